@@ -1,0 +1,1 @@
+"""The toolbake compiler. Only its command is public."""

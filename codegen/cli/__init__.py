@@ -1,0 +1,85 @@
+"""The `toolbake` command. Each subcommand is a module with `configure` and `run`.
+
+Only the chosen one is imported, so that a build with nothing to do starts quickly.
+"""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ..diagnostics import Diagnostic, Failure, Mark
+
+COMMANDS = {
+    "init": "set up config, a Makefile target, a spec and a handler",
+    "generate": "compile the specs into the output folder",
+    "check": "fail if the output folder is not what the specs give",
+    "import": "write a spec from tool JSON, OpenAPI, Python or an MCP server",
+    "stub": "print a handler skeleton for a toolset",
+    "show": "print a tool's JSON for a target",
+    "lint": "give advice on the specs",
+    "diff": "compare the specs with a git revision, and fail on a breaking change",
+    "call": "run one handler through the executor",
+    "serve": "serve a Toolbox over MCP",
+    "probe": "send the tool JSON to each target's endpoint and check the calls",
+    "report": "write one HTML page of tools, targets and token costs",
+}
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"toolbake {version('toolbake')}")
+        parser.exit()
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="toolbake",
+        description="Compile YAML tool specs into validators, stubs and provider JSON.",
+        epilog="Exit status: 0 success, 1 findings or bad input, 2 wrong usage.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if name == chosen:
+            file = "import_" if name == "import" else name
+            module = importlib.import_module(f"{__name__}.{file}")
+            command.description = module.__doc__
+            command.formatter_class = argparse.RawDescriptionHelpFormatter
+            module.configure(command)
+            command.set_defaults(run=module.run, parser=command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    options = _parser(words[0] if words else None).parse_args(words)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader has left, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Failure as failure:
+        found = failure.diagnostics
+    except OSError as error:
+        mark = Mark(os.fsdecode(error.filename)) if error.filename else None
+        fix = "check the path, its permissions and the free space on the disk"
+        found = (Diagnostic("file-error", error.strerror or str(error), mark, fix),)
+
+    from .printing import print_diagnostics
+
+    print_diagnostics(found, getattr(options, "format", "text"))
+    return 1
