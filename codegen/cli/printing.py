@@ -13,7 +13,13 @@ from typing import Any, TextIO
 
 from ..diagnostics import Diagnostic, Mark
 
-_COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "good": "32", "bold": "1"}
+_COLOURS = {
+    "error": "1;31",
+    "warning": "1;33",
+    "note": "1;36",
+    "good": "32",
+    "bold": "1",
+}
 _SHOWN_COLUMNS = 120
 
 
@@ -102,7 +108,12 @@ def _as_annotation(found: Diagnostic) -> str:
         return re.sub(f"[%\r\n{special}]", lambda m: f"%{ord(m[0]):02X}", text)
 
     mark = found.mark or Mark("")
-    fields = {"file": mark.file, "line": mark.line, "col": mark.column, "title": found.id}
+    fields = {
+        "file": mark.file,
+        "line": mark.line,
+        "col": mark.column,
+        "title": found.id,
+    }
     listed = ",".join(f"{k}={escaped(str(v), ':,')}" for k, v in fields.items() if v)
     level = "notice" if found.severity == "note" else found.severity
     return f"::{level} {listed}::{escaped(_sentence(found))}"

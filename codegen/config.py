@@ -1,0 +1,243 @@
+"""The project's settings: `[tool.toolbake]` in pyproject.toml, and the provider file it names.
+
+Which wires, dialects and built-in targets exist is for `lower.targets` to judge.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .diagnostics import Diagnostic, Failure, Mark, did_you_mean
+from .diagnostics.levels import LEVELS, Levels, can_lower, known_ids
+from .locate import CONFIG_FILE, project_root
+
+DEFAULT_TARGETS = ("openai", "openai_chat", "anthropic", "gemini", "xai", "mcp")
+_KINDS = {str: "text", list: "a list of names", dict: "a table", int: "a whole number"}
+_PROJECT_KEYS = {
+    "version": int,
+    "specs": str,
+    "output": str,
+    "targets": list,
+    "providers": str,
+    "target": dict,
+    "diagnostics": dict,
+    "tool_diagnostics": dict,
+    "token_budget": int,
+}
+_ENDPOINT_KEYS = {"base_url": str, "model": str, "api_key_env": str}
+_TARGET_KEYS = {"wire": str, "dialect": str, "drop": list, **_ENDPOINT_KEYS}
+_PROVIDER_KEYS = {"schema_policy": str, **_ENDPOINT_KEYS}
+_POLICIES = ("passthrough", "flatten_union", "strip_unsupported")
+_SECRET_NAME = re.compile(r"(?i)(api.?)?key|.*(token|secret|password|authorization)")
+_SECRET_IN_URL = re.compile(r"(?i)//[^/]*@|[?&][\w-]*(key|token|secret)=")
+_KEEP_KEY_OUT = "put the key in an environment variable, and name that in api_key_env"
+
+
+@dataclass(frozen=True)
+class TargetSetting:
+    """A target as the user wrote it. With no `wire`, the name is a built-in target's."""
+
+    name: str
+    mark: Mark
+    wire: str | None = None
+    dialect: str | None = None
+    drop: tuple[str, ...] = ()
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    root: Path
+    specs: Path
+    output: Path
+    targets: tuple[TargetSetting, ...]
+    levels: Levels = field(default_factory=Levels)
+    token_budget: int = 10_000
+    files: tuple[Path, ...] = ()
+    """The files that the settings came from."""
+
+
+def load_config(root: Path | None = None) -> Config:
+    """The settings of the project at `root`, or around the working folder. Raises Failure."""
+    root = root or project_root()
+    path = root / CONFIG_FILE
+    reader = _Reader(path)
+    table = reader.checked(reader.table(), _PROJECT_KEYS, "toolbake")
+    if table.get("version", 1) != 1:
+        reader.report(
+            "version", "this toolbake reads config version 1", "upgrade toolbake"
+        )
+
+    files = [path]
+    defined: dict[str, TargetSetting] = {}
+    if "providers" in table:
+        files.append(root / table["providers"])
+        defined |= reader.providers(files[-1])
+    defined |= reader.targets(table.get("target", {}))
+    listed = table.get("targets", list(defined) or DEFAULT_TARGETS)
+    targets = [defined.get(n) or TargetSetting(n, reader.mark(n)) for n in listed]
+
+    specs = root / table.get("specs", "specs")
+    output = root / table.get("output", "generated")
+    if any(p.resolve().is_relative_to(output.resolve()) for p in (specs, root)):
+        reader.report("output", "the output folder holds the specs", "give it its own")
+    by_tool = table.get("tool_diagnostics", {})
+    levels = Levels(
+        reader.levels(table.get("diagnostics", {}), "diagnostics"),
+        {tool: reader.levels(given, tool) for tool, given in by_tool.items()},
+    )
+    if reader.problems:
+        raise Failure(*reader.problems)
+    chosen = tuple({target.name: target for target in targets}.values())
+    budget = table.get("token_budget", Config.token_budget)
+    return Config(root, specs, output, chosen, levels, budget, tuple(files))
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.file = str(path)
+        self.data = path.read_bytes() if path.exists() else b""
+        self.problems: list[Diagnostic] = []
+
+    def table(self) -> Any:
+        try:
+            document = tomllib.loads(self.data.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            problem = "not UTF-8 text", Mark(self.file), "save the file as UTF-8"
+            raise Failure(Diagnostic("syntax", *problem)) from None
+        except tomllib.TOMLDecodeError as error:
+            at = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+            mark = Mark(self.file, *map(int, at.groups())) if at else Mark(self.file)
+            message = str(error)[: at.start() if at else None]
+            raise Failure(
+                Diagnostic("syntax", message, mark, "mend the TOML")
+            ) from None
+        tool = document.get("tool")
+        return tool.get("toolbake", {}) if isinstance(tool, dict) else {}
+
+    def mark(self, *words: str) -> Mark:
+        """Where the last of `words` stands after the others: tomllib keeps no positions."""
+        text = self.data.decode("utf-8-sig", "replace")
+        at = max(text.find("tool.toolbake"), 0)
+        for word in words:
+            found = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(
+                text, at
+            )
+            at = found.start() if found else at
+        return Mark(
+            self.file, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+        )
+
+    def report(
+        self, key: str, message: str, fix: str, within: str = "toolbake"
+    ) -> None:
+        self.problems.append(
+            Diagnostic("bad-config", message, self.mark(within, key), fix)
+        )
+
+    def refuse_key(self, key: str, within: str) -> None:
+        # The place goes in the message and not in a mark, whose source line would be shown.
+        message = f'{self.mark(within, key)}: "{key}" holds a secret'
+        self.problems.append(Diagnostic("literal-key", message, None, _KEEP_KEY_OUT))
+
+    def checked(
+        self, table: Any, keys: Mapping[str, type], name: str
+    ) -> dict[str, Any]:
+        """The entries of `table` that are known and of the right kind."""
+        if not isinstance(table, dict):
+            self.report(name, f'"{name}" must be a table', "give it keys and values")
+            return {}
+        good = {}
+        for key, value in table.items():
+            if _holds_secret(key, value):
+                self.refuse_key(key, name)
+            elif key not in keys:
+                fix = did_you_mean(key, keys, f"the keys are {_listed(keys)}")
+                self.report(key, f'unknown key "{key}"', fix, name)
+            elif not _is_kind(value, keys[key]):
+                self.report(
+                    key, f'"{key}" must be {_KINDS[keys[key]]}', "change it", name
+                )
+            else:
+                good[key] = tuple(value) if isinstance(value, list) else value
+        return good
+
+    def targets(self, tables: Mapping[str, Any]) -> dict[str, TargetSetting]:
+        return {
+            name: TargetSetting(
+                name,
+                self.mark("target", name),
+                **self.checked(given, _TARGET_KEYS, name),
+            )
+            for name, given in tables.items()
+        }
+
+    def providers(self, path: Path) -> dict[str, TargetSetting]:
+        from .jsonschema.json_reader import read_json
+
+        if not path.is_file():
+            self.report("providers", f"there is no file {path}", "correct the path")
+            return {}
+        reader = _Reader(path)
+        reader.problems = self.problems
+        document = read_json(reader.data, reader.file)
+        entries = document.get("providers") if isinstance(document, dict) else None
+        if not isinstance(entries, dict):
+            fix = 'write {"providers": {NAME: {"base_url": ...}}}'
+            reader.report("providers", "the file lists no providers", fix)
+            return {}
+        found = {}
+        for name, entry in entries.items():
+            given = reader.checked(entry, _PROVIDER_KEYS, name)
+            policy = given.pop("schema_policy", _POLICIES[0])
+            if policy not in _POLICIES:
+                fix = did_you_mean(policy, _POLICIES, f"use {_listed(_POLICIES)}")
+                reader.report(policy, f'unknown schema_policy "{policy}"', fix, name)
+            mark = reader.mark("providers", name)
+            found[name] = TargetSetting(name, mark, "openai_chat", policy, **given)
+        return found
+
+    def levels(self, table: Any, name: str) -> dict[str, str]:
+        ids = dict.fromkeys(known_ids(), str) if table else {}
+        given = self.checked(table, ids, name)
+        for id, level in given.items():
+            if level not in LEVELS:
+                self.report(
+                    id, f'unknown level "{level}"', f"use {_listed(LEVELS)}", name
+                )
+            elif level != "error" and not can_lower(id):
+                message = f'"{id}" stays an error: nothing can be built past it'
+                self.report(id, message, "remove this line", name)
+        return given
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names))
+
+
+def _is_kind(value: Any, kind: type) -> bool:
+    if kind is list:
+        return isinstance(value, list) and all(isinstance(v, str) for v in value)
+    if kind is str:
+        return isinstance(value, str) and value != "" and "\0" not in value
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _holds_secret(key: str, value: Any) -> bool:
+    if not isinstance(value, str):
+        return False
+    if (
+        key == "api_key_env"
+    ):  # a variable's name is short, and not a mix of cases and digits
+        mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+        return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value) or (
+            mixed and len(value) >= 24
+        )
+    if key == "base_url":
+        return bool(_SECRET_IN_URL.search(value))
+    return bool(_SECRET_NAME.fullmatch(key))

@@ -1,0 +1,41 @@
+"""The severities that config sets, for the project or for one tool."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import cast
+
+from . import Diagnostic, Severity
+from .ids import known
+
+LEVELS = ("error", "warning", "note", "ignore")
+# Errors past which a correct build can still be made.
+_OPTIONAL_ERRORS = {"bad-example"}
+
+
+def known_ids() -> list[str]:
+    return list(known())
+
+
+def can_lower(id: str) -> bool:
+    return known()[id] != "error" or id in _OPTIONAL_ERRORS
+
+
+@dataclass(frozen=True)
+class Levels:
+    project: Mapping[str, str] = field(default_factory=dict)
+    by_tool: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Keyed by `toolset.tool`, or by the tool's name alone."""
+
+    def of(self, found: Diagnostic) -> str:
+        tool = found.tool.partition(".")[2]
+        tables = self.by_tool.get(found.tool), self.by_tool.get(tool), self.project
+        levels = (table[found.id] for table in tables if table and found.id in table)
+        return next(levels, found.severity)
+
+    def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """The diagnostics at their configured severity, without the silenced ones."""
+        return [
+            found._replace(severity=cast(Severity, level))
+            for found in diagnostics
+            if (level := self.of(found)) != "ignore"
+        ]

@@ -1,0 +1,95 @@
+"""The keywords that a spec's schema may hold, and where the subschemas are.
+
+Everything that walks a schema does it through here, so that a property named like a
+keyword, and data under `default` or `const`, are never taken for one.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+Schema: TypeAlias = dict[str, Any] | bool
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BY_NAME = words("properties patternProperties dependentSchemas $defs")
+IN_LIST = words("allOf anyOf oneOf prefixItems")
+SINGLE = words(
+    "items contains additionalProperties propertyNames unevaluatedItems "
+    "unevaluatedProperties not if then else contentSchema"
+)
+# Their subschemas apply to the same value as the schema that holds them.
+IN_PLACE = words("allOf anyOf oneOf not if then else dependentSchemas")
+
+ANNOTATIONS = words("title description default examples deprecated readOnly writeOnly")
+NUMBER_LIMITS = words("minimum maximum exclusiveMinimum exclusiveMaximum multipleOf")
+COUNTS = words(
+    "minLength maxLength minItems maxItems minContains maxContains "
+    "minProperties maxProperties"
+)
+KEYWORDS = (
+    BY_NAME
+    | IN_LIST
+    | SINGLE
+    | ANNOTATIONS
+    | NUMBER_LIMITS
+    | COUNTS
+    | words(
+        "type enum const pattern format uniqueItems required dependentRequired "
+        "contentEncoding contentMediaType $ref $anchor $schema $comment errorMessage"
+    )
+)
+TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
+
+_HOLDERS = BY_NAME | IN_LIST | SINGLE
+
+
+def children(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[Json]:
+    """The direct subschemas, boolean ones too. A malformed holder is passed over."""
+    if not isinstance(schema, dict):
+        return
+    for key, value in schema.items():
+        if key not in under:
+            continue
+        if key in SINGLE:
+            yield value
+        elif key in IN_LIST and isinstance(value, list):
+            yield from value
+        elif key in BY_NAME and isinstance(value, dict):
+            yield from value.values()
+
+
+def walk(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[dict[str, Any]]:
+    """The schema and each one below it that is a mapping. References are not followed."""
+    todo = [schema]
+    while todo:
+        node = todo.pop()
+        if isinstance(node, dict):
+            yield node
+            todo.extend(reversed(list(children(node, under))))
+
+
+def map_children(
+    schema: dict[str, Any], change: Callable[[Json], Json]
+) -> dict[str, Any]:
+    """A copy of the schema with each direct subschema changed."""
+    return {key: map_under(key, value, change) for key, value in schema.items()}
+
+
+def map_under(key: str, value: Json, change: Callable[[Json], Json]) -> Json:
+    """The value of one keyword with each of its subschemas changed."""
+    if key in SINGLE:
+        return change(value)
+    if key in IN_LIST and isinstance(value, list):
+        return [change(member) for member in value]
+    if key in BY_NAME and isinstance(value, dict):
+        return {name: change(member) for name, member in value.items()}
+    return value
+
+
+def types_of(schema: dict[str, Any]) -> list[str]:
+    named = schema.get("type", [])
+    return named if isinstance(named, list) else [named]
