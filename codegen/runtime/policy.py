@@ -18,3 +18,5 @@ class Policy:
     approval: bool = False
     after: tuple[str, ...] = ()
     """Names of tools, with their prefix, whose calls of the same turn come first."""
+    backoff: float = 1
+    """The wait before the first retry. It doubles with each one."""
