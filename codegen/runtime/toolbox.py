@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
 from typing import Any
 
 from .calls import Call, Result
@@ -64,8 +63,7 @@ class Toolbox:
     @property
     def tools(self) -> Mapping[str, Tool[Any, Any]]:
         """By name, in the order given."""
-        entries = self._setup.catalogue.entries
-        return MappingProxyType({name: entry.tool for name, entry in entries.items()})
+        return self._setup.catalogue.tools
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""

@@ -1,8 +1,10 @@
 """One call, from the model's words to its result: check, approval, cache, handler, log."""
 
 import logging
+from collections.abc import Coroutine
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 from ..calls import Call, Result, ToolError
 from ..faults import InvalidArguments
@@ -10,15 +12,22 @@ from . import failures
 from .attempts import attempt
 from .driver import Driver, invoke, is_async
 from .entries import Entry
-from .hook import hooked
 from .step import Approve, Setup, Step, log
 
 
-async def answer(driver: Driver, setup: Setup, step: Step) -> Result:
+def answer(driver: Driver, setup: Setup, step: Step) -> Coroutine[Any, Any, Result]:
+    if setup.around is None and not log.isEnabledFor(logging.INFO):
+        return _decide(driver, setup, step)
+    return _observed(driver, setup, step)
+
+
+async def _observed(driver: Driver, setup: Setup, step: Step) -> Result:
     started = perf_counter()
     if setup.around is None:
         result = await _decide(driver, setup, step)
     else:
+        from .hook import hooked
+
         inner = partial(_decide, driver, setup, step)
         result = await hooked(driver, setup.around, step.call, inner)
     if log.isEnabledFor(logging.INFO):

@@ -1,15 +1,15 @@
 """A handler's attempts at one valid call: its timeout, its retries, and their result."""
 
 import random
-from concurrent.futures import Future
 
 from ..calls import Result, ToolError
 from ..policy import Policy
 from . import failures
 from .driver import Driver, Overdue, invoke
 from .entries import Entry
+from .signals import Signal
 from .step import Step, log
-from .values import output_of
+from .values import output_of, result_of
 
 _LONGEST_BACKOFF = 60
 _JITTER = 1.5
@@ -36,7 +36,7 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
         if not again:
             return _raised(entry, step, error, attempts)
         pause = _backoff(policy, attempts) * _chance.uniform(1, _JITTER)
-        await driver.wait(Future(), pause)
+        await driver.wait(Signal(), pause)
 
 
 def longest(policy: Policy) -> float | None:
@@ -72,7 +72,7 @@ def _report(entry: Entry, error: BaseException, attempts: int, again: bool) -> N
 def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
     try:
         output = output_of(entry, value)
-        result = output.result(entry, step.call, attempts)
+        result = result_of(entry, step.call, output, attempts)
     except Exception:
         log.exception("%s returned a value that it may not return", entry.tool.name)
         return failures.unusable(step.call, entry.writes, attempts)

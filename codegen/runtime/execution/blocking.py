@@ -5,7 +5,6 @@ running loop, and a handler on the caller's thread must be free to start one its
 """
 
 from collections.abc import Awaitable, Coroutine, Generator
-from concurrent.futures import Future
 from contextvars import Context, copy_context
 from heapq import heappop, heappush
 from queue import Empty, SimpleQueue
@@ -13,6 +12,7 @@ from time import monotonic
 from types import coroutine as awaitable_generator
 from typing import Any, NamedTuple, TypeVar
 
+from .signals import Signal
 from .workers import Job
 
 T = TypeVar("T")
@@ -27,9 +27,9 @@ class _Task(NamedTuple):
 
 
 @awaitable_generator
-def _pause(future: Future[Any], timeout: float | None) -> Generator[Any, None, None]:
-    if not future.done():
-        yield future, timeout
+def _pause(signal: Signal[Any], timeout: float | None) -> Generator[Any, None, None]:
+    if not signal.done:
+        yield signal, timeout
 
 
 class BlockingDriver:
@@ -44,9 +44,9 @@ class BlockingDriver:
         self._pauses = 0
 
     def wait(
-        self, future: Future[Any], timeout: float | None = None
+        self, signal: Signal[Any], timeout: float | None = None
     ) -> Awaitable[None]:
-        return _pause(future, timeout)
+        return _pause(signal, timeout)
 
     def spawn(self, coroutine: Coroutine[Any, Any, Any], context: Context) -> Job:
         job = Job()
@@ -64,14 +64,14 @@ class BlockingDriver:
         try:
             while True:
                 try:
-                    future, timeout = context.run(coroutine.send, None)
+                    signal, timeout = context.run(coroutine.send, None)
                 except StopIteration as end:
                     value: T = end.value
                     if job is None:
                         return value
-                    job.set_result((value, None))
+                    job.send((value, None))
                 else:
-                    self._suspend(_Task(coroutine, context, job), future, timeout)
+                    self._suspend(_Task(coroutine, context, job), signal, timeout)
                 coroutine, context, job = self._next()
         finally:  # after an interrupt, let every call that is left clean up
             while self._paused:
@@ -83,11 +83,11 @@ class BlockingDriver:
         self._paused[self._pauses] = task
         return self._pauses
 
-    def _suspend(self, task: _Task, future: Future[Any], timeout: float | None) -> None:
+    def _suspend(self, task: _Task, signal: Signal[Any], timeout: float | None) -> None:
         pause, woken = self._park(task), self._woken
         if timeout is not None:
             heappush(self._timers, (monotonic() + timeout, pause))
-        future.add_done_callback(lambda _: woken.put(pause))
+        signal.then(lambda: woken.put(pause))
 
     def _next(self) -> _Task:
         while True:

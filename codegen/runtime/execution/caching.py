@@ -6,7 +6,6 @@ write ends that version. So an answer that a write overtook is never served.
 
 import json
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from hashlib import sha256
 from threading import get_ident
@@ -19,8 +18,9 @@ from .attempts import attempt, longest
 from .driver import Driver
 from .entries import Entry
 from .link import Flight, Link
+from .signals import Signal
 from .step import Step, log
-from .values import packed, unpacked
+from .values import packed, result_of, unpacked
 
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
 
@@ -39,7 +39,7 @@ class Cache:
         finally:
             clearing = link.clear(toolset)
             for stray in step.strays:
-                stray.add_done_callback(lambda _: link.clear(toolset))
+                stray.then(lambda: link.clear(toolset))
         if clearing is not None:
             await link.finish(driver, clearing, toolset)
         return result
@@ -52,7 +52,7 @@ class Cache:
             version, text = found
             if result := _hit(entry, step, text):
                 return result
-            mine = Flight(Future(), driver, get_ident())
+            mine = Flight(Signal(), driver, get_ident())
             flight = link.flights.setdefault((version, key), mine)
             if flight is mine:
                 return await self._lead(mine, entry, step, (version, key), seconds)
@@ -60,13 +60,13 @@ class Cache:
             if nested and driver.blocks:
                 break  # this run blocks the very thread that it would wait for
             await driver.wait(flight.landed, longest(entry.policy))
-            if not flight.landed.done():
+            if not flight.landed.done:
                 break
-            if landed := flight.landed.result():
+            if landed := flight.landed.value:
                 shared, output, text = landed
                 if output is None:
                     return replace(shared, call=step.call, attempts=0)
-                return _hit(entry, step, text) or output.result(entry, step.call, 0)
+                return _hit(entry, step, text) or result_of(entry, step.call, output)
         return await attempt(driver, entry, step)
 
     async def _lead(
@@ -91,7 +91,7 @@ class Cache:
             return result
         finally:
             del link.flights[place]
-            flight.landed.set_result(landed)
+            flight.landed.send(landed)
 
     def _key(self, entry: Entry, step: Step) -> str | None:
         """None if the user is not known: to guess could show one user another's data."""
@@ -112,7 +112,7 @@ def _hit(entry: Entry, step: Step, text: str | None) -> Result | None:
     if text is None:
         return None
     try:
-        return unpacked(entry, text).result(entry, step.call, 0)
+        return result_of(entry, step.call, unpacked(entry, text))
     except Exception as error:
         kind = type(error).__name__
         log.warning("a cache entry of %s is ignored: %s", entry.tool.name, kind)

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
 from contextvars import Context
 from time import monotonic
 from typing import Any, Protocol
 
+from .signals import Signal
 from .workers import Ended, Job, capture, submit
 
 GRACE = 0.25
@@ -18,9 +18,9 @@ class Driver(Protocol):
     """Whether the run has its thread to itself, so that code may block it."""
 
     def wait(
-        self, future: Future[Any], timeout: float | None = None
+        self, signal: Signal[Any], timeout: float | None = None
     ) -> Awaitable[None]:
-        """Until the future is done or the time is up. Raises only to cancel the run."""
+        """Until the signal is done or the time is up. Raises only to cancel the run."""
 
     def spawn(self, coroutine: Coroutine[Any, Any, Any], context: Context) -> Job:
         """Run one of the executor's own coroutines beside the others."""
@@ -41,7 +41,7 @@ def is_async(function: Callable[..., Any]) -> bool:
 async def join(driver: Driver, job: Job) -> Any:
     """The value of a coroutine that was spawned."""
     await driver.wait(job)
-    value, error = job.result()
+    value, error = job.value
     if error is not None:
         raise error
     return value
@@ -77,9 +77,9 @@ async def _finish(
     try:
         await driver.wait(job, None if deadline is None else deadline - monotonic())
     finally:
-        done = job.done()
+        done = job.done
         if not done:
             job.stop()
             if strays is not None:
                 strays.append(job)
-    return job.result() if done else (None, Overdue())
+    return job.value if done else (None, Overdue())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from ..calls import Call
@@ -28,6 +29,7 @@ class Entry:
 class Catalogue:
     def __init__(self, entries: Mapping[str, Entry]) -> None:
         self.entries = entries
+        self.tools = MappingProxyType({name: e.tool for name, e in entries.items()})
         self._seen: dict[Target | None, Mapping[str, Entry]] = {None: entries}
 
     def seen_on(self, target: Target | None) -> Mapping[str, Entry]:

@@ -11,6 +11,7 @@ from typing import Any
 from ..calls import Call, Result, ToolError
 from . import failures
 from .driver import Driver, invoke, is_async, join
+from .signals import Signal
 from .step import Around, log
 
 
@@ -21,12 +22,12 @@ async def hooked(
     inner: Callable[[], Coroutine[Any, Any, Result]],
 ) -> Result:
     """`inner` runs at most once, with the context variables that the hook has set."""
-    asked: Future[Context | None] = Future()
+    asked: Signal[Context | None] = Signal()
     answered: Future[Result] = Future()
 
     def ask(context: Context | None) -> None:
-        with suppress(InvalidStateError):
-            asked.set_result(context)
+        if not asked.done:
+            asked.send(context)
 
     def proceed() -> Result | Awaitable[Result]:
         ask(copy_context())
@@ -39,11 +40,11 @@ async def hooked(
 
     running = invoke(driver, around, (call, proceed), is_async(around))
     hook = driver.spawn(running, copy_context())
-    hook.add_done_callback(lambda _: ask(None))
+    hook.then(lambda: ask(None))
     result = None
     try:
         await driver.wait(asked)
-        if (context := asked.result()) is not None:
+        if (context := asked.value) is not None:
             result = await join(driver, driver.spawn(inner(), context))
             with suppress(InvalidStateError):  # the hook has stopped waiting
                 answered.set_result(result)

@@ -10,13 +10,13 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from time import sleep
 from typing import Any, NamedTuple, cast
 
 from ..calls import Result
 from ..stores import Memory, Store
 from .driver import Driver
+from .signals import Signal
 from .step import log
 from .values import Output
 from .workers import Job, submit
@@ -29,7 +29,7 @@ _PROBE_PATIENCE = 30
 class Flight(NamedTuple):
     """A read that is running. It lands as None if its run is cancelled."""
 
-    landed: Future[tuple[Result, Output | None, str | None] | None]
+    landed: Signal[tuple[Result, Output | None, str | None] | None]
     driver: Driver
     thread: int
 
@@ -68,7 +68,7 @@ class Link:
             if self._down_in == os.getpid():
                 return None
         job = submit(self._settle)
-        job.add_done_callback(lambda _: self._check(job, toolset))
+        job.then(lambda: self._check(job, toolset))
         return job
 
     async def finish(self, driver: Driver, job: Job, toolset: str) -> Any:
@@ -98,7 +98,7 @@ class Link:
 
     def _check(self, job: Job, toolset: str) -> Any:
         late = None, TimeoutError(f"no answer within {_PATIENCE} s")
-        value, error = job.result() if job.done() else late
+        value, error = job.value if job.done else late
         if error is not None:
             with self._lock:
                 known, self._down_in = self._down_in == os.getpid(), os.getpid()
@@ -109,9 +109,11 @@ class Link:
 
     def _recovered(self, toolset: str) -> bool:
         probe = submit(self._settle_and_get, toolset, "probe")
-        wait([probe], _PROBE_PATIENCE)
+        ended = threading.Event()
+        probe.then(ended.set)
+        ended.wait(_PROBE_PATIENCE)
         with self._lock:
-            if not probe.done() or probe.result()[1] is not None or self._owed:
+            if not probe.done or probe.value[1] is not None or self._owed:
                 return False
             self._down_in = None
         log.info("the cache store works again")

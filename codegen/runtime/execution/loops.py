@@ -11,6 +11,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from .driver import GRACE
+from .signals import Signal
 from .workers import Job
 
 T = TypeVar("T")
@@ -44,16 +45,16 @@ class _TaskJob(Job):
         try:
             value = await self._awaitable
         except BaseException as error:
-            self.set_result((None, error))
+            self.send((None, error))
         else:
-            self.set_result((value, None))
+            self.send((value, None))
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         _tasks.discard(task)
-        if not self.done():  # cancelled before its first step
+        if not self.done:  # cancelled before its first step
             if isinstance(self._awaitable, Coroutine):
                 self._awaitable.close()
-            self.set_result((None, asyncio.CancelledError()))
+            self.send((None, asyncio.CancelledError()))
 
 
 class LoopDriver:
@@ -64,8 +65,8 @@ class LoopDriver:
         self._thread = threading.get_ident()
         self._jobs: dict[asyncio.Task[None], Job] = {}
 
-    async def wait(self, future: Future[Any], timeout: float | None = None) -> None:
-        if future.done():
+    async def wait(self, signal: Signal[Any], timeout: float | None = None) -> None:
+        if signal.done:
             return
         woken = self._loop.create_future()
 
@@ -73,7 +74,7 @@ class LoopDriver:
             if not woken.done():
                 woken.set_result(None)
 
-        future.add_done_callback(lambda _: self._on_loop(wake))
+        signal.then(lambda: self._on_loop(wake))
         timer = None if timeout is None else self._loop.call_later(timeout, wake)
         try:
             await woken

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from ..tokens import estimate_tokens
 
 _CUT = "…"
@@ -18,18 +20,25 @@ _NOTE = 14  # tokens that the note of a cut takes
 _FIELD = 40  # tokens that make a field worth keeping
 _ROUNDS = 8
 
-_encode = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":")
-).encode
-
 
 def text_for_model(data: Any, limit: int | None = None) -> str:
     """Text as it is and other data as JSON. What is shortened is always JSON."""
-    text = data if isinstance(data, str) and data.strip() else _encode(data)
+    text = _sendable(data) if isinstance(data, str) and data.strip() else _encode(data)
     if limit is not None and len(text) > limit and _tokens(text, limit) > limit:
-        text = _shortened(_parsed(data) if text is data else data, limit)
-    # A lone surrogate, as in a file name that is not UTF-8, cannot be sent unescaped.
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+        return _shortened(_parsed(data) if isinstance(data, str) else data, limit)
+    return text
+
+
+def _encode(data: Any) -> str:
+    try:
+        return to_json(data).decode()
+    except PydanticSerializationError:  # it is the faster, but refuses deep data too
+        return _sendable(json.dumps(data, ensure_ascii=False, separators=(",", ":")))
+
+
+def _sendable(text: str) -> str:
+    """A lone surrogate, as in a file name that is not UTF-8, must be escaped."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _parsed(text: str) -> Any:

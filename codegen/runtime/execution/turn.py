@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
 
@@ -10,6 +9,7 @@ from ..calls import Call, Result
 from .answer import answer
 from .driver import GRACE, Driver, join
 from .entries import Entry
+from .signals import Signal
 from .step import Setup, Step
 from .window import Window
 from .workers import Job
@@ -20,9 +20,14 @@ async def run_turn(driver: Driver, setup: Setup, calls: Iterable[Call]) -> list[
         raise TypeError("expected a list of calls, as in run([call])")
     find = setup.catalogue.find
     steps = [Step(call, find(call)) for call in calls]
-    if len(steps) == 1 and setup.window is None:
-        return [await answer(driver, setup, steps[0])]
-    return await _Turn(driver, setup, steps).run()
+    if len(steps) != 1:
+        return await _Turn(driver, setup, steps).run()
+    (step,) = steps
+    if setup.window is None:
+        return [await answer(driver, setup, step)]
+    alone = step.entry is not None and step.entry.writes
+    work = partial(answer, driver, setup, step)
+    return [await setup.window.inside(driver, work, alone)]
 
 
 def _ordered(steps: list[Step]) -> Iterable[Step]:
@@ -56,7 +61,7 @@ class _Turn:
         self._results: dict[Step, Result] = {}
         # By tool: its calls that have begun and not ended, and one that did not succeed.
         self._open: Counter[str] = Counter()
-        self._ended: dict[str, Future[None]] = {}
+        self._ended: dict[str, Signal[None]] = {}
         self._failed: dict[str, Step] = {}
         # Writes with an attempt that timed out, which may yet take effect.
         self._doubts: list[tuple[Entry, Step]] = []
@@ -80,26 +85,26 @@ class _Turn:
 
     def _begin(self, name: str) -> None:
         if not self._open[name]:
-            self._ended[name] = Future()
+            self._ended[name] = Signal()
         self._open[name] += 1
 
     async def _join(self, jobs: list[Job]) -> None:
         while jobs:
             await join(self._driver, jobs.pop())
 
-    async def _read(self, step: Step, earlier: list[Future[None]]) -> None:
+    async def _read(self, step: Step, earlier: list[Signal[None]]) -> None:
         await self._answer(step, earlier, alone=False)
         if step.entry is not None:
             name = step.entry.tool.name
             self._open[name] -= 1
             if not self._open[name]:
-                self._ended[name].set_result(None)
+                self._ended[name].send(None)
 
     async def _answer(
-        self, step: Step, earlier: list[Future[None]], alone: bool
+        self, step: Step, earlier: list[Signal[None]], alone: bool
     ) -> None:
-        for future in earlier:
-            await self._driver.wait(future)
+        for signal in earlier:
+            await self._driver.wait(signal)
         if step.entry is not None:
             step.skip = await self._reason_to_skip(step.entry, step)
         step.prompts = self._prompts
@@ -127,4 +132,4 @@ class _Turn:
     async def _still_runs(self, write: Step) -> bool:
         for job in write.strays:
             await self._driver.wait(job, GRACE)
-        return not all(job.done() for job in write.strays)
+        return not all(job.done for job in write.strays)

@@ -2,27 +2,23 @@
 
 import json
 from base64 import b64decode, b64encode
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from ..calls import Call, Image, Result
 from .entries import Entry
 from .shorten import text_for_model
 
+Output: TypeAlias = tuple[Any, Any, tuple[Image, ...]]
+"""A value, the JSON data of all in it but its images, and its images."""
 
-class Output(NamedTuple):
-    """A value, split into its images and the JSON data of the rest."""
 
-    value: Any
-    data: Any
-    images: tuple[Image, ...]
-
-    def result(self, entry: Entry, call: Call, attempts: int) -> Result:
-        value, data, images = self
-        if images and not data:
-            content = f"[images attached: {len(images)}]"
-        else:
-            content = text_for_model(data, entry.policy.max_result_tokens)
-        return Result(call, "ok", content, value, attempts, images)
+def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Result:
+    value, data, images = output
+    if images and not data:
+        content = f"[images attached: {len(images)}]"
+    else:
+        content = text_for_model(data, entry.policy.max_result_tokens)
+    return Result(call, "ok", content, value, attempts, images)
 
 
 def _split(value: Any) -> tuple[Any, tuple[Image, ...]]:
@@ -40,14 +36,17 @@ def output_of(entry: Entry, value: Any) -> Output:
     for image in images:
         if not isinstance(image.data, bytes):
             raise TypeError(f"an Image holds bytes, not {type(image.data).__name__}")
-    return Output(value, entry.tool._result_data(rest), images)
+    return value, entry.tool._result_data(rest), images
 
 
 def packed(output: Output) -> str:
     """Version 1 of a cache entry. It is JSON, so reading one runs no code."""
-    images = [[b64encode(i.data).decode(), i.media_type] for i in output.images]
-    typed = _split(output.value)[0] != output.data
-    entry = {"data": output.data, "typed": typed, "images": images}
+    value, data, images = output
+    entry = {
+        "data": data,
+        "typed": _split(value)[0] != data,
+        "images": [[b64encode(i.data).decode(), i.media_type] for i in images],
+    }
     return json.dumps(entry, separators=(",", ":"))
 
 
@@ -61,4 +60,4 @@ def unpacked(entry: Entry, text: str) -> Output:
     images = tuple(Image(b64decode(raw), kind) for raw, kind in stored["images"])
     if images:
         value = images[0] if data is None else [*value, *images]
-    return Output(value, data, images)
+    return value, data, images

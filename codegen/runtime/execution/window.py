@@ -3,10 +3,10 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from typing import TypeVar
 
 from .driver import Driver
+from .signals import Signal
 
 T = TypeVar("T")
 
@@ -17,13 +17,13 @@ class Window:
     def __init__(self, size: int) -> None:
         self._size = self._free = size
         self._lock = threading.Lock()
-        self._waiting: OrderedDict[Future[None], int] = OrderedDict()
+        self._waiting: OrderedDict[Signal[None], int] = OrderedDict()
 
     async def inside(
         self, driver: Driver, work: Callable[[], Awaitable[T]], alone: bool = False
     ) -> T:
         """Do the work as soon as there is room for it."""
-        ticket: Future[None] = Future()
+        ticket: Signal[None] = Signal()
         width = self._size if alone else 1
         with self._lock:
             self._waiting[ticket] = width
@@ -41,4 +41,4 @@ class Window:
         while self._waiting and next(iter(self._waiting.values())) <= self._free:
             ticket, width = self._waiting.popitem(last=False)
             self._free -= width
-            ticket.set_result(None)
+            ticket.send(None)

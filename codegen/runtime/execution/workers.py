@@ -6,10 +6,11 @@ The standard thread pool will not do: it is bounded, and joins its threads at ex
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
+
+from .signals import Signal
 
 Ended: TypeAlias = tuple[Any, BaseException | None]
 """What a user's function returned, or else what it raised."""
@@ -22,7 +23,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-class Job(Future[Ended]):
+class Job(Signal[Ended]):
     """Work that goes on elsewhere."""
 
     def stop(self) -> None:
@@ -48,7 +49,7 @@ def submit(function: Callable[..., Any], *args: Any) -> Job:
                 target=_serve, args=(inbox,), name="toolbake-worker", daemon=True
             ).start()
         except RuntimeError as error:  # the system has no thread left
-            job.set_result((None, error))
+            job.send((None, error))
             return job
     inbox.put((job, copy_context(), function, args))
     return job
@@ -64,5 +65,5 @@ def _serve(inbox: SimpleQueue[Any]) -> None:
             continue
         ended = context.run(capture, function, args)
         _idle[inbox] = True  # first, so that the caller's next job finds this thread
-        job.set_result(ended)
+        job.send(ended)
         del job, context, function, args, ended
