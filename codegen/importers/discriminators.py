@@ -25,10 +25,10 @@ class Discriminators:
         if union and _tag(own):
             own[union] = self._tagged(own[union], own)
         elif not union and text_of(own, "$ref"):
-            if place.trail[-2:-1] == ("allOf",):
-                self._extend(own, self._schemas.get(place.trail[0]))
-            else:
+            if place.trail[-2:-1] != ("allOf",):
                 self._widen(own)
+            elif len(place.trail) == 3 and place.trail[0] in self._schemas:
+                self._extend(own, self._schemas[place.trail[0]])
 
     def _extend(self, own: Schema, heir: Any) -> None:
         """An heir extends only what is common, where its base also lists it as a branch."""

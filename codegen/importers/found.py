@@ -13,6 +13,7 @@ class Definition:
     """The target of a reference. Until the spec is laid out, `$ref` holds this itself."""
 
     name: str
+    owner: str = ""  # leads the name if another type has taken that
     schema: Any = True
     notes: list[Diagnostic] = field(default_factory=list)
 

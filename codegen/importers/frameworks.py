@@ -25,9 +25,7 @@ class Declared(NamedTuple):
 
 
 def _is(value: Any, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(
-        value, getattr(sys.modules[module], name)
-    )
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def members(value: Any) -> list[Any] | None:
@@ -52,17 +50,25 @@ def members(value: Any) -> list[Any] | None:
 def registered(function: Function, neighbours: list[Any]) -> Iterator[Any]:
     """The tools made of `function` by a decorator that gave the function back."""
     for holder in neighbours:
+        # Listing these can reach out to other servers, and they cannot hold it.
+        if _is(holder, "langchain_core.tools.base", "BaseToolkit") or (
+            _is(holder, "fastmcp.server.server", "FastMCP") and not is_fastmcp(function)
+        ):
+            continue
         for tool in members(holder) or ():
             if function_of(tool) is function:
                 yield tool
             yield from registered(function, [tool])
 
 
+def is_fastmcp(function: Function) -> bool:
+    return hasattr(function, "__fastmcp__")
+
+
 def function_of(tool: Any) -> Function | None:
-    for attribute in "function", "func", "coroutine", "fn", "__wrapped__":
-        if callable(found := getattr(tool, attribute, None)):
-            return found
-    return None
+    attributes = "function", "func", "coroutine", "fn", "__wrapped__"
+    found: list[Function | None] = [getattr(tool, name, None) for name in attributes]
+    return next(filter(callable, found), None)
 
 
 def reader_for(tool: Any) -> Callable[[Any, Place], Declared] | None:

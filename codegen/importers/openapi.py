@@ -65,8 +65,12 @@ def harvest(
     rewrite = Discriminators(references, schemas).rewrite
     api = Api(
         references,
-        Reader(references, Flavour(nullable=True, unsent="readOnly"), rewrite),
-        Reader(references, Flavour(nullable=True, unsent="writeOnly"), rewrite),
+        Reader(
+            references, Flavour(nullable=True, unsent="readOnly"), "request", rewrite
+        ),
+        Reader(
+            references, Flavour(nullable=True, unsent="writeOnly"), "response", rewrite
+        ),
     )
     operations = list(_operations(document, api, place))
     if tags or names:

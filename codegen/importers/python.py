@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
-from ..diagnostics import Mark
+from ..diagnostics import Diagnostic, Failure, Mark
 from . import frameworks, signatures
 from .found import Harvest, Place, Tool
 from .frameworks import Declared
@@ -26,7 +26,14 @@ def harvest(source: str) -> Harvest:
     """`source` is MODULE:NAME."""
     module, value = load(source)
     neighbours = list(vars(module).values())  # among them agents and servers
-    found = {id(item): item for item in _flattened(value, neighbours, set())}
+    try:
+        found = {id(item): item for item in _flattened(value, neighbours, set())}
+    except Exception as error:  # a toolkit or a server runs the user's code
+        message = f"cannot list its tools: {error!r}"
+        fix = "name the tools themselves"
+        raise Failure(
+            Diagnostic("import-bad-source", message, Mark(source), fix)
+        ) from error
     tools = tuple(_tool(item, source) for item in found.values())
     return Harvest(tools, name=module.__name__.rpartition(".")[2])
 
@@ -47,7 +54,7 @@ def _flattened(value: Any, neighbours: list[Any], seen: set[int]) -> Iterator[An
 
 
 def _standalone(function: Any) -> Any:
-    if hasattr(function, "__fastmcp__"):  # FastMCP's decorator that names no server
+    if frameworks.is_fastmcp(function):  # FastMCP's decorator that names no server
         from fastmcp.tools import FunctionTool
 
         return FunctionTool.from_function(function)

@@ -11,7 +11,7 @@ import jsonschema_rs
 
 from ..diagnostics import did_you_mean
 from ..jsonschema.document import plain
-from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE
+from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
 from .found import Definition, Place, shown, text_of
 from .references import Dangling, References
 from .upgrade import Flavour, Schema, upgraded
@@ -24,6 +24,7 @@ _FIRST = ("$ref", "title", "type", "description", "format", "enum", "const", "de
 _LAST = ("required", "additionalProperties", "properties", "examples")
 _RANK = {key: n - len(_FIRST) for n, key in enumerate(_FIRST)}
 _RANK |= {key: n + 1 for n, key in enumerate(_LAST)}
+_DEEPEST = 80
 _FIX = "correct it in the source"
 
 
@@ -39,21 +40,25 @@ class Reader:
         self,
         references: References,
         flavour: Flavour,
+        owner: str,
         rewrite: Callable[[Schema, Place], None] | None = None,
     ) -> None:
         """`rewrite` may change each schema's own keywords, once they are upgraded."""
         self._references = references
+        self._owner = owner
         self._rewrite = rewrite
         self._flavour = flavour
         self._definitions: dict[tuple[int, str], Definition] = {}
         self._unread: list[tuple[Definition, Any, Place]] = []
 
-    def read(self, node: Any, place: Place, name: str = "") -> Any:
-        """`name` is for the document's own root, should a reference lead to it."""
+    def read(
+        self,
+        node: Any,
+        place: Place,
+    ) -> Any:
         schema = self._schema(node, place)
         while self._unread:  # not recursion: a chain of references can be long
             definition, target, where = self._unread.pop()
-            definition.name = definition.name or text_of(target, "title") or name
             definition.schema = self._schema(target, where)
         return schema
 
@@ -62,6 +67,10 @@ class Reader:
             return node
         if not isinstance(node, dict):
             place.say("import-bad-schema", f"{shown(node)} is not a schema", _FIX)
+            return True
+        if len(place.trail) > _DEEPEST:
+            message = f"its schema is nested more than {_DEEPEST} levels deep"
+            place.say("import-bad-schema", message, 'name its inner parts with "$ref"')
             return True
         own = upgraded(node, self._flavour, place)
         nullable = self._flavour.nullable and own.pop("nullable", False) is True
@@ -101,7 +110,8 @@ class Reader:
             place.say("import-dropped", f'dropped "{key}", which is {shown(value)}')
         else:
             message = f'"{key}" cannot be {shown(value)}'
-            place.say("import-bad-schema", message, _FIX)
+            fix = did_you_mean(str(value), TYPES, _FIX) if key == "type" else _FIX
+            place.say("import-bad-schema", message, fix)
         return {}
 
     def _member(self, key: str, members: list[Any], index: int, place: Place) -> Any:
@@ -119,7 +129,8 @@ class Reader:
             return Definition("")
         key = (id(target), "" if isinstance(target, dict) else name)
         if key not in self._definitions:
-            definition = self._definitions[key] = Definition(name)
+            called = name or text_of(target, "title") or f"{self._owner} node"
+            definition = self._definitions[key] = Definition(called, self._owner)
             where = Place(place.mark, definition.notes, (name or "#",))
             self._unread.append((definition, target, where))
         return self._definitions[key]

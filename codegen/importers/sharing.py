@@ -7,13 +7,13 @@ from typing import Any
 
 from ..jsonschema.keywords import map_children, walk
 from ..names import RESERVED_CLASSES, class_name
-from .found import Definition, text_of
+from .found import Definition, mapping_of, text_of
 from .schema import in_order
 from .upgrade import Schema
 
 Entries = dict[str, dict[str, Any]]
 
-_SIDES = {"parameters": "input", "returns": "output"}
+_SIDES = ("parameters", "returns")
 _OF_THE_USE = ("description", "default", "examples", "deprecated")
 _MERGE_ROUNDS = 64
 _LEAST = {"properties": 2, "enum": 4}  # anything smaller reads better in place
@@ -43,10 +43,10 @@ def laid_out(entries: Entries) -> tuple[Schema, Entries]:
     twins = _merged(reachable(roots))
     lifter = _Lifter(twins)
     for definition in dict.fromkeys(twins.values()):
-        lifter.count(definition.schema, definition.name, whole=True)
+        lifter.count(definition.schema, definition.name, definition.name, whole=True)
     for tool, entry in entries.items():
-        for side in (side for side in _SIDES if side in entry):
-            lifter.count(entry[side], f"{tool} {_SIDES[side]}", side == "parameters")
+        lifter.count(entry.get("parameters"), f"{tool} input", tool, whole=True)
+        lifter.count(entry.get("returns"), _result_name(tool, entry), tool)
     tools = {
         tool: {
             key: lifter.written(value, key == "parameters") if key in _SIDES else value
@@ -55,6 +55,14 @@ def laid_out(entries: Entries) -> tuple[Schema, Entries]:
         for tool, entry in entries.items()
     }
     return lifter.definitions(), tools
+
+
+def _result_name(tool: str, entry: dict[str, Any]) -> str:
+    """An envelope that many tools return is named for its payload, which comes last."""
+    fields = list(mapping_of(entry.get("returns"), "properties").values())
+    if fields and isinstance(fields[-1], dict) and "$ref" in fields[-1]:
+        return f"{fields[-1]['$ref'].name} response"
+    return f"{tool} response"
 
 
 def _text(schema: Any, label: Callable[[Definition], Any]) -> str:
@@ -88,9 +96,9 @@ class _Lifter:
         self._twins = twins
         self._uses: dict[str, list[Schema]] = {}
         self._lifted: dict[str, Definition] = {}
-        self._hints: dict[str, str] = {}
+        self._hints: dict[str, tuple[str, str]] = {}
         self._names: dict[Definition, str] = {}
-        self._taken: Counter[str] = Counter()
+        self._taken: Counter[str] = Counter(map(str.casefold, RESERVED_CLASSES))
         self._wanted: list[Definition] = []
         self._declared = {self._key(d.schema): d for d in reversed(twins.values())}
         # Those whose names need no change choose first, and so keep them.
@@ -100,20 +108,22 @@ class _Lifter:
     def _key(self, schema: Any) -> str:
         return _text(schema, lambda definition: id(self._twins[definition]))
 
-    def count(self, node: Any, hint: str, whole: bool = False) -> None:
+    def count(self, node: Any, hint: str, owner: str, whole: bool = False) -> None:
         if not isinstance(node, dict):
             return
         if not whole and _is_worth_a_name(node):
             key = self._key(_core(node))
             if key in self._declared or self._key(node) in self._declared:
                 return
-            self._hints.setdefault(key, text_of(node, "title") or hint)
+            self._hints.setdefault(key, (text_of(node, "title") or hint, owner))
             self._uses.setdefault(key, []).append(node)
             if len(self._uses[key]) > 1:
                 return  # its parts are written once, so they are counted once
         names = {id(v): k for k, v in node.get("properties", {}).items()}
         names.setdefault(id(node.get("items")), f"{hint} item")
-        map_children(node, lambda child: self.count(child, names.get(id(child), hint)))
+        map_children(
+            node, lambda child: self.count(child, names.get(id(child), hint), owner)
+        )
 
     def written(self, node: Any, whole: bool = False) -> Any:
         if not isinstance(node, dict):
@@ -138,14 +148,16 @@ class _Lifter:
                 and "description" in node
             ):
                 body = in_order({**body, "description": node["description"]})
-            self._lifted[key] = Definition(self._hints[key], body)
+            self._lifted[key] = Definition(*self._hints[key], body)
         return self._lifted.get(key)
 
     def _reference(self, definition: Definition) -> str:
         if definition not in self._names:
             name = stem = class_name(definition.name)
-            if name in RESERVED_CLASSES:
-                name = stem = f"{name}Type"
+            if self._taken[name.casefold()] and not name.startswith(
+                class_name(definition.owner)
+            ):
+                name = stem = class_name(f"{definition.owner} {definition.name}")
             while self._taken[name.casefold()]:
                 self._taken[stem.casefold()] += 1
                 name = f"{stem}{self._taken[stem.casefold()]}"

@@ -55,7 +55,13 @@ def from_function(function: Function, place: Place) -> Schema:
             field.setdefault("description", texts[name])
     between = "\n\n" if documented.blank_after_short_description else "\n"
     parts = documented.short_description, documented.long_description
-    description = between.join(part for part in parts if part)
+    sections = [
+        f"{item.args[0].capitalize()}: {item.description}"
+        for item in documented.meta
+        if item.description and not isinstance(item, docstring_parser.DocstringParam)
+    ]
+    opening = between.join(part for part in parts if part)
+    description = "\n\n".join([opening, *sections]).strip()
     return {
         "name": function.__name__,
         "description": description,

@@ -43,7 +43,8 @@ def harvest(document: Any, source: str) -> Harvest:
     notes: list[Diagnostic] = []
     place = Place(getattr(document, "mark", Mark(source)), notes)
     if not isinstance(document, dict | list):
-        message = f"it holds {shown(document)}, not tool definitions"
+        held = "nothing" if document is None else shown(document)
+        message = f"it holds {held}, not tool definitions"
         fix = "give tool JSON or an OpenAPI description"
         raise Failure(Diagnostic("import-bad-source", message, place.mark, fix))
     tools = tuple(_tools(document, place, gemini=False))
@@ -173,7 +174,7 @@ def _effect(hints: dict[str, Any]) -> str:
 def _schema(root: Any, field: str, tool: str, gemini: bool, place: Place) -> Any:
     if _is_bedrock_wrapper(root):
         root, place = root["json"], place.at(root, "json")
-    if root == []:
+    if root == [] or root is True:
         root = {}
     if field == "parameters" and isinstance(root, dict):
         root = repaired(root, place)
@@ -181,8 +182,7 @@ def _schema(root: Any, field: str, tool: str, gemini: bool, place: Place) -> Any
     gemini = gemini and not text_of(root, "$schema")
     flavour = Flavour(draft, nullable=gemini, gemini=gemini)
     references = References(root, [root], "id" if draft == 4 else "$id")
-    suffix = "input" if field == "parameters" else "output"
-    return Reader(references, flavour).read(root, place, f"{tool} {suffix}")
+    return Reader(references, flavour, tool).read(root, place)
 
 
 def _is_bedrock_wrapper(root: Any) -> bool:
