@@ -21,7 +21,7 @@ from collections.abc import (
 from contextlib import aclosing, closing, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from .calls import Call, Result, Status
+from .calls import Call, Image, Result, Status
 from .saved import Pending, State, Stop, dumped, loaded
 from .target import Target
 from .tool import Tool
@@ -65,6 +65,8 @@ class Conversation:
                 f"max_turns must be a whole number of at least {least}, since the last "
                 f"turn is for the answer; it is {max_turns!r}"
             )
+        if not isinstance(system, (str, list, tuple, type(None))):
+            raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
         messages = _data([] if history is None else list(history), "history")
         if not all(isinstance(message, dict) for message in messages):
             raise TypeError("history must be a list of the provider's messages")
@@ -279,10 +281,14 @@ class Conversation:
         return Choice("none") if state.turns + 1 >= state.max_turns else state.choice
 
     def _user(self, prompt: Prompt | None, history: list[Any]) -> list[Any]:
-        if not isinstance(prompt, (str, list, tuple, type(None))):
-            raise TypeError(f"a prompt is text or a list of parts, not {prompt!r}")
         if not prompt or (isinstance(prompt, str) and prompt.isspace()):
             raise ValueError("the prompt is empty")
+        parts = prompt if isinstance(prompt, (list, tuple)) else ()
+        if not (isinstance(prompt, str) or (parts and all(map(_is_part, parts)))):
+            raise TypeError(
+                "a prompt is text or a list of texts, Images and the provider's content "
+                f"parts; whole messages go in `history=`. It is {prompt!r:.200}"
+            )
         messages: list[Any] = _data(self._wire.user(prompt, history), "the prompt")
         return messages
 
@@ -315,7 +321,7 @@ class Conversation:
         _log.warning("no whole answer: %s (%s)", stop, self._state.stop_reason)
 
     def _answer_all(self, status: Status, message: str) -> None:
-        content = json.dumps({"error": message})
+        content = json.dumps({"error": status, "message": message})
         self.respond(Result(call, status, content) for call in self.pending)
 
     @contextmanager
@@ -335,6 +341,12 @@ class Conversation:
     def _expect_no_calls(self, step: str) -> None:
         if self._state.pending:
             raise RuntimeError(f"cannot {step}: respond to the pending calls first")
+
+
+def _is_part(part: object) -> bool:
+    if isinstance(part, Mapping):
+        return "role" not in part
+    return isinstance(part, (str, Image)) or hasattr(part, "model_dump")
 
 
 def _data(value: object, what: str) -> Any:

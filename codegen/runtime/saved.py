@@ -89,7 +89,8 @@ def _encoded(value: Any, path: _Path, paths: list[_Path]) -> Any:
 
 def loaded(saved: object) -> State:
     try:
-        data = json.loads(saved) if isinstance(saved, (str, bytes)) else saved
+        data = saved.removeprefix("\ufeff") if isinstance(saved, str) else saved
+        data = json.loads(data) if isinstance(data, (str, bytes)) else data
         data = plain(data, MAX_DEPTH + 10)
     except (ValueError, RecursionError, Misshapen) as error:
         raise _damaged(f"it is not whole JSON: {error}") from None

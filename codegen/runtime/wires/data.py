@@ -17,7 +17,7 @@ from typing import Any, TypeAlias, TypeVar
 Object: TypeAlias = dict[str, Any]
 T = TypeVar("T")
 
-MAX_DEPTH = 200
+MAX_DEPTH = 250  # above the limit on arguments, whose excess the model is told of
 _MAX_ECHOED_DEPTH = 100
 _MAX_SHOWN = 2000
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
