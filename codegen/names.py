@@ -117,3 +117,12 @@ def distinct_name(portable: str, name: str, lead: str) -> str:
     """`portable` with a mark of `name`: the same whatever other names there are."""
     stem = portable if portable[0].isalpha() else f"{lead}_{portable}"
     return f"{stem[:55]}_{zlib.crc32(name.encode()):08x}"
+
+
+def wire_definition(name: str) -> str:
+    """A class's name under `$defs`, where a reference must be plain ASCII."""
+    return name if name.isascii() else distinct_name("Type", name, "Type")
+
+
+def definition_pointer(name: str) -> str:
+    return f"#/$defs/{wire_definition(name)}"

@@ -7,7 +7,6 @@ not the size of the result.
 import json
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
@@ -90,7 +89,7 @@ def _cost(value: Any, cap: int) -> int:
             total += 1
         else:
             total += 1 + _tokens(str(part), cap)
-    return min(total, cap + 1)
+    return max(min(total, cap + 1), 1)
 
 
 def _fit(value: Any, budget: int) -> Any:
@@ -115,8 +114,7 @@ def _fit_text(text: str, budget: int) -> str:
 
 
 def _fit_list(items: list[Any], budget: int) -> list[Any]:
-    room = budget - _NOTE
-    shares = _shares((_cost(item, room) for item in items), room, room // 3)
+    shares = _shares((_cost(item, budget) for item in items), budget, budget // 4)
     kept = [_fit(item, share) for item, share in zip(items, shares, strict=False)]
     if len(kept) < len(items):
         kept.append(f"{_CUT} [cut: the first {len(kept)} of {len(items)} items]")
@@ -125,14 +123,13 @@ def _fit_list(items: list[Any], budget: int) -> list[Any]:
 
 def _fit_object(fields: dict[str, Any], budget: int) -> dict[str, Any]:
     """A record keeps every field. A map with too many keys for that is cut like a list."""
-    room = budget - _NOTE
 
     def costs() -> Iterator[int]:
-        return (_cost(k, room) + _cost(v, room) for k, v in fields.items())
+        return (_cost(k, budget) + _cost(v, budget) for k, v in fields.items())
 
-    shares = _shares(costs(), room, _FIELD)
+    shares = _shares(costs(), budget, _FIELD)
     if len(shares) < len(fields):
-        shares = _shares(costs(), room, room // 3)
+        shares = _shares(costs(), budget, budget // 4)
     kept = {}
     for (key, value), share in zip(fields.items(), shares, strict=False):
         name = _fit(key, max(share - 1, _FIELD))
@@ -142,17 +139,21 @@ def _fit_object(fields: dict[str, Any], budget: int) -> dict[str, Any]:
     return kept
 
 
-def _shares(costs: Iterable[int], room: int, least: int) -> list[int]:
+def _shares(costs: Iterable[int], budget: int, least: int) -> list[int]:
     """Tokens for each of the first parts: as many as can have `least`, or all they need.
 
     What the small ones leave is split evenly among the large.
     """
     kept: list[int] = []
-    left, least = room, max(least, min(_FIELD, room))
-    for cost in islice(costs, max(room, 0)):
-        left -= min(cost, least)
-        if left < 0:
+    room = left = budget - 1
+    least = max(least, min(_FIELD, room - _NOTE), _NOTE)
+    for cost in costs:
+        if min(cost, least) > left:
+            room -= _NOTE
+            while kept and left < _NOTE:
+                left += min(kept.pop(), least)
             break
+        left -= min(cost, least)
         kept.append(cost)
     for done, cost in enumerate(sorted(kept)):
         level = room // (len(kept) - done)

@@ -64,6 +64,8 @@ class Chat(ModelWire):
             messages = [{"role": "system", "content": system}, *messages]
         if self.usage_on_request and options.get("stream") is True:
             options = {"stream_options": {"include_usage": True}, **options}
+            if options["stream_options"] is None:  # for a server that refuses the key
+                del options["stream_options"]
         return super().request(messages, None, tools, choice, options)
 
     def assembler(self) -> Assembler:

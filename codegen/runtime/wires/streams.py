@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, 
 from contextlib import AsyncExitStack, ExitStack, closing
 from typing import Any
 
-from .data import Misshapen, blaming, body, mended
+from .data import Misshapen, blaming, body, mended, plain
 from .turn import Turn
 from .wire import Wire
 
@@ -84,7 +84,7 @@ class Reading:
         """Sets `turn`, and gives its text unless the stream has done so."""
         if self._assembler is not None and streamed:
             with blaming(self._last, self._wire.api):
-                reply = self._assembler.reply()
+                reply = plain(self._assembler.reply())
                 if reply is None:
                     raise Misshapen("the stream ended before the turn did, at this")
         turn = self._wire.read(reply)

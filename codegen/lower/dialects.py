@@ -1,0 +1,276 @@
+"""Each provider's dialect. A new provider is one more record; see docs/how-to/add-a-provider.md."""
+
+from dataclasses import replace
+
+from ..jsonschema.keywords import words
+from .dialect import (
+    BACKREFERENCE,
+    EVERY_KEYWORD,
+    INLINE_FLAGS,
+    LARGE_REPEAT,
+    LOOKAROUND,
+    UNICODE_CLASS,
+    WORD_BOUNDARY,
+    Dialect,
+)
+from .passes.absence import null_for_absent
+from .passes.free_form import free_form_as_text, maps_as_pairs
+
+_CORE = words("type description properties required items enum anyOf")
+_REFERENCES = words("$ref $defs")
+_LENGTHS = words("minLength maxLength")
+_COUNTS = words("minItems maxItems")
+_RANGE = words("minimum maximum")
+_OPEN_RANGE = words("exclusiveMinimum exclusiveMaximum")
+_KEY_COUNTS = words("minProperties maxProperties")
+_SCALARS = words("string number boolean")
+# What servers that publish no list are known to take.
+_COMMON = (
+    _CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE | _KEY_COUNTS
+) | words(
+    "additionalProperties const pattern format multipleOf uniqueItems default title"
+)
+_STRICT_FORMATS = words("date-time time date duration email hostname ipv4 ipv6 uuid")
+_ONLY_FIELDS_AT_ROOT = EVERY_KEYWORD - words("type properties required")
+_CLAUDE_KEY = r"[a-zA-Z0-9_.-]{1,64}"
+_GEMINI_TOOL = r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"
+
+OPENAI = Dialect(
+    "openai",
+    sources=(("https://github.com/openai/openai-openapi", "2026-08-21"),),
+    as_written=True,
+    python_regex=True,
+    needs_items=True,
+    needs_properties=True,
+    needs_declared=False,
+)
+OPENAI_STRICT = Dialect(
+    "openai_strict",
+    sources=(
+        (
+            "https://developers.openai.com/api/docs/guides/structured-outputs",
+            "2026-11-14",
+        ),
+    ),
+    keywords=(_CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
+    | words("additionalProperties const pattern format multipleOf title"),
+    passes=(free_form_as_text, maps_as_pairs, null_for_absent),
+    formats=_STRICT_FORMATS,
+    refused_regex=(LOOKAROUND, BACKREFERENCE),
+    python_regex=True,
+    enum_kinds=_SCALARS,
+    bare_references=True,
+    inline_depth=4,  # a wrapper or a pair can double each level, and ten are allowed
+    typed=True,
+    needs_items=True,
+    needs_properties=True,
+    closes_objects=True,
+    all_required=True,
+    schema_limits={
+        "object levels": 10,
+        "properties": 5000,
+        "enum values": 1000,
+        "characters of names and values": 120_000,
+        "characters in an enum of over 250 values": 15_000,
+    },
+    plain=OPENAI,
+)
+ANTHROPIC = Dialect(
+    "anthropic",
+    sources=(
+        (
+            "https://platform.claude.com/docs/en/agents-and-tools/tool-use/define-tools",
+            "2026-12-25",
+        ),
+        ("https://github.com/anthropics/claude-code/issues/79418", "2026-12-25"),
+    ),
+    as_written=True,
+    key_name=_CLAUDE_KEY,
+    needs_declared=False,
+)
+ANTHROPIC_STRICT = Dialect(
+    "anthropic_strict",
+    sources=(
+        (
+            "https://platform.claude.com/docs/en/build-with-claude/structured-outputs/schema-rules",
+            "2026-12-25",
+        ),
+    ),
+    # No references: the limits on a request count what is behind them.
+    keywords=_CORE
+    | words("additionalProperties const pattern format minItems default title"),
+    passes=(free_form_as_text, maps_as_pairs),
+    key_name=_CLAUDE_KEY,
+    formats=_STRICT_FORMATS | {"uri"},
+    refused_regex=(
+        LOOKAROUND,
+        BACKREFERENCE,
+        WORD_BOUNDARY,
+        UNICODE_CLASS,
+        LARGE_REPEAT,
+    ),
+    ceilings={"minItems": 1},
+    enum_kinds=_SCALARS,
+    typed=True,
+    needs_items=True,
+    needs_properties=True,
+    closes_objects=True,
+    request_limits={
+        "strict tools": 20,
+        "optional parameters": 24,
+        "union parameters": 16,
+    },
+    plain=ANTHROPIC,
+)
+GEMINI = Dialect(
+    "gemini",
+    sources=(("https://github.com/googleapis/python-genai", "2026-12-25"),),
+    keywords=(_COMMON - words("const multipleOf uniqueItems") - _KEY_COUNTS)
+    | {"prefixItems"},
+    tool_name=_GEMINI_TOOL,
+    enum_kinds=words("string number"),
+    inlines=True,
+    recursion="optional",
+    inline_depth=15,
+    request_limits={"tools": 512},
+)
+GEMINI_INTERACTIONS = replace(
+    GEMINI,
+    name="gemini_interactions",
+    keywords=GEMINI.keywords - _LENGTHS,  # taken, but ignored
+)
+GEMINI_OPENAPI = Dialect(
+    "gemini_openapi",
+    sources=(
+        (
+            "https://docs.cloud.google.com/vertex-ai/generative-ai/docs/model-reference/function-calling",
+            "2026-12-25",
+        ),
+        ("https://github.com/anomalyco/opencode/issues/15795", "2026-12-25"),
+    ),
+    keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE | _KEY_COUNTS)
+    | words("format title nullable pattern default"),
+    passes=(free_form_as_text, maps_as_pairs),
+    tool_name=_GEMINI_TOOL,
+    key_name=r"[a-zA-Z_][a-zA-Z0-9_]{0,63}",
+    formats=words("date-time"),
+    enum_kinds=words("string"),
+    refused_member=r"\A\Z",
+    type_lists=False,
+    bare_unions=True,
+    inline_depth=14,  # a pair can double each level, and Vertex allows 32
+    typed=True,
+    needs_items=True,
+    needs_fields=True,
+    request_limits={"tools": 512},
+)
+XAI = Dialect(
+    "xai",
+    sources=(
+        (
+            "https://docs.x.ai/developers/model-capabilities/text/structured-outputs",
+            "2026-10-16",
+        ),
+        ("https://github.com/NousResearch/hermes-agent/issues/27907", "2026-12-25"),
+    ),
+    keywords=(_COMMON - words("multipleOf uniqueItems default title"))
+    | {"prefixItems"},
+    formats=words("date time date-time email uuid ipv4 ipv6 uri"),
+    refused_regex=(
+        LOOKAROUND,
+        BACKREFERENCE,
+        WORD_BOUNDARY,
+        UNICODE_CLASS,
+        INLINE_FLAGS,
+    ),
+    whole_match=True,
+    enum_kinds=_SCALARS,
+    refused_member="/",
+    bare_references=True,
+    recursion="none",
+    needs_items=True,
+    closed_by_default=True,
+    request_limits={"tools": 350},
+)
+MISTRAL = Dialect(
+    "mistral",
+    # Its validator reads Draft 7, which has no prefixItems and takes patterns as Python's.
+    sources=(("https://github.com/mistralai/mistral-common", "2026-12-25"),),
+    keywords=_COMMON,
+    python_regex=True,
+)
+BEDROCK = Dialect(
+    "bedrock",
+    # The hosted model's rules apply, so these are Claude's and Nova's together.
+    sources=(
+        (
+            "https://docs.aws.amazon.com/nova/latest/userguide/prompting-tool-troubleshooting.html",
+            "2026-12-25",
+        ),
+    ),
+    keywords=_COMMON - _REFERENCES,
+    not_at_root=_ONLY_FIELDS_AT_ROOT,
+    key_name=_CLAUDE_KEY,
+    refused_regex=(LOOKAROUND,),
+)
+COHERE = Dialect(
+    "cohere",
+    sources=(
+        ("https://github.com/cohere-ai/cohere-developer-experience", "2026-08-20"),
+    ),
+    keywords=(_CORE | _REFERENCES)
+    | words("additionalProperties const pattern format uniqueItems"),
+    tool_name=r"[a-zA-Z_][a-zA-Z0-9_]{0,63}",
+    refused_regex=(LOOKAROUND,),
+)
+OLLAMA = Dialect(
+    "ollama",
+    # The server drops any other keyword without a word.
+    sources=(
+        ("https://github.com/ollama/ollama/blob/main/api/types.go", "2026-08-21"),
+    ),
+    keywords=_CORE,
+    not_at_root=_ONLY_FIELDS_AT_ROOT,
+)
+DEEPSEEK = Dialect(
+    "deepseek",
+    sources=(("https://api-docs.deepseek.com/guides/tool_calls", "2026-12-25"),),
+    keywords=_COMMON,
+    inlines=True,
+)
+MOONSHOT = Dialect(
+    "moonshot",
+    sources=(("https://github.com/MoonshotAI/walle", "2026-06-29"),),
+    keywords=(_CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE)
+    | words("additionalProperties default"),
+    tool_name=r"[a-zA-Z][a-zA-Z0-9_-]{0,63}",
+    key_name=r"(?s)(?!(\$defs|\$ref|anyOf|required|additionalProperties)\Z).*",
+    enum_kinds=_SCALARS,
+    bare_references=True,
+    inlines=True,
+    inline_depth=8,
+    ceilings={"enum": 1000},
+)
+MCP = Dialect(
+    "mcp",
+    sources=(
+        ("https://github.com/modelcontextprotocol/modelcontextprotocol", "2026-07-28"),
+    ),
+    not_at_root=frozenset(),
+    as_written=True,
+    needs_declared=False,
+)
+
+# The policies of a provider file. They stand for gateways, and so have no source of their own.
+PASSTHROUGH = Dialect("passthrough", (), as_written=True, needs_declared=False)
+FLATTEN_UNION = replace(PASSTHROUGH.without(words("oneOf anyOf")), name="flatten_union")
+STRIP_UNSUPPORTED = replace(
+    PASSTHROUGH.without(_LENGTHS | _COUNTS | words("pattern minContains maxContains")),
+    name="strip_unsupported",
+)
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in list(vars().values())
+    if isinstance(dialect, Dialect)
+}

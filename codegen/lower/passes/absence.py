@@ -1,0 +1,25 @@
+"""Where every field is required, null stands for one that is left out."""
+
+from dataclasses import replace
+
+from ...ir import Field, Object, Shape, Type
+from ...ir.queries import kinds
+from ...ir.rewrite import rewrite
+from ..context import Context
+
+
+def null_for_absent(shape: Shape, context: Context) -> Shape:
+    """A field that may itself be null is wrapped, so that the two stay apart."""
+
+    def field(found: Field) -> Field:
+        if found.required:
+            return found
+        nullable = "null" in kinds(found.type, shape.defs)
+        return replace(found, absent="wrapped" if nullable else "null")
+
+    def change(node: Type) -> Type:
+        if not isinstance(node, Object) or all(f.required for f in node.fields):
+            return node
+        return replace(node, fields=tuple(map(field, node.fields)))
+
+    return rewrite(shape, change)

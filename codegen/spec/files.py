@@ -1,0 +1,108 @@
+"""The specs folder: its files, each read and checked when first asked for."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from ..diagnostics import Diagnostic, Failure, Mark
+from ..jsonschema.document import Map, read_document
+from ..jsonschema.keywords import walk
+from ..locate import spec_files
+from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
+from .problems import Problems
+from .structure import checked_spec
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    path: str
+    """Below the specs folder."""
+    module: str
+    spec: Map
+    problems: tuple[Diagnostic, ...]
+    readable: bool
+
+    @cached_property
+    def classes(self) -> dict[str, str]:
+        """The class of each of its `$defs`. It depends on no other file, and on no tool."""
+        found: dict[str, str] = {}
+        taken = set(RESERVED_CLASSES)
+        for name in self.spec["$defs"]:
+            wanted = class_name(name)
+            found[name] = unique(wanted + "_" * (wanted in RESERVED_CLASSES), taken, "")
+            taken.add(found[name])
+        return found
+
+    @cached_property
+    def mentioned_files(self) -> list[str]:
+        tools = self.spec["tools"].values()
+        parts = (tool.get(key) for tool in tools for key in ("parameters", "returns"))
+        roots = (*self.spec["$defs"].values(), *parts)
+        refs = (node["$ref"] for root in roots for node in walk(root) if "$ref" in node)
+        return sorted(
+            {self.beside(ref.partition("#")[0]) for ref in refs} - {self.path}
+        )
+
+    def beside(self, reference: str) -> str:
+        """The path that the file part of a reference names."""
+        if not reference:
+            return self.path
+        folder = posixpath.dirname(self.path)
+        return posixpath.normpath(posixpath.join(folder, unquote(reference)))
+
+
+class SpecFolder:
+    """`paths` and `read` stand in for the disk: for a git revision, or a file not yet written."""
+
+    def __init__(
+        self,
+        folder: Path,
+        paths: Iterable[str] | None = None,
+        read: Callable[[str], bytes] | None = None,
+    ) -> None:
+        self.folder = folder
+        self.paths = dict.fromkeys(spec_files(folder) if paths is None else paths)
+        self._read = read or (lambda path: (folder / path).read_bytes())
+        self._files: dict[str, SpecFile] = {}
+
+    def file(self, path: str) -> SpecFile:
+        if path not in self._files:
+            self._files[path] = self._load(path)
+        return self._files[path]
+
+    def forget(self, path: str) -> None:
+        self._files.pop(path, None)
+
+    def mark(self, path: str) -> Mark:
+        return Mark((self.folder / path).as_posix(), 1, 1)
+
+    def _load(self, path: str) -> SpecFile:
+        mark, module, problems = self.mark(path), module_of(path), Problems()
+        readable = True
+        try:
+            document = read_document(self._read(path), mark.file)
+        except Failure as failure:
+            problems.found.extend(failure.diagnostics)
+            document, readable = Map(mark), False
+        spec = checked_spec(document, module, mark, problems)
+        return SpecFile(path, module, spec, tuple(problems.found), readable)
+
+    def name_problems(self) -> Iterator[Diagnostic]:
+        owners: dict[str, str] = {}
+        for path in self.paths:
+            module = module_of(path)
+            problem = toolset_problem(module)
+            if owners.setdefault(module, path) != path:
+                problem = f'{owners[module]} also gives the module "{module}"'
+            if problem:
+                yield Diagnostic(
+                    "bad-toolset-name", problem, self.mark(path), "rename the file"
+                )
+
+
+def module_of(path: str) -> str:
+    return module_name(re.sub(r"\.[^.]*$", "", posixpath.basename(path)))

@@ -1,0 +1,96 @@
+"""A toolset's schemas as named definitions. Here a `$ref` is just a definition's name."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..diagnostics import Mark
+from ..jsonschema import keywords as k
+from ..jsonschema.graph import reachable
+from ..names import RESERVED_CLASSES, definition_pointer, unique, wire_definition
+
+# Keywords that demand nothing of a value.
+REMARKS = k.ANNOTATIONS | {"errorMessage", "contentSchema"}
+_INLINED_DEPTH = 16
+
+
+class Node(dict[str, Any]):
+    """A schema that knows its place, and whether its file is `closed`."""
+
+    __slots__ = ("closed", "mark", "marks")
+
+    def __init__(self, keywords: dict[str, Any], like: Any, closed: bool | None = None):
+        super().__init__(keywords)
+        self.mark: Mark = like.mark
+        self.marks: dict[str, Mark] = like.marks
+        self.closed: bool = like.closed if closed is None else closed
+
+
+def is_reference(schema: Any) -> bool:
+    """Whether it only names a definition, perhaps with remarks."""
+    return isinstance(schema, dict) and schema.keys() - REMARKS == {"$ref"}
+
+
+def references(schema: Any) -> list[str]:
+    return [node["$ref"] for node in k.walk(schema) if "$ref" in node]
+
+
+@dataclass
+class Graph:
+    defs: dict[str, Any] = field(default_factory=dict)
+    owners: dict[str, str] = field(default_factory=dict)
+    """The tool that a definition belongs to, as `toolset.tool`; none for a file's own."""
+    imported: dict[str, tuple[str, str]] = field(default_factory=dict)
+    taken: set[str] = field(default_factory=lambda: set(RESERVED_CLASSES))
+
+    def claim(self, *wanted: str) -> str:
+        """The first of these class names that is free, or else the last with a number."""
+        free = (name for name in wanted if name not in self.taken)
+        name = next(free, None) or unique(wanted[-1], self.taken, "")
+        self.taken.add(name)
+        return name
+
+    def reach(self, names: Iterable[str]) -> list[str]:
+        return reachable(names, lambda name: references(self.defs[name]))
+
+    def document(self, schema: Any) -> dict[str, Any]:
+        """`schema` as plain, self-contained JSON Schema, with what it uses once written in place."""
+        uses = Counter(references(schema))
+        for name in self.reach(list(uses)):
+            uses.update(references(self.defs[name]))
+        kept: list[str] = []
+
+        def plain(node: Any, depth: int) -> Any:
+            if isinstance(node, bool):
+                return node
+            if is_reference(node) and depth < _INLINED_DEPTH:
+                target = self.defs[node["$ref"]]
+                if isinstance(target, dict) and (uses[node["$ref"]] == 1 or not depth):
+                    if uses[node["$ref"]] > 1:  # the root, which is also used below
+                        uses.update(references(target))
+                    return plain(_beside(target, node), depth)
+            found = k.map_children(node, lambda child: plain(child, depth + 1))
+            if "$ref" in found:
+                kept.append(found["$ref"])
+                found["$ref"] = definition_pointer(found["$ref"])
+            return found
+
+        root = plain(schema, 0)
+        root = {} if root is True else {"not": {}} if root is False else root
+        defs: dict[str, Any] = {}
+        for name in kept:  # grows meanwhile
+            if wire_definition(name) not in defs:
+                defs[wire_definition(name)] = plain(self.defs[name], 1)
+        return {**root, "$defs": defs} if defs else root
+
+
+def _beside(target: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
+    """The target of a reference, with the remarks that stood beside the reference."""
+    remarks = {key: value for key, value in reference.items() if key != "$ref"}
+    texts = dict.fromkeys(
+        n["description"] for n in (reference, target) if n.get("description")
+    )
+    if texts:
+        remarks["description"] = "\n".join(texts)
+    return {**target, **remarks}
