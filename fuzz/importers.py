@@ -1,0 +1,184 @@
+"""Fuzz the importers of tool JSON and OpenAPI with atheris.
+
+    nice -n 19 python fuzz/importers.py -max_total_time=600 -max_len=512
+
+The input is a list of edits to a seed document: random bytes would rarely get past the
+JSON reader. An import may refuse, but only with diagnostics. What it writes must read
+alike under PyYAML and the compiler's reader, and must compile.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import atheris
+import yaml
+
+with atheris.instrument_imports(include=["codegen.importers"]):
+    from codegen.importers import openapi, spec, tool_json
+
+from codegen.pipeline import check_spec_text
+
+from codegen.config import load_config
+from codegen.diagnostics import Diagnostic, Failure, has_errors
+from codegen.jsonschema.document import read_document
+from codegen.jsonschema.keywords import KEYWORDS
+
+PET = {"$ref": "#/components/schemas/Pet"}
+TEXT = {"type": "string", "nullable": True}
+POINT = {"type": "object", "required": ["x"], "properties": {"x": TEXT, "y": TEXT}}
+CONTENT = {"content": {"application/json": {"schema": PET}}}
+SCHEMA = {
+    "$schema": "http://json-schema.org/draft-07/schema#",
+    "properties": {"a": {"$ref": "#/definitions/A"}, "b": POINT, "c": POINT},
+    "definitions": {"A": {"anyOf": [{"items": [{"$ref": "#"}]}, {"enum": [1, "a"]}]}},
+}
+OPERATION = {
+    "parameters": [{"name": "id", "in": "query", "schema": TEXT}],
+    "requestBody": CONTENT,
+    "responses": {"200": CONTENT},
+}
+TAG = {"propertyName": "x", "mapping": {"cat": "Cat"}}
+SEEDS: list[Any] = [
+    {"tools": [{"name": "a", "inputSchema": SCHEMA, "outputSchema": POINT}]},
+    [{"type": "function", "function": {"name": "a", "parameters": POINT}}],
+    {"functionDeclarations": [{"name": "a", "parameters": POINT}]},
+    {"toolSpec": {"name": "a", "inputSchema": {"json": {"q": TEXT, "r": "int"}}}},
+    {
+        "openapi": "3.0.0",
+        "paths": {"/a/{id}": {"post": OPERATION}},
+        "components": {
+            "schemas": {"Pet": {**POINT, "discriminator": TAG}, "Cat": {"allOf": [PET]}}
+        },
+    },
+]
+WORDS = [
+    *sorted(KEYWORDS),
+    *[
+        "$id",
+        "id",
+        "definitions",
+        "defs",
+        "ref",
+        "dependencies",
+        "additionalItems",
+        "example",
+        "nullable",
+        "discriminator",
+        "mapping",
+        "propertyName",
+        "optional",
+        "name",
+        "tools",
+        "function",
+        "parameters",
+        "annotations",
+        "input_examples",
+        "readOnlyHint",
+        "json",
+        "in",
+        "path",
+        "header",
+        "content",
+        "schema",
+        "get",
+        "tags",
+        "operationId",
+        "object",
+        "array",
+        "null",
+        "dict",
+        "INTEGER",
+        "any",
+        "uuid",
+        "body",
+        "Cat",
+        "Pet",
+        "#",
+        "#a",
+        "#/properties/a",
+        "#/definitions/A",
+        "#/properties",
+        "#/components/schemas/Cat",
+        "#/components/schemas/Pet",
+        "#/paths/~1a~1{id}",
+        "http://json-schema.org/draft-04/schema#",
+        "http://[",
+        "1e3",
+        "<<",
+        "200",
+        "image/png",
+    ],
+]
+VALUES = [None, True, False, 0, -1, 1.5, 10**30, 1e308, "", [], {}, PET, TEXT, TAG]
+CONFIG = load_config(
+    Path(__file__).parent
+)  # no project is here, so these are the defaults
+
+
+def containers(value: Any) -> list[Any]:
+    found = [value]
+    for node in found:
+        members = node.values() if isinstance(node, dict) else node
+        found += [member for member in members if isinstance(member, dict | list)]
+    return found
+
+
+def edited(source: Any) -> Any:
+    def word() -> str:
+        if source.ConsumeIntInRange(0, 7):
+            return source.PickValueInList(WORDS)
+        return source.ConsumeUnicode(6)
+
+    document = json.loads(json.dumps(source.PickValueInList(SEEDS)))
+    for _ in range(12):
+        if not source.remaining_bytes():
+            break
+        nodes = containers(document)
+        node, kind = source.PickValueInList(nodes), source.ConsumeIntInRange(0, 2)
+        value = (
+            source.PickValueInList(nodes if kind == 1 else VALUES) if kind else word()
+        )
+        value = json.loads(
+            json.dumps(value if source.ConsumeIntInRange(0, 3) else [value])
+        )
+        if isinstance(node, list):
+            node.append(value)
+        else:
+            node[
+                (
+                    source.PickValueInList(list(node))
+                    if node and source.ConsumeBool()
+                    else word()
+                )
+            ] = value
+    return document
+
+
+def check(text: str) -> list[Diagnostic]:
+    return check_spec_text(CONFIG, "fuzzed.yaml", text)
+
+
+def one_input(data: bytes) -> None:
+    text = json.dumps(edited(atheris.FuzzedDataProvider(data)))
+    try:
+        document = read_document(text.encode(), "source.json")
+        importer = openapi if openapi.is_openapi(document) else tool_json
+        written = spec.compose(importer.harvest(document, "source.json"), "x", check)
+        if written.tools:
+            ours = read_document(written.text.encode(), "fuzzed.yaml")
+            theirs = yaml.load(written.text, yaml.CSafeLoader)
+            assert json.dumps(ours) == json.dumps(theirs)
+            assert not has_errors(check(written.text))
+        assert not written.left_out or has_errors(written.diagnostics)
+    except Failure:
+        return
+    except Exception:
+        print(text, file=sys.stderr)
+        raise
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, one_input)
+    atheris.Fuzz()

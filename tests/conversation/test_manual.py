@@ -1,0 +1,130 @@
+"""The how-to page's programs and the example agent, against the loopback server."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.pages import blocks
+from tests.support.servers import Say, clients, serve
+
+ROOT = Path(__file__).parents[2]
+
+
+def model(seen):
+    if not seen.results:
+        return Say(calls=[("get_weather", {"city": "Beijing"})], thinks=True)
+    return Say("It is warm." if "21.5" in seen.results[0].content else "It failed.")
+
+
+def page_program():
+    found = blocks("docs/how-to/agent-loop.md")
+    return "\n".join(block.text for block in found if block.language == "python")
+
+
+def test_the_pages_programs_run(monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MISTRAL_API_KEY", clients.KEY)
+    with serve(model) as server:
+        for name, wire in {
+            "openai.OpenAI": "openai",
+            "openai.AsyncOpenAI": "openai",
+            "anthropic.Anthropic": "anthropic",
+            "google.genai.Client": "gemini",
+            "boto3.client": "bedrock",
+            "mistralai.client.Mistral": "mistral",
+            "cohere.ClientV2": "cohere",
+        }.items():
+            local = clients.client(wire, server.url, "Async" in name)
+            monkeypatch.setattr(name, lambda *_, local=local, **__: local)
+        exec(page_program(), {})
+    printed = capsys.readouterr().out
+    assert (printed.count("It is warm."), printed.count("It failed.")) == (9, 0)
+    assert len(server.seen) == 2 * (9 + 7)
+    assert len({seen.api for seen in server.seen}) == 7
+
+
+def assert_typed(program, tmp_path):
+    (tmp_path / "program.py").write_text(program, "utf-8")
+    command = [sys.executable, "-m", "mypy", "--strict", str(tmp_path / "program.py")]
+    checked = subprocess.run(
+        command, cwd=ROOT, capture_output=True, text=True, timeout=900
+    )
+    assert checked.returncode == 0, checked.stdout
+
+
+@pytest.mark.external
+def test_the_pages_programs_pass_mypy(tmp_path):
+    assert_typed(page_program(), tmp_path)
+
+
+@pytest.mark.shared
+def test_the_designs_program_passes_mypy(shared, tmp_path):
+    (program,) = re.findall(
+        "```python\n(.*?)```", (shared / "design.md").read_text("utf-8"), re.S
+    )
+    with_own_loop = re.sub("^#   ", "", program, flags=re.M)
+    assert "\nwhile not chat.done" in with_own_loop
+    assert_typed(with_own_loop, tmp_path)
+
+
+@pytest.fixture
+def agent(monkeypatch, capsys):
+    from examples.agent import main
+
+    def run(*argv):
+        monkeypatch.setattr(sys, "argv", ["agent", *argv])
+        main()
+        return capsys.readouterr()
+
+    for name in list(os.environ):
+        if re.match(
+            r"(AWS|GOOGLE|GEMINI|ANTHROPIC|OPENAI|MISTRAL)_|(?i:.*_proxy$)", name
+        ):
+            monkeypatch.delenv(name)
+    for name in "OPENAI ANTHROPIC GEMINI MISTRAL CO XAI DEEPSEEK MOONSHOT".split():
+        monkeypatch.setenv(f"{name}_API_KEY", clients.KEY)
+    for name, value in {
+        "AWS_ACCESS_KEY_ID": clients.KEY,
+        "AWS_SECRET_ACCESS_KEY": clients.KEY,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "MISTRAL_SDK_TELEMETRY": "false",
+    }.items():
+        monkeypatch.setenv(name, value)
+    return run
+
+
+def test_the_agent_runs_offline(agent):
+    printed = agent("北京 or London?")
+    assert printed.out == "北京: 21.5 °C, sunny. London: 14.0 °C, sunny.\n"
+    assert printed.err.count(": ok]") == 2
+
+
+@pytest.mark.parametrize("flags", [[], ["--stream"]], ids=["whole", "streamed"])
+@pytest.mark.parametrize(
+    "provider", [*clients.SDK_WIRES, "xai", "deepseek", "moonshot", "ollama"]
+)
+def test_the_agent_switches_provider_by_a_flag(agent, provider, flags, tmp_path):
+    with serve(model) as server:
+        printed = agent(
+            *("--provider", provider, "--model", provider, "--base-url", server.url),
+            *("--folder", str(tmp_path), "--site", server.url, *flags),
+        )
+    assert printed.out == "It is warm.\n"
+    assert {"get_weather", "query_user", "read_file", "fetch_url"} <= set(
+        server.seen[0].tools
+    )
+
+
+def test_the_agent_says_what_is_missing(agent, monkeypatch):
+    monkeypatch.delenv("XAI_API_KEY")
+    with serve([Say("Once", stop="cut_off")]) as server:
+        flags = ("--model", "m", "--base-url", server.url)
+        with pytest.raises(SystemExit, match="Set XAI_API_KEY"):
+            agent("--provider", "xai", *flags)
+        with pytest.raises(SystemExit, match="cut_off"):
+            agent("--provider", "openai", *flags)

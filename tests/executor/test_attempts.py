@@ -1,0 +1,164 @@
+"""Timeouts, retries, threads, context variables and cancellation."""
+
+import asyncio
+import threading
+import time
+from contextvars import ContextVar
+from itertools import pairwise
+
+import pytest
+
+from tests.executor.probes import Script, as_async, statuses, until
+
+USER = ContextVar("user")
+
+
+def test_the_defaults(pkg):
+    policy = pkg.shop.TOOLS["cached"].policy
+    assert (policy.timeout, policy.retries, policy.backoff) == (30, 2, 1)
+    assert (policy.cache, policy.max_result_tokens) == (300, 2000)
+
+
+@pytest.mark.parametrize(("tool", "attempts"), [("look", 3), ("put", 3), ("pay", 1)])
+def test_only_safe_tools_are_retried(box, run, hang, tool, attempts):
+    crashes, hangs = Script(*[OSError()] * 9), Script(*[hang.wait] * 9)
+    (crashed,) = run(box({tool: crashes}), tool)
+    (late,) = run(box({tool: hangs}, {"timeout": 0.01}), tool)
+    assert statuses([crashed, late]) == ["failed", "timeout"]
+    assert crashed.attempts == late.attempts == len(crashes.seen) == attempts
+    assert ("unknown" in late.content) == (tool != "look")
+
+
+def test_a_handler_can_say_that_a_write_is_safe_to_repeat(pkg, box, run):
+    busy = pkg.ToolError("Busy.", retry=True)
+    (result,) = run(box({"pay": Script(busy, "paid")}), "pay")
+    assert (result.content, result.attempts) == ("paid", 2)
+    (result,) = run(box({"pay": Script(*[busy] * 9)}), "pay")
+    assert "Busy." in result.content and result.attempts == 3
+
+
+def test_the_backoff_doubles(box, run):
+    moments = []
+
+    def fail(args):
+        moments.append(time.monotonic())
+        raise OSError
+
+    run(box({"look": fail}, {"backoff": 0.02, "retries": 3}), "look")
+    pauses = [later - earlier for earlier, later in pairwise(moments)]
+    assert all(p >= least for p, least in zip(pauses, [0.02, 0.04, 0.08], strict=True))
+
+
+def test_an_async_handler_is_cancelled_at_its_timeout(box, run):
+    cleaned = []
+
+    async def slow(args):
+        try:
+            await asyncio.sleep(600)
+        finally:
+            await asyncio.sleep(0)
+            cleaned.append(True)
+
+    assert statuses(run(box({"pay": slow}, {"timeout": 0.05}), "pay")) == ["timeout"]
+    until(lambda: cleaned)
+
+
+def test_a_handler_that_ignores_cancellation_does_not_hold_up_the_run(box, run):
+    async def stubborn(args):
+        try:
+            await asyncio.sleep(600)
+        except asyncio.CancelledError:
+            await asyncio.sleep(20)
+        return "late"
+
+    assert statuses(run(box({"pay": stubborn}, {"timeout": 0.01}), "pay")) == [
+        "timeout"
+    ]
+
+
+def test_no_timeout_means_the_callers_thread(box, run):
+    handlers = dict.fromkeys(["look", "pay"], lambda args: threading.get_ident())
+    here = {threading.get_ident()}
+    inline = box(handlers, {"timeout": None}, around=lambda call, proceed: proceed())
+    assert {r.value for r in run(inline, "look", "look", "pay")} == here
+    assert {r.value for r in run(box(handlers), "look", "pay")}.isdisjoint(here)
+
+
+def test_worker_threads_are_reused(box, calls):
+    tools = box({"pay": lambda args: id(threading.current_thread())})
+    assert len({r.value for r in tools.run(calls(*["pay"] * 50))}) < 5
+
+
+@pytest.mark.parametrize("timeout", [None, 30])
+@pytest.mark.parametrize("wrap", [lambda f: f, as_async])
+def test_context_variables_reach_the_handler(box, run, wrap, timeout):
+    tools = box({"look": wrap(lambda args: USER.get())}, {"timeout": timeout})
+    token = USER.set("u1")
+    results = run(tools, "look") + run(tools, "look", "look")
+    USER.reset(token)
+    assert [result.value for result in results] == ["u1"] * 3
+
+
+def test_run_works_inside_a_loop_and_inside_a_handler(box, calls):
+    inner = box({"look": as_async(lambda args: "deep")})
+
+    async def outer(args):
+        return inner.run(calls("look"))[0].value
+
+    async def main():
+        return box({"look": outer}).run(calls("look", "look"))
+
+    assert [result.value for result in asyncio.run(main())] == ["deep", "deep"]
+
+
+def test_run_keeps_one_loop_for_async_clients(box, calls):
+    tools = box({"look": as_async(lambda args: id(asyncio.get_running_loop()))})
+    assert len({tools.run(calls("look"))[0].value for _ in range(3)}) == 1
+
+
+@pytest.mark.parametrize("timeout", [None, 30])
+@pytest.mark.parametrize("turn", [["look"], ["look"] * 9 + ["pay"]])
+@pytest.mark.parametrize("around", [None, lambda call, proceed: proceed()])
+def test_cancellation_reaches_the_handlers(box, calls, turn, around, timeout):
+    started, cleaned, pay = [], [], Script()
+
+    async def slow(args):
+        started.append(True)
+        try:
+            await asyncio.sleep(600)
+        finally:
+            await asyncio.sleep(0)
+            cleaned.append(True)
+
+    async def main():
+        tools = box({"look": slow, "pay": pay}, {"timeout": timeout}, around=around)
+        task = asyncio.create_task(tools.arun(calls(*turn)))
+        while len(started) < min(len(turn), 5):
+            await asyncio.sleep(0.001)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        assert len(asyncio.all_tasks()) == 1
+
+    asyncio.run(main())
+    assert len(cleaned) == len(started) == min(len(turn), 5)
+    assert pay.seen == []
+
+
+def test_an_interrupt_cancels_the_async_handlers_of_a_run(box, calls):
+    started, cleaned = threading.Event(), threading.Event()
+
+    async def slow(args):
+        started.set()
+        try:
+            await asyncio.sleep(600)
+        finally:
+            cleaned.set()
+
+    def interrupt(args):
+        started.wait(10)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        box({"look": slow, "shop.find": interrupt}).run(calls("look", "shop.find"))
+    assert cleaned.wait(10)
