@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .calls import Call, Result
 from .execution.blocking import BlockingDriver
@@ -14,6 +14,11 @@ from .execution.turn import run_turn
 from .execution.window import Window
 from .stores import Memory, Store
 from .tool import Bound, Tool
+
+if TYPE_CHECKING:
+    from .selection.ranking import Ranking
+    from .selection.vectors import Embed
+    from .target import Target
 
 
 class Toolbox:
@@ -56,6 +61,7 @@ class Toolbox:
         caching = Cache(Memory() if cache is None else cache, cache_scope)
         catalogue = _catalogue(by_name(bound), policy)
         self._setup = Setup(catalogue, concurrency, approve, caching, around)
+        self._ranking: Ranking | None = None
 
     def __repr__(self) -> str:
         return f"<Toolbox of {len(self.tools)} tools>"
@@ -77,6 +83,46 @@ class Toolbox:
         driver = LoopDriver()
         return await driver.run(run_turn(driver, self._setup, calls))
 
+    def select(
+        self,
+        text: str,
+        limit: int | None = 10,
+        *,
+        pinned: object = (),
+        whole_toolsets: bool = False,
+        max_tokens: int | None = None,
+        target: Target | None = None,
+        embed: Embed | None = None,
+    ) -> Toolbox:
+        """The tools that `text` is about, best first; all of them if nothing matches.
+
+        A tool that is left out cannot run. Handlers, policy and cache are shared.
+
+        Args:
+            limit: The most tools to pick, beside the pinned ones.
+            pinned: Tool names, tools or toolsets to keep, whatever the text says.
+            whole_toolsets: Pick toolsets; `limit` then counts those.
+            max_tokens: The most that all the definitions may take, as estimated.
+            target: Whose definitions `max_tokens` measures; by default, the specs'.
+            embed: Is given a list of texts, and returns a vector for each.
+        """
+        from .selection import choice, ranking
+
+        choice.check_options(text, limit, max_tokens, target, embed)
+        pins = choice.pinned_tools(pinned, self.tools)
+        tools = self.tools.values()
+        if self._ranking is None:
+            self._ranking = ranking.Ranking(tools)
+        ranked = self._ranking.relevant(text, embed)
+        if not ranked:
+            ranked, limit = list(tools), None
+        groups = (
+            choice.by_toolset(ranked, tools)
+            if whole_toolsets
+            else ([tool] for tool in ranked)
+        )
+        return self._subset(choice.kept(pins, groups, limit, max_tokens, target))
+
     def _subset(self, names: Iterable[str]) -> Toolbox:
         """These tools alone, in the order named, with all else shared."""
         entries = self._setup.catalogue.entries
@@ -91,7 +137,9 @@ class Toolbox:
 
     def _with(self, **changes: Any) -> Toolbox:
         other = object.__new__(type(self))
-        vars(other).update(vars(self), _setup=self._setup._replace(**changes))
+        vars(other).update(
+            vars(self), _ranking=None, _setup=self._setup._replace(**changes)
+        )
         return other
 
 

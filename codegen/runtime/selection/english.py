@@ -38,3 +38,32 @@ def stem(word: str) -> str:
     for ending, replacement in _ENDINGS:
         word = ending.sub(replacement, word)
     return word
+
+
+# Verbs that any tool may have in its name. Those of one line stand in for each other.
+_VERBS = """
+get fetch retrieve show display view give tell provide
+list show enumerate
+search find lookup locate look
+create make add new insert
+update edit modify change set
+delete remove erase drop clear
+run execute launch start
+stop kill terminate cancel
+calculate compute
+check verify validate
+help use know
+"""
+
+
+def _alike() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for line in _VERBS.splitlines():
+        stems = [stem(verb) for verb in line.split()]
+        for verb in stems:
+            found.setdefault(verb, []).extend(stems)
+    return found
+
+
+VERBS = _alike()
+"""The stem of a general verb -> the stems of those that mean much the same."""

@@ -26,6 +26,16 @@ _SILENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _PARTICLES = re.compile(
     "请问|請問|帮我|幫我|一下|什么|什麼|怎么样|怎么|[的了吗嗎呢吧啊呀我你您]"
 )
+_LONGEST = 40  # letters of a word that are read
+_SHAPES = {
+    "url": re.compile(r"https?://|\bwww\.", re.ASCII),
+    "email": re.compile(r"\w@[\w-]{1,63}\.[a-z]", re.ASCII),
+    "file": re.compile(
+        r"\w\.(?:txt|md|csv|json|ya?ml|xml|log|pdf|docx?|xlsx?|pptx?|zip|py)\b",
+        re.ASCII,
+    ),
+    "image": re.compile(r"\w\.(?:png|jpe?g|gif|webp|svg)\b", re.ASCII),
+}
 
 
 def spaced(name: str) -> str:
@@ -43,5 +53,11 @@ def terms(text: str) -> list[str]:
             found += run
             found += map(str.__add__, run, run[1:])
         elif len(word) > 1 and word not in COMMON:
-            found.append(stem(word))
+            found.append(stem(word[:_LONGEST]))
     return found
+
+
+def request_terms(text: str) -> list[str]:
+    """Each term once. A value also stands for its kind: `a@b.org` for "email"."""
+    kinds = [kind for kind, shape in _SHAPES.items() if shape.search(text)]
+    return list(dict.fromkeys(terms(" ".join((text, *kinds)))))
