@@ -58,8 +58,8 @@ class Config:
     targets: tuple[TargetSetting, ...]
     levels: Levels = field(default_factory=Levels)
     token_budget: int = 10_000
-    files: tuple[Path, ...] = ()
-    """The files that the settings came from."""
+    sources: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Each file that the settings came from, as it was read; None if it was missing."""
 
 
 def load_config(root: Path | None = None) -> Config:
@@ -73,11 +73,9 @@ def load_config(root: Path | None = None) -> Config:
             "version", "this toolbake reads config version 1", "upgrade toolbake"
         )
 
-    files = [path]
     defined: dict[str, TargetSetting] = {}
     if "providers" in table:
-        files.append(root / table["providers"])
-        defined |= reader.providers(files[-1])
+        defined |= reader.providers(root / table["providers"])
     defined |= reader.targets(table.get("target", {}))
     listed = table.get("targets", list(defined) or DEFAULT_TARGETS)
     targets = [defined.get(n) or TargetSetting(n, reader.mark(n)) for n in listed]
@@ -95,13 +93,14 @@ def load_config(root: Path | None = None) -> Config:
         raise Failure(*reader.problems)
     chosen = tuple({target.name: target for target in targets}.values())
     budget = table.get("token_budget", Config.token_budget)
-    return Config(root, specs, output, chosen, levels, budget, tuple(files))
+    return Config(root, specs, output, chosen, levels, budget, reader.sources)
 
 
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.file = str(path)
         self.data = path.read_bytes() if path.exists() else b""
+        self.sources = {self.file: self.data if path.exists() else None}
         self.problems: list[Diagnostic] = []
 
     def table(self) -> Any:
@@ -185,6 +184,7 @@ class _Reader:
             return {}
         reader = _Reader(path)
         reader.problems = self.problems
+        self.sources |= reader.sources
         document = read_json(reader.data, reader.file)
         entries = document.get("providers") if isinstance(document, dict) else None
         if not isinstance(entries, dict):

@@ -1,9 +1,13 @@
-"""Where the project and its spec files are. Light enough for a build with nothing to do."""
+"""Where the project, its specs and the compiler are. Light enough for a build with nothing to do."""
 
 import os
 from pathlib import Path
 
 CONFIG_FILE = "pyproject.toml"
+COMPILER = Path(__file__).parent
+# A wheel holds the templates inside the package; a checkout, beside it.
+_PACKED = COMPILER / "_templates"
+TEMPLATES = _PACKED if _PACKED.is_dir() else COMPILER.parent / "templates"
 
 
 def project_root() -> Path:

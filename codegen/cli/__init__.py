@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..diagnostics import Diagnostic, Failure, Mark
+from ..diagnostics import Failure
 
 COMMANDS = {
     "init": "set up config, a Makefile target, a spec and a handler",
@@ -72,14 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has left, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except Failure as failure:
-        found = failure.diagnostics
-    except OSError as error:
-        mark = Mark(os.fsdecode(error.filename)) if error.filename else None
-        fix = "check the path, its permissions and the free space on the disk"
-        found = (Diagnostic("file-error", error.strerror or str(error), mark, fix),)
+    except (Failure, OSError, MemoryError) as error:
+        from .printing import print_failure
 
-    from .printing import print_diagnostics
-
-    print_diagnostics(found, getattr(options, "format", "text"))
-    return 1
+        print_failure(error, getattr(options, "format", "text"))
+        return 1

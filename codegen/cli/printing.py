@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..diagnostics import Diagnostic, Mark
+from ..diagnostics import Diagnostic, Failure, Mark
 
 _COLOURS = {
     "error": "1;31",
@@ -56,6 +56,19 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], form: str = "text") -> 
             print(_as_annotation(found))
         else:
             print(_as_text(found), file=sys.stderr)
+
+
+def print_failure(error: Failure | OSError | MemoryError, form: str = "text") -> None:
+    if isinstance(error, OSError):
+        mark = Mark(os.fsdecode(error.filename)) if error.filename else None
+        fix = "check the path, its permissions and the free space on the disk"
+        error = Failure(
+            Diagnostic("file-error", error.strerror or str(error), mark, fix)
+        )
+    elif isinstance(error, MemoryError):
+        fix = "free some, or split the largest spec"
+        error = Failure(Diagnostic("build-failed", "out of memory", None, fix))
+    print_diagnostics(error.diagnostics, form)
 
 
 def as_json(found: Diagnostic) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..diagnostics import Mark
 
@@ -67,3 +67,12 @@ class LoweredTool:
         return (
             "local" if ids & _LOCAL else "re-encoded" if ids & _RE_ENCODED else "exact"
         )
+
+
+class Tally(NamedTuple):
+    """How many of a toolset's tools have each status on a target, and their tokens."""
+
+    exact: int
+    re_encoded: int
+    local: int
+    tokens: int

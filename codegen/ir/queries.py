@@ -114,7 +114,7 @@ def tags(node: Object, defs: Defs) -> dict[str, tuple[Any, ...]]:
 
 
 def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
-    """Whether no value can be of two of them, as far as types and tags show."""
+    """Whether no value can be of two of them, as far as types, tags and keys show."""
     found = [resolved(leaf, defs) for v in variants for leaf in leaves(v, defs)]
     enums = [node for node in found if isinstance(node, Enum)]
     values = [identity(value) for enum in enums for value in enum.values]
@@ -122,11 +122,22 @@ def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
         return False
     others = [node for node in found if not isinstance(node, Enum)]
     pooled = [Enum(tuple(value for enum in enums for value in enum.values))]
-    facts = [(kinds(node, defs), _tag_sets(node, defs)) for node in (*others, *pooled)]
+    facts = [(n, kinds(n, defs), _tag_sets(n, defs)) for n in (*others, *pooled)]
     return all(
-        not kinds_a & kinds_b or any(not a[key] & b[key] for key in a.keys() & b.keys())
-        for (kinds_a, a), (kinds_b, b) in combinations(facts, 2)
+        not kinds_a & kinds_b
+        or any(not tags_a[key] & tags_b[key] for key in tags_a.keys() & tags_b.keys())
+        or _requires_refused_key(a, b)
+        or _requires_refused_key(b, a)
+        for (a, kinds_a, tags_a), (b, kinds_b, tags_b) in combinations(facts, 2)
     )
+
+
+def _requires_refused_key(node: Type, closed: Type) -> bool:
+    if not (isinstance(node, Object) and isinstance(closed, Object)):
+        return False
+    required = {field.key for field in node.fields if field.required}
+    listed = {field.key for field in closed.fields}
+    return isinstance(closed.rest, Nothing) and not required <= listed
 
 
 def _tag_sets(node: Type, defs: Defs) -> Mapping[str, set[str]]:

@@ -116,7 +116,7 @@ def _needed(node: dict[str, Any]) -> list[Any]:
     """The subschemas that no optional property and no empty array lets a value avoid."""
     fields = node.get("properties", {})
     found = [fields[name] for name in node.get("required", ()) if name in fields]
-    found += [*node.get("anyOf", ()), *node.get("prefixItems", ())]
+    found += [s for key in ("anyOf", "oneOf", "prefixItems") for s in node.get(key, ())]
     return [*found, node.get("items")] if node.get("minItems") else found
 
 

@@ -1,5 +1,6 @@
 """The specs folder: its files, each read and checked when first asked for."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from urllib.parse import unquote
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..jsonschema.document import Map, read_document
 from ..jsonschema.keywords import walk
+from ..jsonschema.marked import MAX_BYTES
 from ..locate import spec_files
 from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
 from .problems import Problems
@@ -66,8 +68,12 @@ class SpecFolder:
     ) -> None:
         self.folder = folder
         self.paths = dict.fromkeys(spec_files(folder) if paths is None else paths)
-        self._read = read or (lambda path: (folder / path).read_bytes())
+        self.read = read or self._from_disk
         self._files: dict[str, SpecFile] = {}
+
+    def _from_disk(self, path: str) -> bytes:
+        with open(self.folder / path, "rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES) + 1)
 
     def file(self, path: str) -> SpecFile:
         if path not in self._files:
@@ -84,7 +90,7 @@ class SpecFolder:
         mark, module, problems = self.mark(path), module_of(path), Problems()
         readable = True
         try:
-            document = read_document(self._read(path), mark.file)
+            document = read_document(self.read(path), mark.file)
         except Failure as failure:
             problems.found.extend(failure.diagnostics)
             document, readable = Map(mark), False

@@ -1,0 +1,33 @@
+"""Fail if the output folder is not what the specs give. It changes no file of it.
+
+Prints a diff for each changed, missing or orphaned file, and exits with 1.
+"""
+
+import argparse
+
+from .. import cache
+from ..diagnostics import has_errors
+from ..locate import project_root
+from .printing import add_format_option, print_diagnostics, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_format_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    root, stale = project_root(), []
+    outcome = cache.unchanged(root)
+    if outcome is None:
+        from ..pipeline.build import dry_run
+        from ..pipeline.drift import drift
+        from .progress import progress_bar
+
+        with progress_bar() as progress, dry_run(root, progress) as build:
+            outcome, stale = build.stamp.outcome, list(drift(build))
+    found = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
+    print_diagnostics(found, options.format)
+    if options.format == "text":
+        lines = [diff for _, diff in stale] or [f"{outcome.output}: up to date"]
+        print(printable("\n".join(lines)))
+    return int(has_errors(found))

@@ -1,0 +1,61 @@
+"""Shares the files of a build among the cores."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from multiprocessing import parent_process
+
+from ..diagnostics import Diagnostic, Failure
+from .unit import Compiler, Job, Unit
+
+# Each worker holds its own copy of the libraries, and takes most of a second to load them.
+_MAX_WORKERS = 8
+_BYTES_PER_WORKER = 20_000
+
+_compiler: Compiler
+
+
+def compiled(job: Job, wanted: Mapping[str, list[str]]) -> Iterator[tuple[str, Unit]]:
+    """Each of these files, given its contested names, as it is finished."""
+    size = sum(len(job.specs[path]) for path in wanted)
+    count = min(len(wanted), _cores(), _MAX_WORKERS, size // _BYTES_PER_WORKER)
+    if count < 2:
+        compiler = Compiler(job)
+        yield from ((path, compiler.unit(path, wanted[path])) for path in wanted)
+        return
+    pool = ProcessPoolExecutor(count, initializer=_start, initargs=(job,))
+    try:
+        largest_first = sorted(wanted, key=lambda path: -len(job.specs[path]))
+        paths = {pool.submit(_unit, path, wanted[path]): path for path in largest_first}
+        yield from ((paths[done], done.result()) for done in as_completed(paths))
+    except BrokenExecutor:
+        message, fix = "a worker process was killed", "free some memory, and try again"
+        raise Failure(Diagnostic("build-failed", message, None, fix)) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _start(job: Job) -> None:
+    global _compiler
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _compiler = Compiler(job)
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed build would keep its lock."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _unit(path: str, contested: list[str]) -> Unit:
+    return _compiler.unit(path, contested)
