@@ -1,6 +1,6 @@
 """Fuzz the importers of tool JSON and OpenAPI with atheris.
 
-    nice -n 19 python fuzz/importers.py -max_total_time=600 -max_len=512
+    nice -n 19 python fuzz/importers.py -max_total_time=600 -max_len=128 -len_control=0
 
 The input is a list of edits to a seed document: random bytes would rarely get past the
 JSON reader. An import may refuse, but only with diagnostics. What it writes must read
@@ -9,6 +9,7 @@ alike under PyYAML and the compiler's reader, and must compile.
 
 import json
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,11 @@ import yaml
 with atheris.instrument_imports(include=["codegen.importers"]):
     from codegen.importers import openapi, spec, tool_json
 
-from codegen.pipeline import check_spec_text
-
 from codegen.config import load_config
 from codegen.diagnostics import Diagnostic, Failure, has_errors
 from codegen.jsonschema.document import read_document
-from codegen.jsonschema.keywords import KEYWORDS
+from codegen.jsonschema.keywords import KEYWORDS, words
+from codegen.pipeline.project import check_spec_text
 
 PET = {"$ref": "#/components/schemas/Pet"}
 TEXT = {"type": "string", "nullable": True}
@@ -53,68 +53,17 @@ SEEDS: list[Any] = [
         },
     },
 ]
-WORDS = [
-    *sorted(KEYWORDS),
-    *[
-        "$id",
-        "id",
-        "definitions",
-        "defs",
-        "ref",
-        "dependencies",
-        "additionalItems",
-        "example",
-        "nullable",
-        "discriminator",
-        "mapping",
-        "propertyName",
-        "optional",
-        "name",
-        "tools",
-        "function",
-        "parameters",
-        "annotations",
-        "input_examples",
-        "readOnlyHint",
-        "json",
-        "in",
-        "path",
-        "header",
-        "content",
-        "schema",
-        "get",
-        "tags",
-        "operationId",
-        "object",
-        "array",
-        "null",
-        "dict",
-        "INTEGER",
-        "any",
-        "uuid",
-        "body",
-        "Cat",
-        "Pet",
-        "#",
-        "#a",
-        "#/properties/a",
-        "#/definitions/A",
-        "#/properties",
-        "#/components/schemas/Cat",
-        "#/components/schemas/Pet",
-        "#/paths/~1a~1{id}",
-        "http://json-schema.org/draft-04/schema#",
-        "http://[",
-        "1e3",
-        "<<",
-        "200",
-        "image/png",
-    ],
-]
+WORDS = sorted(KEYWORDS | words("""
+    $id id definitions defs ref dependencies additionalItems example nullable
+    discriminator mapping propertyName optional name tools function parameters
+    annotations input_examples readOnlyHint json in path header content schema get
+    tags operationId object array null dict INTEGER any uuid body Cat Pet # #a
+    #/properties/a #/definitions/A #/properties #/components/schemas/Cat
+    #/components/schemas/Pet #/paths/~1a~1{id}
+    http://json-schema.org/draft-04/schema# http://[ 1e3 << 200 image/png
+    """))
 VALUES = [None, True, False, 0, -1, 1.5, 10**30, 1e308, "", [], {}, PET, TEXT, TAG]
-CONFIG = load_config(
-    Path(__file__).parent
-)  # no project is here, so these are the defaults
+CONFIG = load_config(Path(__file__).parent)  # no project is here: the defaults
 
 
 def containers(value: Any) -> list[Any]:
@@ -156,6 +105,7 @@ def edited(source: Any) -> Any:
     return document
 
 
+@lru_cache(maxsize=1)
 def check(text: str) -> list[Diagnostic]:
     return check_spec_text(CONFIG, "fuzzed.yaml", text)
 

@@ -16,6 +16,7 @@ import argparse
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,6 +28,7 @@ from ..importers.spec import compose
 from ..jsonschema.document import read_document
 from ..locate import spec_files
 from ..names import module_name, toolset_name, toolset_problem
+from ..pipeline.project import check_spec_text
 from .printing import print_diagnostics, printable
 
 _ONLY_FOR = {
@@ -93,7 +95,8 @@ def run(options: argparse.Namespace) -> int:
         config, options.name or toolset_name(harvest.name), options.force
     )
     editor_schema = os.path.relpath(config.output / "spec.schema.json", path.parent)
-    spec = compose(harvest, quote(Path(editor_schema).as_posix()), lambda text: [])
+    check = partial(check_spec_text, config, path.name)
+    spec = compose(harvest, quote(Path(editor_schema).as_posix()), check)
     print_diagnostics(spec.diagnostics)
     if not spec.tools:
         fix = "see `toolbake import --help` for what SOURCE can be"
