@@ -1,0 +1,53 @@
+"""Write one HTML page that needs no other file and no network: a searchable catalogue of
+the tools, how exactly each target takes each one, what they cost in tokens, and each
+tool's spec beside its wire JSON.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from ..config import load_config
+from ..diagnostics import Diagnostic, Failure, Mark
+from ..pipeline.project import load_project, spec_folder
+from ..review.report import page
+from .printing import printable
+
+_OURS = b'<meta name="generator" content="toolbake">'
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        default=Path("toolbake-report.html"),
+        help="where to write it (default: toolbake-report.html)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    path: Path = options.output
+    old = path.read_bytes() if path.is_file() else b""
+    if (old and _OURS not in old) or (path.exists() and not path.is_file()):
+        message, fix = "this is not a report", "remove it, or choose another --output"
+        raise Failure(Diagnostic("not-ours", message, Mark(str(path)), fix))
+    config = load_config()
+    project = load_project(config, folder := spec_folder(config))
+    if errors := [found for found in project.diagnostics if found.severity == "error"]:
+        raise Failure(*errors)
+    _write(path.resolve(), page(project, folder))
+    count = sum(len(toolset.tools) for toolset in project.toolsets)
+    print(printable(f"Wrote {path}: {count:,} tool{'s' * (count != 1)}."))
+    return 0
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.report")
+    try:
+        draft.write_bytes(text.encode())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,67 @@
+"""All that differs between two states of a project."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...diagnostics import Mark
+from ...diagnostics.levels import can_lower
+from ...pipeline.project import Project
+from .change import KINDS, Change
+from .targets import Tokens, by_target, new_losses, token_changes
+from .tools import labelled, successors, tool_changes, toolset_changes
+
+
+@dataclass(frozen=True)
+class Summary:
+    changes: list[Change]
+    """The gravest kind first."""
+    tokens: list[Tokens]
+    """Of the toolsets that changed; none if no count did."""
+
+
+def summary(old: Project, new: Project) -> Summary:
+    before, after = labelled(old.toolsets), labelled(new.toolsets)
+    became = successors(before, after)
+    unknown = _unreadable(old)
+    changes = [*_of_files(old, new)]
+    for was, tool in before.items():
+        if was in became:
+            changes += tool_changes(was, tool, became[was], after[became[was]])
+        else:
+            changes.append(
+                Change("breaking-tool", was, "removed", Mark(tool.mark.file))
+            )
+    earlier = {label: was for was, label in became.items()}
+    for label, tool in after.items():
+        if label not in earlier and not unknown:
+            changes.append(Change("safe-change", label, "added", tool.mark))
+
+    touched = {change.tool.partition(".")[0] for change in changes}
+    touched |= {became[was].partition(".")[0] for was in became if became[was] != was}
+    sent = by_target(old, touched), by_target(new, touched)
+    changes += (*unknown, *new_losses(*sent, earlier))
+    tokens = token_changes(*sent)
+    return Summary(
+        sorted(changes, key=lambda change: KINDS.index(change.kind)),
+        tokens if any(count.before != count.after for count in tokens) else [],
+    )
+
+
+def _of_files(old: Project, new: Project) -> Iterator[Change]:
+    now = {toolset.name: toolset for toolset in new.toolsets}
+    for toolset in old.toolsets:
+        file = new.config.specs / now.get(toolset.name, toolset).file
+        yield from toolset_changes(
+            toolset, now.get(toolset.name), Mark(file.as_posix())
+        )
+
+
+def _unreadable(old: Project) -> list[Change]:
+    """While a file's old tools are unknown, no tool can be called new."""
+    found: dict[str, Change] = {}
+    for error in old.diagnostics:
+        if error.mark and not can_lower(error.id):
+            file, line, _ = error.mark
+            message = f"did not compile then (line {line}: {error.message}), so its tools are not compared"
+            found.setdefault(file, Change("unjudged-change", file, message, Mark(file)))
+    return list(found.values())

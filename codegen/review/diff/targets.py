@@ -1,0 +1,85 @@
+"""What a change does on each target: what it can no longer enforce, and what it costs."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
+
+from ...diagnostics import Mark
+from ...ir.lowered import LoweredTool
+from ...pipeline.project import Project
+from ..costs import Sent, sent
+from .change import Change
+
+_LOSSES = {
+    "constraint-moved": "checked only locally: {}",
+    "union-flattened": "{}",
+    "reference-cut": "{}",
+    "value-as-text": "{}",
+    "not-strict": "{}",
+}
+
+ByTarget: TypeAlias = dict[str, dict[str, Sent]]
+"""By target, then by `toolset.tool`."""
+
+
+class Tokens(NamedTuple):
+    target: str
+    before: int
+    after: int
+
+
+def by_target(project: Project, toolsets: Collection[str]) -> ByTarget:
+    return {
+        target.endpoint.name: {
+            f"{toolset.name}.{found.tool.key}": found
+            for toolset in project.toolsets
+            if toolset.name in toolsets
+            for found in sent(project, toolset, target)
+        }
+        for target in project.targets
+    }
+
+
+def token_changes(old: ByTarget, new: ByTarget) -> list[Tokens]:
+    def total(tools: dict[str, Sent]) -> int:
+        return sum(found.tokens for found in tools.values())
+
+    return [Tokens(target, total(old[target]), total(new[target])) for target in new]
+
+
+def new_losses(
+    old: ByTarget, new: ByTarget, was: Mapping[str, str]
+) -> Iterator[Change]:
+    """`was` gives a tool's old label. Targets that lose the same thing share a line."""
+    found: dict[tuple[str, str, Mark], list[str]] = {}
+    for target, tools in new.items():
+        for label, now in tools.items():
+            before = old[target].get(was.get(label, ""))
+            known = {_trait(m) for m, _ in _losses(before.lowered)} if before else set()
+            for message, mark in _losses(now.lowered):
+                if _trait(message) not in known:
+                    key = label, message, mark or now.tool.mark
+                    found.setdefault(key, []).append(target)
+    for (label, message, mark), targets in found.items():
+        listed = ", ".join(dict.fromkeys(targets))
+        every = len(set(targets)) == len(new) > 1
+        yield Change(
+            "new-loss",
+            label,
+            f"{message} ({'every target' if every else listed})",
+            mark,
+        )
+
+
+def _losses(lowered: LoweredTool) -> Iterator[tuple[str, Mark | None]]:
+    for reason in lowered.refusals:
+        yield f"refused, so the build fails: {reason}", None
+    for change in lowered.changes:
+        if change.id in _LOSSES:
+            where = f'"{change.where}": ' if change.where else ""
+            yield where + _LOSSES[change.id].format(change.message), change.mark
+
+
+def _trait(message: str) -> str:
+    """A bound that was lost before is not newly lost when its number changes."""
+    return re.sub(r"(?<= )-?\d[\d.,e+-]*", "", message)

@@ -1,0 +1,45 @@
+"""`# toolbake: ignore[id, ...]` and `# toolbake: ignore-file[id, ...]` comments."""
+
+import re
+
+from ...diagnostics import Diagnostic, Mark, did_you_mean
+from ...diagnostics.ids.lint import IDS
+from ..source import Source
+
+RULES = {*IDS, "unsatisfiable"} - {"bad-ignore"}
+
+_ADDRESSED = re.compile(r"#\s*toolbake:\s*(?=ignore)")
+_DIRECTIVE = re.compile(r"ignore(-file)?\[([^\]]+)\]")
+
+
+class Silences:
+    """Those of one file. `problems` are the comments that cannot be followed."""
+
+    def __init__(self, file: str, source: Source) -> None:
+        self._lines: dict[str, list[range]] = {}
+        self.problems: list[Diagnostic] = []
+        for position, comment in source.comments():
+            if not (start := _ADDRESSED.search(comment)):
+                continue
+            mark = Mark(file, *position)
+            if not (found := _DIRECTIVE.match(comment, start.end())):
+                fix = "write `# toolbake: ignore[ID]` or `# toolbake: ignore-file[ID]`"
+                self._report("this comment names no rule", mark, fix)
+                continue
+            whole = range(len(source.lines) + 1)
+            lines = whole if found[1] else source.lines_under(position)
+            for id in found[2].replace(",", " ").split():
+                self._add(id, lines, mark)
+
+    def _add(self, id: str, lines: range, mark: Mark) -> None:
+        if id in RULES:
+            self._lines.setdefault(id, []).append(lines)
+        else:
+            fix = did_you_mean(id, RULES, f"the rules are {', '.join(sorted(RULES))}")
+            self._report(f'"{id}" is not a lint rule', mark, fix)
+
+    def _report(self, message: str, mark: Mark, fix: str) -> None:
+        self.problems.append(Diagnostic("bad-ignore", message, mark, fix, "warning"))
+
+    def cover(self, id: str, mark: Mark) -> bool:
+        return any(mark.line in lines for lines in self._lines.get(id, ()))

@@ -1,0 +1,94 @@
+"""Tools that a model may mix up: what tells them apart is missing from what it reads."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ...diagnostics import Diagnostic
+from ...jsonschema.keywords import words
+from .parameters import Subject, words_of
+
+_FILLER = words(
+    "a an the of for to in on at by with from and or this that its their your it is are be "
+    "use used using tool given specific specified about"
+)
+_SYNONYMS = {
+    word: group.split()[0]
+    for group in (
+        "get fetch retrieve read return obtain load lookup",
+        "search find query",
+        "create make",
+        "delete remove erase",
+        "update edit modify change",
+        "info information detail data",
+        "run execute",
+    )
+    for word in group.split()
+}
+_SHARED_WORDS = 0.75  # of two descriptions, of which one only adds words to the other
+
+
+class _Read(NamedTuple):
+    """A tool as a model reads it."""
+
+    subject: Subject
+    name: frozenset[str]
+    text: frozenset[str]
+    way: list[str]
+    """The word after each "to" or "from": A to B is not B to A."""
+
+
+def similar_tools(subjects: Sequence[Subject]) -> Iterator[Diagnostic]:
+    """Tools of two files count if their descriptions are the same: a Toolbox may hold both."""
+    groups: dict[Any, list[_Read]] = defaultdict(list)
+    for subject in subjects:
+        tool, toolset = subject.tool, subject.label.partition(".")[0]
+        read = _read(subject)
+        arguments = frozenset(p.name for p in subject.parameters if p.depth == 1)
+        near = (
+            groups["text", read.text],
+            groups[toolset, "name", read.name],
+            groups[toolset, "arguments", arguments],
+        )
+        if other := next((o for g in near for o in g if _confusable(o, read)), None):
+            name = other.subject.label.removeprefix(f"{toolset}.")
+            message = f'"{tool.key}" reads much like "{name}"'
+            fix = "merge them, or say in each description when to use it and not the other"
+            yield subject.finding("similar-tools", message, tool.mark, fix)
+        for group in near:
+            group.append(read)
+
+
+def _confusable(one: _Read, other: _Read) -> bool:
+    a, b = one.subject.tool, other.subject.tool
+    if a.name == b.name or not (one.text and other.text) or one.way != other.way:
+        return False  # the first two have diagnostics of their own
+    if one.text == other.text:
+        return True
+    shared = len(one.text & other.text) / len(one.text | other.text)
+    if one.name == other.name:
+        return shared >= 0.5
+    nested = one.text < other.text or other.text < one.text
+    # Words that one description adds are no help if the names do not stress them too.
+    stressed = (one.text ^ other.text) & {_stem(w) for w in one.name ^ other.name}
+    return nested and shared >= _SHARED_WORDS and not stressed
+
+
+def _read(subject: Subject) -> _Read:
+    tool = subject.tool
+    name = [word for word in words_of(tool.name) if word not in _FILLER]
+    text = [w for w in words_of(tool.description) if w not in ("a", "an", "the")]
+    return _Read(
+        subject,
+        frozenset(_SYNONYMS.get(word, word) for word in name),  # a plural tells much
+        frozenset(_stem(word) for word in text if word not in _FILLER),
+        [_stem(b) for a, b in pairwise(text) if a in ("to", "into", "from")],
+    )
+
+
+def _stem(word: str) -> str:
+    if word.endswith(("ches", "shes")):
+        word = word[:-2]
+    word = word.removesuffix("s")
+    return _SYNONYMS.get(word, word)
