@@ -124,3 +124,17 @@ def _not_ours(path: Path) -> Diagnostic:
     message = f"toolbake did not write this file ({MANIFEST} does not list it)"
     fix = "move it away, or choose another `output` folder"
     return Diagnostic("not-ours", message, Mark(str(path)), fix)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write one of the user's own files: all of `data`, or nothing. Links and modes are kept."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.draft")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
