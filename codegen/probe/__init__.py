@@ -1,0 +1,135 @@
+"""Sends a target's tool JSON to its endpoint, and says what is wrong and how to mend it.
+
+It uses no provider SDK, runs no handler, and lets the key into nothing that it returns.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..diagnostics import Diagnostic, Failure
+from ..ir.lowered import Endpoint
+from ..runtime.wires import wire_named
+from ..runtime.wires.data import ReplyError
+from ..runtime.wires.turn import Turn
+from .calls import checked
+from .causes import answer, cause
+from .exchange import Channel, Reply
+from .keys import read_key
+from .narrowing import narrowed
+from .package import Offered, built_target, offered
+from .routes import table_of, url_advice, url_of
+
+
+@dataclass(frozen=True)
+class Settings:
+    prompt: str
+    model: str | None
+    timeout: float
+    show: Callable[[str], None] | None
+
+
+@dataclass
+class Outcome:
+    """`accepted` is whether the endpoint is known to have taken the tools."""
+
+    target: str
+    model: str
+    accepted: bool = False
+    called: list[str] = field(default_factory=list)
+    valid: int = 0
+    findings: list[Diagnostic] = field(default_factory=list)
+
+
+def probe(endpoint: Endpoint, tools: dict[str, Any], settings: Settings) -> Outcome:
+    """`tools` are those of the package that `package.loaded` holds open."""
+    outcome = Outcome(endpoint.name, settings.model or endpoint.model or "")
+    try:
+        _probe(endpoint, tools, settings, outcome)
+    except Failure as failure:
+        outcome.findings += failure.diagnostics
+    outcome.findings = [
+        found._replace(message=f'target "{endpoint.name}": {found.message}')
+        for found in dict.fromkeys(outcome.findings)
+    ]
+    return outcome
+
+
+def _probe(
+    endpoint: Endpoint, tools: dict[str, Any], settings: Settings, outcome: Outcome
+) -> None:
+    channel = _channel(endpoint, outcome.model, settings)
+    target = built_target(endpoint.name, endpoint.wire)
+    offers = offered(target, tools)
+
+    def send(some: Sequence[Offered]) -> Reply:
+        return channel.send(target.tools([offer.tool for offer in some]))
+
+    reply = send(offers)
+    if (reply.refused or reply.data is None) and (found := cause(channel, reply)):
+        raise Failure(found)
+    if reply.refused:
+        outcome.findings = narrowed(channel, send, offers, reply)
+        return
+    turn = _turn(channel, reply)
+    outcome.accepted = True
+    if turn.ending not in ("whole", "paused") or not turn.calls:
+        raise Failure(_no_call(channel, turn))
+    for call in turn.calls:
+        outcome.called.append(channel.quoted(call.name))
+        if found := checked(channel, target, offers, call):
+            outcome.findings.append(found)
+        else:
+            outcome.valid += 1
+
+
+def _channel(endpoint: Endpoint, model: str, settings: Settings) -> Channel:
+    """Raises with all that is wrong with the settings, so that one run shows it."""
+    if endpoint.wire == "mcp":
+        fix = "try the tools with `toolbake serve` or `toolbake call`"
+        raise Failure(Diagnostic("probe-bad-target", "it has no endpoint", None, fix))
+    problems: list[Diagnostic] = []
+    url = key = ""
+    try:
+        url = url_of(endpoint, model)
+    except Failure as failure:
+        problems += failure.diagnostics
+    try:
+        key = read_key(endpoint.api_key_env)
+    except Failure as failure:
+        problems += failure.diagnostics
+    if not model:
+        fix = f"give --model, or set `model` in {table_of(endpoint)}"
+        problems.append(
+            Diagnostic("probe-unknown-model", "no model is named", None, fix)
+        )
+    if problems:
+        raise Failure(*problems)
+    return Channel(
+        endpoint, url, model, key, settings.prompt, settings.timeout, settings.show
+    )
+
+
+def _turn(channel: Channel, reply: Reply) -> Turn:
+    wire = wire_named(channel.endpoint.wire)
+    try:
+        return wire.read(reply.text)
+    except ReplyError:
+        said = answer(channel, reply)
+    if isinstance(reply.data, dict) and reply.data.get("choices", True) in ([], None):
+        message = f"the reply has no choices ({said})"
+        fix = f'some gateways answer so for a model that they lack: check the name "{channel.model}"'
+        raise Failure(Diagnostic("probe-no-choices", message, None, fix))
+    message = f"the reply is not one of the {wire.api} API ({said})"
+    fix = f'{url_advice(channel.endpoint)}; check the model name "{channel.model}" too'
+    raise Failure(Diagnostic("probe-bad-reply", message, None, fix))
+
+
+def _no_call(channel: Channel, turn: Turn) -> Diagnostic:
+    fix = "give a --prompt that needs a tool, and check that the model can call tools"
+    if turn.ending in ("whole", "paused"):
+        message = f'the model called no tool, and said: "{channel.quoted(turn.text)}"'
+    else:
+        message = f"the model's turn ended with {channel.quoted(turn.reason) or 'a refusal'}, so no call counts"
+        fix = "probe again with another --prompt, or with fewer tools"
+    return Diagnostic("probe-no-call", message, None, fix)
