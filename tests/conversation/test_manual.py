@@ -4,14 +4,12 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.pages import blocks
+from tests.support.projects import REPOSITORY
 from tests.support.servers import Say, clients, serve
-
-ROOT = Path(__file__).parents[2]
 
 
 def model(seen):
@@ -21,7 +19,7 @@ def model(seen):
 
 
 def page_program():
-    found = blocks("docs/how-to/agent-loop.md")
+    found = blocks(REPOSITORY / "docs/how-to/agent-loop.md")
     return "\n".join(block.text for block in found if block.language == "python")
 
 
@@ -51,7 +49,7 @@ def assert_typed(program, tmp_path):
     (tmp_path / "program.py").write_text(program, "utf-8")
     command = [sys.executable, "-m", "mypy", "--strict", str(tmp_path / "program.py")]
     checked = subprocess.run(
-        command, cwd=ROOT, capture_output=True, text=True, timeout=900
+        command, cwd=REPOSITORY, capture_output=True, text=True, timeout=900
     )
     assert checked.returncode == 0, checked.stdout
 

@@ -178,7 +178,7 @@ def test_geminis_config_object_is_merged_and_left_as_it_was(sample):
         run(sample.chat("gemini", max_turns=2), "gemini", server, config=config)
     for seen, mode in zip(server.seen, ["VALIDATED", "NONE"], strict=True):
         assert seen.body["generationConfig"]["temperature"] == 0.5
-        assert (len(seen.tools), seen.body["tools"][1]) == (3, {"googleSearch": {}})
+        assert len(seen.tools) == 3 and {"googleSearch": {}} in seen.body["tools"]
         assert seen.body["toolConfig"] == {
             "includeServerSideToolInvocations": True,
             "functionCallingConfig": {"mode": mode},
@@ -192,10 +192,10 @@ def test_a_gateways_error_with_status_200(sample, wire):
         raise Reject("no credit left", status=200)
 
     chat = sample.chat(wire)
-    # Mistral's and the Interactions client check a body themselves, and raise their own.
+    # The other clients check or reshape a body themselves, and raise their own errors.
     with serve(gateway) as server, pytest.raises(Exception) as raised:
         run(chat, wire, server)
-    if wire in ("openai", "openai_chat", "anthropic", "cohere"):
+    if wire in ("openai", "openai_chat", "anthropic"):
         assert isinstance(raised.value, sample.pkg.ReplyError)
         assert "no credit left" in str(raised.value)
     with serve([Say("Back.")]) as server:

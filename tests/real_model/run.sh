@@ -2,6 +2,7 @@
 # Runs the tests marked `real_model` against a small real model, served on loopback.
 # The first run installs llama.cpp and the model, about 1.4 GB, under .cache/real-model.
 # Needs micromamba. Arguments go to pytest; `--install` only installs.
+# The tests find the server at $TOOLBAKE_LOCAL_MODEL_URL.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -16,6 +17,7 @@ fail() {
 
 [ -f "$files/to_gguf.py" ] || fail "no $files/to_gguf.py; set TOOLBAKE_SHARED to the folder that holds real-model/"
 mkdir -p "$cache"
+[ -x "$python" ] || make setup
 
 # Each step leaves its mark last, so one that was interrupted is done again.
 if [ ! -f "$cache/llama.installed" ]; then
