@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ..listing import tools_of
 from ..target import Target
 from ..tokens import estimate_tokens
-from ..tool import Tool
+from ..tool import Bound, Tool
 
 Tools: TypeAlias = list[Tool[Any, Any]]
 
@@ -30,7 +30,7 @@ def check_options(
 
 def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     """A toolset stands for those of its tools that the Toolbox holds."""
-    if isinstance(pinned, Iterable) and not isinstance(pinned, str):
+    if isinstance(pinned, Iterable) and not isinstance(pinned, str | Bound):
         return list({t: None for item in pinned for t in pinned_tools(item, tools)})
     if isinstance(pinned, str):
         found = [tools[pinned]] if pinned in tools else []
@@ -80,10 +80,8 @@ def kept(
 
 def _tokens(tool: Tool[Any, Any], target: Target | None) -> int:
     if target is None:
-        parameters = tool._toolset.tools[tool.name]["parameters"]
-        entry = dict(
-            name=tool.name, description=tool.description, parameters=parameters
-        )
+        schema = tool._toolset.tools[tool.name]["parameters"]
+        entry = {"name": tool.name, "description": tool.description, "schema": schema}
     else:
         entry = target._listing.entry(tool)[0]
     return estimate_tokens(json.dumps(entry, ensure_ascii=False, separators=(",", ":")))

@@ -7,8 +7,8 @@ _COMMON = """
 about also am an and any are aren as at be because been being both but by can could couldn
 did didn do does doesn doing don each either else etc for from had has have having he hello
 her here hers hey hi him his how if in into is isn it its just kindly let like ll may me
-might mine must my myself need no nor not of ok okay on onto or our ours please pls re really
-shall she should so some such than thank thanks that the their theirs them then there these
+might mine must my myself need no nor not of ok okay on onto or our ours over please pls re
+really shall she should so some such than thank thanks that the their theirs them then there these
 they this those to too us ve very via want wanna was wasn we were what when where whether
 which while who whom whose why will with won would you your yours
 """
@@ -23,10 +23,12 @@ _ENDINGS = tuple(
         (r"^(.*[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$", r"\1"),
         (r"(?<=....)ly$", ""),
         (r"(?<=..)ification$", "ify"),
-        (r"(?<=....)(?:i[sz]ation|i[sz]er?|iz|ment|ness)$", ""),
+        (r"(?<=....)(?:i[sz]ation|i[sz]er?|iz|ment|ness)$|(?<=y)ment$", ""),
         (r"(?<=...[st])(?:ion|or|ive)$", ""),
         (r"(?<=....)(?:ate?|er|al|ity|ance|ence|ic)$", ""),
-        (r"(?<=...)[ey]$", ""),
+        (r"(?<=...)e$", ""),
+        (r"(?<=..[^aeiou])y$", "i"),
+        (r"(?<=.....)i$", ""),
         (r"(?<=..)([^aeiou])\1$", r"\1"),
     )
 )

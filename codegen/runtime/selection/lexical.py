@@ -21,6 +21,7 @@ _FIELDS = {
 _SATURATION = 1.5
 _NEAR = 0.5  # what a similar term is worth beside the term itself
 _CHARACTER = 0.3  # what one character of an unspaced script is worth beside a pair
+_VERB_ALONE = 0.4  # what is left to a tool that shares only a general verb
 _SHORTEST_PREFIX = 4
 _MISSPELT = range(5, 25)  # the lengths of words in which one slip is forgiven
 
@@ -45,15 +46,20 @@ class Lexicon:
     def scores(self, text: str) -> list[float]:
         """One for each document. All are 0 unless some match says what the topic is."""
         scores = [0.0] * self._size
-        telling = False
+        on_topic: set[int] = set()
+        named: set[int] = set()
         for term in request_terms(text):
             found = self._matches(term)
             for number, score in found.items():
                 scores[number] += score
-            if found and not telling:
-                general = len(term) == 1 or term in VERBS
-                telling = not general or term in self._keywords
-        return scores if telling else [0.0] * self._size
+            if term in self._keywords or (len(term) > 1 and term not in VERBS):
+                on_topic.update(found)
+            elif term in VERBS:
+                named.update(self._counts.get(term, ()))
+        # A like verb or a lone character only reorders what something else has found.
+        shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
+        shares |= dict.fromkeys(on_topic, 1.0)
+        return [score * shares.get(number, 0) for number, score in enumerate(scores)]
 
     def _matches(self, term: str) -> dict[int, float]:
         """For each document, its best match: many similar terms do not add up."""

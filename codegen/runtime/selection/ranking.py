@@ -12,7 +12,9 @@ from .terms import spaced
 from .vectors import Embed, Vectors
 
 _LEXICAL_SHARE = 0.4  # of a score that is fused with an embedding's
-_RELEVANT = 0.2  # a tool that scores less than this part of the best is left out
+# A tool is relevant by its words or by its meaning.
+_RELEVANT = 0.2  # this part of the best lexical score
+_NEAR = 0.6  # this part of the way from the farthest tool to the nearest
 
 
 class Ranking:
@@ -27,17 +29,16 @@ class Ranking:
         if not self._tools or not text.strip():
             return []
         scores = self._lexicon.scores(text)
+        best = max(scores) or 1
+        found = {n for n, score in enumerate(scores) if score > _RELEVANT * best}
         if embed is not None:
-            best = max(scores) or 1
             nearness = self._vectors_by(embed).scores(text)
+            found.update(n for n, near in enumerate(nearness) if near > _NEAR)
             scores = [
                 _LEXICAL_SHARE * score / best + (1 - _LEXICAL_SHARE) * near
                 for score, near in zip(scores, nearness, strict=True)
             ]
-        least = _RELEVANT * max(scores)
-        found = [number for number, score in enumerate(scores) if score > least]
-        found.sort(key=scores.__getitem__, reverse=True)
-        return [self._tools[number] for number in found]
+        return [self._tools[n] for n in sorted(found, key=lambda n: (-scores[n], n))]
 
     def _vectors_by(self, embed: Embed) -> Vectors:
         with self._embedding:
