@@ -9,6 +9,7 @@ It needs the "mcp" target, and the SDK: pip install "toolbake[mcp]".
 import argparse
 import asyncio
 import os
+import signal
 import socket
 import sys
 from collections.abc import Iterator
@@ -60,6 +61,8 @@ def run(options: argparse.Namespace) -> int:
         _over_http(server, count, host, _PORT if options.port is None else options.port)
     else:
         print(f"Serving {count} on standard input and output", file=sys.stderr)
+        # KeyboardInterrupt would wait for the SDK's thread, which waits for input.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(_over_stdio(server))
     return 0
 

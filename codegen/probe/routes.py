@@ -23,9 +23,7 @@ class Route:
 _CHAT = Route("/chat/completions")
 _ROUTES = {
     "openai": Route("/responses"),
-    "anthropic": Route(
-        "/v1/messages", "x-api-key", (("anthropic-version", "2023-06-01"),)
-    ),
+    "anthropic": Route("/v1/messages", headers=(("anthropic-version", "2026-10-21"),)),
     "gemini": Route("/v1/models/{model}:generateContent", "x-goog-api-key"),
     "gemini_interactions": Route("/v1/interactions", "x-goog-api-key"),
     "bedrock": Route("/model/{model}/converse"),

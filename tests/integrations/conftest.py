@@ -1,0 +1,69 @@
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from tests.integrations import sample
+
+# Beside what the conftest of all tests turns off.
+_OFFLINE = {
+    "LANGCHAIN_TRACING_V2": "false",
+    "PYDANTIC_AI_NO_BANNER": "1",
+    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "HF_HUB_OFFLINE": "1",
+    "no_proxy": "*",
+}
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    for name, value in _OFFLINE.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture(scope="session")
+def pkg(build):
+    return build({"sample": sample.SPEC}, targets=sample.TARGETS)
+
+
+@pytest.fixture(scope="session")
+def integration(pkg):
+    return lambda name: import_module(f"{pkg.__name__}.integrations.{name}")
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def tools(pkg, ran):
+    return sample.toolbox(pkg, ran)
+
+
+@pytest.fixture
+def app(pkg, project, monkeypatch):
+    """The path of a user's module that holds a Toolbox, `tools`, and a factory, `make`."""
+    folders = [str(Path(pkg.__path__[0]).parent), str(Path(__file__).parents[2])]
+    text = f"""
+import sys
+sys.path += {folders!r}
+import {pkg.__name__} as generated
+from tests.integrations.sample import toolbox
+print("a module may print")
+ran = []
+tools = toolbox(generated, ran)
+def make():
+    return toolbox(generated, ran, approve=lambda call: True)
+def broken():
+    return {{}}["KEY"]
+"""
+    project.write("app.py", text)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield project.root / "app.py"
+    sys.modules.pop("app", None)
