@@ -21,6 +21,7 @@ os.environ.update(
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     NO_PROXY="127.0.0.1,localhost",
     OPENAI_AGENTS_DISABLE_TRACING="1",
+    PYDANTIC_AI_NO_VERSION_CHECK="1",
 )
 settings.register_profile(
     "seeded",

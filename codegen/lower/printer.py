@@ -83,7 +83,9 @@ class Printer:
     def _enum(self, values: tuple[Any, ...]) -> dict[str, Any]:
         kinds = set(map(kind_of, values))
         kinds -= {"integer"} if "number" in kinds else set()
-        found: dict[str, Any] = {"type": kinds.pop()} if len(kinds) == 1 else {}
+        # A container's type would call for `items` or `properties` too.
+        typed = len(kinds) == 1 and not kinds & {"object", "array"}
+        found: dict[str, Any] = {"type": kinds.pop()} if typed else {}
         # `enum` is understood wherever `const` is, and in more places.
         single = len(values) == 1 and "enum" not in self.dialect.keywords
         return (

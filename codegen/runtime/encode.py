@@ -68,7 +68,7 @@ class _Encoder:
         kind = broad(kind_of(value))
         near = [case for case in cases if kind in case["kinds"]]
         if len(near) > 1:
-            near.sort(key=lambda case: self.misfit(case["fits"], value))
+            near.sort(key=lambda case: self.misfit(case.get("fits", {}), value))
         return near[0].get("step") if near else None
 
     def misfit(self, schema: Any, value: Any) -> tuple[bool, bool]:

@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Iterator
 from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
 
 from pydantic import (
@@ -109,20 +110,36 @@ def to_data(value: Any, defaults: bool = False) -> Any:
         raise ValueError("the value is nested too deeply, or holds itself") from None
 
 
+_AS_THEY_ARE = frozenset([str, int, bool, type(None)])
+
+
 def _to_data(value: Any, defaults: bool) -> Any:
     kind = type(value)
-    if kind is str or kind is int or kind is bool or value is None:
+    if kind in _AS_THEY_ARE:
         return value
-    if kind is float:
+    if kind is dict:
+        data = {}
+        for key, member in value.items():
+            if type(key) is not str:
+                break
+            if type(member) in _AS_THEY_ARE:  # a call for each would double the time
+                data[key] = member
+            elif member is not ABSENT:
+                data[key] = _to_data(member, defaults)
+        else:
+            return data
+    elif kind is float:
         if not math.isfinite(value):
             raise ValueError(f"{value} is not a JSON number")
         return value
-    if kind is list or kind is tuple:
+    elif kind is list or kind is tuple:
         return [_to_data(item, defaults) for item in value]
-    if kind is dict and all(type(key) is str for key in value):
-        return {k: _to_data(v, defaults) for k, v in value.items() if v is not ABSENT}
-    if isinstance(value, Model):
+    elif isinstance(value, Model):
         return _model_data(value, defaults)
+    elif value is ABSENT:
+        raise ValueError("ABSENT is not JSON data; leave it out, or use None")
+    elif isinstance(value, Iterator):  # its code would run outside the tool's timeout
+        raise ValueError(f"a {kind.__name__} is not JSON data; make it a list")
     return _to_data(to_jsonable_python(value, by_alias=True), defaults)
 
 
@@ -138,7 +155,7 @@ def _model_data(model: Model, defaults: bool) -> dict[str, Any]:
         if defaults or (
             name in given and (name not in extra or value is not field.default)
         ):
-            data[field.alias or name] = _to_data(value, defaults)
+            data[name if field.alias is None else field.alias] = _to_data(value, defaults)
     for name, value in extra.items():
         data[name] = _to_data(value, defaults)
     return data

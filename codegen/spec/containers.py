@@ -79,9 +79,7 @@ def object_type(
     evaluates = ("additionalProperties", "patternProperties")
     taken = opened or any(key in node for node in nodes for key in evaluates)
     last_resort = unevaluated if len(unevaluated) == 1 and not taken else []
-    if unevaluated and (
-        conditional or not last_resort or "unevaluatedProperties" not in nodes[0]
-    ):
+    if unevaluated and (conditional or not last_resort or _sees_too_few(nodes, graph)):
         own += (
             Rule({"unevaluatedProperties": s}, standalone=False) for s in unevaluated
         )
@@ -97,9 +95,10 @@ def object_type(
             ]
             schemas = [{"anyOf": [*given, *last_resort]}]
         type = type_of(schemas, site.below(class_part(name) or "Field", f".{name}"))
-        if isinstance(type, Nothing) and name in required:
+        # An impossible branch of a union goes. A definition keeps its fields, to show why.
+        if isinstance(type, Nothing) and name in required and not site.own:
             return Nothing(replace(info, mark=type.info.mark, where=type.info.where))
-        if name in listed or not isinstance(type, Nothing):
+        if name in listed or name in required or not isinstance(type, Nothing):
             fields.append(Field(name, type, name in required))
 
     others = [
@@ -113,6 +112,13 @@ def object_type(
     elif not listed and any(_names_keys(rule) for rule in own):
         rest = Anything(Info(where="*", mark=site.mark))
     return Object(tuple(fields), rest, replace(info, rules=(*info.rules, *own)))
+
+
+def _sees_too_few(nodes: Nodes, graph: Graph) -> bool:
+    """Whether keys are listed outside the schema that says `unevaluatedProperties`."""
+    holder = next(node for node in nodes if "unevaluatedProperties" in node)
+    seen = set(map(id, _applied(holder, graph)))
+    return any(node.get("properties") and id(node) not in seen for node in nodes)
 
 
 def _needs_more(info: Info, fields: list[Field]) -> bool:

@@ -145,10 +145,12 @@ class Typer:
             if self._distributes(choice, nodes, site):
                 return self._union(choice, [x for x in found if x is not choice], site)
         rules = [Rule({keyword: node[keyword]}) for node, keyword in choices]
+        # Even with no outcome, an `if` that holds marks keys and items as evaluated.
+        marks = any(key.startswith("unevaluated") for node in nodes for key in node)
         for node in nodes:
             if "not" in node and node["not"] is not False:
                 rules.append(Rule({"not": node["not"]}))
-            if "if" in node and node.keys() & {"then", "else"}:
+            if "if" in node and (marks or node.keys() & {"then", "else"}):
                 rules.append(
                     Rule({w: node[w] for w in ("if", "then", "else") if w in node})
                 )

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,9 +38,13 @@ class Project:
 
     def write_specs(self, specs):
         for name, spec in specs.items():
-            as_data = not isinstance(spec, (str, bytes))
-            text = json.dumps(spec, indent=1, ensure_ascii=False) if as_data else spec
-            self.write(f"specs/{name}.yaml", text)
+            if not isinstance(spec, (str, bytes)):
+                spec = json.dumps(spec, indent=1, ensure_ascii=False)
+                # To YAML these are line breaks, or may not be written raw.
+                spec = re.sub(
+                    "[\x7f-\x9f\u2028\u2029]", lambda m: json.dumps(m[0])[1:-1], spec
+                )
+            self.write(f"specs/{name}.yaml", spec)
 
     def run(self, *argv):
         """The command, in this process."""

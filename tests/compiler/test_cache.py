@@ -1,0 +1,110 @@
+"""The build cache saves work, and never gives a stale answer."""
+
+import os
+import shutil
+
+import pytest
+
+from codegen import cache
+from codegen.pipeline.unit import Compiler
+
+COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
+USES = "tools: {greet: {parameters: {properties: {a: {$ref: 'common.yaml#/$defs/Name'}}}}}\n"
+ALONE = "tools: {a.b: {parameters: {properties: {a: {type: string, default: 1}}}}}\n"
+
+
+@pytest.fixture
+def compiled(project, monkeypatch):
+    """Generate, and give the files that had to be compiled for it."""
+    seen, unit = [], Compiler.unit
+    monkeypatch.setattr(
+        Compiler,
+        "unit",
+        lambda self, path, *rest: seen.append(path) or unit(self, path, *rest),
+    )
+
+    def generate():
+        seen.clear()
+        done = project.run("generate")
+        assert done.code == 0, done.err
+        assert "warning[bad-default]" in done.err
+        return sorted({path.removesuffix(".yaml") for path in seen})
+
+    project.configure(["openai"])
+    project.write_specs({"common": COMMON, "uses": USES, "alone": ALONE})
+    assert generate() == ALL
+    return generate
+
+
+ALL = ["alone", "common", "uses"]
+
+
+def test_nothing_changed_compiles_nothing(compiled, project):
+    assert compiled() == []
+    assert project.read(".toolbake_cache/.gitignore") == "*\n"
+
+
+def test_a_shared_type_rebuilds_its_users_though_size_and_time_are_the_same(
+    compiled, project
+):
+    path = project.root / "specs/common.yaml"
+    stat = path.stat()
+    path.write_text(COMMON.replace("10", "20"))
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert compiled() == ["common", "uses"]
+    assert '"maxLength": 20' in project.read("generated/schemas/openai/uses.json")
+
+
+def test_a_removed_shared_file_is_an_error(compiled, project):
+    (project.root / "specs/common.yaml").unlink()
+    assert "error[unresolved-reference]" in project.run("generate").err
+
+
+def test_config_and_the_provider_file_rebuild_all(compiled, project):
+    project.write("pyproject.toml", '[tool.toolbake]\nproviders = "p.json"\n')
+    for model in ("one", "two"):
+        project.write("p.json", f'{{"providers": {{"a": {{"model": "{model}"}}}}}}')
+        assert compiled() == ALL
+        assert f'model="{model}"' in project.read("generated/targets.py")
+
+
+def test_a_template_rebuilds_all(compiled, tmp_path, monkeypatch):
+    copy = shutil.copytree(cache.TEMPLATES, tmp_path / "templates")
+    monkeypatch.setattr(cache, "TEMPLATES", copy)
+    assert compiled() == []
+    (copy / "header.jinja").write_text("# changed\n")
+    assert compiled() == ALL
+
+
+def test_a_dependencys_version_rebuilds_all(compiled, tmp_path, monkeypatch):
+    (tmp_path / "site/black-99.0.dist-info").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert compiled() == ALL
+
+
+@pytest.mark.parametrize(
+    ("name", "again"), [("uses.py", ["uses"]), ("_runtime/tool.py", [])]
+)
+def test_an_edited_output_is_mended(compiled, project, name, again):
+    before = project.files()
+    project.write(f"generated/{name}", "edited")
+    assert compiled() == again
+    assert project.files() == before
+
+
+@pytest.mark.parametrize("damage", [b"", b"junk", b"0\n[]"])
+def test_a_damaged_cache_only_costs_time(compiled, project, damage):
+    for name in ("stamp", "units"):
+        project.write(f".toolbake_cache/{name}", damage)
+    assert compiled() == ALL
+
+
+def test_a_tool_of_another_file_can_contest_a_wire_name(compiled, project):
+    before = project.files()
+    assert '"a_b"' in project.read("generated/schemas/openai/alone.json")
+    project.write_specs({"other": "tools: {a_b: {}}"})
+    assert compiled() == ["alone", "other"]
+    assert '"a_b"' not in project.read("generated/schemas/openai/alone.json")
+    (project.root / "specs/other.yaml").unlink()
+    assert compiled() == ["alone"]
+    assert project.files() == before

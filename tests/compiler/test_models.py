@@ -1,0 +1,283 @@
+"""What handlers are given: names, absence, defaults, shared types and errors in own words."""
+
+import ast
+import inspect
+import json
+
+import pytest
+
+from tests.support.laws import TARGETS, assert_sayable, parsed
+
+ODD_NAMES = {
+    "from": "from_",
+    "_id": "id",
+    "content-type": "content_type",
+    "城市": "城市",
+    "str": "str_",
+    "list": "list_",
+    "model_config": "model_config_",
+    "userId": "userId",
+    "user_id": "user_id",
+    "user-id": "user_id_",
+    "2fa": "field_2fa",
+    "": "field",
+    "µ": "μ",
+    "self": "self",
+    "register": "register_",
+    "Config": "Config_",
+    "__init__": "init",
+    "Field": "Field_",
+}
+HOSTILE = (
+    "\"\"\"''' \\N{x} \\u12 {{ 1/0 }} {% raw %}\nimport os\r\x00\u2028\u202e 😀 \\"
+)
+SHOP = """
+closed: true
+$defs:
+  Node:
+    type: object
+    properties:
+      children: {type: array, items: {$ref: "#/$defs/Node"}, default: []}
+      twin: {$ref: "#/$defs/Node", default: {}}
+  Json:
+    anyOf:
+      - type: [string, "null"]
+      - {type: array, items: {$ref: "#/$defs/Json"}}
+tools:
+  update:
+    parameters:
+      required: [owner]
+      properties:
+        owner: {type: [string, null]}
+        force: {type: boolean}
+        note: {type: [string, null]}
+        unit: {enum: [c, f], default: c}
+        size: {type: integer, minimum: 1, default: 0}
+        home: {$ref: "common.yaml#/$defs/Address", default: {city: Oslo}}
+        point: {type: array, prefixItems: [{type: number}, {type: string}], minItems: 2, maxItems: 2}
+        count: {type: integer}
+        level: {enum: [0, 1]}
+        code: {type: string, pattern: "^[a-z]+$", errorMessage: {pattern: 只能用小写字母}}
+  tree: {parameters: {$ref: "#/$defs/Node"}}
+  nest: {parameters: {properties: {value: {$ref: "#/$defs/Json"}}}}
+  idle: {returns: {type: "null"}}
+"""
+COMMON = """
+$defs:
+  Address: {type: object, required: [city], properties: {city: {type: string}}}
+  Team: {type: array, items: {$ref: "people.yaml#/$defs/Person"}}
+"""
+PEOPLE = """
+prefix: hr
+$defs:
+  Person:
+    type: object
+    properties:
+      home: {$ref: "common.yaml#/$defs/Address"}
+      team: {$ref: "common.yaml#/$defs/Team"}
+tools:
+  hire: {parameters: {$ref: "#/$defs/Person"}}
+"""
+
+
+@pytest.fixture(scope="module")
+def pkg(build):
+    fields = {name: {"type": "string"} for name in ODD_NAMES}
+    text = {"description": HOSTILE, "enum": [HOSTILE, "b"], "default": HOSTILE}
+    odd = {
+        "description": HOSTILE,
+        "$defs": {HOSTILE: text, "Model": {"type": "string", "x-python-import": "os"}},
+        "tools": {
+            "names": {"parameters": {"properties": fields}},
+            "object": {},
+            "class": {},
+            HOSTILE: {
+                "description": HOSTILE,
+                "parameters": {"properties": {HOSTILE: text}},
+            },
+        },
+    }
+    return build(
+        {"shop": SHOP, "common": COMMON, "people": PEOPLE, "odd": odd}, TARGETS
+    )
+
+
+def test_any_property_name_has_its_own_attribute(pkg):
+    tool, call = pkg.odd.TOOLS["names"], {name: f"<{name}>" for name in ODD_NAMES}
+    args = tool.parse(call)
+    assert {name: getattr(args, ODD_NAMES[name]) for name in call} == call
+    assert tool.dump(args) == call
+    for target in TARGETS:
+        assert_sayable(tool, getattr(pkg.targets, target), [call, {"": "x"}, {}])
+
+
+def test_a_python_name_is_only_another_key_on_the_wire(pkg):
+    tool = pkg.odd.TOOLS["names"]
+    args = tool.parse({"from_": 1})
+    assert args.from_ is None
+    assert tool.dump(args) == {"from_": 1}
+    assert parsed(tool, {"from_": 1, "from": "a"}) == {"from_": 1, "from": "a"}
+
+
+def test_users_text_stays_text(pkg):
+    tool = pkg.odd.TOOLS[HOSTILE]
+    assert tool.description == HOSTILE
+    assert list(vars(tool.parse({})).values()) == [HOSTILE]
+    assert parsed(tool, {HOSTILE: HOSTILE}) == {HOSTILE: HOSTILE}
+    assert pkg.odd.__doc__.split() == HOSTILE.split()
+    tree = ast.parse(inspect.getsource(pkg.odd))
+    assert not [node for node in ast.walk(tree) if isinstance(node, ast.Import)]
+
+
+def test_absent_null_and_default_stay_distinct(pkg):
+    tool = pkg.shop.TOOLS["update"]
+    args = tool.parse({"owner": None})
+    assert (args.force, args.note, args.unit) == (None, pkg.ABSENT, "c")
+    assert not args.note
+    assert args.size is None  # its schema forbids its default
+    assert args.home == pkg.common.Address(city="Oslo")
+    assert tool.dump(args) == {"owner": None}
+    assert tool.parse({"owner": "a", "note": None}).note is None
+    assert parsed(tool, {"owner": "a", "unit": "c"}) == {"owner": "a", "unit": "c"}
+    assert parsed(tool, {"owner": "a", "force": None}) is None
+    assert parsed(tool, {}) is None
+
+
+def test_a_default_is_not_shared_and_does_not_recurse(pkg):
+    tool = pkg.shop.TOOLS["tree"]
+    tool.parse({}).children.append(1)
+    assert tool.parse({}).children == []
+    assert tool.parse({}).twin is None
+
+
+@pytest.mark.parametrize(
+    ("field", "given", "got"),
+    [("count", 1.0, 1), ("count", 2**70, 2**70), ("point", [7, "a"], (7, "a"))],
+)
+def test_values_arrive_in_their_python_types(pkg, field, given, got):
+    args = pkg.shop.TOOLS["update"].parse({"owner": "a", field: given})
+    assert repr(getattr(args, field)) == repr(got)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"count": "1"},
+        {"count": True},
+        {"level": True},
+        {"force": 1},
+        {"code": "a\n"},
+        {"x": 1},
+    ],
+)
+def test_nothing_is_coerced(pkg, wrong):
+    with pytest.raises(pkg.InvalidArguments) as caught:
+        pkg.shop.TOOLS["update"].parse({"owner": "a", **wrong})
+    assert [fault.field for fault in caught.value.faults] == list(wrong)
+
+
+def test_every_fault_is_listed_in_the_specs_own_words(pkg):
+    with pytest.raises(ValueError) as caught:
+        pkg.shop.TOOLS["update"].parse('{"code": "A", "home": {"city": 1}}')
+    faults = {fault.field: fault.message for fault in caught.value.faults}
+    assert faults.keys() == {"owner", "code", "home.city"}
+    assert faults["code"] == "只能用小写字母"
+
+
+def test_a_shared_type_is_one_class_even_when_files_refer_to_each_other(pkg):
+    tool = pkg.people.TOOLS["hire"]
+    args = tool.parse({"team": [{"home": {"city": "Oslo"}}]})
+    assert type(args.team[0]) is pkg.people.Person
+    assert type(args.team[0].home) is pkg.common.Address is pkg.shop.Address
+    assert tool.name == "hr_hire"
+
+
+def test_a_shared_type_follows_its_own_files_closed(pkg):
+    call = {"owner": "a", "home": {"city": "Oslo", "floor": 3}}
+    assert parsed(pkg.shop.TOOLS["update"], call) == call
+
+
+def test_recursion_goes_to_any_depth_on_every_target(pkg):
+    tree, nest = {}, "x"
+    for _ in range(60):
+        tree, nest = {"children": [tree]}, [nest]
+    for target in TARGETS:
+        on = getattr(pkg.targets, target)
+        assert_sayable(pkg.shop.TOOLS["tree"], on, [tree])
+        assert_sayable(pkg.shop.TOOLS["nest"], on, [{"value": nest}])
+
+
+def test_a_null_result_is_checked_too(pkg):
+    def status(value):
+        box = pkg.Toolbox(pkg.shop.TOOLS["idle"].bind(lambda args: value))
+        return box.run([pkg.Call("idle")])[0].status
+
+    assert (status(None), status(1)) == ("ok", "failed")
+
+
+@pytest.mark.parametrize(
+    ("format", "good", "bad"),
+    [
+        ("date-time", "2026-01-02T03:04:05Z", "2026-01-02 03:04"),
+        ("date", "2024-02-29", "2026-02-29"),
+        ("time", "03:04:05+08:00", "25:00:00Z"),
+        ("duration", "P1DT2H", "1 day"),
+        ("email", "a@example.com", "a"),
+        ("uri", "https://example.com/a", "/a"),
+        ("uuid", "123e4567-e89b-12d3-a456-426614174000", "123"),
+        ("hostname", "example.com", "-a"),
+        ("ipv4", "192.0.2.1", "192.0.2"),
+        ("ipv6", "2001:db8::1", "2001:::1"),
+    ],
+)
+def test_common_formats_are_checked_and_stay_text(formats, format, good, bad):
+    assert parsed(formats, {format: good}) == {format: good}
+    assert parsed(formats, {format: bad}) is None
+
+
+@pytest.fixture(scope="module")
+def formats(build):
+    names = [
+        "date-time",
+        "date",
+        "time",
+        "duration",
+        "email",
+        "uri",
+        "uuid",
+        "hostname",
+        "ipv4",
+        "ipv6",
+    ]
+    fields = {name: {"type": "string", "format": name} for name in names}
+    return build(
+        {"f": {"tools": {"t": {"parameters": {"properties": fields}}}}}
+    ).f.TOOLS["t"]
+
+
+def test_adding_a_tool_renames_no_class(project):
+    def classes(*names):
+        inner = {"type": "object", "properties": {"a": {"type": "string"}}}
+        tool = {"parameters": {"properties": {"item": inner}}, "returns": inner}
+        project.write_specs({"s": {"tools": dict.fromkeys(names, tool)}})
+        assert project.run("generate").code == 0
+        tree = ast.parse(project.read("generated/s.py"))
+        return {n.name for n in tree.body if isinstance(n, ast.ClassDef)} - {"Handlers"}
+
+    alone = classes("get")
+    assert alone == {"GetArgs", "GetArgsItem", "GetResult"}
+    assert alone < classes("get_item", "get", "put")
+
+
+def test_the_editor_schema_takes_the_example_specs_and_no_typo(pkg):
+    import yaml
+
+    from tests.support.laws import oracle
+    from tests.support.projects import REPOSITORY
+
+    editor = oracle(
+        json.loads((REPOSITORY / "generated/spec.schema.json").read_bytes())
+    )
+    for path in REPOSITORY.glob("specs/*.yaml"):
+        editor.validate(yaml.safe_load(path.read_bytes()))
+    assert not editor.is_valid({"tools": {"a": {"parameters": {"maxLenght": 1}}}})
