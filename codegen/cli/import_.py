@@ -28,6 +28,7 @@ from ..importers.spec import compose
 from ..jsonschema.document import read_document
 from ..locate import spec_files
 from ..names import module_name, toolset_name, toolset_problem
+from ..output import write_whole
 from ..pipeline.project import check_spec_text
 from .printing import print_diagnostics, printable
 
@@ -104,7 +105,7 @@ def run(options: argparse.Namespace) -> int:
         raise Failure(
             Diagnostic("import-bad-source", message, None, "" if harvest.tools else fix)
         )
-    _write(path.resolve(), spec.text)
+    write_whole(path, spec.text.encode())
     count = f"{len(spec.tools)} tool{'s' * (len(spec.tools) != 1)}"
     left_out = f", {spec.left_out} left out" if spec.left_out else ""
     print(printable(f"Wrote {path}: {count}{left_out}. Next: toolbake generate"))
@@ -123,6 +124,10 @@ def _harvest(options: argparse.Namespace) -> Harvest:
         allow(_ONLY_FOR["header"])
         return mcp.harvest(source, dict(options.header), options.timeout)
     if os.path.exists(source) and not options.mcp:
+        if source.endswith(".py"):
+            fix = f'give {source}:NAME, or "python {source}" if it is an MCP server'
+            message = "a Python file needs the name of what to import"
+            raise Failure(Diagnostic("import-bad-source", message, Mark(source), fix))
         document = read_document(Path(source).read_bytes(), source)
         if openapi.is_openapi(document):
             allow("OpenAPI")
@@ -160,13 +165,3 @@ def _destination(config: Config, name: str, force: bool) -> Path:
             mark = Mark(str(config.specs / file))
             raise Failure(Diagnostic("import-spec-exists", message, mark, fix))
     return config.specs / f"{name}.yaml"
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.importing")
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -80,6 +80,9 @@ def harvest(
             "dropped the security schemes: handlers add credentials, not the model"
         )
         place.at(components, "securitySchemes").say("import-dropped", message)
+    if document.get("servers"):
+        message = "dropped the servers: handlers choose the address"
+        place.at(document, "servers").say("import-dropped", message)
     if document.get("webhooks"):
         message = "dropped the webhooks, which the API calls, not the model"
         place.at(document, "webhooks").say("import-dropped", message)

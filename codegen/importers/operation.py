@@ -111,6 +111,11 @@ def _parameters(
                 media = _media(parameter)
                 holder = parameter["content"][media] if media else parameter
                 schema = _described(_schema_in(api.requests, holder, where), parameter)
+                if parameter.keys() & {"style", "explode", "allowReserved"}:
+                    message = (
+                        'dropped "style" and "explode": handlers write the request'
+                    )
+                    where.say("import-dropped", message)
                 required = location == "path" or parameter.get("required") is True
                 yield _Argument(location, name, schema, required)
 

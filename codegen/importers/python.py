@@ -3,11 +3,13 @@
 import dataclasses
 import inspect
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.json_schema import PydanticJsonSchemaWarning
 from typing_extensions import is_typeddict
 
 from ..diagnostics import Diagnostic, Failure, Mark
@@ -34,8 +36,14 @@ def harvest(source: str) -> Harvest:
         raise Failure(
             Diagnostic("import-bad-source", message, Mark(source), fix)
         ) from error
-    tools = tuple(_tool(item, source) for item in found.values())
-    return Harvest(tools, name=module.__name__.rpartition(".")[2])
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", PydanticJsonSchemaWarning)
+        tools = tuple(_tool(item, source) for item in found.values())
+    place = Place(Mark(source), [])
+    for warning in heard:  # such as a default that is not JSON
+        place.say("import-incomplete", str(warning.message))
+    return Harvest(tools, tuple(place.notes), name=module.__name__.rpartition(".")[2])
 
 
 def _flattened(value: Any, neighbours: list[Any], seen: set[int]) -> Iterator[Any]:
@@ -96,6 +104,8 @@ def _declared(value: Any, place: Place) -> Declared:
     if read := frameworks.reader_for(value):
         return read(value, place)
     if inspect.isroutine(value):
+        if value.__name__ == "<lambda>":
+            raise _NoTool("a lambda has no name and no types")
         return Declared(signatures.from_function(value, place), {})
     if isinstance(value, type) and (
         issubclass(value, BaseModel)
@@ -103,7 +113,9 @@ def _declared(value: Any, place: Place) -> Declared:
         or is_typeddict(value)
     ):
         return Declared(signatures.from_model(value), {}, value)
-    raise _NoTool(f"a value of type {type(value).__name__} has no schema to read")
+    kind = type(value).__name__
+    what = "a plain class" if isinstance(value, type) else f"a value of type {kind}"
+    raise _NoTool(f"{what} has no schema to read")
 
 
 def _mark(value: Any, source: str) -> Mark:

@@ -12,8 +12,10 @@ import jsonschema_rs
 from ..diagnostics import did_you_mean
 from ..jsonschema.document import plain
 from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
+from . import patterns
 from .found import Definition, Place, shown, text_of
 from .references import Dangling, References
+from .unsent import drop_unsent
 from .upgrade import Flavour, Schema, upgraded
 
 # These only say where things are, and references are followed here.
@@ -75,7 +77,7 @@ class Reader:
         own = upgraded(node, self._flavour, place)
         nullable = self._flavour.nullable and own.pop("nullable", False) is True
         if self._flavour.unsent:
-            self._drop_unsent(own, place)
+            drop_unsent(own, self._flavour.unsent, self._references, place)
         if self._rewrite:
             self._rewrite(own, place)
         schema: Schema = {}
@@ -98,6 +100,8 @@ class Reader:
             }
         if key in SINGLE:
             return {key: self._schema(value, place)}
+        if key == "pattern" and isinstance(value, str):
+            return {key: patterns.checked(value, place)}
         if key in _DYNAMIC:
             place.say(
                 "import-bad-reference", f'a spec cannot hold "{key}"', 'use "$ref"'
@@ -109,7 +113,8 @@ class Reader:
         elif key in ANNOTATIONS or key in ("format", "$comment", "errorMessage"):
             place.say("import-dropped", f'dropped "{key}", which is {shown(value)}')
         else:
-            message = f'"{key}" cannot be {shown(value)}'
+            what = "this list" if isinstance(value, list) else shown(value)
+            message = f'"{key}" cannot be {what}'
             fix = did_you_mean(str(value), TYPES, _FIX) if key == "type" else _FIX
             place.say("import-bad-schema", message, fix)
         return {}
@@ -134,23 +139,6 @@ class Reader:
             where = Place(place.mark, definition.notes, (name or "#",))
             self._unread.append((definition, target, where))
         return self._definitions[key]
-
-    def _drop_unsent(self, own: Schema, place: Place) -> None:
-        """OpenAPI keeps readOnly properties out of requests, writeOnly out of responses."""
-        fields, flag = own.get("properties"), self._flavour.unsent
-        if not isinstance(fields, dict):
-            return
-        unsent = {k for k, v in fields.items() if isinstance(v, dict) and v.get(flag)}
-        if not unsent:
-            return
-        own["properties"] = {k: v for k, v in fields.items() if k not in unsent}
-        if isinstance(own.get("required"), list):
-            kept = [
-                n for n in own["required"] if not isinstance(n, str) or n not in unsent
-            ]
-            own["required"] = kept
-        side = "requests" if flag == "readOnly" else "responses"
-        place.say("import-dropped", f"left {flag} properties out of {side}")
 
 
 def _note_unknown(key: str, value: Any, place: Place) -> None:

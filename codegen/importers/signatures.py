@@ -76,7 +76,9 @@ def _annotation(parameter: inspect.Parameter) -> Any:
 def _parameters(function: Function) -> dict[str, inspect.Parameter]:
     """Those that the model gives: a framework passes its context itself."""
     listed = inspect.signature(function, eval_str=True).parameters
-    return {k: p for k, p in listed.items() if not _is_of_framework(p.annotation)}
+    is_unbound = next(iter(listed), "") == "self" and inspect.isfunction(function)
+    given = list(listed.items())[is_unbound:]
+    return {k: p for k, p in given if not _is_of_framework(p.annotation)}
 
 
 def _is_of_framework(annotation: Any) -> bool:

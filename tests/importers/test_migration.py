@@ -1,52 +1,25 @@
 """The migration page's tool goes on the wire as it did before the move."""
 
-import json
 import runpy
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+
 from tests.support.pages import blocks
+from tests.support.projects import REPOSITORY
+from tests.support.servers import Say, serve
 
-PAGE = blocks("docs/how-to/migrate-from-pydantic-ai.md")
-REPLY = {
-    "id": "1",
-    "object": "chat.completion",
-    "created": 1,
-    "model": "m",
-    "choices": [
-        {
-            "index": 0,
-            "finish_reason": "stop",
-            "message": {"role": "assistant", "content": "ok"},
-        }
-    ],
-}
-
-
-class Recorder(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.sent = json.loads(
-            self.rfile.read(int(self.headers["Content-Length"]))
-        )
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(REPLY).encode())
+PAGE = blocks(REPOSITORY / "docs/how-to/migrate-from-pydantic-ai.md")
 
 
 def tools_sent_by(agent):
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/v1"
-        model = OpenAIChatModel(
-            "gpt-4o", provider=OpenAIProvider(base_url=url, api_key="dummy")
-        )
+    with serve([Say("80.")]) as server:
+        provider = OpenAIProvider(base_url=f"{server.url}/v1", api_key="dummy")
+        model = OpenAIChatModel("gpt-4o", provider=provider)
         agent.run_sync("How much to Oslo?", model=model, deps={})
-    return server.sent["tools"]
+    return server.seen[0].body["tools"]
 
 
 @pytest.mark.external

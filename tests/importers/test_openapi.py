@@ -189,14 +189,35 @@ def test_requests_and_responses_differ_by_read_only_and_write_only(importing):
     assert verdicts == [True, True, False]
 
 
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"required": ["id", "name"], "properties": {"id": ref("Id")}},
+        {"required": ["id", "name"], "properties": {"id": {"allOf": [ref("Id")]}}},
+        {"required": ["id", "name"], "allOf": [ref("Base")]},
+        {"allOf": [ref("Base"), {"required": ["id", "name"]}]},
+    ],
+)
+def test_read_only_counts_wherever_it_is_said(importing, schema):
+    types = {
+        "Id": {**TEXT, "readOnly": True},
+        "Base": {"properties": {"id": ref("Id")}},
+    }
+    got = importing(posting(schema, **types))
+    verdicts = [got.accepts("t", {"body": body}) for body in ({"name": "a"}, {})]
+    assert verdicts == [True, False]
+
+
 def test_it_says_what_it_could_not_carry(importing):
     operation = {
         "requestBody": content({}, "image/png"),
         "responses": {"200": content({}, "application/zip")},
         "callbacks": {"done": {}},
     }
-    document = api({"/": {"post": operation}}, securitySchemes={"key": {}})
-    got = importing({**document, "webhooks": {"sent": {}}})
+    other = {"parameters": [{"name": "ids", "in": "query", "explode": False}]}
+    item = {"post": operation, "get": other}
+    document = api({"/": item}, securitySchemes={"key": {}})
+    got = importing({**document, "webhooks": {"sent": {}}, "servers": [{"url": "/"}]})
     assert got.code == 0 and got.tools["post"]["parameters"]["properties"] == {
         "body": TEXT
     }
@@ -206,6 +227,8 @@ def test_it_says_what_it_could_not_carry(importing):
         "callbacks",
         "security schemes",
         "webhooks",
+        "servers",
+        "explode",
     ):
         assert words in got.err
 

@@ -166,6 +166,22 @@ def test_a_module_of_the_users_own_may_be_called_agents(importing_python, monkey
     assert importing_python(MODULE, "google").code == 0
 
 
+def test_a_method_of_a_class_does_not_take_self(importing_python):
+    got = importing_python("class A:\n def f(self, n: int): ...", "A.f")
+    assert list(got.tools["f"]["parameters"]["properties"]) == ["n"]
+
+
+def test_a_default_that_is_not_json_is_mentioned(importing_python):
+    got = importing_python("def f(n: int = object()): ...", "f")
+    assert got.code == 0 and "warning[import-incomplete]: Default value" in got.err
+
+
+def test_a_file_needs_a_name(importing, project):
+    project.write("tools.py", "def f(n: int): ...")
+    got = importing("tools.py")
+    assert got.code == 1 and "give tools.py:NAME" in got.err
+
+
 def test_a_method_in_a_file(importing, importing_python):
     importing_python(MODULE, "google")
     got = importing("./users_tools.py:service.ping")
@@ -175,6 +191,8 @@ def test_a_method_in_a_file(importing, importing_python):
 @pytest.mark.parametrize(
     "text, words",
     [
+        ("tools = lambda a: a", "a lambda has no name"),
+        ("class tools: ...", "a plain class has no schema"),
         ("def tols(): ...", 'did you mean "tols"'),
         ("\nraise KeyError('TOKEN')", "users_tools.py:2:1: error"),
         ("\n\ndef f(:", "users_tools.py:3:1: error"),

@@ -120,6 +120,13 @@ def test_a_bare_property_map_is_repaired(importing, bare, required):
     )
 
 
+@pytest.mark.parametrize("pattern", [r"^[\w-.]+$", r"^[.-\w]+$", r"^[\d-a-z.]+\[?$"])
+def test_a_hyphen_beside_a_class_is_a_hyphen(importing, pattern):
+    got = importing(tool({"properties": {"a": {"pattern": pattern}}}))
+    assert got.code == 0 and "escaped a hyphen" in got.err
+    assert [got.accepts("t", {"a": a}) for a in ("a-1.", "a/")] == [True, False]
+
+
 def nested(depth):
     return {"items": nested(depth - 1)} if depth else {}
 
@@ -135,7 +142,8 @@ BROKEN = {
     'no schema for "city"': tool({"city": "Its name."}),
     "levels deep": tool({"properties": {"a": nested(100)}}),
     'under "arguments"': {"name": "t", "arguments": CITY},
-    "pattern": tool({"properties": {"a": {"pattern": "("}}}),
+    '"required" cannot be this list': tool({"required": [1]}),
+    'pattern "(" is not': tool({"properties": {"a": {"pattern": "("}}}),
     "error[": tool({"$ref": "#/$defs/A", "$defs": {"A": {"$ref": "#/$defs/A"}}}),
 }
 
