@@ -15,6 +15,7 @@ def selection_index(toolset: ir.Toolset) -> dict[str, Any]:
         "toolset": {
             "keywords": _keywords(toolset.keywords),
             "topic": _distinct((toolset.name, toolset.description)),
+            "keyword_text": ", ".join(toolset.keywords),
         },
         "tools": {
             tool.name: {

@@ -1,8 +1,8 @@
-from pathlib import Path
-
 import pytest
 
-SPECS = Path(__file__).parents[2] / "specs"
+from tests.support.projects import REPOSITORY
+
+SPECS = REPOSITORY / "specs"
 EXAMPLES = ["weather", "database", "files", "web"]
 FORGE = """
 description: A code forge.

@@ -1,12 +1,12 @@
 """Recall on public requests, each with the tool that answers it."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from benchmarks.selection import measure
 from tests.support.pages import blocks
+from tests.support.projects import REPOSITORY
 
 
 @pytest.fixture
@@ -36,10 +36,10 @@ def test_with_embeddings(figures):
 
 @pytest.mark.external
 def test_the_pages_embedding_function(toolbox):
-    page = blocks("docs/how-to/select-tools.md")
+    page = blocks(REPOSITORY / "docs/how-to/select-tools.md")
     [text] = [block.text for block in page if "fastembed" in block.text]
     setup, use = text.split("\n\n\n")
-    assert setup in (Path(__file__).parents[2] / "examples/embedding.py").read_text()
+    assert setup in (REPOSITORY / "examples/embedding.py").read_text()
     from examples.embedding import embed
 
     exec(use, {"tools": toolbox(), "embed": embed})

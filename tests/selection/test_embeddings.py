@@ -36,8 +36,8 @@ def test_tools_are_embedded_once_for_all_threads(toolbox):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda text: tools.select(text, embed=model.embed), "abcdefgh"))
     assert [len(batch) for batch in model.batches] == [10] + [1] * 8
-    assert "query user: Look up one user, by id or by email address. id, email" in (
-        model.batches[0]
+    assert model.batches[0][2].startswith(
+        "query user: Look up one user, by id or by email address. id, email database, "
     )
     other = Model()
     tools.select("memo", embed=other.embed)

@@ -53,4 +53,6 @@ def _fields(tool: Tool[Any, Any]) -> dict[str, str]:
 
 
 def _summary(tool: Tool[Any, Any]) -> str:
-    return f"{spaced(tool.name)}: {tool.description} {_fields(tool)['arguments']}"
+    fields = _fields(tool)
+    parts = tool.description, fields["arguments"], fields["keyword_text"]
+    return f"{spaced(tool.name)}: {' '.join(filter(None, parts))}"
