@@ -23,6 +23,7 @@ from ..review.diff.change import Change
 from ..review.diff.revision import specs_at
 from ..review.diff.summary import summary
 from ..review.diff.targets import Tokens
+from ..review.fatal import fatal_errors
 from ..runtime.faults import shown
 from .printing import as_json, paint, print_diagnostics, printable
 
@@ -54,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     config = load_config()
     new = load_project(config)
-    if errors := [found for found in new.diagnostics if found.severity == "error"]:
+    if errors := fatal_errors(new):
         raise Failure(*errors)
     found = summary(load_project(config, specs_at(config, options.against)), new)
     listed = [

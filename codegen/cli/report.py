@@ -10,6 +10,7 @@ from pathlib import Path
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..pipeline.project import load_project, spec_folder
+from ..review.fatal import fatal_errors
 from ..review.report import page
 from .printing import printable
 
@@ -35,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
         raise Failure(Diagnostic("not-ours", message, Mark(str(path)), fix))
     config = load_config()
     project = load_project(config, folder := spec_folder(config))
-    if errors := [found for found in project.diagnostics if found.severity == "error"]:
+    if errors := fatal_errors(project):
         raise Failure(*errors)
     _write(path.resolve(), page(project, folder))
     count = sum(len(toolset.tools) for toolset in project.toolsets)

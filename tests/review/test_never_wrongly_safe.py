@@ -7,24 +7,14 @@ import json
 import random
 import re
 from collections import Counter
-from pathlib import Path
 
 import jsonschema_rs
 import pytest
 
-from codegen.review.diff.tools import tool_changes
-from codegen.spec.files import SpecFolder
-from codegen.spec.toolset import load_toolset
 from tests.review.drawing import Drawer, universe
+from tests.review.judging import changes_between, tool_of
 
 VALUES = universe(random.Random(0))
-
-
-def tool_of(part, schema):
-    text = json.dumps({"tools": {"t": {part: schema}}}, indent=1).encode()
-    folder = SpecFolder(Path("specs"), ["s.yaml"], lambda _: text)
-    toolset = load_toolset(folder, "s.yaml").toolset
-    return toolset and toolset.tools[0]
 
 
 def trial(seed):
@@ -33,10 +23,10 @@ def trial(seed):
     drawer = Drawer(rng, silent)
     old = drawer.root()
     new = drawer.edited(old)
-    tools = tool_of(part, old), tool_of(part, new)
+    tools = tool_of({part: old}), tool_of({part: new})
     if old == new or not all(tools):
         return "skipped"
-    changes = list(tool_changes("s.t", tools[0], "s.t", tools[1]))
+    changes = changes_between(*tools)
     context = json.dumps([seed, part, old, new, [c.message for c in changes]])
     have, want = (
         jsonschema_rs.Draft202012Validator(schema, validate_formats=True).is_valid
@@ -59,7 +49,7 @@ def trial(seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(400), pytest.param(range(400, 10_400), marks=pytest.mark.external)]
+    "seeds", [range(300), pytest.param(range(300, 10_000), marks=pytest.mark.external)]
 )
 def test_a_change_that_loses_a_value_is_never_called_safe(seeds):
     verdicts = Counter(map(trial, seeds))

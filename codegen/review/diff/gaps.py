@@ -19,7 +19,7 @@ from .gap import Gap, Step, once
 from .limits import counts, unmet_limits
 from .objects import object_gaps
 from .sameness import Sameness
-from .side import Leaf, Side, kind_of_leaf, listed_values
+from .side import Leaf, Side, cannot_meet, kind_of_leaf, listed_values
 
 MAX_DEPTH = 64
 
@@ -102,6 +102,7 @@ class Comparison:
         ]
 
     def _closest(self, leaf: Leaf, near: list[Leaf]) -> list[Gap]:
+        near = [other for other in near if not cannot_meet(leaf, other)] or near
         tries = []
         for other in near:
             tries.append(list(self._within(leaf, other)))

@@ -20,6 +20,8 @@ def specs_at(config: Config, revision: str) -> SpecFolder:
     top = Path(
         os.fsdecode(_git(config.root, outside, "rev-parse", "--show-toplevel")[:-1])
     )
+    if revision == "HEAD" and not _git(top, _FETCH, "rev-list", "-n1", "--all"):
+        return SpecFolder(config.specs, [])  # before the first commit
     unknown = f'git knows no revision "{revision}"'
     words = "rev-parse", "--verify", "--quiet", "--end-of-options", revision
     name = _git(top, _FETCH, *words, otherwise=unknown).decode().strip()

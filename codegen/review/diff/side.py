@@ -73,7 +73,7 @@ class Side:
         if not node.exclusive or are_disjoint(node.variants, self.defs):
             return False
         return not all(
-            _shuts_out(x, y) or _shuts_out(y, x) or are_disjoint((x, y), self.defs)
+            cannot_meet(x, y) or are_disjoint((x, y), self.defs)
             for one, other in combinations(node.variants, 2)
             for x in self.leaves(one)
             for y in self.leaves(other)
@@ -125,12 +125,16 @@ def listed_values(leaf: Leaf) -> tuple[Any, ...] | None:
     return {"boolean": (True, False), "null": (None,)}.get(kind_of_leaf(leaf))
 
 
-def _shuts_out(closed: Leaf, other: Leaf) -> bool:
-    if not (isinstance(closed, Object) and isinstance(other, Object)):
+def cannot_meet(one: Leaf, other: Leaf) -> bool:
+    """Whether they are objects, of which one requires a key that the other refuses."""
+    if not (isinstance(one, Object) and isinstance(other, Object)):
         return False
-    required = {field.name for field in other.fields if field.required}
-    listed = {field.name for field in closed.fields}
-    return isinstance(closed.rest, Nothing) and not required <= listed
+    return any(
+        isinstance(closed.rest, Nothing)
+        and {f.name for f in asking.fields if f.required}
+        - {f.name for f in closed.fields}
+        for closed, asking in ((one, other), (other, one))
+    )
 
 
 def _check(leaf: Leaf) -> Callable[[Any], bool | None]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...diagnostics import Mark
-from ...diagnostics.levels import can_lower
 from ...pipeline.project import Project
+from ..fatal import fatal_errors
 from .change import KINDS, Change
 from .targets import Tokens, by_target, new_losses, token_changes
 from .tools import labelled, successors, tool_changes, toolset_changes
@@ -59,8 +59,8 @@ def _of_files(old: Project, new: Project) -> Iterator[Change]:
 def _unreadable(old: Project) -> list[Change]:
     """While a file's old tools are unknown, no tool can be called new."""
     found: dict[str, Change] = {}
-    for error in old.diagnostics:
-        if error.mark and not can_lower(error.id):
+    for error in fatal_errors(old):
+        if error.mark:
             file, line, _ = error.mark
             message = f"did not compile then (line {line}: {error.message}), so its tools are not compared"
             found.setdefault(file, Change("unjudged-change", file, message, Mark(file)))

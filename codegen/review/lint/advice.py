@@ -40,10 +40,11 @@ def advice(project: Project) -> list[Diagnostic]:
         d for d in project.diagnostics if d.severity == "error" or d.id in RULES
     )
 
+    tools = {tool.mark for toolset in project.toolsets for tool in toolset.tools}
     kept: dict[tuple[Mark, str, str], Diagnostic] = {}
     for found in (*compiled, *own):
         mark = found.mark or Mark("")
-        if found.id in IDS and mark.file in sources:
+        if found.id in IDS and mark.file in sources and mark not in tools:
             mark = sources[mark.file].key_of(mark)
             found = found._replace(mark=mark)
         if mark.file in silences and silences[mark.file].cover(found.id, mark):

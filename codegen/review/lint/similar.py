@@ -26,6 +26,7 @@ _SYNONYMS = {
     )
     for word in group.split()
 }
+_TELLING = words("all multiple not only without")
 _SHARED_WORDS = 0.75  # of two descriptions, of which one only adds words to the other
 
 
@@ -71,7 +72,7 @@ def _confusable(one: _Read, other: _Read) -> bool:
         return shared >= 0.5
     nested = one.text < other.text or other.text < one.text
     # Words that one description adds are no help if the names do not stress them too.
-    stressed = (one.text ^ other.text) & {_stem(w) for w in one.name ^ other.name}
+    stressed = (one.text ^ other.text) & {*_TELLING, *map(_stem, one.name ^ other.name)}
     return nested and shared >= _SHARED_WORDS and not stressed
 
 

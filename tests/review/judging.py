@@ -1,0 +1,23 @@
+"""Two forms of one tool, and what `diff` says of the step between them."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from codegen.review.diff.tools import tool_changes
+from codegen.spec.files import SpecFolder
+from codegen.spec.toolset import load_toolset
+
+
+def tool_of(tool):
+    """None if it does not compile."""
+    tool = yaml.load(tool, yaml.CSafeLoader) if isinstance(tool, str) else tool
+    text = json.dumps({"tools": {"t": tool}}, indent=1, ensure_ascii=False).encode()
+    folder = SpecFolder(Path("specs"), ["s.yaml"], lambda _: text)
+    toolset = load_toolset(folder, "s.yaml").toolset
+    return toolset and toolset.tools[0]
+
+
+def changes_between(old, new):
+    return list(tool_changes("s.t", old, "s.t", new))

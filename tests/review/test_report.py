@@ -1,0 +1,189 @@
+"""`toolbake report`: the file and its data, and the page in headless Chromium."""
+
+import base64
+import gzip
+import json
+import re
+import shutil
+
+import pytest
+
+from codegen.lower.targets import BUILT_IN
+from tests.support.projects import Project
+
+HOSTILE = '</script><img src=x onerror="window.ran=1"><!-- {{ 7*7 }} & \u2028 北京'
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+def reported(project):
+    """Each tool's row by its name, with its detail unpacked."""
+    assert project.run("report").code == 0
+    text = re.search(r'json">(.*?)</script>', project.read("toolbake-report.html"))[1]
+    return {
+        tool["name"]: tool
+        | json.loads(gzip.decompress(base64.b64decode(tool["detail"])))
+        for tool in json.loads(text)["tools"]
+    }
+
+
+def hostile_spec():
+    parameters = {"properties": {HOSTILE: {"enum": [HOSTILE]}}}
+    tool = {"description": HOSTILE, "title": HOSTILE, "parameters": parameters}
+    return json.dumps({"keywords": [HOSTILE], "tools": {HOSTILE: tool}})
+
+
+def test_the_wire_json_is_what_generate_writes(example):
+    tools = reported(example)
+    assert example.run("generate").code == 0
+    for index, target in enumerate(["openai", "ollama"]):
+        written = json.loads(example.read(f"generated/schemas/{target}/web.json"))
+        shown = [tools[name]["wires"][index] for name in ("search_web", "fetch_url")]
+        assert list(map(json.loads, shown)) == written
+    assert tools["search_web"]["status"] == ["exact", "local"]
+
+
+def test_a_spec_is_shown_as_written_with_the_types_that_it_uses(example):
+    own, *types = reported(example)["read_file"]["spec"].split("\n\n")
+    assert own.startswith("read_file:\n  description: Read a text file.\n")
+    assert own.endswith("    - {path: notes/todo.txt}")
+    assert [text.split("\n")[:2] for text in types] == [
+        ["# $defs of common.yaml", "RelativePath:"]
+    ]
+
+
+def test_specs_on_one_line_and_with_aliases(project):
+    project.write("specs/a.yaml", "{tools: {北: &t {description: One}, two: *t}}")
+    assert [tool["spec"] for tool in reported(project).values()] == [
+        "北: &t {description: One}",
+        "two: *t",
+    ]
+
+
+def test_no_text_of_a_spec_is_markup(project):
+    project.write("specs/a.yaml", hostile_spec())
+    assert reported(project)[HOSTILE]["description"] == HOSTILE
+    assert "<img" not in project.read("toolbake-report.html")
+
+
+def test_it_replaces_only_a_report_and_gives_the_same_bytes(example):
+    example.run("report", "-o", "out/a.html")
+    first = example.files("out")
+    assert example.run("report", "-o", "out/a.html").code == 0
+    assert example.files("out") == first and list(first) == ["a.html"]
+    assert str(example.root).encode() not in first["a.html"]
+
+    specs = example.files("specs")
+    for path in ("specs/web.yaml", "specs"):
+        assert "not-ours" in example.run("report", "-o", path).err
+    assert example.files("specs") == specs
+
+
+def test_a_broken_spec_gives_no_page(project):
+    project.write("specs/a.yaml", "tools: [")
+    assert project.run("report").code == 1
+    assert not (project.root / "toolbake-report.html").exists()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium")
+    assert program, "install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS.split())
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a project's report. It may log nothing, and load nothing but itself."""
+    page, noise = browser.new_page(offline=True), []
+    page.on("console", noise.append)
+    page.on("pageerror", noise.append)
+    page.on("request", lambda r: "report.html" in r.url or noise.append(r.url))
+
+    def run(project, address=""):
+        assert project.run("report").code == 0
+        page.goto((project.root / "toolbake-report.html").as_uri() + address)
+        return page
+
+    yield run
+    page.close()
+    assert not noise
+
+
+def names(page):
+    return page.locator(".row .name").all_inner_texts()
+
+
+@pytest.mark.external
+def test_search_filters_the_grid_and_the_chart(example, visit):
+    tools, page = reported(example), visit(example)
+    assert len(names(page)) == len(tools)
+
+    page.fill("#search", "天气 DAYS")
+    assert names(page) == ["weather.get_forecast"]
+    costs = page.locator("#by-target .number").all_inner_texts()
+    assert list(map(int, costs)) == tools["get_forecast"]["tokens"]
+
+    page.fill("#search", "")
+    page.select_option("#toolset", "web")
+    page.select_option("#status", "local")
+    assert names(page) == []
+    page.select_option("#target", "ollama")
+    assert names(page) == ["web.search_web", "web.fetch_url"]
+
+
+@pytest.mark.external
+def test_a_cell_opens_the_spec_beside_that_targets_json_at_an_address(example, visit):
+    tool, page = reported(example)["get_weather"], visit(example)
+    page.locator(".row", has_text="get_weather").get_by_label(
+        "ollama: checked locally"
+    ).click()
+    for _ in ("clicked", "reloaded"):
+        spec, wire = page.locator(".spec:not(:empty)"), page.locator(
+            ".wire:not(:empty)"
+        )
+        assert (spec.text_content(), wire.text_content()) == (
+            tool["spec"],
+            tool["wires"][1],
+        )
+        assert spec.bounding_box()["y"] == wire.bounding_box()["y"]
+        assert "constraint-moved" in page.inner_text(".changes")
+        page.reload()
+
+
+@pytest.mark.external
+def test_text_stays_text_in_the_browser(project, visit):
+    project.configure(["openai", "anthropic"])
+    project.write("specs/a.yaml", hostile_spec())
+    page = visit(project)
+    page.click(".row .name")
+    assert json.loads(page.text_content(".wire:not(:empty)"))["description"] == HOSTILE
+    assert page.text_content(".about") == HOSTILE
+    assert page.evaluate("[document.images.length, window.ran]") == [0, None]
+
+
+@pytest.mark.external
+def test_a_project_with_no_tools(project, visit):
+    assert visit(project).inner_text("#count") == "0 of 0 tools"
+
+
+@pytest.mark.external
+@pytest.mark.shared
+def test_the_whole_corpus_is_searched_but_drawn_a_page_at_a_time(
+    corpus, tmp_path, visit
+):
+    project = Project(shutil.copytree(corpus.root, tmp_path / "all"))
+    project.configure(BUILT_IN)
+    page = visit(project)
+    assert re.fullmatch(r"(1,3\d\d) of \1 tools", page.inner_text("#count"))
+    assert page.locator(".cell").count() == 100 * len(BUILT_IN)
+    page.click("#more")
+    assert len(names(page)) == 200
+    page.fill("#search", "xcodebuildmcp list_schemes")
+    assert "xcodebuildmcp.list_schemes" in names(page)
+    assert (project.root / "toolbake-report.html").stat().st_size < 5_000_000
