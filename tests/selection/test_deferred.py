@@ -62,6 +62,7 @@ def test_other_targets_send_the_tool_as_usual(bank, name):
     assert "get_exchange_rate" in text and "defer" not in text and "search" not in text
 
 
+@pytest.mark.external
 @pytest.mark.parametrize("wire", ["openai", "anthropic", "gemini_interactions"])
 def test_the_sdk_sends_the_marks(bank, tools, wire):
     target = getattr(bank.targets, wire)
