@@ -16,7 +16,7 @@ _BAD_KEY = (
     rf"(invalid|incorrect|missing|wrong)\W+(x-)?{_KEY}|{_KEY}.{{0,20}}"
     r"(not valid|invalid|not found|missing|expired)|API_KEY_INVALID"
 )
-_EXPIRED = "expired"
+_EXPIRED = r"(?<!or )expired(?!,? or)"  # "invalid or expired" tells neither
 _MODEL = (
     r"model_not_found|(unknown|invalid|no such|unsupported)[ _]model|\bmodels?\b.{0,120}"
     r"(not[ _]found|not exist|is invalid|not a valid)|not a valid model|access to (the )?model"
@@ -55,14 +55,16 @@ def cause(channel: Channel, reply: Reply) -> Diagnostic | None:
         )
     # An error about a schema may name a property, and that can be "model" or "api_key".
     plain = not says(_ABOUT_SCHEMA)
-    about_model = (plain and says(_MODEL)) or (
-        status == 404 and channel.model in reply.error
-    )
+    name = rf"(?<![\w-]){re.escape(channel.model)}(?![\w-])"
+    about_model = (plain and says(_MODEL)) or (status == 404 and says(name))
     if about_model and status != 401 and not _is_no_path(channel, reply):
         message = f'the model "{channel.model}" is unknown there, or closed to this key'
         return found(
             "probe-unknown-model", message, f"correct --model, or `model` in {table}"
         )
+    if status == 407 or (status == 403 and _is_page(reply)):
+        fix = f"check base_url in {table}, HTTPS_PROXY, and who may reach that host"
+        return found("probe-unreachable", "a proxy or firewall is in the way", fix)
     if status in (401, 403) or (plain and says(_BAD_KEY)):
         return found(*_about_key(channel, says(_EXPIRED)))
     if plain and says(_NO_TOOLS):

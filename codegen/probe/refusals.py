@@ -16,7 +16,8 @@ from .routes import table_of
 
 _UNIONS = words("anyOf oneOf allOf")
 _DROPPABLE = (EVERY_KEYWORD | {"nullable"}) - ESSENTIAL_KEYWORDS
-_COMMON_WORDS = words("not if then else contains")
+# These count only in quotes, as an error may use them as plain English.
+_COMMON_WORDS = words("not if then else contains default format title")
 _ROOT = r"top.level|\broot\b|must (be|have).{0,30}\bobject\b"
 
 

@@ -85,6 +85,7 @@ def test_a_source_that_is_no_toolbox(call, source, said):
     assert said in ran.err and "Traceback" not in ran.err
 
 
+@pytest.mark.external
 def test_a_handlers_traceback_goes_to_standard_error(app):
     command = [Path(sys.executable).with_name("toolbake"), "call", f"{app}:tools"]
     words = "get_weather", '{"city": "Crash"}'

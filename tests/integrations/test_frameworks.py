@@ -63,6 +63,14 @@ def test_a_strict_target_goes_out_strict(pkg, agent, tools, framework, wire):
     assert sent["notes_edit"] == static["notes_edit"]
 
 
+def test_langchain_marks_a_fault_and_sends_no_strict(pkg, agent, integration, tools):
+    weather, *_ = integration("langchain").tools(tools)
+    message = weather.invoke({"type": "tool_call", "id": "1", "args": {}})
+    assert message.status == "error" and '"field":"city"' in message.content
+    [seen] = agent("langchain", target=pkg.targets.openai_strict)
+    assert not any(f["strict"] for f in functions(seen.body["tools"]).values())
+
+
 def test_langchain_sends_the_static_json_when_it_is_bound(pkg, tools):
     static = pkg.targets.openai_chat_strict.tools(tools)
     with serve([Say("Fine.")]) as server:
@@ -183,3 +191,22 @@ def test_the_programmers_mistakes_raise(pkg, build, integration, tools, framewor
     )
     with pytest.raises(ValueError, match='without the target "openai_chat"'):
         function(other.Toolbox(other.sample.TOOLS["ping"].bind(print)))
+
+
+def test_one_pydantic_ai_runs_write_holds_up_no_other_run(pkg, integration):
+    from pydantic_ai import Agent
+    from pydantic_ai.models.test import TestModel
+
+    both = asyncio.Barrier(2)
+
+    async def edit(args):
+        await both.wait()
+        return "Met."
+
+    tools = pkg.Toolbox(pkg.sample.TOOLS["notes.edit"].bind(edit))
+    agent = Agent(TestModel(), toolsets=[integration("pydantic_ai").toolset(tools)])
+
+    async def main():
+        return await asyncio.gather(agent.run("Go."), agent.run("Go."))
+
+    assert [run.output for run in asyncio.run(main())] == ['{"notes_edit":"Met."}'] * 2

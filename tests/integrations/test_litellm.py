@@ -6,7 +6,10 @@ import pytest
 
 from tests.support.servers import Say, clients, serve
 
-pytestmark = [pytest.mark.external, pytest.mark.filterwarnings("ignore:.*ReadOnly")]
+pytestmark = [
+    pytest.mark.external,
+    pytest.mark.filterwarnings("ignore:.*(ReadOnly|attribute on the instance)"),
+]
 
 
 @pytest.fixture

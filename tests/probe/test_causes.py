@@ -80,6 +80,9 @@ def test_all_that_the_settings_lack_is_said_at_once(probe):
         (401, "Incorrect API key provided: dum***NOP.", "refused-key"),
         (401, "invalid x-api-key", "refused-key"),
         (403, "Forbidden", "refused-key"),
+        (401, "Invalid or expired API key.", "refused-key"),
+        (407, "Proxy Authentication Required", "unreachable"),
+        (404, "Nothing here on stand-in-host.", "bad-url"),
         (400, "API key not valid. Please pass a valid API key.", "refused-key"),
         (400, "Incorrect API key provided.", "refused-key"),
         (400, "API key expired. Please renew the API key.", "expired-key"),
@@ -161,6 +164,11 @@ def test_a_reply_that_is_no_turn(probe, endpoint, body, said):
     assert said in only_finding(probe(endpoint(failing("", 200, body)).url))
 
 
+def test_a_firewalls_page_is_not_blamed_on_the_key(probe, endpoint):
+    ran = probe(endpoint(failing("", 403, "<html>Blocked</html>")).url)
+    assert "a proxy or firewall is in the way (HTTP 403: a web page)" in ran.err
+
+
 def test_a_reply_over_the_limit(probe, endpoint, monkeypatch):
     monkeypatch.setattr(exchange, "MAX_REPLY", 100)
     assert "the reply is over 100 bytes" in only_finding(probe(endpoint([CALL]).url))
@@ -229,7 +237,7 @@ def raw():
 
         def answer(data):
             connection, _ = listener.accept()
-            with connection, suppress(ConnectionError):
+            with connection, suppress(OSError):
                 connection.recv(2**16)
                 connection.sendall(data)
                 connection.shutdown(socket.SHUT_WR)

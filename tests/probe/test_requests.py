@@ -145,6 +145,7 @@ def test_a_package_that_is_missing_or_damaged(project, text, said):
     assert said in ran.err and "run `toolbake generate`" in ran.err
 
 
+@pytest.mark.external
 def test_no_provider_sdk_is_loaded():
     code = (
         "import sys, codegen.cli.probe; print(*{m.split('.')[0] for m in sys.modules})"

@@ -113,6 +113,7 @@ tools:
 """
 
 
+@pytest.mark.external
 @pytest.mark.parametrize(
     "dialect, part, message, id",
     [

@@ -6,7 +6,7 @@ from copy import deepcopy
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..execution.entries import Catalogue, Entry
+from ..execution.entries import Entry
 from ..target import Target
 from ..toolbox import Toolbox
 
@@ -44,16 +44,15 @@ def chosen(target: Target | None) -> Target:
     return target
 
 
-def catalogue_of(toolbox: Toolbox) -> Catalogue:
+def check_toolbox(toolbox: object) -> None:
     if not isinstance(toolbox, Toolbox):
         raise TypeError(f"expected a Toolbox of this package, not {toolbox!r}")
-    return toolbox._setup.catalogue
 
 
 def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
-    found = [_offer(entry, target) for entry in catalogue_of(toolbox).entries.values()]
+    check_toolbox(toolbox)
     target.tools(toolbox)  # refuses what is too much for one request
-    return found
+    return [_offer(e, target) for e in toolbox._setup.catalogue.entries.values()]
 
 
 def unwrapped(listed: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

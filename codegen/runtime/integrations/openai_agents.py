@@ -1,5 +1,8 @@
 """A Toolbox as tools of the OpenAI Agents SDK."""
 
+# The package is type-checked also where this library is not installed.
+# mypy: disable-error-code="import-not-found"
+
 from __future__ import annotations
 
 from typing import Any

@@ -1,5 +1,8 @@
 """A Toolbox as a toolset of pydantic-ai."""
 
+# The package is type-checked also where this library is not installed.
+# mypy: disable-error-code="import-not-found", allow-subclassing-any
+
 from __future__ import annotations
 
 from typing import Any
