@@ -15,6 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from examples import offline
+from examples.handlers import Database, Files, Weather, Web, create_sample
 from generated import (
     Call,
     Conversation,
@@ -27,16 +29,8 @@ from generated import (
     web,
 )
 
-from examples import offline
-from examples.handlers import Database, Files, Weather, Web, create_sample
-
 # These speak Chat Completions, so the openai package is their client.
-COMPATIBLE = {
-    "xai": ("https://api.x.ai/v1", "XAI_API_KEY"),
-    "deepseek": ("https://api.deepseek.com", "DEEPSEEK_API_KEY"),
-    "moonshot": ("https://api.moonshot.ai/v1", "MOONSHOT_API_KEY"),
-    "ollama": ("http://localhost:11434/v1", None),
-}
+COMPATIBLE = ["xai", "deepseek", "moonshot", "ollama"]
 PROVIDERS = [
     "offline",
     "openai",
@@ -95,8 +89,10 @@ def connect(
 
     from openai import OpenAI
 
-    home, variable = COMPATIBLE.get(provider, (None, "OPENAI_API_KEY"))
-    client = OpenAI(base_url=url or home, api_key=key_in(variable) if variable else "-")
+    target = getattr(targets, provider)
+    key = key_in(target.api_key_env) if target.api_key_env else "unused"
+    home = target.base_url if provider in COMPATIBLE else None
+    client = OpenAI(base_url=url or home, api_key=key)
     api = client.responses if provider == "openai" else client.chat.completions
     return client, api.create, flag
 

@@ -46,6 +46,10 @@ class Result:
 class ToolError(Exception):
     """A failure whose text the model reads. `retry=True` says that another try is safe."""
 
+    # For a subclass whose own `__init__` sets neither.
+    suggestion: str | None = None
+    retry = False
+
     def __init__(
         self, message: str, suggestion: str | None = None, retry: bool = False
     ) -> None:

@@ -21,17 +21,17 @@ from collections.abc import (
 from contextlib import aclosing, closing, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from .calls import Call, Image, Result, Status
-from .saved import Pending, State, Stop, dumped, loaded
-from .target import Target
-from .tool import Tool
-from .wires import wire_named
-from .wires.data import Misshapen, mended, plain
+from .calls import Call, Result, Status
+from .opening import first_state, user_messages, wire_for
+from .saved import Pending, Stop, dumped, loaded
+from .wires.data import mended, plain
 from .wires.streams import Reading
 from .wires.turn import Choice, Turn, Usage
-from .wires.wire import ANSWER_NOW, ModelWire, Prompt
+from .wires.wire import ANSWER_NOW, Prompt
 
 if TYPE_CHECKING:
+    from .target import Target
+    from .tool import Tool
     from .toolbox import Toolbox
 
 _log = logging.getLogger("toolbake")
@@ -58,33 +58,8 @@ class Conversation:
         `choice` is "auto", "required", "none", or a tool or its name.
         """
         self._attach(target, toolbox)
-        chosen = self._chosen("auto" if choice is None else choice)
-        least = 2 if chosen.mode == "required" else 1
-        if type(max_turns) is not int or max_turns < least:
-            raise ValueError(
-                f"max_turns must be a whole number of at least {least}, since the last "
-                f"turn is for the answer; it is {max_turns!r}"
-            )
-        if not isinstance(system, (str, list, tuple, type(None))):
-            raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
-        messages = _data([] if history is None else list(history), "history")
-        if not all(isinstance(message, dict) for message in messages):
-            raise TypeError("history must be a list of the provider's messages")
-        if prompt is not None or not messages:
-            messages += self._user(prompt, messages)
-        self._state = State(
-            target=target.name,
-            wire=target._wire_name,
-            system=_data(system, "system"),
-            tools=target.tools(toolbox),
-            choice=chosen,
-            max_turns=max_turns,
-            turns=0,
-            messages=messages,
-            pending=[],
-            text="",
-            stop=None,
-            stop_reason="",
+        self._state = first_state(
+            self._wire, target, toolbox, prompt, system, history, choice, max_turns
         )
 
     @property
@@ -168,9 +143,8 @@ class Conversation:
                 reply = await asyncio.to_thread(create, **request)
             async with aclosing(self.astream(reply)) as texts:
                 async for text in texts:
-                    if on_text is not None and inspect.isawaitable(
-                        shown := on_text(text)
-                    ):
+                    shown = None if on_text is None else on_text(text)
+                    if inspect.isawaitable(shown):
                         await shown
         return self.text
 
@@ -227,7 +201,7 @@ class Conversation:
         """Adds the user's next message, with `max_turns` turns to answer it."""
         self._expect_no_calls("send")
         state = self._state
-        state.messages += self._user(prompt, state.messages)
+        state.messages += user_messages(self._wire, prompt, state.messages)
         state.turns, state.text, state.stop, state.stop_reason = 0, "", None, ""
 
     def save(self) -> str:
@@ -251,46 +225,13 @@ class Conversation:
         return chat
 
     def _attach(self, target: Target, toolbox: Toolbox) -> None:
-        if not isinstance(target, Target) or not hasattr(toolbox, "arun"):
-            raise TypeError(
-                "expected a target, such as targets.openai, and then a Toolbox; "
-                f"got {type(target).__name__} and {type(toolbox).__name__}"
-            )
-        wire = wire_named(target._wire_name)
-        if not isinstance(wire, ModelWire):
-            raise ValueError(f"{target.name} serves tools; it has no model to talk to")
-        self._target, self._toolbox, self._wire = target, toolbox, wire
+        self._wire = wire_for(target, toolbox)
+        self._target, self._toolbox = target, toolbox
         self._names = {tool._name_on(target) for tool in toolbox.tools.values()}
-
-    def _chosen(self, choice: str | Tool[Any, Any]) -> Choice:
-        tools = self._toolbox.tools
-        if choice == "auto" or choice == "none":
-            return Choice("none" if choice == "none" else "auto")
-        if choice == "required" and tools:
-            return Choice("required")
-        tool = tools.get(choice) if isinstance(choice, str) else choice
-        if not isinstance(tool, Tool) or tool not in tools.values():
-            raise ValueError(
-                'choice must be "auto", "none" or, with tools, "required" or one of '
-                f"{list(tools)}; it is {choice!r}"
-            )
-        return Choice("required", tool._name_on(self._target))
 
     def _choice(self) -> Choice:
         state = self._state
         return Choice("none") if state.turns + 1 >= state.max_turns else state.choice
-
-    def _user(self, prompt: Prompt | None, history: list[Any]) -> list[Any]:
-        if not prompt or (isinstance(prompt, str) and prompt.isspace()):
-            raise ValueError("the prompt is empty")
-        parts = prompt if isinstance(prompt, (list, tuple)) else ()
-        if not (isinstance(prompt, str) or (parts and all(map(_is_part, parts)))):
-            raise TypeError(
-                "a prompt is text or a list of texts, Images and the provider's content "
-                f"parts; whole messages go in `history=`. It is {prompt!r:.200}"
-            )
-        messages: list[Any] = _data(self._wire.user(prompt, history), "the prompt")
-        return messages
 
     def _take(self, turn: Turn) -> None:
         self._expect_reply("receive")
@@ -341,16 +282,3 @@ class Conversation:
     def _expect_no_calls(self, step: str) -> None:
         if self._state.pending:
             raise RuntimeError(f"cannot {step}: respond to the pending calls first")
-
-
-def _is_part(part: object) -> bool:
-    if isinstance(part, Mapping):
-        return "role" not in part
-    return isinstance(part, (str, Image)) or hasattr(part, "model_dump")
-
-
-def _data(value: object, what: str) -> Any:
-    try:
-        return mended(plain(value))
-    except Misshapen as fault:
-        raise TypeError(f"{what} cannot be sent: {fault}") from None

@@ -11,15 +11,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     GetPydanticSchema,
     ValidationInfo,
 )
 from pydantic_core import core_schema, to_jsonable_python
 
-_T = TypeVar("_T")
+from .building import FROM_JSON, model_schema
 
-FROM_JSON: Final = object()
-"""The validation context of JSON data, in which None is null and not "left out"."""
+_T = TypeVar("_T")
 
 
 class Absent(enum.Enum):
@@ -95,6 +95,12 @@ class Model(BaseModel):
         validate_by_name=True,
     )
 
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
+    ) -> core_schema.CoreSchema:
+        return model_schema(source, handler)
+
 
 class OpenModel(Model):
     """An object that may have other keys too, which `model_extra` holds."""
@@ -153,9 +159,12 @@ def _model_data(model: Model, defaults: bool) -> dict[str, Any]:
             continue
         # An extra key "from_" marks as set the field that stands for "from".
         if defaults or (
-            name in given and (name not in extra or value is not field.default)
+            name in given
+            and (name not in extra or _to_data(value, False) != field.default)
         ):
-            data[name if field.alias is None else field.alias] = _to_data(value, defaults)
+            data[name if field.alias is None else field.alias] = _to_data(
+                value, defaults
+            )
     for name, value in extra.items():
         data[name] = _to_data(value, defaults)
     return data

@@ -26,7 +26,7 @@ class Station:
 def sample_stations() -> dict[str, Station]:
     """Made-up readings."""
     skies = ["sunny", "cloudy", "rain", "cloudy", "sunny", "sunny", "windy"]
-    stations = {}
+    stations: dict[str, Station] = {}
     for names, now in [
         (["Beijing", "北京"], 21.5),
         (["Shanghai", "上海"], 25.0),

@@ -45,28 +45,81 @@ def test_the_pages_programs_run(monkeypatch, tmp_path, capsys):
     assert len({seen.api for seen in server.seen}) == 7
 
 
-def assert_typed(program, tmp_path):
-    (tmp_path / "program.py").write_text(program, "utf-8")
-    command = [sys.executable, "-m", "mypy", "--strict", str(tmp_path / "program.py")]
-    checked = subprocess.run(
-        command, cwd=REPOSITORY, capture_output=True, text=True, timeout=900
-    )
-    assert checked.returncode == 0, checked.stdout
+TYPED = """
+import anthropic
+import boto3  # type: ignore[import-untyped]
+import cohere
+import openai
+from google import genai
+from mistralai.client import Mistral
+
+from generated import Conversation, Toolbox, ToolError, targets, weather
+
+
+class Weather(weather.Handlers):
+    def get_weather(self, args: weather.GetWeatherArgs) -> weather.Report:
+        if args.city != "Beijing":
+            raise ToolError(f"No station in {args.city}.")
+        return weather.Report(temperature=21.5)
+
+    async def get_forecast(self, args: weather.GetForecastArgs) -> weather.Forecast:
+        return weather.Forecast(unit=args.unit, days=[])
+
+
+tools = Toolbox(weather.bind(Weather()))
+"""
+TYPED_LOOPS = """
+async def with_{target}() -> str:
+    chat = Conversation(targets.{target}, tools, "How warm is Beijing?", max_turns=10)
+    while not chat.done:
+        calls = chat.receive({create}(**chat.request(model="m")))
+        chat.respond(tools.run(calls))
+    return chat.run({create}, model="m") + await chat.arun({acreate}, model="m")
+"""
+CREATE = {
+    "openai": (
+        "openai.OpenAI().responses.create",
+        "openai.AsyncOpenAI().responses.create",
+    ),
+    "openai_chat": (
+        "openai.OpenAI().chat.completions.create",
+        "openai.AsyncOpenAI().chat.completions.create",
+    ),
+    "anthropic": (
+        "anthropic.Anthropic().messages.create",
+        "anthropic.AsyncAnthropic().messages.create",
+    ),
+    "gemini": (
+        "genai.Client().models.generate_content",
+        "genai.Client().aio.models.generate_content",
+    ),
+    "gemini_interactions": (
+        "genai.Client().interactions.create",
+        "genai.Client().aio.interactions.create",
+    ),
+    "bedrock": ('boto3.client("bedrock-runtime").converse',) * 2,
+    "mistral": ("Mistral().chat.complete", "Mistral().chat.complete_async"),
+    "cohere": ("cohere.ClientV2().chat", "cohere.AsyncClientV2().chat"),
+}
 
 
 @pytest.mark.external
-def test_the_pages_programs_pass_mypy(tmp_path):
-    assert_typed(page_program(), tmp_path)
-
-
-@pytest.mark.shared
-def test_the_designs_program_passes_mypy(shared, tmp_path):
-    (program,) = re.findall(
-        "```python\n(.*?)```", (shared / "design.md").read_text("utf-8"), re.S
+def test_programs_pass_mypy_with_each_sdk(tmp_path):
+    loops = "".join(
+        TYPED_LOOPS.format(target=target, create=create, acreate=acreate)
+        for target, (create, acreate) in CREATE.items()
     )
-    with_own_loop = re.sub("^#   ", "", program, flags=re.M)
-    assert "\nwhile not chat.done" in with_own_loop
-    assert_typed(with_own_loop, tmp_path)
+    programs = {"page.py": page_program(), "each_sdk.py": TYPED + loops}
+    for name, program in programs.items():
+        (tmp_path / name).write_text(program, "utf-8")
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "--strict", *(tmp_path / n for n in programs)],
+        cwd=REPOSITORY,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert checked.returncode == 0, checked.stdout
 
 
 @pytest.fixture
@@ -83,7 +136,16 @@ def agent(monkeypatch, capsys):
             r"(AWS|GOOGLE|GEMINI|ANTHROPIC|OPENAI|MISTRAL)_|(?i:.*_proxy$)", name
         ):
             monkeypatch.delenv(name)
-    for name in "OPENAI ANTHROPIC GEMINI MISTRAL CO XAI DEEPSEEK MOONSHOT".split():
+    for name in [
+        "OPENAI",
+        "ANTHROPIC",
+        "GEMINI",
+        "MISTRAL",
+        "CO",
+        "XAI",
+        "DEEPSEEK",
+        "MOONSHOT",
+    ]:
         monkeypatch.setenv(f"{name}_API_KEY", clients.KEY)
     for name, value in {
         "AWS_ACCESS_KEY_ID": clients.KEY,

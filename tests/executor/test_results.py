@@ -79,6 +79,21 @@ def test_the_model_reads_a_tool_error(pkg, box, run):
     assert result.attempts == 1
 
 
+def test_any_subclass_of_tool_error_is_answered(pkg, box, run):
+    class Missing(pkg.ToolError):
+        def __init__(self, what):
+            self.what = what
+
+    class Unreadable:
+        def __str__(self):
+            raise RuntimeError
+
+    handler = Script(Missing("order 7"), pkg.ToolError(Unreadable()))
+    missing, unreadable = run(box({"pay": handler}), "pay", "pay")
+    assert missing.content == '{"error":"failed","message":"order 7"}'
+    assert json.loads(unreadable.content)["message"] == "The tool failed."
+
+
 @pytest.mark.parametrize("timeout", [None, 30])
 @pytest.mark.parametrize("wrap", [lambda f: f, as_async])
 @pytest.mark.parametrize(
@@ -110,6 +125,24 @@ def test_a_wrong_return_value_fails_without_a_retry(box, run, caplog, tool, valu
     (result,) = run(box({tool: Script(value)}), tool)
     assert (result.status, result.attempts, result.value) == ("failed", 1, None)
     assert "may not return" in caplog.text
+
+
+def test_a_generator_does_not_run_outside_the_timeout(box, run, caplog):
+    started = []
+
+    def rows(args):
+        started.append(args)
+        yield 1
+
+    tools = box({"look": rows, "pay": lambda args: {"rows": rows(args)}})
+    assert statuses(run(tools, "look", "pay")) == ["failed", "failed"]
+    assert started == [] and "make it a list" in caplog.text
+
+
+def test_absent_never_reaches_the_model_as_text(box, run):
+    handlers = {"look": lambda args: [args.note], "pay": lambda args: {"a": args.note}}
+    listed, keyed = run(box(handlers), "look", "pay")
+    assert (listed.status, keyed.content) == ("failed", "{}")
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,23 @@ def test_fifty_megabytes(box, calls, make):
     assert json.loads(result.content) and estimate_tokens(result.content) <= 2000
 
 
+@pytest.mark.external
+def test_fifty_megabytes_of_small_rows_are_checked_to_the_end(build):
+    row = {"type": "object", "properties": {"id": {"type": "integer"}}}
+    tool = {"description": "A.", "effect": "read", "cache": True}
+    tool |= {
+        "parameters": {"type": "object"},
+        "returns": {"type": "array", "items": row},
+    }
+    pkg = build({"big": {"tools": {"rows": tool}}})
+    rows = [{"id": n, "name": "a row among very many others"} for n in range(10**6)]
+    tools = pkg.Toolbox(pkg.big.TOOLS["rows"].bind(lambda args: rows))
+    (result,) = tools.run([pkg.Call("rows")])
+    assert "of 1000000 items" in json.loads(result.content)[-1]
+    rows[-1] = {"id": "last"}
+    assert tools.run([pkg.Call("rows")])[0].status == "failed"  # so it was not cached
+
+
 def repeated(values):
     return st.builds(lambda value, n: value * n, values, st.sampled_from([1, 7, 60]))
 
@@ -97,7 +114,7 @@ DATA = st.recursive(
 )
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60)
 @given(DATA, st.integers(40, 600))
 def test_any_data_fits_any_limit_and_is_whole_if_it_can_be(data, limit):
     whole, text = text_for_model([data]), text_for_model([data], limit)

@@ -261,3 +261,17 @@ def test_an_async_stream_that_is_left_is_closed():
 
     connection = Connection()
     asyncio.run(leave())
+
+
+def test_a_stream_that_is_both_blocking_and_async_is_read_either_way():
+    class Both(list):
+        async def __aiter__(self):
+            for event in self:
+                yield event
+
+    async def texts(events):
+        return [text async for text in begun("openai_chat").astream(events)]
+
+    events = Both(rendered("openai_chat", TURN, stream=True))
+    assert "".join(begun("openai_chat").stream(events)) == TURN.text
+    assert "".join(asyncio.run(texts(events))) == TURN.text

@@ -16,9 +16,15 @@ from .step import Approve, Setup, Step, log
 
 
 def answer(driver: Driver, setup: Setup, step: Step) -> Coroutine[Any, Any, Result]:
-    if setup.around is None and not log.isEnabledFor(logging.INFO):
-        return _decide(driver, setup, step)
-    return _observed(driver, setup, step)
+    unseen = setup.around is None and not log.isEnabledFor(logging.INFO)
+    answered = (_decide if unseen else _observed)(driver, setup, step)
+    target = step.call.target
+    if target is None or target._wire_name != "mcp" or step.entry is None:
+        return answered
+
+    from .structured import structured
+
+    return structured(step.entry, answered)
 
 
 async def _observed(driver: Driver, setup: Setup, step: Step) -> Result:

@@ -6,6 +6,7 @@ from typing import Any
 from ..calls import Call, Result, Status, ToolError
 from ..faults import Fault
 from .shorten import text_for_model
+from .step import log
 
 _MOST_FAULTS = 10
 _MOST_NAMES = 20
@@ -68,13 +69,13 @@ def skipped(call: Call, reason: str) -> Result:
 
 
 def told(call: Call, status: Status, error: ToolError, attempts: int = 0) -> Result:
-    return _failure(
-        call,
-        status,
-        attempts,
-        message=str(error.message) or "The tool failed.",
-        suggestion=error.suggestion and str(error.suggestion),
-    )
+    try:
+        message = str(getattr(error, "message", error)) or "The tool failed."
+        suggestion = error.suggestion and str(error.suggestion)
+    except Exception:
+        log.exception("the text of a ToolError cannot be read")
+        message, suggestion = "The tool failed.", _TELL
+    return _failure(call, status, attempts, message=message, suggestion=suggestion)
 
 
 def timed_out(call: Call, seconds: float | None, writes: bool, attempts: int) -> Result:

@@ -37,19 +37,11 @@ _THOUGHTS = ("thinking", "redacted_thinking")
 class Anthropic(ModelWire):
     api = "Anthropic"
 
-    def request(
-        self,
-        messages: list[Object],
-        system: Any,
-        tools: list[Any],
-        choice: Choice,
-        options: Object,
-    ) -> Object:
-        options = {"max_tokens": _MAX_TOKENS, **options}
-        return super().request(messages, system, tools, choice, options)
-
     def assembler(self) -> Assembler:
         return _Assembler()
+
+    def _options(self, options: Object) -> Object:
+        return {"max_tokens": _MAX_TOKENS, **options}
 
     def _choice(self, choice: Choice) -> Any:
         if choice.tool:

@@ -51,8 +51,8 @@ class Bedrock(ModelWire):
     def assembler(self) -> Assembler:
         return _Assembler()
 
-    def _system(self, system: Any) -> Any:
-        return self._parts(system)
+    def _instruct(self, request: Object, system: Any) -> Object:
+        return super()._instruct(request, self._parts(system))
 
     def _choice(self, choice: Choice) -> Any:
         return {"tool": {"name": choice.tool}} if choice.tool else {"any": {}}

@@ -52,24 +52,19 @@ class Chat(ModelWire):
     usage_on_request = True
     """Whether a stream reports usage only if `stream_options` asks for it."""
 
-    def request(
-        self,
-        messages: list[Object],
-        system: Any,
-        tools: list[Any],
-        choice: Choice,
-        options: Object,
-    ) -> Object:
-        if system:
-            messages = [{"role": "system", "content": system}, *messages]
+    def assembler(self) -> Assembler:
+        return ChatAssembler()
+
+    def _options(self, options: Object) -> Object:
         if self.usage_on_request and options.get("stream") is True:
             options = {"stream_options": {"include_usage": True}, **options}
             if options["stream_options"] is None:  # for a server that refuses the key
                 del options["stream_options"]
-        return super().request(messages, None, tools, choice, options)
+        return options
 
-    def assembler(self) -> Assembler:
-        return ChatAssembler()
+    def _instruct(self, request: Object, system: Any) -> Object:
+        first = {"role": "system", "content": system}
+        return {**request, "messages": [first, *request["messages"]]}
 
     def _choice(self, choice: Choice) -> Any:
         if choice.tool:

@@ -50,28 +50,20 @@ class Gemini(ModelWire):
     id_key = None  # name and order do the matching
     checks_names = False
 
-    def request(
-        self,
-        messages: list[Object],
-        system: Any,
-        tools: list[Any],
-        choice: Choice,
-        options: Object,
-    ) -> Object:
-        # The SDK takes each key in two spellings, but not in both at once.
-        for depth in range(1, len(self.choice_path) + 1):
-            path = self.choice_path[:depth]
-            if section := members(found_at(options, path)):
-                options = put(
-                    options, path, {to_snake(k): v for k, v in section.items()}
-                )
-        return super().request(messages, system, tools, choice, options)
-
     def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
         return [{"role": "user", "parts": self._parts(prompt)}]
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+    def _options(self, options: Object) -> Object:
+        # The SDK takes each key in two spellings, but not in both at once.
+        for depth in range(1, len(self.choice_path) + 1):
+            path = self.choice_path[:depth]
+            if section := members(found_at(options, path)):
+                respelled = {to_snake(key): value for key, value in section.items()}
+                options = put(options, path, respelled)
+        return options
 
     def _choice(self, choice: Choice) -> Any:
         named = {"allowed_function_names": [choice.tool]} if choice.tool else {}

@@ -31,22 +31,14 @@ class Interactions(ModelWire):
     choice_path = ("generation_config", "tool_choice")
     checks_names = False
 
-    def request(
-        self,
-        messages: list[Object],
-        system: Any,
-        tools: list[Any],
-        choice: Choice,
-        options: Object,
-    ) -> Object:
-        options = {"store": False, **options}
-        return super().request(messages, system, tools, choice, options)
-
     def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
         return [{"type": "user_input", "content": self._parts(prompt)}]
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+    def _options(self, options: Object) -> Object:
+        return {"store": False, **options}
 
     def _choice(self, choice: Choice) -> Any:
         if choice.tool:

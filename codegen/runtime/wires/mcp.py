@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from typing import Any
+
 from ..calls import Result
 from .data import Misshapen, Object, as_object, at
 from .turn import Turn, Usage
 from .wire import Wire, base64_of, object_call
+
+
+@dataclass(frozen=True, slots=True)
+class Structured(Result):
+    """The result of a tool with `returns`, with its value in the shape of `outputSchema`."""
+
+    _whole: Any = field(default=None, repr=False)
 
 
 class _AnyType:
@@ -36,10 +46,13 @@ def _result(result: Result) -> Object:
         for image in result.images
     ]
     ok = result.status == "ok"
-    data = as_object(result.content) if ok else None
+    if isinstance(result, Structured):
+        data = result._whole
+    else:
+        data = as_object(result.content)
     return {
         "content": [{"type": "text", "text": result.content}, *images],
-        **({} if data is None else {"structuredContent": data}),
+        **({} if data is None or not ok else {"structuredContent": data}),
         "isError": not ok,
     }
 

@@ -34,7 +34,8 @@ class Reading:
 
     def texts(self) -> Generator[str, None, None]:
         reply = self._reply
-        if inspect.isawaitable(reply) or _is_async(reply):
+        # LiteLLM's streams can be read in both ways.
+        if inspect.isawaitable(reply) or (_is_async(reply) and not _is_sync(reply)):
             if inspect.iscoroutine(reply):
                 reply.close()
             raise TypeError(
@@ -65,8 +66,7 @@ class Reading:
             reply = reply.get("stream", reply)  # boto3's converse_stream
         if isinstance(reply, (str, bytes, Mapping)) or hasattr(reply, "model_dump"):
             return None
-        streams = isinstance(reply, Iterable) or hasattr(reply, "__enter__")
-        return reply if streams or _is_async(reply) else None
+        return reply if _is_sync(reply) or _is_async(reply) else None
 
     def _feed(self, event: object) -> str:
         assert self._assembler is not None
@@ -90,6 +90,10 @@ class Reading:
         turn = self._wire.read(reply)
         self.turn = turn._replace(text=mended(turn.text), reason=mended(turn.reason))
         return [self.turn.text] if turn.text and not self._spoke else []
+
+
+def _is_sync(reply: object) -> bool:
+    return isinstance(reply, Iterable) or hasattr(reply, "__enter__")
 
 
 def _is_async(reply: object) -> bool:

@@ -100,9 +100,9 @@ class ModelWire(Wire):
                 f"the conversation writes `{self.history_key}`; "
                 "pass it a prompt or `history=`"
             )
-        request = merged(options, (self.history_key,), messages)
+        request = merged(self._options(options), (self.history_key,), messages)
         if system:
-            request = merged(request, self.system_path, self._system(system))
+            request = self._instruct(request, system)
         if tools:
             request = merged(request, self.tools_path, tools)
         # A choice without tools is a 400, and "auto" is every provider's default.
@@ -143,8 +143,12 @@ class ModelWire(Wire):
     def _choose(self, request: Object, choice: Choice) -> Object:
         return put(request, self.choice_path, self._choice(choice))
 
-    def _system(self, system: Any) -> Any:
-        return system
+    def _options(self, options: Object) -> Object:
+        """The user's options, with what this API needs by default."""
+        return options
+
+    def _instruct(self, request: Object, system: Any) -> Object:
+        return merged(request, self.system_path, system)
 
     def _parts(self, prompt: Prompt) -> list[Any]:
         """Content parts. Those in the provider's own shape pass as they are."""

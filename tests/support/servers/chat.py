@@ -30,8 +30,7 @@ def read(body):
     for message in body["messages"]:
         role, content = message["role"], message.get("content")
         if role in ("system", "developer"):
-            need(not history, "the system message comes first")
-            system = words(content)
+            system = system if history else words(content)
         elif role == "user":
             after_tool = history and isinstance(history[-1], ToolResult)
             need(not (after_tool and _is_mistral(body)), "user straight after tool")

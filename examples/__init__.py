@@ -1,0 +1,1 @@
+"""Example programs, and handlers for the example toolsets."""

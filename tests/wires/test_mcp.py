@@ -1,0 +1,65 @@
+"""A server of the user's own: what `targets.mcp` lists and what it answers agree."""
+
+from dataclasses import replace
+
+import jsonschema
+import pytest
+
+SPEC = """
+tools:
+  numbers:
+    description: A.
+    effect: read
+    parameters: {type: object}
+    returns: {type: array, items: {type: integer}}
+  record:
+    description: B.
+    effect: read
+    parameters: {type: object}
+    returns: {type: object, properties: {ids: {type: array, items: {type: integer}}}}
+  maybe:
+    description: C.
+    effect: read
+    parameters: {type: object}
+    returns: {type: [object, "null"]}
+"""
+MANY = list(range(5000))
+
+
+@pytest.fixture(scope="module")
+def pkg(build):
+    return build({"data": SPEC}, targets=["mcp"])
+
+
+def serve(pkg, name, value, **options):
+    target = pkg.targets.mcp
+    tools = pkg.Toolbox(pkg.data.TOOLS[name].bind(lambda args: value), **options)
+    (listed,) = target.tools(tools)
+    (answer,) = target.results(tools.run(target.calls({"name": name})))
+    return listed, answer
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "structured"),
+    [
+        ("numbers", MANY, {"result": MANY}),
+        ("record", {"ids": MANY}, {"ids": MANY}),
+        ("maybe", {"a": 1}, {"result": {"a": 1}}),
+        ("maybe", None, {"result": None}),
+    ],
+)
+def test_structured_content_is_whole_and_fits_its_schema(pkg, name, value, structured):
+    listed, answer = serve(pkg, name, value)
+    assert answer["structuredContent"] == structured
+    jsonschema.validate(structured, listed["outputSchema"])
+    assert "4999" not in answer["content"][0]["text"]
+
+
+def test_structured_content_is_the_value_that_a_hook_leaves(pkg):
+    def giving(value):
+        return lambda call, proceed: replace(proceed(), value=value)
+
+    _, hidden = serve(pkg, "numbers", [1], around=giving([]))
+    _, broken = serve(pkg, "numbers", [1], around=giving("one"))
+    assert hidden["structuredContent"] == {"result": []}
+    assert broken["isError"] and "structuredContent" not in broken
