@@ -3,6 +3,7 @@
 It sees no user's schema, no `$ref` and no name to choose: every other type is named for it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, assert_never
 
@@ -20,7 +21,7 @@ from ..ir import (
     Type,
     Union,
 )
-from ..ir.queries import is_null
+from ..ir.queries import distinct, is_null
 from ..names import RESERVED_FIELDS, unique
 from ..runtime.kinds import broad, kind_of
 from .checkable import checked_limits, is_literal, is_tuple
@@ -72,9 +73,9 @@ class Annotator:
             case Array():
                 return self._array(node, name)
             case Object(_, rest):
-                values = self._inner(rest or Anything(), f"{name}Value")
+                held = self._inner(rest or Anything(), f"{name}Value")
                 return Annotation(
-                    {"type": "object", "additionalProperties": values or True}
+                    {"type": "object", "additionalProperties": held or True}
                 )
             case Union():
                 return self._union(node, name)
@@ -106,7 +107,7 @@ class Annotator:
             variants.append(Scalar("null") if listed == (None,) else Enum(listed))
         if flags:
             variants.append(Enum(flags) if len(flags) == 1 else Scalar("boolean"))
-        return self._union(Union(tuple(variants)), name)
+        return self._union(Union(tuple(variants)), name, pool=False)
 
     def _array(self, node: Array, name: str) -> Annotation:
         schema = {"type": "array", **dict(checked_limits(node))}
@@ -118,8 +119,12 @@ class Annotator:
         item = Union((*node.prefix, node.item)) if node.prefix else node.item
         return Annotation({**schema, "items": self._inner(item, f"{name}Item")})
 
-    def _union(self, node: Union, name: str) -> Annotation:
+    def _union(self, node: Union, name: str, pool: bool = True) -> Annotation:
         variants = [v for v in node.variants if not isinstance(v, Nothing)]
+        enums = [v for v in variants if isinstance(v, Enum)]
+        if len(enums) > 1 and pool:
+            pooled = Enum(distinct(value for enum in enums for value in enum.values))
+            variants = [pooled, *(v for v in variants if not isinstance(v, Enum))]
         others = [variant for variant in variants if not is_null(variant)]
         if any(isinstance(variant, Anything) for variant in others):
             return Annotation({})
@@ -138,7 +143,7 @@ class Annotator:
             {"anyOf": [*found.schema.get("anyOf", [found.schema]), {"type": "null"}]}
         )
 
-    def _tag(self, variants: list[Type]) -> str | None:
+    def _tag(self, variants: Sequence[Type]) -> str | None:
         """The field that tells these classes apart, so that pydantic tries only one."""
         defs = self._defs
         classes = [defs[v.name] if isinstance(v, Ref) else v for v in variants]

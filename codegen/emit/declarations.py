@@ -55,7 +55,7 @@ class Declarer:
             for name in (*(name for name in names if name not in aliases), *ordered):
                 known = len(self._annotator.hoisted)
                 made = (
-                    self._alias(name, looping)
+                    self._alias(name, looping, len(group) > 1)
                     if name in aliases
                     else self._class(name, names)
                 )
@@ -76,13 +76,13 @@ class Declarer:
             node.fields or name in self._roots or isinstance(node.rest, Nothing | None)
         )
 
-    def _alias(self, name: str, looping: set[str]) -> Declaration:
+    def _alias(self, name: str, looping: set[str], recurses: bool) -> Declaration:
         node, imported = self._defs[name], self._toolset.imported
         used = references(node)
         quoted = name in looping or (
             self._toolset.circular and any(n in imported for n in used)
         )
-        # A plain alias is written out wherever it is used, which doubles with each level.
+        # pydantic writes a plain alias out wherever it is used, which doubles with each level.
         aliases = (found for found in used if not self._is_class(found))
         stacked = any(
             not self._is_class(below)
@@ -90,7 +90,7 @@ class Declarer:
             for below in references(self._defs[found])
         )
         annotation = self._annotator.annotation(node, name)
-        opaque = quoted or stacked or annotation.schema == {"type": "null"}
+        opaque = quoted or recurses or stacked or annotation.schema == {"type": "null"}
         return _alias(
             name, annotation, docstring(node.info.description), opaque, quoted
         )

@@ -9,9 +9,10 @@ from itertools import groupby
 from typing import Any
 
 import black
+from black.mode import TargetVersion
 
 _WIDTH = 88
-_MODE = black.Mode(target_versions={black.TargetVersion.PY311}, line_length=_WIDTH)
+_MODE = black.Mode(target_versions={TargetVersion.PY311}, line_length=_WIDTH)
 _STANDARD = ("abc", "collections.abc", "typing")
 
 
@@ -102,4 +103,6 @@ def import_lines(names: Iterable[str], homes: Mapping[str, str]) -> str:
 
 
 def formatted(source: str) -> str:
-    return black.format_str(re.sub(r"[^\x00-\x7f]", _portable, source), mode=_MODE)
+    # `format_str` makes a second pass, which takes as long and changes nothing in such code.
+    source = re.sub(r"[^\x00-\x7f]", _portable, source)
+    return black._format_str_once(source, mode=_MODE)

@@ -1,7 +1,7 @@
 """Questions about types that more than one stage asks."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any, assert_never
 
@@ -33,9 +33,10 @@ KINDS = frozenset(("string", "number", "boolean", "object", "array", "null"))
 def identity(value: Any) -> str:
     """Text that is the same for equal JSON values: 1.0 is 1, and true is not."""
     if isinstance(value, dict):
-        return f"{{{sorted((key, identity(v)) for key, v in value.items())}}}"
+        pairs = sorted(f"{json.dumps(key)}:{identity(v)}" for key, v in value.items())
+        return f"{{{','.join(pairs)}}}"
     if isinstance(value, list):
-        return str([identity(item) for item in value])
+        return f"[{','.join(map(identity, value))}]"
     return json.dumps(int(value) if kind_of(value) == "integer" else value)
 
 
@@ -121,6 +122,8 @@ def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
     if len(set(values)) < len(values):
         return False
     others = [node for node in found if not isinstance(node, Enum)]
+    if _share_a_tag([n for n in others if isinstance(n, Object)], defs):
+        others = [Object((), None), *(n for n in others if not isinstance(n, Object))]
     pooled = [Enum(tuple(value for enum in enums for value in enum.values))]
     facts = [(n, kinds(n, defs), _tag_sets(n, defs)) for n in (*others, *pooled)]
     return all(
@@ -129,6 +132,17 @@ def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
         or _requires_refused_key(a, b)
         or _requires_refused_key(b, a)
         for (a, kinds_a, tags_a), (b, kinds_b, tags_b) in combinations(facts, 2)
+    )
+
+
+def _share_a_tag(objects: Sequence[Object], defs: Defs) -> bool:
+    """Whether one required field tells all of them apart, so that no two need comparing."""
+    found = [_tag_sets(node, defs) for node in objects]
+    return any(
+        all(key in own for own in found)
+        and len(set().union(*(own[key] for own in found)))
+        == sum(len(own[key]) for own in found)
+        for key in (found[0] if found else ())
     )
 
 

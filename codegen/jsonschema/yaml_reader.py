@@ -39,6 +39,8 @@ def read_yaml(data: bytes, file: str) -> Any:
     except yaml.MarkedYAMLError as error:
         at, problem = error.problem_mark, error.problem or "not valid YAML"
         mark = Mark(file, at.line + 1, at.column + 1) if at else Mark(file)
+        if "nesting depth" in problem:  # the scanner reads ahead of our own check
+            raise too_deep(mark) from None
         fixes = (fix for sign, fix in _FIXES.items() if sign in problem)
         fix = next(fixes, "check the indentation, quotes and brackets up to here")
         raise syntax_error(problem, mark, fix) from None

@@ -32,6 +32,14 @@ def tidied(schema: Any, needs_properties: bool = False, name: str = "") -> Any:
     return found
 
 
+def needs_its_sinks(schema: dict[str, Any]) -> bool:
+    """Whether leaving out our own formats could forbid a value, as it does under `not`."""
+    nodes = list(k.walk(schema))
+    return any(node.get("format") in SINK_FORMATS for node in nodes) and any(
+        node.keys() & {"oneOf", "not", "if", "maxContains"} for node in nodes
+    )
+
+
 def with_sinks_in_words(schema: dict[str, Any]) -> list[str]:
     """Put our own formats, which no model knows, in words; gives the words."""
     said = []

@@ -159,7 +159,7 @@ class Planner:
             kind for *_, spec in variants for kind in kinds(spec, self._original)
         )
         objects = sum(isinstance(target, Object) for _, target, _ in variants)
-        cases = []
+        cases: list[dict[str, Any]] = []
         for leaf, target, spec in variants:
             meant = sorted(kinds(spec, self._original))
             case = _filled(step=self.step(leaf))

@@ -8,7 +8,7 @@ from ..ir.lowered import Change, LoweredTool
 from ..ir.queries import trimmed
 from ..ir.rewrite import nodes
 from ..runtime.formats import SINK_FORMATS
-from .as_written import tidied, with_sinks_in_words
+from .as_written import needs_its_sinks, tidied, with_sinks_in_words
 from .check import cost, refusals
 from .context import Context
 from .dialect import Dialect, Pass
@@ -36,7 +36,7 @@ _LOOSENING: tuple[Pass, ...] = (
 
 
 def lower_tool(tool: Tool, dialect: Dialect) -> LoweredTool:
-    if dialect.as_written:
+    if dialect.as_written and not needs_its_sinks(tool.parameters.schema):
         written = _as_written(tool, dialect)
         if not written.refusals:
             return written

@@ -84,7 +84,7 @@ def _build(
 
     stored = cache.load(config.root, "units")
     units = dict(_still_fresh(stored[1], job)) if stored and stored[0] == key else {}
-    stale = {path: [] for path in specs if path not in units}
+    stale: dict[str, list[str]] = {path: [] for path in specs if path not in units}
     while stale or (stale := _miscontested(units)):
         progress(0, len(stale))
         for done, (path, unit) in enumerate(compiled(job, stale), 1):
@@ -143,7 +143,9 @@ def _still_fresh(stored: Mapping[str, Any], job: Job) -> Iterator[tuple[str, Uni
         if unit.reads.items() <= digests.items() and all(
             cache.file_digest(file) == known for file, known in outputs
         ):
-            members = [Member(*m[:4], Mark(*m[4]), Mark(*m[5])) for m in fields[4]]
+            members = [
+                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5])]) for m in fields[4]
+            ]
             diagnostics = list(map(cache.revived, fields[0]))
             yield path, unit._replace(diagnostics=diagnostics, members=members)
 

@@ -1,5 +1,6 @@
 """Compiles one spec file. Each is built by itself, so they can be cached and shared among cores."""
 
+import gc
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from ..spec.files import SpecFolder
 from ..spec.toolset import load_toolset
 from .project import allow_deep_schemas
 from .roster import Member, roster
+
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class Unit(NamedTuple):
@@ -55,6 +58,18 @@ class Compiler:
         self._folder = SpecFolder(job.config.specs, job.specs, job.specs.__getitem__)
 
     def unit(self, path: str, contested: Collection[str]) -> Unit:
+        # The collector would walk the growing trees again and again, for a quarter of the time.
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION, *usual[1:])
+        gc.freeze()
+        try:
+            return self._unit(path, contested)
+        finally:
+            gc.collect()
+            gc.unfreeze()
+            gc.set_threshold(*usual)
+
+    def _unit(self, path: str, contested: Collection[str]) -> Unit:
         job = self._job
         loaded = load_toolset(self._folder, path)
         self._folder.forget(path)

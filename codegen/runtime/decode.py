@@ -112,7 +112,8 @@ class _Decoder:
             raise refusal(wire, error.faults[0].message, fix) from None
 
     def object(self, step: Any, value: dict[str, Any], at: Path, wire: Path) -> Any:
-        fields, found = step.get("fields", {}), {}
+        fields = step.get("fields", {})
+        found: dict[str, Any] = {}
         for key, field in fields.items():
             if "name" in field:
                 self.renamed.setdefault(at, {})[field["name"]] = key
@@ -138,7 +139,7 @@ class _Decoder:
     def pairs(
         self, step: Any, pairs: Any, into: dict[str, Any], at: Path, wire: Path
     ) -> Any:
-        for index, pair in enumerate(pairs if isinstance(pairs, list) else [None]):
+        for index, pair in enumerate(pairs if isinstance(pairs, list) else [{}]):
             if not _has_keys(pair, "key", "value") or not isinstance(pair["key"], str):
                 raise refusal(
                     wire, 'must be a list of {"key": text, "value": ...} pairs'

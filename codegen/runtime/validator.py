@@ -4,19 +4,14 @@ The pydantic type never refuses what the schema allows, save a whole number writ
 Where it could accept more, the schema is checked first. Faults always come from the schema.
 """
 
-import sys
-import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
+from .building import FROM_JSON, validator_of
 from .faults import Fault, InvalidArguments
-from .model import FROM_JSON, Model
-
-# pydantic takes a model's validator away while it builds it.
-_BUILDING = threading.RLock()
 
 
 class Validator:
@@ -44,17 +39,7 @@ class Validator:
 
     @cached_property
     def _typed(self) -> Callable[..., Any]:
-        try:
-            return _build(self._annotation)
-        except RecursionError:
-            # A long chain of models. Each is defined after those it holds: build them in order.
-            package = __name__.rsplit(".", 2)[0]
-            for name, module in list(sys.modules.items()):
-                if name.rpartition(".")[0] == package:
-                    for value in list(vars(module).values()):
-                        if isinstance(value, type) and issubclass(value, Model):
-                            value.model_rebuild()
-            return _build(self._annotation)
+        return validator_of(self._annotation)
 
     @cached_property
     def _is_valid(self) -> Callable[[Any], bool]:
@@ -70,16 +55,6 @@ class Validator:
 
     def _explained(self, data: Any) -> InvalidArguments:
         return InvalidArguments(self._explain(data))
-
-
-def _build(annotation: Any) -> Callable[..., Any]:
-    with _BUILDING:
-        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-            annotation.model_rebuild()
-            return annotation.__pydantic_validator__.validate_python
-        adapter = TypeAdapter(annotation, config=ConfigDict(strict=True))
-        adapter.rebuild()
-        return adapter.validator.validate_python
 
 
 def _as_ints(data: Any, refused: set[int]) -> Any:

@@ -155,11 +155,12 @@ def _keep(schema: Map, key: str, problems: Problems) -> bool:
             fix = did_you_mean(name, schema, "name a keyword of the same schema")
             message = f'there is no "{name}" here for this message'
             problems.add("unknown-keyword", message, value.key_marks[name], fix)
-    elif key == "format" and value not in CHECKED_FORMATS:
-        if fix := _meant_format(value):
-            problems.add(
-                "unknown-format", f'format "{value}" is not checked', mark, fix
-            )
+    elif (
+        key == "format"
+        and value not in CHECKED_FORMATS
+        and (fix := _meant_format(value))
+    ):
+        problems.add("unknown-format", f'format "{value}" is not checked', mark, fix)
     return True
 
 

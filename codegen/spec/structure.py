@@ -139,7 +139,7 @@ _MEANT = {
 }
 
 
-def checked_spec(document: Any, toolset: str, file: Mark, problems: Problems) -> Map:
+def checked_spec(document: object, toolset: str, file: Mark, problems: Problems) -> Map:
     """The spec with only what is right in it; `$defs`, `defaults` and `tools` are always there."""
     if not isinstance(document, Map):
         message = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -22,6 +22,7 @@ from .values import fault
 
 MAX_DEPTH = 64
 MAX_TYPES = 500_000
+MAX_VARIANTS = 1000  # Python cannot compile a much longer `A | B | ...`
 _MAX_PRODUCT = 256  # variants that two or more unions on one value may multiply to
 _COPIED_SIZE = 50  # a larger type that is used twice gets a name
 _STRUCTURE = k.words("properties items prefixItems")
@@ -60,13 +61,13 @@ class Typer:
         return list(islice(self.defs, known, None))
 
     def type(
-        self, schemas: list[Any], site: Site, beside: Iterable[Conjunct] = ()
+        self, schemas: list[Any], site: Site, beside: Sequence[Conjunct] = ()
     ) -> Type:
         """The type of values that meet all `schemas`, and what is `beside` them."""
         near = [*beside, *c.conjuncts(schemas, None)]
         if name := self._named(near):
-            return Ref(name, self._remarks(schemas, site, follow=False))
-        info = self._remarks(schemas, site, follow=True)
+            return Ref(name, self._remarks(schemas, beside, site, follow=False))
+        info = self._remarks(schemas, beside, site, follow=True)
         found = {x.key: x for x in (*beside, *c.conjuncts(schemas, self.graph))}
         site = replace(site, description=info.description, mark=info.mark)
         return under(info, self._shared(list(found.values()), site))
@@ -83,7 +84,9 @@ class Typer:
         possible = c.possible_types(self.graph.defs[name], self.graph)
         return name if possible <= c.allowed_types(c.own_nodes(others)) else None
 
-    def _remarks(self, schemas: list[Any], site: Site, follow: bool) -> Info:
+    def _remarks(
+        self, schemas: list[Any], beside: Sequence[Conjunct], site: Site, follow: bool
+    ) -> Info:
         every = list(c.members(schemas, self.graph))
         nodes = every if follow else list(c.members(schemas, None))
         texts = dict.fromkeys(n["description"] for n in nodes if n.get("description"))
@@ -93,9 +96,10 @@ class Typer:
         found.pop("description", None)
         for node in (node for node in every if "default" in node):
             # One that a member gives may be forbidden by the other members.
-            alone = len(schemas) == 1 and node is schemas[0]
+            demands = [*schemas, *(_rule(conjunct).schema for conjunct in beside)]
+            alone = len(demands) == 1 and node is schemas[0]
             if alone or not fault(
-                self.graph.document({"allOf": schemas}), node["default"]
+                self.graph.document({"allOf": demands}), node["default"]
             ):
                 found["default"] = node["default"]
                 break
@@ -203,6 +207,10 @@ class Typer:
             rules = (Rule({choice.keyword: branches}), *(_rule(x) for x in beside))
             return Anything(Info(rules=rules))
         variants = _pooled(variants, exclusive)
+        if sum(not isinstance(variant, Enum) for variant in variants) > MAX_VARIANTS:
+            message = f"a union of more than {MAX_VARIANTS:,} types"
+            fix = "split it, or split the tool"
+            raise Failure(Diagnostic("too-large", message, site.mark, fix))
         if len(variants) < 2:
             return variants[0] if variants else Nothing()
         return Union(tuple(variants), exclusive)

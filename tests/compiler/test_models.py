@@ -5,8 +5,10 @@ import inspect
 import json
 
 import pytest
+import yaml
 
-from tests.support.laws import TARGETS, assert_sayable, parsed
+from tests.support.laws import TARGETS, assert_sayable, oracle, parsed
+from tests.support.projects import REPOSITORY
 
 ODD_NAMES = {
     "from": "from_",
@@ -255,6 +257,45 @@ def formats(build):
     ).f.TOOLS["t"]
 
 
+@pytest.mark.parametrize(
+    ("fields", "call"),
+    [
+        (
+            {
+                "a": {
+                    "type": "integer",
+                    "anyOf": [{"minimum": 0, "default": []}, {"type": "null"}],
+                }
+            },
+            {},
+        ),
+        ({"a-b": {"default": {}}}, {"a_b": False}),
+        (
+            {"a": {"oneOf": [{"format": "sql-identifier"}, {"type": "string"}]}},
+            {"a": "1"},
+        ),
+        (
+            {
+                "a": {
+                    "type": "object",
+                    "additionalProperties": True,
+                    "properties": {"b": {}},
+                    "minProperties": 3,
+                }
+            },
+            {"a": {"b": 1, "c": 2, "d": 3}},
+        ),
+        ({"a": {"prefixItems": [{"const": {}}, {"const": []}]}}, {"a": [{}, []]}),
+    ],
+)
+def test_odd_combinations_stay_sayable(build, fields, call):
+    pkg = build(
+        {"s": {"tools": {"t": {"parameters": {"properties": fields}}}}}, TARGETS
+    )
+    for target in TARGETS:
+        assert_sayable(pkg.s.TOOLS["t"], getattr(pkg.targets, target), [call])
+
+
 def test_adding_a_tool_renames_no_class(project):
     def classes(*names):
         inner = {"type": "object", "properties": {"a": {"type": "string"}}}
@@ -269,12 +310,7 @@ def test_adding_a_tool_renames_no_class(project):
     assert alone < classes("get_item", "get", "put")
 
 
-def test_the_editor_schema_takes_the_example_specs_and_no_typo(pkg):
-    import yaml
-
-    from tests.support.laws import oracle
-    from tests.support.projects import REPOSITORY
-
+def test_the_editor_schema_takes_the_example_specs_and_no_typo():
     editor = oracle(
         json.loads((REPOSITORY / "generated/spec.schema.json").read_bytes())
     )

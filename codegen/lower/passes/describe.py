@@ -85,7 +85,7 @@ class _Describer:
             if (
                 fits
                 and keyword not in limits
-                and not isinstance(node, (Text, Pairs, Union))
+                and not (isinstance(node, Union) or is_encoded(node))
             ):
                 limits[keyword] = kept
                 continue
@@ -168,13 +168,13 @@ class _Describer:
         return None if any(fragment_refusals(schema, self.dialect)) else Rule(schema)
 
     def takes_annotation(self, node: Type, keyword: str, value: Any) -> bool:
-        if isinstance(node, Union) and self.dialect.bare_unions:
-            if sum(not is_null(variant) for variant in node.variants) > 1:
-                return False
+        variants = node.variants if isinstance(node, Union) else ()
+        if self.dialect.bare_unions and sum(not is_null(v) for v in variants) > 1:
+            return False
         # A default or an example is in the spec's form, which is not the wire's.
         values = value if keyword == "examples" else [value] * (keyword == "default")
         nested = any(isinstance(member, (dict, list)) for member in values)
-        texts = any(isinstance(n, Text) for n in (node, *getattr(node, "variants", ())))
+        texts = any(isinstance(n, Text) for n in (node, *variants))
         return keyword in self.dialect.keywords and not (
             self.encoded and values and (nested or texts)
         )

@@ -14,14 +14,14 @@ def rename_keys(shape: Shape, context: Context) -> Shape:
     def change(node: Type) -> Type:
         if not isinstance(node, Object) or all(takes(f.name) for f in node.fields):
             return node
-        taken = {*(field.name for field in node.fields), node.rest_key}
+        taken = {*(field.name for field in node.fields), node.rest_key or ""}
         fields = []
         for field in node.fields:
             alias = None
             if not takes(field.name):
                 stem = portable_name(field.name, "field")[:58]
                 alias = unique(stem if takes(stem) else f"{stem}_", taken)
-            taken.add(alias)
+                taken.add(alias)
             fields.append(replace(field, alias=alias))
         return replace(node, fields=tuple(fields))
 

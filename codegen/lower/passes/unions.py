@@ -50,7 +50,8 @@ def flatten_unions(shape: Shape, context: Context) -> Shape:
 
 
 def _flat(node: Union) -> Union:
-    info, variants, exclusive = node.info, [], node.exclusive
+    info = node.info
+    variants: list[Type] = []
     alone = sum(not is_null(variant) for variant in node.variants) == 1
     for variant in node.variants:
         if not isinstance(variant, Union):
@@ -64,7 +65,7 @@ def _flat(node: Union) -> Union:
         variants += inner
     nulls = [variant for variant in variants if is_null(variant)]
     kept = [variant for variant in variants if not is_null(variant)]
-    return Union((*kept, *([any_of(nulls)] if nulls else ())), exclusive, info)
+    return Union((*kept, *([any_of(nulls)] if nulls else ())), node.exclusive, info)
 
 
 def _merged(node: Union) -> tuple[Type, bool]:

@@ -1,0 +1,1 @@
+"""Speed and size, each side by side with its peer in one run: `make bench`."""

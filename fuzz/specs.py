@@ -1,0 +1,86 @@
+"""Fuzz the spec loader, and lowering and emitting behind it, with atheris:
+
+    python -m fuzz.specs FOLDER -max_total_time=600
+
+Bytes are read as a YAML file, or as edits to a random schema. Only diagnostics may come out.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import atheris
+
+with atheris.instrument_imports(include=["codegen"]):
+    from codegen.config import TargetSetting
+    from codegen.diagnostics import Mark
+    from codegen.emit.declarations import Declarer
+    from codegen.emit.envelopes import entry
+    from codegen.jsonschema.keywords import KEYWORDS, walk
+    from codegen.lower.targets import BUILT_IN, resolve_targets
+    from codegen.lower.toolset import Lowerer
+    from codegen.pipeline.project import allow_deep_schemas
+    from codegen.spec.files import SpecFolder
+    from codegen.spec.toolset import load_toolset
+
+from tests.support.drawing import Drawer
+
+TARGETS = resolve_targets(TargetSetting(name, Mark("")) for name in BUILT_IN)
+WORDS = sorted(KEYWORDS)
+ODD: list[Any] = [
+    -1,
+    1e308,
+    10**30,
+    "#",
+    "#/$defs/A",
+    "#/properties/a",
+    "object",
+    ["a"],
+    {},
+]
+
+
+def edited(data: Any) -> bytes:
+    drawer = Drawer(data.ConsumeUInt(2))
+    schema = drawer.parameters()
+    while data.remaining_bytes() > 3:
+        node = data.PickValueInList(list(walk(schema)))
+        values = [
+            *ODD,
+            drawer.anything(),
+            drawer.schema(1),
+            [drawer.schema(1), drawer.schema(0)],
+        ]
+        node[data.PickValueInList(WORDS)] = json.loads(
+            json.dumps(data.PickValueInList(values))
+        )
+    tool = {"parameters": schema, "returns": drawer.schema(1, refer=False)}
+    return json.dumps({"closed": data.ConsumeBool(), "tools": {"t": tool}}).encode()
+
+
+def compile_one(data: bytes) -> None:
+    text = (
+        edited(atheris.FuzzedDataProvider(data[1:16])) if data[:1] < b"\x20" else data
+    )
+    toolset = load_toolset(
+        SpecFolder(Path(), ["s.yaml"], lambda _: text), "s.yaml"
+    ).toolset
+    if toolset is None:
+        return
+    list(Declarer(toolset).declarations())
+    lowerer = Lowerer(toolset)
+    for target in TARGETS:
+        for tool, lowered in zip(toolset.tools, lowerer.tools(target), strict=True):
+            assert not lowered.refusals, (target.endpoint.name, lowered.refusals, text)
+            json.dumps(
+                entry(tool, lowered, target.endpoint),
+                allow_nan=False,
+                ensure_ascii=False,
+            ).encode()
+
+
+if __name__ == "__main__":
+    allow_deep_schemas()
+    atheris.Setup(sys.argv, compile_one)
+    atheris.Fuzz()

@@ -1,0 +1,84 @@
+"""mypy --strict takes the generated code and its stubs, and finds the faults in a user's own."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.compiler.test_models import COMMON, ODD_NAMES, PEOPLE, SHOP
+from tests.support.drawing import drawn_tools
+
+pytestmark = pytest.mark.external
+WEATHER = """
+tools:
+  get: {parameters: {properties: {city: {type: string}}}, returns: {type: integer}}
+  weather: {}
+"""
+USERS_CODE = """
+from generated import Toolbox, weather
+
+class Good(weather.Handlers):
+    async def get(self, args: weather.GetArgs) -> int:
+        return len(args.city or "")
+    def weather(self, args: object) -> None: ...
+
+class Missing:
+    def get(self, args: weather.GetArgs) -> int:
+        return len(args.town)  # attr-defined
+
+class Wrong(Good):
+    async def get(self, args: weather.GetArgs) -> str:  # override
+        return args.city  # return-value
+
+class Partial(weather.Handlers):
+    def get(self, args: weather.GetArgs) -> int:
+        return 1
+
+Toolbox(weather.bind(Good()))
+weather.bind(Missing())  # arg-type
+Partial()  # abstract
+"""
+
+
+def tool(*command):
+    return subprocess.run(
+        [sys.executable, "-m", *command], capture_output=True, text=True
+    )
+
+
+def test_mypy_finds_just_the_users_faults(project):
+    drawn = {
+        name: {"parameters": s, "returns": s}
+        for name, (s, _) in drawn_tools(1, 100).items()
+    }
+    names = {"parameters": {"properties": dict.fromkeys(ODD_NAMES, {"type": "string"})}}
+    specs = {
+        "weather": WEATHER,
+        "shop": SHOP,
+        "people": PEOPLE,
+        "odd": {
+            "tools": dict.fromkeys(
+                ("object", "list", "class", "ObjectArgs", "bind"), names
+            )
+        },
+        "drawn": {"tools": drawn},
+    }
+    project.write_specs({**specs, "common": COMMON})
+    assert project.run("generate").code == 0
+    project.write("code/faults.py", USERS_CODE)
+    for name in specs:
+        project.write(f"code/{name}_stub.py", project.run("stub", name).out)
+
+    out = tool("mypy", "--strict", "generated", "code").stdout
+    found = re.findall(r"(?m)^(\S+):(\d+): error: .*\[([\w-]+)\]$", out)
+    lines = enumerate(USERS_CODE.split("\n"), 1)
+    assert found == [
+        ("code/faults.py", str(n), line.split("# ")[1])
+        for n, line in lines
+        if "#" in line
+    ], out
+    formatting = tool(
+        "black", "--diff", "--quiet", "--target-version", "py311", "generated"
+    )
+    assert (formatting.returncode, formatting.stdout) == (0, "")
