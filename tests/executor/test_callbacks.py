@@ -135,3 +135,13 @@ def test_a_broken_hook_neither_ends_the_run_nor_hides_a_write(box, run, caplog):
         "ok",
     ]
     assert "broken hook" in caplog.text
+
+
+def test_a_hook_can_withhold_a_result(pkg, box, run):
+    def around(call, proceed):
+        proceed()
+        raise pkg.ToolError("It holds private data.")
+
+    (result,) = run(box({"look": Script("secret")}, around=around), "look")
+    assert (result.status, result.attempts, result.value) == ("failed", 1, None)
+    assert "private data" in result.content and "secret" not in result.content

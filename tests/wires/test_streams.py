@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 
@@ -275,3 +276,37 @@ def test_a_stream_that_is_both_blocking_and_async_is_read_either_way():
     events = Both(rendered("openai_chat", TURN, stream=True))
     assert "".join(begun("openai_chat").stream(events)) == TURN.text
     assert "".join(asyncio.run(texts(events))) == TURN.text
+
+
+def test_what_only_some_models_stream_is_echoed():
+    events = rendered("bedrock", Say("Yes."), stream=True)
+    delta = {"reasoningContent": {"redactedContent": b"\xff\x00"}}
+    events.insert(1, {"contentBlockDelta": {"contentBlockIndex": 7, "delta": delta}})
+    assert delta in echo("bedrock", events)[0]["content"]
+
+    events = rendered("cohere", Say("Yes."), stream=True)
+    citation = {"start": 0, "end": 3, "text": "Yes"}
+    cited = {"type": "citation-start", "delta": {"message": {"citations": citation}}}
+    events.insert(-1, cited)
+    assert echo("cohere", events)[0]["citations"] == [citation]
+
+
+def test_a_blocking_stream_can_be_cancelled_while_a_thread_reads_it():
+    inside, release = threading.Event(), threading.Event()
+
+    def events():
+        inside.set()
+        release.wait(10)
+        yield from rendered("bedrock", TURN, stream=True)
+
+    async def cancel():
+        task = asyncio.create_task(chat.arun(lambda **request: events()))
+        await asyncio.to_thread(inside.wait, 10)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        release.set()
+
+    chat = begun("bedrock")
+    asyncio.run(cancel())
+    assert len(chat.messages) == 1
