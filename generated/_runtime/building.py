@@ -1,0 +1,64 @@
+"""Builds pydantic's validators on first use: safely among threads, and for any number of models.
+
+pydantic builds all the models that one holds, by recursion, which overflows the stack on the
+long chains and large cycles of real APIs. Below some depth a model is built when a value comes.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Final, Literal, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    TypeAdapter,
+    ValidationInfo,
+)
+from pydantic_core import CoreSchema, core_schema
+
+FROM_JSON: Final = object()
+"""The validation context of JSON data, in which None is null and not "left out"."""
+
+_MAX_DEPTH = 12
+# pydantic takes a model's validator away while it builds it.
+_LOCK = threading.RLock()
+_state = threading.local()
+
+
+def validator_of(annotation: Any) -> Callable[..., Any]:
+    with _LOCK:
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            annotation.model_rebuild()
+            return annotation.__pydantic_validator__.validate_python
+        adapter = TypeAdapter(annotation, config=ConfigDict(strict=True))
+        adapter.rebuild()
+        return adapter.validator.validate_python
+
+
+def model_schema(model: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreSchema:
+    depth = getattr(_state, "depth", 0)
+    if depth >= _MAX_DEPTH and not _may_be_tagged(model):
+        return _deferred(model)
+    _state.depth = depth + 1
+    try:
+        return handler(model)
+    finally:
+        _state.depth = depth
+
+
+def _may_be_tagged(model: type[BaseModel]) -> bool:
+    """A discriminated union has to see its members' fields."""
+    fields = model.__pydantic_fields__.values()
+    return any(f.is_required() and get_origin(f.annotation) is Literal for f in fields)
+
+
+def _deferred(model: type[BaseModel]) -> CoreSchema:
+    built = cache(lambda: validator_of(model))
+
+    def validate(value: Any, info: ValidationInfo) -> Any:
+        by_name = info.context is not FROM_JSON
+        return built()(value, context=info.context, by_name=by_name)
+
+    return core_schema.with_info_plain_validator_function(validate)

@@ -1,0 +1,103 @@
+"""The driver of `Toolbox.run`: a small scheduler on the caller's thread.
+
+asyncio will not do here. It is slow to import and to enter, it cannot start inside a
+running loop, and a handler on the caller's thread must be free to start one itself.
+"""
+
+from collections.abc import Awaitable, Coroutine, Generator
+from contextvars import Context, copy_context
+from heapq import heappop, heappush
+from queue import Empty, SimpleQueue
+from time import monotonic
+from types import coroutine as awaitable_generator
+from typing import Any, NamedTuple, TypeVar
+
+from .signals import Signal
+from .workers import Job
+
+T = TypeVar("T")
+
+_LONGEST_SLEEP = 3600  # a lock refuses a timeout that is too large
+
+
+class _Task(NamedTuple):
+    coroutine: Coroutine[Any, Any, Any]
+    context: Context
+    job: Job | None
+
+
+@awaitable_generator
+def _pause(signal: Signal[Any], timeout: float | None) -> Generator[Any, None, None]:
+    if not signal.done:
+        yield signal, timeout
+
+
+class BlockingDriver:
+    """Each pause of a task has a number; the first wake-up with that number resumes it."""
+
+    blocks = True
+
+    def __init__(self) -> None:
+        self._paused: dict[int, _Task] = {}
+        self._woken: SimpleQueue[int] = SimpleQueue()
+        self._timers: list[tuple[float, int]] = []
+        self._pauses = 0
+
+    def wait(
+        self, signal: Signal[Any], timeout: float | None = None
+    ) -> Awaitable[None]:
+        return _pause(signal, timeout)
+
+    def spawn(self, coroutine: Coroutine[Any, Any, Any], context: Context) -> Job:
+        job = Job()
+        self._woken.put(self._park(_Task(coroutine, context, job)))
+        return job
+
+    def launch(self, awaitable: Awaitable[Any]) -> Job:
+        from .loops import launch_in_background
+
+        return launch_in_background(awaitable)
+
+    def run(self, main: Coroutine[Any, Any, T]) -> T:
+        coroutine: Coroutine[Any, Any, Any] = main
+        context, job = copy_context(), None
+        try:
+            while True:
+                try:
+                    signal, timeout = context.run(coroutine.send, None)
+                except StopIteration as end:
+                    value: T = end.value
+                    if job is None:
+                        return value
+                    job.send((value, None))
+                else:
+                    self._suspend(_Task(coroutine, context, job), signal, timeout)
+                coroutine, context, job = self._next()
+        finally:  # after an interrupt, let every call that is left clean up
+            while self._paused:
+                _, task = self._paused.popitem()
+                task.context.run(task.coroutine.close)
+
+    def _park(self, task: _Task) -> int:
+        self._pauses += 1
+        self._paused[self._pauses] = task
+        return self._pauses
+
+    def _suspend(self, task: _Task, signal: Signal[Any], timeout: float | None) -> None:
+        pause, woken = self._park(task), self._woken
+        if timeout is not None:
+            heappush(self._timers, (monotonic() + timeout, pause))
+        signal.then(lambda: woken.put(pause))
+
+    def _next(self) -> _Task:
+        while True:
+            left = self._timers[0][0] - monotonic() if self._timers else _LONGEST_SLEEP
+            if left <= 0:
+                _, pause = heappop(self._timers)
+            else:
+                try:
+                    pause = self._woken.get(timeout=min(left, _LONGEST_SLEEP))
+                except Empty:
+                    continue
+            if pause in self._paused:
+                return self._paused.pop(pause)

@@ -1,0 +1,85 @@
+"""What the executor needs of a scheduler, and the one way it calls a user's function."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine
+from contextvars import Context
+from time import monotonic
+from typing import Any, Protocol
+
+from .signals import Signal
+from .workers import Ended, Job, capture, submit
+
+GRACE = 0.25
+"""Seconds that a cancelled handler is given to clean up."""
+
+
+class Driver(Protocol):
+    blocks: bool
+    """Whether the run has its thread to itself, so that code may block it."""
+
+    def wait(
+        self, signal: Signal[Any], timeout: float | None = None
+    ) -> Awaitable[None]:
+        """Until the signal is done or the time is up. Raises only to cancel the run."""
+
+    def spawn(self, coroutine: Coroutine[Any, Any, Any], context: Context) -> Job:
+        """Run one of the executor's own coroutines beside the others."""
+
+    def launch(self, awaitable: Awaitable[Any]) -> Job:
+        """Run a user's awaitable on an event loop."""
+
+
+class Overdue(Exception):
+    """Stands for the outcome of a function that did not end in time."""
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    """Whether calling it surely runs no code of its own, and so cannot block."""
+    return inspect.iscoroutinefunction(function)
+
+
+async def join(driver: Driver, job: Job) -> Any:
+    """The value of a coroutine that was spawned."""
+    await driver.wait(job)
+    value, error = job.value
+    if error is not None:
+        raise error
+    return value
+
+
+async def invoke(
+    driver: Driver,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    inline: bool,
+    timeout: float | None = None,
+    strays: list[Job] | None = None,
+) -> Ended:
+    """Call a sync or async function: on this thread if `inline`, else on a worker.
+
+    What it raises is returned. Work that is left running is added to `strays`.
+    """
+    deadline = None if timeout is None else monotonic() + timeout
+    if inline:
+        ended = capture(function, args)
+    else:
+        ended = await _finish(driver, submit(function, *args), deadline, strays)
+    if isinstance(ended[0], Awaitable):
+        ended = await _finish(driver, driver.launch(ended[0]), deadline, strays)
+    if isinstance(ended[1], KeyboardInterrupt):
+        raise ended[1]
+    return ended
+
+
+async def _finish(
+    driver: Driver, job: Job, deadline: float | None, strays: list[Job] | None
+) -> Ended:
+    try:
+        await driver.wait(job, None if deadline is None else deadline - monotonic())
+    finally:
+        done = job.done
+        if not done:
+            job.stop()
+            if strays is not None:
+                strays.append(job)
+    return job.value if done else (None, Overdue())

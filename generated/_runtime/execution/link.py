@@ -1,0 +1,129 @@
+"""This process's connection to a cache store, which may be slow, hung or down.
+
+No call waits long for a store. After a failure the store is left alone until a thread in
+the background finds it working and has cleared what writes could not clear meanwhile.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from time import sleep
+from typing import Any, NamedTuple, cast
+
+from ..calls import Result
+from ..stores import Memory, Store
+from .driver import Driver
+from .signals import Signal
+from .step import log
+from .values import Output
+from .workers import Job, submit
+
+_PATIENCE = 1
+_PROBE_EVERY = 0.5
+_PROBE_PATIENCE = 30
+
+
+class Flight(NamedTuple):
+    """A read that is running. It lands as None if its run is cancelled."""
+
+    landed: Signal[tuple[Result, Output | None, str | None] | None]
+    driver: Driver
+    thread: int
+
+
+class Link:
+    def __init__(self, store: Store) -> None:
+        self.flights: dict[tuple[str, str], Flight] = {}
+        self._store = store
+        self._instant = type(store) is Memory
+        self._lock = threading.Lock()
+        self._owed: dict[str, object] = {}
+        self._down_in: int | None = None  # a forked child has no thread that mends
+
+    @staticmethod
+    def to(store: Store) -> Link:
+        """One for each store, however many Toolboxes share it."""
+        link: Link = vars(store).setdefault("_toolbake_link", Link(store))
+        return link
+
+    async def get(
+        self, driver: Driver, toolset: str, key: str
+    ) -> tuple[str, str | None] | None:
+        found = await self._ask(driver, self._settle_and_get, toolset, key)
+        return cast("tuple[str, str | None] | None", found)
+
+    async def set(self, driver: Driver, toolset: str, *entry: Any) -> None:
+        await self._ask(driver, self._store.set, toolset, *entry)
+
+    def clear(self, toolset: str) -> Job | None:
+        """Starts at once and cannot be cancelled. No later `get` here finds old entries."""
+        if self._instant:
+            self._store.clear(toolset)
+            return None
+        with self._lock:
+            self._owed[toolset] = object()
+            if self._down_in == os.getpid():
+                return None
+        job = submit(self._settle)
+        job.then(lambda: self._check(job, toolset))
+        return job
+
+    async def finish(self, driver: Driver, job: Job, toolset: str) -> Any:
+        await driver.wait(job, _PATIENCE)
+        return self._check(job, toolset)
+
+    async def _ask(
+        self, driver: Driver, method: Callable[..., Any], toolset: str, *rest: Any
+    ) -> Any:
+        if self._instant:
+            return method(toolset, *rest)
+        if self._down_in == os.getpid():
+            return None
+        return await self.finish(driver, submit(method, toolset, *rest), toolset)
+
+    def _settle_and_get(self, toolset: str, key: str) -> tuple[str, str | None]:
+        self._settle()
+        version, text = self._store.get(toolset, key)
+        return version, text
+
+    def _settle(self) -> None:
+        for toolset, debt in self._owed.copy().items():
+            self._store.clear(toolset)
+            with self._lock:
+                if self._owed.get(toolset) is debt:
+                    del self._owed[toolset]
+
+    def _check(self, job: Job, toolset: str) -> Any:
+        late = None, TimeoutError(f"no answer within {_PATIENCE} s")
+        value, error = job.value if job.done else late
+        if error is not None:
+            with self._lock:
+                known, self._down_in = self._down_in == os.getpid(), os.getpid()
+            if not known:
+                log.warning("the cache store failed, so calls run uncached: %r", error)
+                submit(_mend, weakref.ref(self), toolset)
+        return value
+
+    def _recovered(self, toolset: str) -> bool:
+        probe = submit(self._settle_and_get, toolset, "probe")
+        ended = threading.Event()
+        probe.then(ended.set)
+        ended.wait(_PROBE_PATIENCE)
+        with self._lock:
+            if not probe.done or probe.value[1] is not None or self._owed:
+                return False
+            self._down_in = None
+        log.info("the cache store works again")
+        return True
+
+
+def _mend(reference: weakref.ref[Link], toolset: str) -> None:
+    while True:
+        sleep(_PROBE_EVERY)
+        link = reference()
+        if link is None or link._recovered(toolset):
+            return
+        del link  # so that a store that nobody uses any more can go

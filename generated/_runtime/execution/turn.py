@@ -1,0 +1,135 @@
+"""The calls of one turn: their order, which run side by side, and which are skipped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextvars import copy_context
+from functools import partial
+
+from ..calls import Call, Result
+from .answer import answer
+from .driver import GRACE, Driver, join
+from .entries import Entry
+from .signals import Signal
+from .step import Setup, Step
+from .window import Window
+from .workers import Job
+
+
+async def run_turn(driver: Driver, setup: Setup, calls: Iterable[Call]) -> list[Result]:
+    if isinstance(calls, Call):
+        raise TypeError("expected a list of calls, as in run([call])")
+    find = setup.catalogue.find
+    steps = [Step(call, find(call)) for call in calls]
+    if len(steps) != 1:
+        return await _Turn(driver, setup, steps).run()
+    (step,) = steps
+    if setup.window is None:
+        return [await answer(driver, setup, step)]
+    alone = step.entry is not None and step.entry.writes
+    work = partial(answer, driver, setup, step)
+    return [await setup.window.inside(driver, work, alone)]
+
+
+def _ordered(steps: list[Step]) -> Iterable[Step]:
+    """As given, but with the calls that one must come `after` moved up before it."""
+    by_tool: defaultdict[str, list[Step]] = defaultdict(list)
+    for step in steps:
+        if step.entry is not None:
+            by_tool[step.entry.tool.name].append(step)
+
+    def placed(step: Step) -> Iterator[Step]:
+        for name in _after(step):
+            for earlier in by_tool.pop(name, ()):
+                yield from placed(earlier)
+        yield step
+
+    return dict.fromkeys(each for step in steps for each in placed(step))
+
+
+def _after(step: Step) -> list[str]:
+    entry = step.entry
+    return [n for n in entry.policy.after if n != entry.tool.name] if entry else []
+
+
+class _Turn:
+    def __init__(self, driver: Driver, setup: Setup, steps: list[Step]) -> None:
+        self._driver = driver
+        self._setup = setup
+        self._steps = steps
+        self._window = setup.window or Window(setup.concurrency)
+        self._prompts = Window(1)
+        self._results: dict[Step, Result] = {}
+        # By tool: its calls that have begun and not ended, and one that did not succeed.
+        self._open: Counter[str] = Counter()
+        self._ended: dict[str, Signal[None]] = {}
+        self._failed: dict[str, Step] = {}
+        # Writes with an attempt that timed out, which may yet take effect.
+        self._doubts: list[tuple[Entry, Step]] = []
+
+    async def run(self) -> list[Result]:
+        reads: list[Job] = []
+        for step in _ordered(self._steps):
+            entry = step.entry
+            if entry is not None and entry.writes:
+                await self._join(reads)
+                await self._answer(step, [], alone=True)
+                if step.strays:
+                    self._doubts.append((entry, step))
+                continue
+            earlier = [self._ended[n] for n in _after(step) if self._open[n]]
+            if entry is not None:
+                self._begin(entry.tool.name)
+            reads.append(self._driver.spawn(self._read(step, earlier), copy_context()))
+        await self._join(reads)
+        return [self._results[step] for step in self._steps]
+
+    def _begin(self, name: str) -> None:
+        if not self._open[name]:
+            self._ended[name] = Signal()
+        self._open[name] += 1
+
+    async def _join(self, jobs: list[Job]) -> None:
+        while jobs:
+            await join(self._driver, jobs.pop())
+
+    async def _read(self, step: Step, earlier: list[Signal[None]]) -> None:
+        await self._answer(step, earlier, alone=False)
+        if step.entry is not None:
+            name = step.entry.tool.name
+            self._open[name] -= 1
+            if not self._open[name]:
+                self._ended[name].send(None)
+
+    async def _answer(
+        self, step: Step, earlier: list[Signal[None]], alone: bool
+    ) -> None:
+        for signal in earlier:
+            await self._driver.wait(signal)
+        if step.entry is not None:
+            step.skip = await self._reason_to_skip(step.entry, step)
+        step.prompts = self._prompts
+        work = partial(answer, self._driver, self._setup, step)
+        result = await self._window.inside(self._driver, work, alone)
+        self._results[step] = result
+        if step.entry is not None and result.status != "ok":
+            self._failed[step.entry.tool.name] = step
+
+    async def _reason_to_skip(self, entry: Entry, step: Step) -> str | None:
+        for name in _after(step):
+            if name in self._failed:
+                seen = self._failed[name].call.name
+                return f"it must come after {seen}, which did not succeed"
+        for writer, write in self._doubts:
+            seen, related = write.call.name, writer.toolset == entry.toolset
+            if write.unknown and (related or entry.writes):
+                return f"{seen} timed out before it, and its outcome is unknown"
+            # A retry has answered, but the first attempt could still undo a new change.
+            if related and entry.writes and await self._still_runs(write):
+                write.unknown = True
+                return f"an attempt at {seen} timed out and is still running"
+        return None
+
+    async def _still_runs(self, write: Step) -> bool:
+        for job in write.strays:
+            await self._driver.wait(job, GRACE)
+        return not all(job.done for job in write.strays)

@@ -1,0 +1,103 @@
+"""BM25F over the terms that were indexed at build time, with some credit for near misses."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from math import log
+
+from .english import VERBS
+from .terms import request_terms
+
+# By field: what a term in it weighs, and how far a long field dilutes its terms.
+_FIELDS = {
+    "name": (2.5, 0.5),
+    "keywords": (2.0, 0.0),
+    "description": (1.5, 0.5),
+    "parameters": (0.8, 0.5),
+    "topic": (0.5, 0.0),
+}
+_SATURATION = 1.5
+_NEAR = 0.5  # what a similar term is worth beside the term itself
+_CHARACTER = 0.3  # what one character of an unspaced script is worth beside a pair
+_VERB_ALONE = 0.4  # what is left to a tool that shares only a general verb
+_SHORTEST_PREFIX = 4
+_MISSPELT = range(5, 25)  # the lengths of words in which one slip is forgiven
+
+
+class Lexicon:
+    """Built once for a Toolbox and never changed, so threads can share it."""
+
+    def __init__(self, documents: Sequence[Mapping[str, str]]) -> None:
+        self._size = len(documents)
+        counts: dict[str, dict[int, float]] = defaultdict(dict)
+        for field, (weight, dilution) in _FIELDS.items():
+            texts = [document[field].split() for document in documents]
+            usual = sum(map(len, texts)) / (self._size or 1) or 1
+            for number, text in enumerate(texts):
+                each = weight / (1 - dilution + dilution * len(text) / usual)
+                for term in text:
+                    counts[term][number] = counts[term].get(number, 0) + each
+        self._counts = dict(counts)
+        self._sorted = sorted(counts)
+        self._keywords = {term for d in documents for term in d["keywords"].split()}
+
+    def scores(self, text: str) -> list[float]:
+        """One for each document. All are 0 unless some match says what the topic is."""
+        scores = [0.0] * self._size
+        on_topic: set[int] = set()
+        named: set[int] = set()
+        for term in request_terms(text):
+            found = self._matches(term)
+            for number, score in found.items():
+                scores[number] += score
+            if term in self._keywords or (len(term) > 1 and term not in VERBS):
+                on_topic.update(found)
+            elif term in VERBS:
+                named.update(self._counts.get(term, ()))
+        # A like verb or a lone character only reorders what something else has found.
+        shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
+        shares |= dict.fromkeys(on_topic, 1.0)
+        return [score * shares.get(number, 0) for number, score in enumerate(scores)]
+
+    def _matches(self, term: str) -> dict[int, float]:
+        """For each document, its best match: many similar terms do not add up."""
+        best: dict[int, float] = {}
+        own = len(self._counts.get(term, ()))
+        for other in {term, *self._similar(term)} & self._counts.keys():
+            counts = self._counts[other]
+            holders = max(len(counts), own)  # never rarer than the term itself
+            worth = log(1 + (self._size - holders + 0.5) / (holders + 0.5))
+            if other != term:
+                worth *= _NEAR
+            elif len(term) == 1 and term not in self._keywords:
+                worth *= _CHARACTER
+            for number, count in counts.items():
+                score = worth * count / (count + _SATURATION)
+                if score > best.get(number, 0):
+                    best[number] = score
+        return best
+
+    def _similar(self, term: str) -> Iterator[str]:
+        """Like verbs, longer and shorter forms (`repo`, `repository`), and slips."""
+        yield from VERBS.get(term, ())
+        if len(term) >= _SHORTEST_PREFIX:
+            yield from self._starting(term)
+            ends = range(_SHORTEST_PREFIX, min(len(term), _MISSPELT.stop))
+            yield from (term[:end] for end in ends)
+        if len(term) in _MISSPELT and term not in self._counts:
+            shortened = _less_one_letter(term)
+            for other in self._starting(term[:2]):
+                close = abs(len(other) - len(term)) < 2
+                if close and not shortened.isdisjoint(_less_one_letter(other)):
+                    yield other
+
+    def _starting(self, prefix: str) -> list[str]:
+        first = bisect_left(self._sorted, prefix)
+        return self._sorted[first : bisect_left(self._sorted, prefix + "\U0010ffff")]
+
+
+def _less_one_letter(word: str) -> set[str]:
+    """Two words share one of these if a letter was added, lost, changed or swapped."""
+    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}

@@ -1,0 +1,63 @@
+"""Text as the terms that selection compares: the same for a spec and for a request.
+
+Letters are given as ranges and normalised with a frozen Unicode table, so that an index has
+the same bytes on every version of Python.
+"""
+
+import re
+from unicodedata import ucd_3_2_0
+
+from .english import COMMON, stem
+
+# Thai to Myanmar, Khmer, kana, Han and Hangul: words have no spaces, or take particles.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+# Latin, Greek, Cyrillic, Armenian, Hebrew, Arabic, the scripts of India, and Georgian.
+_SPACED = (
+    "a-z\u00df-\u00f6\u00f8-\u02af\u0370-\u0588\u05d0-\u05ea\u0620-\u06d3"
+    "\u0900-\u0963\u0970-\u0dff\u10a0-\u10ff"
+)
+_WORD = re.compile(f"([{_UNSPACED}]+)|([{_SPACED}]+[0-9]*)")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SILENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+# Particles, pronouns and politeness, which would pair with the words beside them.
+_PARTICLES = re.compile(
+    "请问|請問|帮我|幫我|一下|什么|什麼|怎么样|怎么|[的了吗嗎呢吧啊呀我你您]"
+)
+_LONGEST = 40  # letters of a word that are read
+_SHAPES = {
+    "url": re.compile(r"https?://|\bwww\.", re.ASCII),
+    "email": re.compile(r"\w@[\w-]{1,63}\.[a-z]", re.ASCII),
+    "file": re.compile(
+        r"\w\.(?:txt|md|csv|json|ya?ml|xml|log|pdf|docx?|xlsx?|pptx?|zip|py)\b",
+        re.ASCII,
+    ),
+    "image": re.compile(r"\w\.(?:png|jpe?g|gif|webp|svg)\b", re.ASCII),
+}
+
+
+def spaced(name: str) -> str:
+    """`getHTTPStatus` and `get_HTTP_status` as three words."""
+    return _HUMP.sub(" ", name).replace("_", " ")
+
+
+def terms(text: str) -> list[str]:
+    """English stems, other words, and each character and pair of an unspaced script."""
+    plain = _SILENT.sub("", ucd_3_2_0.normalize("NFKD", text))
+    plain = _PARTICLES.sub(" ", spaced(ucd_3_2_0.normalize("NFC", plain)).casefold())
+    found: list[str] = []
+    for run, word in _WORD.findall(plain):
+        if run:
+            found += run
+            found += map(str.__add__, run, run[1:])
+        elif len(word) > 1 and word not in COMMON:
+            found.append(stem(word[:_LONGEST]))
+    return found
+
+
+def request_terms(text: str) -> list[str]:
+    """Each term once. A value also stands for its kind: `a@b.org` for "email"."""
+    kinds = [kind for kind, shape in _SHAPES.items() if shape.search(text)]
+    return list(dict.fromkeys(terms(" ".join((text, *kinds)))))

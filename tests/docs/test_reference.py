@@ -1,0 +1,160 @@
+"""The reference's tables are made from the compiler's own records.
+
+TOOLBAKE_REFRESH=1 rewrites them.
+"""
+
+import importlib
+import os
+import re
+
+import pytest
+
+from codegen.cli import COMMANDS
+from codegen.diagnostics.ids import by_area
+from codegen.lower import dialect as features
+from codegen.lower.dialects import DIALECTS
+from codegen.lower.passes.free_form import maps_as_pairs
+from codegen.lower.targets import BUILT_IN, WIRES
+from codegen.spec.structure import FILE_KEYS, TOOL_KEYS
+from tests.support.projects import REPOSITORY, Project
+
+RESTATED = {"allOf": "merged", "oneOf": "anyOf", "const": "enum", "$ref": "inlined"}
+FOLLOWERS = {"$defs", "then", "else", "minContains", "maxContains", "contentSchema"}
+REGEX = {
+    value: name.lower().replace("_", " ")
+    for name, value in vars(features).items()
+    if name.isupper() and isinstance(value, str)
+}
+
+
+def table(heading, rows):
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in line)} |"
+        for line in lines
+    )
+
+
+def code(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def treatment(dialect, keyword):
+    if keyword == "additionalProperties" and maps_as_pairs in dialect.passes:
+        return "pairs"
+    if keyword not in dialect.keywords:
+        lacks_unions = keyword == "oneOf" and "anyOf" not in dialect.keywords
+        return "words" if lacks_unions else RESTATED.get(keyword, "words")
+    partly = {
+        "format": dialect.formats is not None,
+        "pattern": dialect.refused_regex or dialect.python_regex,
+        "enum": len(dialect.enum_kinds) < 6 or dialect.refused_member,
+        "$ref": dialect.inlines or dialect.recursion != "any",
+    }
+    if keyword == "const" and not dialect.as_written:
+        return "enum"
+    return "some" if partly.get(keyword) or keyword in dialect.ceilings else "yes"
+
+
+def keywords():
+    rows = {}
+    for keyword in sorted(features.EVERY_KEYWORD - FOLLOWERS):
+        cells = tuple(treatment(dialect, keyword) for dialect in DIALECTS.values())
+        rows.setdefault(cells, []).append(keyword)
+    return table(
+        ["Keyword", *DIALECTS], [[code(names), *cells] for cells, names in rows.items()]
+    )
+
+
+def dialect_facts(dialect):
+    regexes = [REGEX[feature] for feature in dialect.refused_regex]
+    regexes += ["what Python's `re` cannot compile"] * dialect.python_regex
+    limits = [f"{n:,} {what} a schema" for what, n in dialect.schema_limits.items()]
+    limits += [f"{n:,} {what} a request" for what, n in dialect.request_limits.items()]
+    facts = {
+        "Re-encodings": code(step.__name__ for step in dialect.passes),
+        "Formats": code(sorted(dialect.formats or ())),
+        "No pattern with": ", ".join(regexes),
+        "Enums of": len(dialect.enum_kinds) < 6
+        and ", ".join(sorted(dialect.enum_kinds)),
+        "No enum member that matches": dialect.refused_member
+        and code([dialect.refused_member]),
+        "At most": ", ".join(
+            [*limits, *(f"`{k}` {n:,}" for k, n in dialect.ceilings.items())]
+        ),
+        "Recursion": {
+            "optional": "only through what may be left out",
+            "none": "none",
+        }.get(dialect.recursion),
+        "Tool names": dialect.tool_name != features.Dialect.tool_name
+        and code([dialect.tool_name]),
+        "Property names": dialect.key_name != features.Dialect.key_name
+        and code([dialect.key_name]),
+        "Sources": ", ".join(f"<{link}> ({date})" for link, date in dialect.sources),
+    }
+    return "\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact)
+
+
+def dialects():
+    sourced = (dialect for dialect in DIALECTS.values() if dialect.sources)
+    return "\n\n".join(f"### {d.name}\n\n{dialect_facts(d)}" for d in sourced)
+
+
+def targets():
+    rows = [
+        [
+            code([name]),
+            code([wire]),
+            code([dialect]),
+            code(filter(None, [WIRES[wire].api_key_env])),
+        ]
+        for name, (wire, dialect) in sorted(BUILT_IN.items())
+    ]
+    return table(["Target", "Wire", "Dialect", "`api_key_env`"], rows)
+
+
+def diagnostics():
+    sections = []
+    for area, ids in by_area().items():
+        title = importlib.import_module(f"codegen.diagnostics.ids.{area}").__doc__
+        rows = [[code([id]), *entry] for id, entry in ids.items()]
+        heading, _, rest = title.partition(".")
+        parts = f"## {heading}", rest.strip(), table(["Id", "Level", "Meaning"], rows)
+        sections.append("\n\n".join(filter(None, parts)))
+    return "\n\n".join(sections)
+
+
+def spec_keys(keys):
+    rows = [[code([key]), kind.wanted, text] for key, (kind, text) in keys.items()]
+    return table(["Key", "Value", "Meaning"], rows)
+
+
+def commands():
+    helps = {name: Project(REPOSITORY).run(name, "--help").out for name in COMMANDS}
+    return "\n\n".join(
+        f"## {name}\n\n```text\n{text}```" for name, text in helps.items()
+    )
+
+
+MADE = {
+    "keywords": keywords,
+    "dialects": dialects,
+    "targets": targets,
+    "diagnostics": diagnostics,
+    "file keys": lambda: spec_keys(FILE_KEYS),
+    "tool keys": lambda: spec_keys(TOOL_KEYS),
+    "commands": commands,
+}
+REGION = re.compile(r"(<!-- made: ([\w ]+) -->\n).*?(<!-- end -->)", re.S)
+
+
+@pytest.mark.parametrize("name", ["commands", "diagnostics", "spec", "targets"])
+def test_the_page_is_current(name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "96")
+    page = REPOSITORY / f"docs/reference/{name}.md"
+    text = page.read_text("utf-8")
+    made, regions = REGION.subn(lambda m: f"{m[1]}{MADE[m[2]]()}\n{m[3]}", text)
+    if os.environ.get("TOOLBAKE_REFRESH"):
+        page.write_text(text := made, "utf-8")
+    # argparse lays out its help a little differently in each version of Python.
+    assert regions and set(text.split()) == set(made.split())
