@@ -4,11 +4,11 @@ tool's spec beside its wire JSON.
 """
 
 import argparse
-import os
 from pathlib import Path
 
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, Mark
+from ..output import write_whole
 from ..pipeline.project import load_project, spec_folder
 from ..review.fatal import fatal_errors
 from ..review.report import page
@@ -38,17 +38,7 @@ def run(options: argparse.Namespace) -> int:
     project = load_project(config, folder := spec_folder(config))
     if errors := fatal_errors(project):
         raise Failure(*errors)
-    _write(path.resolve(), page(project, folder))
+    write_whole(path, page(project, folder).encode())
     count = sum(len(toolset.tools) for toolset in project.toolsets)
     print(printable(f"Wrote {path}: {count:,} tool{'s' * (count != 1)}."))
     return 0
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.report")
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 // Text from specs enters the page only as text nodes and attribute values, never as markup.
 const { targets, tools } = JSON.parse(document.getElementById("data").textContent);
-const PAGE = 100;
+const PAGE = 50;
 const BARS = 18;
 const STATUSES = {
   exact: ["=", "exact", "The provider is shown the whole schema."],
@@ -9,7 +9,7 @@ const STATUSES = {
   refused: ["✕", "refused", "The provider would refuse it, so the build fails."],
 };
 const $ = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
+const number = new Intl.NumberFormat("en").format;
 const state = { target: 0, open: null, limit: PAGE };
 
 function element(tag, properties, ...children) {

@@ -1,4 +1,4 @@
-"""Examples of the how-to pages that need a repository, or that end with status 1."""
+"""Examples of the how-to pages that need a repository, or a project of their own."""
 
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
@@ -6,7 +6,7 @@ from tests.support.projects import REPOSITORY
 
 def block(page, language):
     """The page's first block in this language."""
-    found = blocks(REPOSITORY / f"docs/how-to/{page}.md")
+    found = blocks(REPOSITORY / f"docs/how-to/{page}")
     return next(one.text for one in found if one.language == language)
 
 

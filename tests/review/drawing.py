@@ -17,6 +17,8 @@ LIMITS = {
     "format": ["date", "email", "colour"],
     "uniqueItems": [True, False],
 }
+TWINS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+TWINS |= {twin: word for word, twin in TWINS.items()}
 FITTING = {
     "string": "minLength maxLength pattern format",
     "integer": "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
@@ -109,7 +111,13 @@ class Drawer:
         kept += [] if self.silent else ["additionalProperties"]
         words = [word for word in node if word not in kept]
         lists = [w for w in ("enum", "anyOf", "oneOf", "required") if w in node]
-        if roll < 0.2 and words:
+        if (limits := [w for w in words if w in LIMITS]) and rng.random() < 0.4:
+            word = rng.choice(limits)
+            if word in TWINS and rng.random() < 0.5:
+                node[TWINS[word]] = node.pop(word)
+            else:
+                node[word] = rng.choice(LIMITS[word])
+        elif roll < 0.2 and words:
             del node[rng.choice(words)]
         elif roll < 0.45 and lists:
             word = rng.choice(lists)

@@ -58,7 +58,7 @@ def test_pre_commit_installs_the_hooks_and_runs_them(example, git, commit, tmp_p
     commit(cwd=source)
     revision = git("rev-parse", "HEAD", cwd=source).decode().strip()
 
-    config = block("review-changes", "yaml")
+    config = block("review-changes.md", "yaml")
     config = config.replace("URL_OF_TOOLBAKE", str(source)).replace("COMMIT", revision)
     example.write(".pre-commit-config.yaml", config)
 

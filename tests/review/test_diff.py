@@ -158,7 +158,7 @@ def test_tokens_are_those_of_the_generated_json(example):
 def test_config_can_make_a_doubt_fail(example):
     example.edit("web", "default: 5", "default: 10")
     assert example.run("diff").code == 0
-    example.configure(["openai"], block("review-changes", "toml"))
+    example.configure(["openai"], block("review-changes.md", "toml"))
     assert example.run("diff").code == 1
 
 
@@ -253,4 +253,4 @@ def test_the_documented_summary(example):
     example.edit("weather", "maximum: 7", "maximum: 6")
     example.edit("web", "default: 5", "default: 10")
     example.edit("web", "Fetch the text", "Fetch just the text")
-    assert_prints(example, block("review-changes", "console"))
+    assert_prints(example, block("review-changes.md", "console"))

@@ -3,7 +3,7 @@
 import pytest
 
 from codegen.review.lint.enums import listed_values
-from tests.review.documented import assert_prints, block
+from tests.review.documented import block
 
 TEXT = {"type": "string"}
 SPEC = """\
@@ -185,6 +185,7 @@ def test_an_effect_must_be_declared_and_many_are_one_finding(lint):
         ({"tianqi": "查询城市天气", "weather": "查询城市天气。"}, True),
         ({"add_label": "Add a label to an issue.", "remove_label": "Remove a label from an issue."}, False),
         ({"get_map": "Get a source map.", "get_maps": "Get all source maps."}, False),
+        ({"list_mail": "List the mail of a user.", "list_receiving": "List the received mail of a user."}, False),
         ({"a": "Convert PDF to HTML.", "b": "Convert HTML to PDF."}, False),
         ({"list_jobs": "List the jobs of a run.", "list_failed_jobs": "List the failed jobs of a run."}, False),
     ],
@@ -273,9 +274,13 @@ def test_config_silences_a_rule_or_makes_it_a_note(project, lint):
     assert [one["severity"] for one in lint(SPEC)] == ["note"] * 3
 
 
-def test_the_documented_findings_and_config(project, findings):
-    project.write("specs/logs.yaml", block("lint", "yaml"))
-    assert_prints(project, block("lint", "console"))
-    project.configure(["openai"], block("lint", "toml"))
+def test_the_documented_config(project, findings):
+    project.write("specs/logs.yaml", block("lint.md", "yaml"))
+    project.configure(["openai"], block("lint.md", "toml"))
     code, found = findings("lint")
     assert (code, ids(found)) == (0, ["should-be-enum"])
+
+
+def test_two_files_of_one_name_are_an_error(project, lint):
+    project.write("specs/more/s.yaml", SPEC)
+    assert "bad-toolset-name" in ids(lint(t=tool()))

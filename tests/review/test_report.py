@@ -12,6 +12,17 @@ from codegen.lower.targets import BUILT_IN
 from tests.support.projects import Project
 
 HOSTILE = '</script><img src=x onerror="window.ran=1"><!-- {{ 7*7 }} & \u2028 北京'
+# For the figures in the docs, in milliseconds: run with -s.
+TIMES = """() => {
+  const search = Array.from({ length: 9 }, () => {
+    const start = performance.now();
+    document.getElementById("search").oninput();
+    document.body.offsetHeight;
+    return performance.now() - start;
+  });
+  const load = performance.getEntriesByType("navigation")[0].duration;
+  return { load, search: search.sort((a, b) => a - b)[4] };
+}"""
 FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
@@ -181,9 +192,11 @@ def test_the_whole_corpus_is_searched_but_drawn_a_page_at_a_time(
     project.configure(BUILT_IN)
     page = visit(project)
     assert re.fullmatch(r"(1,3\d\d) of \1 tools", page.inner_text("#count"))
-    assert page.locator(".cell").count() == 100 * len(BUILT_IN)
+    assert page.locator(".cell").count() == 50 * len(BUILT_IN)
+    drawn = page.evaluate(TIMES)
+    print((project.root / "toolbake-report.html").stat().st_size, "bytes", drawn)
     page.click("#more")
-    assert len(names(page)) == 200
+    assert len(names(page)) == 100
     page.fill("#search", "xcodebuildmcp list_schemes")
     assert "xcodebuildmcp.list_schemes" in names(page)
     assert (project.root / "toolbake-report.html").stat().st_size < 5_000_000

@@ -30,6 +30,7 @@ NARROW_AND_WIDE = [
     ("{type: string, minLength: 1}", "{type: string}"),
     ("{type: string, maxLength: 9, format: email}", "{type: string, format: email}"),
     ("{type: string, pattern: '^[a-z]+$'}", "{type: string}"),
+    ("{type: string, format: uuid}", "{type: string}"),
     ("{type: string, format: relative-path}", "{type: string}"),
     ("{type: array, maxItems: 2}", "{type: array, maxItems: 3}"),
     ("{type: array, uniqueItems: true}", "{type: array}"),
@@ -219,3 +220,27 @@ def test_a_change_in_a_recursive_type_has_an_example():
     (change,) = changes_between(*(tool_of({"parameters": tree(n)}) for n in (9, 3)))
     assert change.message == 'parameter "name": maxLength changed from 9 to 3'
     assert jsonschema_rs.is_valid(tree(9), change.example[0])
+
+
+@pytest.mark.parametrize(
+    "old, new, value",
+    [
+        ("{pattern: '^[A-Z]{3,5}$'", "{pattern: '^[A-Z]{3,4}$'", "AAAAA"),
+        ("{pattern: '^#.', description: Such as `#ab`.", "{pattern: '^#\\d'", "#ab"),
+    ],
+)
+def test_a_narrower_pattern_is_tried_on_likely_strings(old, new, value):
+    old, new = (holding(f"{start}, type: string}}") for start in (old, new))
+    assert changes_between(old, new)[0].example == ({"x": value},)
+
+
+def test_a_keyword_that_reads_its_neighbours_is_never_taken_for_unchanged():
+    old, new = (
+        holding(
+            "{type: object, allOf: [{properties: {a: {}, b: {}}}, "
+            f"{{properties: {{{seen}}}, unevaluatedProperties: false}}]}}"
+        )
+        for seen in ("a: {}, b: {}", "a: {}")
+    )
+    (change,) = changes_between(old, new)
+    assert change.kind in ("breaking", "unjudged")

@@ -105,11 +105,12 @@ class Comparison:
         near = [other for other in near if not cannot_meet(leaf, other)] or near
         tries = []
         for other in near:
-            tries.append(list(self._within(leaf, other)))
-            if not tries[-1]:
+            if not (found := list(self._within(leaf, other))):
                 return []
+            tries.append((-len(_keys(leaf) & _keys(other)), len(found), found))
+        *_, found = min(tries, key=lambda one: one[:2])
         # What one alternative refuses, another may take.
-        return [replace(g, sure=g.sure and len(near) == 1) for g in min(tries, key=len)]
+        return [replace(gap, sure=gap.sure and len(near) == 1) for gap in found]
 
     def _unmatched(self, leaf: Leaf, gap: Gap) -> Gap:
         if any(kind_of_leaf(other) == kind_of_leaf(leaf) for other in gap.against):
@@ -170,3 +171,7 @@ class Comparison:
             ours, theirs = ((*a.prefix, a.item)[: index + 1][-1] for a in (have, want))
             step = Step(have, index, f"[{index}]" if index < fixed else "[]")
             yield from (gap.behind(step) for gap in self.gaps(ours, theirs))
+
+
+def _keys(leaf: Leaf) -> set[str]:
+    return {field.name for field in leaf.fields} if isinstance(leaf, Object) else set()

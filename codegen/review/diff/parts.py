@@ -3,6 +3,7 @@
 Parameters break if they stop allowing a call; `returns` breaks if it starts allowing a result.
 """
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,7 +34,8 @@ class PartChange:
     """Calls that the old parameters allow."""
 
     def changes(self) -> list[Change]:
-        if identity(self.old.schema) == identity(self.new.schema):
+        texts = {json.dumps(p.schema, sort_keys=True) for p in (self.old, self.new)}
+        if len(texts) == 1:
             return []
         old, new = Side(self.old.shape.defs), Side(self.new.shape.defs)
         reworded = demands(self.old.schema) == demands(self.new.schema)

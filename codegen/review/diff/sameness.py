@@ -1,5 +1,6 @@
 """Whether two types, or two schemas, make the same demands whatever their wording."""
 
+import json
 from typing import Any
 
 from ...ir import Array, Defs, Enum, Object, Ref, Rule, Scalar, Type, Union
@@ -12,7 +13,7 @@ _WORDING = k.ANNOTATIONS | {"errorMessage"}
 
 def demands(schema: Any) -> str:
     """Text that is equal for schemas that differ only in wording and in the order of keys."""
-    return identity(_without(schema, _WORDING))
+    return json.dumps(_without(schema, _WORDING), sort_keys=True)
 
 
 def _without(schema: Any, dropped: frozenset[str]) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice, product
@@ -16,38 +17,20 @@ from .side import ANY, Leaf, Side, listed_values
 MAX_CHARACTERS = 5_000
 MAX_DEPTH = 12
 _FEW = 4
-_UUID = "123e4567-e89b-42d3-a456-426614174000"
 _TEXTS = (
-    *(
-        "text",
-        "a",
-        "A",
-        "1",
-        "two words",
-        "Ab-1_c",
-        "",
-        "北京",
-        "../a;b",
-        "(",
-        "/a",
-        "0",
-    ),
-    *(
-        "2030-01-31",
-        "2030-01-31T12:00:00Z",
-        "12:00:00Z",
-        "12:00",
-        "P1D",
-        _UUID,
-        "1.2.3",
-    ),
-    *(
+    "text",
+    "two words",
+    "",
+    *["a", "A", "1", "0", "Ab-1_c", "北京", "../a;b", "(", "/a", "1.2.3"],
+    *["2030-01-31", "2030-01-31T12:00:00Z", "12:00:00Z", "12:00", "P1D"],
+    *[
         "a@example.com",
         "https://example.com/a",
         "example.com",
         "192.0.2.1",
         "2001:db8::1",
-    ),
+    ],
+    "123e4567-e89b-42d3-a456-426614174000",
 )
 
 
@@ -77,8 +60,10 @@ class Sampler:
             found = self._objects(leaf, bounded, depth + 1)
         elif isinstance(leaf, Array):
             found = self._arrays(leaf, bounded, depth + 1)
+        elif isinstance(leaf, Scalar) and leaf.kind != "string":
+            found = _numbers(leaf, bounded)
         else:
-            found = _scalars(leaf, bounded)
+            found = _texts(leaf, bounded)
         for value in found:
             small = len(json.dumps(value)) <= MAX_CHARACTERS
             if small and self.side.meets_keywords(leaf, value) is not False:
@@ -129,15 +114,19 @@ def _sizes(bounded: list[Leaf], what: str, plain: int = 1) -> list[int]:
     return list(dict.fromkeys(sizes))
 
 
-def _scalars(leaf: Leaf, bounded: list[Leaf]) -> Iterator[Any]:
-    assert isinstance(leaf, Scalar)
+def _texts(leaf: Leaf, bounded: list[Leaf]) -> Iterator[str]:
     notes = dict(leaf.info.annotations)
     given = [*notes.get("examples", ()), notes.get("default")]
-    if leaf.kind == "string":
-        yield from distinct((*(v for v in given if isinstance(v, str)), *_TEXTS))
-        sizes = _sizes(bounded, "Length")
-        yield from (letter * size for letter in "aA1" for size in sizes)
-        return
+    yield from distinct((*(v for v in given if isinstance(v, str)), *_TEXTS))
+    # For a pattern: what the description quotes, and runs as long as the pattern counts.
+    yield from re.findall(r"""['"`]([^'"`\s]{1,80})['"`]""", leaf.info.description)
+    patterns = " ".join(v for word, v in leaf.info.limits if word == "pattern")
+    counted = map(int, re.findall(r"[{,](\d{1,3})(?=[,}])", patterns))
+    for size in (*_sizes(bounded, "Length"), *counted):
+        yield from (letter * size for letter in "aA1")
+
+
+def _numbers(leaf: Scalar, bounded: list[Leaf]) -> Iterator[float]:
     ends = [end for other in bounded for end, _ in span(other) if abs(end) != math.inf]
     steps = [Fraction(str(v)) for w, v in leaf.info.limits if w == "multipleOf"]
     step = steps[0] if steps else Fraction(1)

@@ -42,7 +42,7 @@ _BULLETS = re.compile(rf"^ *[-*] ({_QUOTED})", re.MULTILINE)
 # Words that make a list a sample of the values, or make the string hold several of them.
 _OPEN_ENDED = re.compile(
     r"\b(e\.?g\b|examples?\b|such as|like\b|etc\b|includ|common|typical|other\b|custom\b"
-    r"|separated|delimited|combination|for instance)|\.\.\.|…",
+    r"|separated|encoded|delimited|combination|for instance)|\.\.\.|…",
     re.IGNORECASE,
 )
 

@@ -72,7 +72,8 @@ def _confusable(one: _Read, other: _Read) -> bool:
         return shared >= 0.5
     nested = one.text < other.text or other.text < one.text
     # Words that one description adds are no help if the names do not stress them too.
-    stressed = (one.text ^ other.text) & {*_TELLING, *map(_stem, one.name ^ other.name)}
+    starts = tuple(_stem(word)[:5] for word in one.name ^ other.name)
+    stressed = any(w in _TELLING or w.startswith(starts) for w in one.text ^ other.text)
     return nested and shared >= _SHARED_WORDS and not stressed
 
 
