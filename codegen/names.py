@@ -4,7 +4,7 @@ import keyword
 import re
 import unicodedata
 import zlib
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 RESERVED_TOOLSETS = frozenset(
     [
@@ -162,7 +162,7 @@ def class_name(text: str) -> str:
 
 
 def python_names(
-    names: Iterable[str], reserved: Container[str], lead: str
+    names: Iterable[str], reserved: Collection[str], lead: str
 ) -> dict[str, str]:
     """A distinct attribute for each name. One that Python takes as it is keeps its spelling."""
 
@@ -173,7 +173,7 @@ def python_names(
         return f"{found}_" if keyword.iskeyword(found) or found in reserved else found
 
     wanted = {name: attribute(name) for name in names}
-    taken = {name for name, found in wanted.items() if name == found}
+    taken = {*reserved, *(name for name, found in wanted.items() if name == found)}
     for name, found in wanted.items():
         if name != found:
             wanted[name] = (

@@ -3,7 +3,7 @@
   toolbake serve app:tools
   toolbake serve app:tools --http --port 8000
 
-It needs the "mcp" target, and the SDK: pip install "toolbake[mcp]".
+It needs the "mcp" target, and the SDK: pip install "mcp>=2.4,<3".
 """
 
 import argparse
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
         options.parser.error("--host and --port are only for --http")
     if not find_spec("mcp"):
         message = 'serving needs the "mcp" package'
-        fix = 'install it: pip install "toolbake[mcp]"'
+        fix = 'install it: pip install "mcp>=2.4,<3"'
         raise Failure(Diagnostic("serve-no-sdk", message, None, fix))
     toolbox, package = load_toolbox(options.toolbox)
     integration = import_module(f"{package.__name__}.integrations.mcp")

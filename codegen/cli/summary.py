@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from .printing import paint, printable
 
 _MAX_COLUMNS = 5
-_LEGEND = "tools exact/re-encoded/checked locally, ~tokens"
+_LEGEND = "tools that are exact/re-encoded/partly checked only locally, ~tokens"
 
 
 def print_summary(

@@ -28,7 +28,7 @@ def harvest(source: str, headers: Mapping[str, str], timeout: float) -> Harvest:
     mark = Mark("MCP server")  # not the source, which can hold a key
     if not find_spec("mcp"):
         message = 'reading an MCP server needs the "mcp" package'
-        fix = 'install it: pip install "toolbake[mcp]"'
+        fix = 'install it: pip install "mcp>=2.4,<3"'
         raise Failure(Diagnostic("import-bad-source", message, None, fix))
     statuses: list[int] = []
     # The SDK logs its failures with a traceback, and they are reported here instead.

@@ -96,7 +96,8 @@ def joined(outer: Info, inner: Info) -> Info:
     """What two places say of one value. Where both give an annotation, the outer holds."""
     if inner is NO_INFO:
         return outer
-    texts = dict.fromkeys(filter(None, (outer.description, inner.description)))
+    said = f"\n{inner.description}\n" in f"\n{outer.description}\n"
+    texts = filter(None, (outer.description, "" if said else inner.description))
     return Info(
         "\n".join(texts),
         tuple((dict(inner.annotations) | dict(outer.annotations)).items()),

@@ -40,7 +40,9 @@ class Dialect:
     """Each link with the date of the state that it was read in."""
     keywords: frozenset[str] = EVERY_KEYWORD
     """The allow-list. Any other keyword is restated or put in words."""
-    not_at_root: frozenset[str] = words("anyOf oneOf allOf enum const not if then else")
+    not_at_root: frozenset[str] = words(
+        "$ref anyOf oneOf allOf enum const not if then else"
+    )
     passes: tuple[Pass, ...] = ()
     """Re-encodings, run after the passes that every dialect has."""
     as_written: bool = False

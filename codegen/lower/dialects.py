@@ -256,7 +256,7 @@ MCP = Dialect(
     sources=(
         ("https://github.com/modelcontextprotocol/modelcontextprotocol", "2026-07-28"),
     ),
-    not_at_root=frozenset(),
+    not_at_root=words("$ref"),
     as_written=True,
     needs_declared=False,
 )

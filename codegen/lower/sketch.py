@@ -34,7 +34,7 @@ class Sketcher:
         if isinstance(schema, bool):
             return "anything" if schema else "nothing"
         heads = list(self._heads(schema))
-        facts = [*self.clauses(schema), *_remarks(schema)]
+        facts = [*self.clauses(schema), *remarks(schema)]
         if not heads:
             return "; ".join(facts) if len(facts) == 1 else _with("anything", facts)
         return _with(" and ".join(heads), facts)
@@ -122,7 +122,7 @@ class Sketcher:
                 yield f"each key is {sketch(value)}"
             elif key == "dependentRequired":
                 yield from (
-                    f"{_key(k)} needs {' and '.join(map(_key, v))}"
+                    f"{literal(k)} needs {' and '.join(map(literal, v))}"
                     for k, v in value.items()
                     if v
                 )
@@ -167,12 +167,15 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + stop
 
 
-def _remarks(schema: dict[str, Any]) -> Iterator[str]:
+def remarks(schema: dict[str, Any]) -> Iterator[str]:
     keys = (
         "default",
         "examples",
         "deprecated",
-        "description" if "description" in schema else "title",
+        "readOnly",
+        "writeOnly",
+        "title",
+        "description",
     )
     return filter(None, (annotation(key, schema[key]) for key in keys if key in schema))
 

@@ -12,6 +12,7 @@ from .as_written import needs_its_sinks, tidied, with_sinks_in_words
 from .check import cost, refusals
 from .context import Context
 from .dialect import Dialect, Pass
+from .passes.constants import pool_constants
 from .passes.describe import describe
 from .passes.enums import loosen_enums
 from .passes.impossible import drop_impossible
@@ -30,6 +31,7 @@ _LOOSENING: tuple[Pass, ...] = (
     inline_references,
     drop_impossible,
     loosen_tuples,
+    pool_constants,
     loosen_enums,
     flatten_unions,
 )

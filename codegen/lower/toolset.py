@@ -9,6 +9,8 @@ from ..diagnostics.ids.targets import IDS
 from ..ir import Tool, Toolset
 from ..ir.lowered import Change, LoweredTool
 from ..names import distinct_name, portable_name
+from ..runtime.phrases import literal
+from .as_written import restates
 from .dialect import Dialect
 from .targets import ADVISED_TOOLS, Target
 from .tool import lower_tool, output_schema
@@ -65,7 +67,13 @@ class Lowerer:
         if name in self._contested:
             name = distinct_name(name, tool.name, "tool")
         change = Change("tool-renamed", "", f'called "{name}"', tool.mark)
-        return replace(lowered, name=name, changes=(change, *lowered.changes))
+        lost = "" if restates(name, tool.name) else f"Stands for {literal(tool.name)}."
+        return replace(
+            lowered,
+            name=name,
+            description="\n".join(filter(None, (lowered.description, lost))),
+            changes=(change, *lowered.changes),
+        )
 
 
 def findings(

@@ -59,8 +59,14 @@ def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
     allow_deep_schemas()
     targets, folder = resolve_targets(config.targets), folder or spec_folder(config)
     loaded = [load_toolset(folder, path) for path in folder.paths]
-    toolsets = [each.toolset for each in loaded if each.toolset]
-    found = [*folder.name_problems(), *(d for each in loaded for d in each.diagnostics)]
+    found = list(folder.name_problems())
+    misnamed = {problem.mark for problem in found}
+    toolsets = [
+        each.toolset
+        for each in loaded
+        if each.toolset and folder.mark(each.toolset.file) not in misnamed
+    ]
+    found += (problem for each in loaded for problem in each.diagnostics)
     if len(toolsets) == len(loaded):
         members: list[Member] = [m for toolset in toolsets for m in roster(toolset)]
         found += across_toolsets(members, config)

@@ -20,7 +20,7 @@ _KEYWORDS: dict[str, Any] = {
         k.words("uniqueItems deprecated readOnly writeOnly"), {"type": "boolean"}
     ),
     **dict.fromkeys(("enum", "examples"), {"type": "array"}),
-    **dict.fromkeys(("const", "default"), {}),
+    **dict.fromkeys(("const", "default", "discriminator"), {}),
     "type": {"anyOf": [_TYPE, {"type": "array", "items": _TYPE}]},
     "format": {"anyOf": [{"enum": sorted(CHECKED_FORMATS)}, {"type": "string"}]},
     "required": _NAMES,

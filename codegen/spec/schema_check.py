@@ -26,7 +26,6 @@ _OLD_FORMS = {
     "optional": "remove it: a property is optional unless `required` lists it",
     "dependencies": 'use "dependentRequired" or "dependentSchemas"',
     "additionalItems": 'use "prefixItems" with "items"',
-    "discriminator": "remove it: a `const` in each branch tells them apart",
 }
 _TYPE_NAMES = {
     "str": "string",
@@ -118,7 +117,8 @@ def checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map 
 def _keep(schema: Map, key: str, problems: Problems) -> bool:
     value, mark = schema[key], schema.marks[key]
     if key not in k.KEYWORDS:
-        if not key.startswith("x-"):
+        # pydantic and OpenAPI write `discriminator`, which only repeats what the branches say.
+        if not key.startswith("x-") and key != "discriminator":
             _unknown(schema, key, problems)
         return False
     wanted, fits = _SHAPES.get(key, ("", None))

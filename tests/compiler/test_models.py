@@ -91,6 +91,14 @@ def pkg(build):
         "$defs": {HOSTILE: text, "Model": {"type": "string", "x-python-import": "os"}},
         "tools": {
             "names": {"parameters": {"properties": fields}},
+            "clash": {
+                "parameters": {
+                    "properties": {
+                        "a-b": {"default": {}},
+                        "Model": {"$ref": "#/$defs/Model"},
+                    }
+                }
+            },
             "object": {},
             "class": {},
             HOSTILE: {
@@ -118,7 +126,12 @@ def test_a_python_name_is_only_another_key_on_the_wire(pkg):
     args = tool.parse({"from_": 1})
     assert args.from_ is None
     assert tool.dump(args) == {"from_": 1}
+    assert parsed(pkg.odd.TOOLS["clash"], {"a_b": False}) == {"a_b": False}
     assert parsed(tool, {"from_": 1, "from": "a"}) == {"from_": 1, "from": "a"}
+
+
+def test_a_field_may_be_named_like_its_type(pkg):
+    assert parsed(pkg.odd.TOOLS["clash"], {"Model": "x"}) == {"Model": "x"}
 
 
 def test_users_text_stays_text(pkg):
@@ -269,7 +282,6 @@ def formats(build):
             },
             {},
         ),
-        ({"a-b": {"default": {}}}, {"a_b": False}),
         (
             {"a": {"oneOf": [{"format": "sql-identifier"}, {"type": "string"}]}},
             {"a": "1"},

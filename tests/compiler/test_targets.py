@@ -269,6 +269,48 @@ def test_output_that_the_provider_would_refuse_fails_the_build(project, monkeypa
     )
 
 
+def test_what_differs_between_branches_is_told_of_each(build):
+    def branch(kind, default):
+        fields = {
+            "kind": {"const": kind, "description": f"As {kind}."},
+            "n": {"type": "integer", "default": default, "description": "Count."},
+        }
+        return {"required": ["kind"], "properties": fields}
+
+    levels = [
+        {"const": "lo", "title": "Low", "description": "Whenever."},
+        {"const": "hi"},
+    ]
+    spec = {
+        "$defs": {
+            "Deal": {
+                "properties": {"level": {"oneOf": levels, "description": "How urgent."}}
+            }
+        },
+        "tools": {
+            "查询": {"parameters": {"oneOf": [branch("text", 1), branch("rich", 7)]}},
+            "deal": {"parameters": {"$ref": "#/$defs/Deal"}},
+        },
+    }
+    pkg = build({"s": spec}, ["anthropic", "gemini_openapi"])
+    union, deal = pkg.s.TOOLS.values()
+    assert declaration(pkg.targets.anthropic, union)["description"].split("\n")[1:] == [
+        '- {kind: "text" (As text.), n?: integer (default: 1)}',
+        '- {kind: "rich" (As rich.), n?: integer (default: 7)}',
+        'Stands for "查询".',
+    ]
+    assert wire_schema(pkg.targets.anthropic, union)["properties"]["n"] == {
+        "type": "integer",
+        "description": "Count.",
+    }
+    assert wire_schema(pkg.targets.anthropic, deal).keys() == {"type", "properties"}
+    assert wire_schema(pkg.targets.gemini_openapi, deal)["properties"]["level"] == {
+        "type": "STRING",
+        "description": 'How urgent.\n"lo": Low; Whenever.',
+        "enum": ["lo", "hi"],
+    }
+
+
 def test_an_impossible_tool_still_shows_its_fields(build):
     fields = {"id": {"enum": [], "description": "Which."}, "text": {"type": "string"}}
     spec = {"tools": {"t": {"parameters": {"properties": fields, "required": ["id"]}}}}

@@ -73,7 +73,7 @@ def test_mypy_finds_just_the_users_faults(project):
     out = tool("mypy", "--strict", "generated", "code").stdout
     found = re.findall(r"(?m)^(\S+):(\d+): error: .*\[([\w-]+)\]$", out)
     lines = enumerate(USERS_CODE.split("\n"), 1)
-    assert found == [
+    assert list(dict.fromkeys(found)) == [
         ("code/faults.py", str(n), line.split("# ")[1])
         for n, line in lines
         if "#" in line

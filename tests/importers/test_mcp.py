@@ -97,7 +97,7 @@ def test_a_url_that_fails_is_explained_without_its_secrets(importing, url):
 def test_without_the_package(importing, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     got = importing(COMMAND)
-    assert got.code == 1 and 'pip install "toolbake[mcp]"' in got.err
+    assert got.code == 1 and 'pip install "mcp' in got.err
 
 
 SDK_SERVER = '''

@@ -125,7 +125,7 @@ def test_warnings(app, project, monkeypatch, words, said):
 def test_without_the_sdk(project, monkeypatch):
     monkeypatch.setattr(serve, "find_spec", lambda name: None)
     ran = project.run("serve", "app:tools")
-    assert ran.code == 1 and 'pip install "toolbake[mcp]"' in ran.err
+    assert ran.code == 1 and 'pip install "mcp' in ran.err
 
 
 @pytest.mark.parametrize(

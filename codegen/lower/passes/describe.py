@@ -17,7 +17,7 @@ from ...ir import (
     Type,
     Union,
 )
-from ...ir.queries import are_disjoint, is_bare, is_free_form, is_null
+from ...ir.queries import are_disjoint, is_bare, is_free_form, is_null, kinds
 from ...ir.rewrite import map_children, nodes, noted
 from ...jsonschema import keywords as k
 from ...jsonschema.formats import CHECKED_FORMATS
@@ -221,7 +221,8 @@ class _Describer:
     def text_words(self, inner: Type) -> str:
         if isinstance(inner, Anything) and is_bare(inner.info):
             return 'Any JSON value, as JSON text: 1, {"a":1} or "text" with its quotes.'
-        return f"JSON text of: {self.context.sketch(inner)}"
+        quoted = "string" in kinds(inner, self.context.original.defs)
+        return f"JSON text{' (a string with its quotes)' * quoted} of: {self.context.sketch(inner)}"
 
 
 def _is_any(node: Type) -> bool:

@@ -39,9 +39,12 @@ def _values(node: Type) -> list[str]:
 
 
 def any_of(types: Sequence[Type]) -> Type:
-    """Their union: what repeats comes once, enums are pooled, and descriptions are joined."""
+    """Their union: what repeats comes once, and enums are pooled.
+
+    It keeps only the description and annotations that all share. The caller tells the rest.
+    """
     possible = [node for node in types if not isinstance(node, Nothing)] or types[:1]
-    info = reduce(joined, (told(node.info) for node in possible))
+    info = reduce(_shared, (told(node.info) for node in possible))
     variants: list[Type] = []
     for node in (replace(node, info=demanded(node.info)) for node in possible):
         pools = (
@@ -58,6 +61,17 @@ def any_of(types: Sequence[Type]) -> Type:
     if len(variants) > 1:
         return Union(tuple(variants), False, info)
     return replace(variants[0], info=joined(info, variants[0].info))
+
+
+def _shared(a: Info, b: Info) -> Info:
+    alike = {(key, identity(value)) for key, value in b.annotations}
+    return replace(
+        joined(a, b),
+        description=a.description if a.description == b.description else "",
+        annotations=tuple(
+            pair for pair in a.annotations if (pair[0], identity(pair[1])) in alike
+        ),
+    )
 
 
 def merged_object(objects: Sequence[Object]) -> Object:

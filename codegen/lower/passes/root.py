@@ -8,7 +8,7 @@ from ...ir import Anything, Defs, Info, Nothing, Object, Ref, Shape, Type, Union
 from ...ir.queries import trimmed
 from ...ir.rewrite import joined, noted, under
 from ..context import Context
-from .merging import demanded, merged_object, same
+from .merging import merged_object, same, told
 
 
 def flatten_root(shape: Shape, context: Context) -> Shape:
@@ -21,7 +21,7 @@ def flatten_root(shape: Shape, context: Context) -> Shape:
         return Shape(noted(Object((), Nothing(), root.info), "No call is valid."), {})
     objects = [b if isinstance(b, Object) else Object((), Anything()) for b in branches]
     whole = merged_object(objects)
-    forms = (context.sketcher.sketch(_form(b, objects, context)) for b in branches)
+    forms = (context.sketcher.sketch(_form(b, whole, context)) for b in branches)
     count = "exactly one" if isinstance(root, Union) and root.exclusive else "one"
     words = "\n- ".join((f"The arguments take {count} of these forms:", *forms))
     context.change(
@@ -46,23 +46,20 @@ def _branches(node: Type, defs: Defs) -> Iterator[Type]:
         yield node
 
 
-def _form(branch: Type, objects: list[Object], context: Context) -> dict[str, Any]:
-    """A branch with types only for the fields in which the branches differ."""
-    if not isinstance(branch, Object):
-        return context.schema(branch)
-    bare = {f.name: replace(f.type, info=demanded(f.type.info)) for f in branch.fields}
-    differing = {
-        field.name
-        for other in objects
-        for field in other.fields
-        if field.name in bare
-        and not same(
-            bare[field.name], replace(field.type, info=demanded(field.type.info))
-        )
-    }
+def _form(branch: Type, whole: Object, context: Context) -> dict[str, Any]:
+    """A branch, with types only for the fields of which it says more than the merged object."""
     schema = context.schema(branch)
-    schema["properties"] = {
-        name: context.schema(type) if name in differing else True
-        for name, type in bare.items()
-    }
+    if isinstance(branch, Object):
+        merged = {field.name: field.type for field in whole.fields}
+        for field in branch.fields:
+            schema["properties"][field.name] = _beyond(
+                field.type, merged[field.name], context
+            )
     return schema
+
+
+def _beyond(own: Type, merged: Type, context: Context) -> Any:
+    if same(own, merged):
+        return True
+    said = context.schema(Anything(told(merged.info)))
+    return {key: value for key, value in context.schema(own).items() if key not in said}

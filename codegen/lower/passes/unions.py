@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import reduce
 
 from ...ir import Anything, Array, Enum, Info, Object, Scalar, Shape, Type, Union
-from ...ir.queries import are_disjoint, distinct, is_null, kinds
+from ...ir.queries import are_disjoint, distinct, is_bare, is_null, kinds
 from ...ir.rewrite import joined, map_children, noted, rewrite, under
 from ..context import Context
 from ..plan import unencoded
@@ -64,8 +64,17 @@ def _flat(node: Union) -> Union:
             inner[0] = under(told(variant.info), inner[0])
         variants += inner
     nulls = [variant for variant in variants if is_null(variant)]
-    kept = [variant for variant in variants if not is_null(variant)]
-    return Union((*kept, *([any_of(nulls)] if nulls else ())), node.exclusive, info)
+    kept: list[Type] = []
+    plain: set[str] = set()
+    for variant in (variant for variant in variants if not is_null(variant)):
+        if not (isinstance(variant, Scalar) and is_bare(variant.info)):
+            kept.append(variant)
+        elif variant.kind not in plain:
+            kept.append(variant)
+            plain.add(variant.kind)
+    if nulls:
+        kept.append(Scalar("null", reduce(joined, (null.info for null in nulls))))
+    return Union(tuple(kept), node.exclusive, info)
 
 
 def _merged(node: Union) -> tuple[Type, bool]:

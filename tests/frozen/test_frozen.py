@@ -1,0 +1,52 @@
+"""Projects as users of earlier releases have them. Each must pass untouched, for ever.
+
+A release that adds public names gets a new folder; an old one is never edited.
+"""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from codegen.diagnostics.ids import known
+from tests.support.projects import Project
+
+HERE = Path(__file__).parent
+DIGESTS = {"v1": "DIGEST"}
+
+
+@pytest.mark.parametrize("release", DIGESTS)
+def test_it_is_untouched(release):
+    files = Project(HERE).files(release)
+    assert hashlib.sha256(repr(files).encode()).hexdigest()[:16] == DIGESTS[release]
+
+
+@pytest.mark.parametrize("release", DIGESTS)
+def test_its_diagnostic_ids_are_still_known(release):
+    assert (
+        set(json.loads((HERE / release / "diagnostic_ids.json").read_bytes()))
+        <= known().keys()
+    )
+
+
+@pytest.mark.parametrize("release", DIGESTS)
+@pytest.mark.parametrize(
+    "program",
+    ["use_package.py", pytest.param("use_commands.py", marks=pytest.mark.external)],
+)
+def test_its_program_still_works(release, program, tmp_path):
+    project = Project(shutil.copytree(HERE / release, tmp_path / release))
+    if program == "use_package.py":
+        assert project.run("generate").code == 0
+    done = subprocess.run(
+        [sys.executable, program],
+        cwd=project.root,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stderr

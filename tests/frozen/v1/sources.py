@@ -1,0 +1,3 @@
+def greet(name: str) -> str:
+    """Greet a person."""
+    return f"Hello, {name}!"

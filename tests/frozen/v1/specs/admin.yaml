@@ -1,0 +1,7 @@
+prefix: admin
+tools:
+  wipe:
+    description: Erase everything, and show a picture of it.
+    effect: destructive
+    approval: true
+    timeout: null

@@ -1,0 +1,2 @@
+$defs:
+  Sku: {type: string, pattern: "^[A-Z]+$", errorMessage: {pattern: Use capitals.}}
