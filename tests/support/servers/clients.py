@@ -107,7 +107,9 @@ def _tls():
 
 def _http(library, asynchronous):
     kind = library.AsyncClient if asynchronous else library.Client
-    return kind(verify=_tls(), trust_env=False, timeout=120)
+    # llama.cpp closes a connection after a stream, so reusing one fails now and then.
+    limits = library.Limits(max_keepalive_connections=0)
+    return kind(verify=_tls(), trust_env=False, timeout=120, limits=limits)
 
 
 @cache
