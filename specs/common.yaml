@@ -16,7 +16,6 @@ $defs:
   Scalar:
     type: [string, number, boolean, "null"]
   Column:
-    description: A column's name.
     type: string
     format: sql-identifier
   RelativePath:

@@ -95,7 +95,7 @@ tools:
             - {column: total, op: gt, value: 100}
 
   update_record:
-    description: Change one user or one order.
+    description: Change one user or order.
     effect: idempotent
     parameters:
       type: object
@@ -104,12 +104,12 @@ tools:
         table: {enum: [users, orders]}
         id: {$ref: "common.yaml#/$defs/RecordId"}
         values:
-          description: New values by column. Users have name and email; orders have item, total and status.
+          description: New values by column. Users have name, email; orders have item, total, status.
           type: object
           propertyNames: {$ref: "common.yaml#/$defs/Column"}
           additionalProperties: {$ref: "common.yaml#/$defs/Scalar"}
         note:
-          description: The record's note. Leave it out to keep the note; null clears it.
+          description: Omit to keep the note; null clears it.
           type: [string, "null"]
           maxLength: 500
     returns: {$ref: "#/$defs/Update"}
