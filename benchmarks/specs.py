@@ -15,44 +15,12 @@ from codegen.cli import main
 
 TARGETS = ["openai", "anthropic", "gemini", "xai"]
 TOOLS_PER_SET = 20
-_WORDS = [
-    "account",
-    "address",
-    "branch",
-    "budget",
-    "channel",
-    "comment",
-    "customer",
-    "date",
-    "document",
-    "event",
-    "file",
-    "filter",
-    "folder",
-    "group",
-    "invoice",
-    "issue",
-    "label",
-    "limit",
-    "message",
-    "name",
-    "note",
-    "order",
-    "owner",
-    "page",
-    "project",
-    "query",
-    "record",
-    "region",
-    "report",
-    "status",
-    "task",
-    "team",
-    "ticket",
-    "title",
-    "user",
-    "version",
-]
+_WORDS = (
+    "account address branch budget channel comment customer date document event "
+    "file filter folder group invoice issue label limit message name note order "
+    "owner page project query record region report status task team ticket title "
+    "user version".split()
+)
 
 
 def made_up_toolset(number: int) -> dict[str, Any]:

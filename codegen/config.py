@@ -15,7 +15,12 @@ from .diagnostics.levels import LEVELS, Levels, can_lower, known_ids
 from .locate import CONFIG_FILE, project_root
 
 DEFAULT_TARGETS = ("openai", "openai_chat", "anthropic", "gemini", "xai", "mcp")
-_KINDS = {str: "text", list: "a list of names", dict: "a table", int: "a whole number"}
+_KINDS = {
+    str: "text that is not empty",
+    list: "a list of names",
+    dict: "a table",
+    int: "a whole number",
+}
 _PROJECT_KEYS = {
     "version": int,
     "specs": str,
@@ -30,6 +35,10 @@ _PROJECT_KEYS = {
 _ENDPOINT_KEYS = {"base_url": str, "model": str, "api_key_env": str}
 _TARGET_KEYS = {"wire": str, "dialect": str, "drop": list, **_ENDPOINT_KEYS}
 _PROVIDER_KEYS = {"schema_policy": str, **_ENDPOINT_KEYS}
+_FIXES = {
+    "targets": 'write targets = ["openai"]; a target of your own is [tool.toolbake.target.NAME]',
+    "target": "the list is `targets`; a target of your own is [tool.toolbake.target.NAME]",
+}
 _POLICIES = ("passthrough", "flatten_union", "strip_unsupported")
 _SECRET_NAME = re.compile(r"(?i)(api.?)?key|.*(token|secret|password|authorization)")
 _SECRET_IN_URL = re.compile(r"(?i)//[^/]*@|[?&][\w-]*(key|token|secret)=")
@@ -60,6 +69,7 @@ class Config:
     token_budget: int = 10_000
     sources: Mapping[str, bytes | None] = field(default_factory=dict)
     """Each file that the settings came from, as it was read; None if it was missing."""
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 def load_config(root: Path | None = None) -> Config:
@@ -93,7 +103,16 @@ def load_config(root: Path | None = None) -> Config:
         raise Failure(*reader.problems)
     chosen = tuple({target.name: target for target in targets}.values())
     budget = table.get("token_budget", Config.token_budget)
-    return Config(root, specs, output, chosen, levels, budget, reader.sources)
+    unused = tuple(
+        _unused(target) for target in defined.values() if target not in chosen
+    )
+    return Config(root, specs, output, chosen, levels, budget, reader.sources, unused)
+
+
+def _unused(target: TargetSetting) -> Diagnostic:
+    message = f'nothing is built for "{target.name}"'
+    fix = "add it to `targets`, or remove that line to build all that config defines"
+    return Diagnostic("unused-target", message, target.mark, fix, "warning")
 
 
 class _Reader:
@@ -140,12 +159,11 @@ class _Reader:
         )
 
     def refuse_key(self, key: str, within: str) -> None:
-        # The place goes in the message and not in a mark, whose source line would be shown.
-        message = f'{self.mark(within, key)}: "{key}" holds a secret'
-        self.problems.append(Diagnostic("literal-key", message, None, _KEEP_KEY_OUT))
+        message, mark = f'"{key}" holds a secret', self.mark(within, key)
+        self.problems.append(Diagnostic("literal-key", message, mark, _KEEP_KEY_OUT))
 
     def checked(
-        self, table: Any, keys: Mapping[str, type], name: str
+        self, table: Any, keys: Mapping[str, type], name: str, hint: str = ""
     ) -> dict[str, Any]:
         """The entries of `table` that are known and of the right kind."""
         if not isinstance(table, dict):
@@ -156,11 +174,14 @@ class _Reader:
             if _holds_secret(key, value):
                 self.refuse_key(key, name)
             elif key not in keys:
-                fix = did_you_mean(key, keys, f"the keys are {_listed(keys)}")
+                fix = did_you_mean(key, keys, hint or f"the keys are {_listed(keys)}")
                 self.report(key, f'unknown key "{key}"', fix, name)
             elif not _is_kind(value, keys[key]):
                 self.report(
-                    key, f'"{key}" must be {_KINDS[keys[key]]}', "change it", name
+                    key,
+                    f'"{key}" must be {_KINDS[keys[key]]}',
+                    _FIXES.get(key, "change it"),
+                    name,
                 )
             else:
                 good[key] = tuple(value) if isinstance(value, list) else value
@@ -199,12 +220,21 @@ class _Reader:
                 fix = did_you_mean(policy, _POLICIES, f"use {_listed(_POLICIES)}")
                 reader.report(policy, f'unknown schema_policy "{policy}"', fix, name)
             mark = reader.mark("providers", name)
+            name = re.sub(
+                r"\W", "_", name.lower()
+            )  # the file may serve other programs too
+            if name in found:
+                reader.report(
+                    "providers", f'two entries give the target "{name}"', "rename one"
+                )
             found[name] = TargetSetting(name, mark, "openai_chat", policy, **given)
         return found
 
     def levels(self, table: Any, name: str) -> dict[str, str]:
         ids = dict.fromkeys(known_ids(), str) if table else {}
-        given = self.checked(table, ids, name)
+        given = self.checked(
+            table, ids, name, 'give a diagnostic id; put "toolset.tool" in quotes'
+        )
         for id, level in given.items():
             if level not in LEVELS:
                 self.report(

@@ -7,93 +7,25 @@ import zlib
 from collections.abc import Collection, Container, Iterable
 
 RESERVED_TOOLSETS = frozenset(
-    [
-        "targets",
-        "schemas",
-        "reports",
-        "integrations",
-        "stores",
-        "testing",
-        "_runtime",
-        "_data",
-    ]
+    "targets schemas reports integrations stores testing _runtime _data".split()
 )
 # What a generated module imports or defines besides the users' types.
 RESERVED_CLASSES = frozenset(
-    [
-        "ABSENT",
-        "Absent",
-        "Annotated",
-        "Any",
-        "Awaitable",
-        "Bound",
-        "ConfigDict",
-        "Dict",
-        "Field",
-        "Handlers",
-        "Literal",
-        "Model",
-        "NotBoolean",
-        "Number",
-        "Omittable",
-        "OnlyBoolean",
-        "OpenModel",
-        "Optional",
-        "Policy",
-        "Protocol",
-        "TOOLS",
-        "Tool",
-        "Toolset",
-        "TypeAlias",
-        "TypeAliasType",
-        "Union",
-        "True",
-        "False",
-        "None",
-    ]
+    "ABSENT Annotated Any Awaitable Bound Field Handlers "
+    "Literal Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent "
+    "Policy Protocol TOOLS TYPE_CHECKING Tool Toolset TypeAlias TypeAliasType True False "
+    "None".split()
 )
 # A field of such a name would hide a type from its class's annotations, or a part of pydantic.
 RESERVED_FIELDS = RESERVED_CLASSES.union(
     keyword.kwlist,
-    [
-        "bool",
-        "dict",
-        "float",
-        "int",
-        "list",
-        "str",
-        "tuple",
-        "Config",
-        "construct",
-        "copy",
-        "from_orm",
-        "json",
-        "mro",
-        "parse_file",
-        "parse_obj",
-        "parse_raw",
-        "register",
-        "schema",
-        "schema_json",
-        "update_forward_refs",
-        "validate",
-        "model_computed_fields",
-        "model_config",
-        "model_construct",
-        "model_copy",
-        "model_dump",
-        "model_dump_json",
-        "model_extra",
-        "model_fields",
-        "model_fields_set",
-        "model_json_schema",
-        "model_parametrized_name",
-        "model_post_init",
-        "model_rebuild",
-        "model_validate",
-        "model_validate_json",
-        "model_validate_strings",
-    ],
+    "bool dict float int list str tuple Config construct copy from_orm json mro "
+    "parse_file parse_obj parse_raw register schema schema_json "
+    "update_forward_refs validate model_computed_fields model_config "
+    "model_construct model_copy model_dump model_dump_json model_extra "
+    "model_fields model_fields_set model_json_schema model_parametrized_name "
+    "model_post_init model_rebuild model_validate model_validate_json "
+    "model_validate_strings".split(),
 )
 _MAX_LENGTH = 80
 

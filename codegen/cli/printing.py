@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
@@ -21,6 +21,8 @@ _COLOURS = {
     "bold": "1",
 }
 _SHOWN_COLUMNS = 120
+# Config that does not parse may hold a key all the same.
+_SECRET = re.compile(r"(?i)(key|token|secret|password)[\"']?\s*[:=]\s*[\"']")
 
 
 def add_format_option(parser: argparse.ArgumentParser) -> None:
@@ -51,11 +53,13 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], form: str = "text") -> 
         print(json.dumps({"diagnostics": listed}, ensure_ascii=False, indent=2))
         return
     _lines.cache_clear()
+    diagnostics = list(diagnostics)
+    secret = {d.mark.file for d in diagnostics if d.mark and d.id == "literal-key"}
     for found in diagnostics:
         if form == "github":
             print(_as_annotation(found))
         else:
-            print(_as_text(found), file=sys.stderr)
+            print(_as_text(found, secret), file=sys.stderr)
 
 
 def print_failure(error: Failure | OSError | MemoryError, form: str = "text") -> None:
@@ -89,16 +93,20 @@ def _sentence(found: Diagnostic) -> str:
     return f"{found.message}; {found.fix}" if found.fix else found.message
 
 
-def _as_text(found: Diagnostic) -> str:
+def _as_text(found: Diagnostic, secret: Container[str]) -> str:
     label = paint(f"{found.severity}[{found.id}]", found.severity, sys.stderr)
     place = f"{printable(str(found.mark))}: " if found.mark else ""
-    excerpt = _excerpt(found.mark) if found.mark else ""
+    excerpt = (
+        _excerpt(found.mark) if found.mark and found.mark.file not in secret else ""
+    )
     return f"{place}{label}: {printable(_sentence(found))}{excerpt}"
 
 
 def _excerpt(mark: Mark) -> str:
     lines = _lines(mark.file) if mark.line else []
     if not 0 < mark.line <= len(lines):
+        return ""
+    if mark.file.endswith((".toml", ".json")) and _SECRET.search(lines[mark.line - 1]):
         return ""
     line, column = lines[mark.line - 1].replace("\t", " "), max(mark.column - 1, 0)
     start = max(0, column - _SHOWN_COLUMNS // 2) if len(line) > _SHOWN_COLUMNS else 0
@@ -111,7 +119,8 @@ def _excerpt(mark: Mark) -> str:
 @cache
 def _lines(file: str) -> list[str]:
     try:
-        return Path(file).read_text("utf-8-sig", errors="replace").split("\n")
+        data = Path(file).read_bytes()
+        return re.split("\r?\n", data.decode(json.detect_encoding(data), "replace"))
     except (OSError, ValueError):
         return []  # a place that is no file, such as a git revision or a server
 

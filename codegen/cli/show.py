@@ -1,6 +1,6 @@
 """Print a tool's JSON as a target gets it.
 
-With --diff, print how that differs from the spec's schema, and the reason for each change.
+With --diff, print how that differs from the spec's schema (with its references resolved), and the reason for each change.
 """
 
 import argparse

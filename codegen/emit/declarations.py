@@ -120,7 +120,7 @@ class Declarer:
         value = "" if field.required else self._default(field.type, cycle)
         if not (field.required or value):
             if "null" in kinds(field.type, self._defs):
-                found, value = found.within("", " | Absent"), "ABSENT"
+                found, value = found.within("OrAbsent[", "]"), "ABSENT"
             else:
                 found, value = found.within("Omittable[", "]"), "None"
         if attribute != field.name:

@@ -18,23 +18,29 @@ _HOMES = {
     for home, names in {
         "abc": "abstractmethod",
         "collections.abc": "Awaitable",
-        "typing": "Annotated Any Literal Protocol TypeAlias",
+        "typing": "TYPE_CHECKING Annotated Any Literal Protocol TypeAlias overload",
         "pydantic": "Field",
         "typing_extensions": "TypeAliasType",
-        "._runtime.model": "ABSENT Absent Model NotBoolean Number Omittable OnlyBoolean OpenModel",
+        "._runtime.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent",
         "._runtime.policy": "Policy",
         "._runtime.tool": "Bound Tool",
         "._runtime.toolset": "Toolset",
     }.items()
     for name in names.split()
 }
+_MAX_OVERLOADS = 50  # mypy compares each with each
 _DEFAULT_POLICY = asdict(Policy())
 
 
 def module_source(toolset: Toolset) -> str:
     models = models_source(list(Declarer(toolset).declarations()))
     values = [_template_values(method) for method in methods(toolset)]
-    tools = render("tools.py", toolset=literal(toolset.name), methods=values)
+    tools = render(
+        "tools.py",
+        toolset=literal(toolset.name),
+        methods=values,
+        typed_keys=len(values) <= _MAX_OVERLOADS,
+    )
     used = used_names(f"{models}\n{tools}")
     shared = sorted(
         f"from .{module} import {there} as {name}" + "  # noqa: E402" * toolset.circular

@@ -29,6 +29,8 @@ def read_json(data: bytes, file: str) -> Any:
         fix = (
             "JSON has double quotes only, no comments and no comma after a last member"
         )
+        if error.msg == "Extra data":
+            fix = "a file holds one value; put several in a [list], with commas"
         raise syntax_error(
             error.msg, Mark(file, error.lineno, error.colno), fix
         ) from None

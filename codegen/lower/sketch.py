@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import types_of
-from ..runtime.phrases import LIMITS, literal, phrase
+from ..runtime.phrases import LIMITS, literal, only_required, phrase
 
 _INLINED_DEPTH = 8
 
@@ -104,6 +104,8 @@ class Sketcher:
         for key, value in schema.items():
             if key in LIMITS and value is not False:
                 yield phrase(key, value)
+            elif key == "not" and (keys := only_required(value)):
+                yield f"must not have {' together with '.join(map(literal, keys))}"
             elif key == "not":
                 yield f"must not be {sketch(value)}"
             elif key == "if":
@@ -138,6 +140,7 @@ class Sketcher:
                 if "additionalProperties" in schema:
                     yield self._others("key", schema["additionalProperties"])
             elif key == "unevaluatedProperties":
+                yield "a key that only a condition or an alternative lists needs that to hold"
                 yield self._others("key", value)
             elif key == "unevaluatedItems":
                 yield self._others("item", value)

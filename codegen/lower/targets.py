@@ -106,7 +106,7 @@ def resolve_targets(settings: Iterable[TargetSetting]) -> tuple[Target, ...]:
 def _problems(setting: TargetSetting) -> Iterator[tuple[str, str]]:
     name, wires = setting.name, ", ".join(sorted(WIRES))
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):
-        yield f'"{name}" cannot be a target\'s name', "use a-z, 0-9 and _, a letter first"
+        yield f'"{name}" cannot be a target\'s name', "use a-z, 0-9 and _, a letter first, and no Python keyword"
     elif setting.wire is None and name not in BUILT_IN:
         fix = f"give [tool.toolbake.target.{name}] a wire, or use {', '.join(sorted(BUILT_IN))}"
         yield f'unknown target "{name}"', did_you_mean(name, BUILT_IN, fix)

@@ -93,7 +93,7 @@ def findings(
                 change.id,
                 message,
                 change.mark or tool.mark,
-                "",
+                f"see why with `toolbake show {label} --target {target.endpoint.name} --diff`",
                 IDS[change.id][0],
                 label,
             )

@@ -56,10 +56,9 @@ def package_path(config: Config) -> str:
 def _not_found(
     project: Project, kind: str, name: str, known: Collection[str]
 ) -> Failure:
-    """A spec with an error may be what hides it, so those are told too."""
+    """A spec with an error may be what hides it, so those are told instead."""
     listed = ", ".join(sorted(known)[:_LISTED]) + ", ..." * (len(known) > _LISTED)
     fix = did_you_mean(name, known, listed and f"there are {listed}")
-    errors = (found for found in project.diagnostics if found.severity == "error")
-    return Failure(
-        *errors, Diagnostic("not-found", f'there is no {kind} "{name}"', None, fix)
-    )
+    errors = [found for found in project.diagnostics if found.severity == "error"]
+    missing = Diagnostic("not-found", f'there is no {kind} "{name}"', None, fix)
+    return Failure(*(errors or [missing]))

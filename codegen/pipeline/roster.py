@@ -37,6 +37,7 @@ def roster(toolset: Toolset) -> list[Member]:
 
 
 def across_toolsets(members: Sequence[Member], config: Config) -> Iterator[Diagnostic]:
+    yield from config.warnings
     owners: dict[str, Member] = {}
     for member in members:
         first = owners.setdefault(member.name, member)

@@ -16,6 +16,7 @@ from ..jsonschema.marked import MAX_BYTES
 from ..locate import spec_files
 from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
 from .problems import Problems
+from .slips import with_causes
 from .structure import checked_spec
 
 
@@ -88,14 +89,16 @@ class SpecFolder:
 
     def _load(self, path: str) -> SpecFile:
         mark, module, problems = self.mark(path), module_of(path), Problems()
-        readable = True
+        data, readable = self.read(path), True
         try:
-            document = read_document(self.read(path), mark.file)
+            document = read_document(data, mark.file)
         except Failure as failure:
             problems.found.extend(failure.diagnostics)
             document, readable = Map(mark), False
         spec = checked_spec(document, module, mark, problems)
-        return SpecFile(path, module, spec, tuple(problems.found), readable)
+        return SpecFile(
+            path, module, spec, tuple(with_causes(problems.found, data)), readable
+        )
 
     def name_problems(self) -> Iterator[Diagnostic]:
         owners: dict[str, str] = {}

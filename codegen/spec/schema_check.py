@@ -1,6 +1,5 @@
 """Checks each keyword of a schema, and removes the bad ones so that later stages can go on."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -11,6 +10,7 @@ from ..jsonschema.document import Map, Seq
 from ..jsonschema.formats import CHECKED_FORMATS
 from ..runtime.exact import compile_schema
 from ..runtime.kinds import kind_of
+from .near_misses import warn_of_near_misses
 from .problems import Problems
 
 _OUT_OF_SCOPE = {
@@ -26,6 +26,13 @@ _OLD_FORMS = {
     "optional": "remove it: a property is optional unless `required` lists it",
     "dependencies": 'use "dependentRequired" or "dependentSchemas"',
     "additionalItems": 'use "prefixItems" with "items"',
+}
+_REGEX_FIXES = {
+    "\\Z": "write $ for the end",
+    "\\A": "write ^ for the start",
+    **dict.fromkeys(
+        ("\\w-", "\\d-", "\\s-"), "in a class, put a literal - last or write \\-"
+    ),
 }
 _TYPE_NAMES = {
     "str": "string",
@@ -111,6 +118,7 @@ def checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map 
     for name in list(value):
         if not _keep(value, name, problems):
             del value[name]
+    warn_of_near_misses(value, problems)
     return value
 
 
@@ -151,16 +159,11 @@ def _keep(schema: Map, key: str, problems: Problems) -> bool:
             name: list(dict.fromkeys(names)) for name, names in value.items()
         }
     elif key == "errorMessage" and isinstance(value, Map):
-        for name in (name for name in value if name not in schema):
-            fix = did_you_mean(name, schema, "name a keyword of the same schema")
+        known = {*schema, "type", "additionalProperties"}  # these two may be implied
+        for name in (name for name in value if name not in known):
+            fix = did_you_mean(name, known, "name a keyword of the same schema")
             message = f'there is no "{name}" here for this message'
             problems.add("unknown-keyword", message, value.key_marks[name], fix)
-    elif (
-        key == "format"
-        and value not in CHECKED_FORMATS
-        and (fix := _meant_format(value))
-    ):
-        problems.add("unknown-format", f'format "{value}" is not checked', mark, fix)
     return True
 
 
@@ -201,6 +204,8 @@ def _mend_type(schema: Map, problems: Problems) -> bool:
         fix = f"use {', '.join(k.TYPES)}"
         if isinstance(name, str):
             fix = did_you_mean(_TYPE_NAMES.get(name, name), k.TYPES, fix)
+            if name in CHECKED_FORMATS:
+                fix = f"write `type: string, format: {name}`"
         elif isinstance(name, dict):
             fix = 'if "type" is a property, move it under "properties"'
         problems.wrong_value("type", "a JSON type", name, at, fix)
@@ -211,16 +216,10 @@ def _mend_type(schema: Map, problems: Problems) -> bool:
     return True
 
 
-def _meant_format(name: str) -> str:
-    plain = re.sub(r"[\W_]", "", name.lower())
-    plain = {"url": "uri", "guid": "uuid"}.get(plain, plain)
-    meant = (known for known in CHECKED_FORMATS if known.replace("-", "") == plain)
-    return next((f'did you mean "{known}"?' for known in meant), "")
-
-
 def _is_regex(pattern: str, mark: Mark, problems: Problems) -> bool:
     if not _compiles(pattern):
-        fix = "write an ECMA-262 regex; in a class, put a literal - last or write \\-"
+        fixes = (fix for sign, fix in _REGEX_FIXES.items() if sign in pattern)
+        fix = next(fixes, "write an ECMA-262 regex, and check its brackets")
         problems.add("bad-pattern", "this is not a valid regex", mark, fix)
     return _compiles(pattern)
 

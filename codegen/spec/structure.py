@@ -189,6 +189,14 @@ def _check_keys(
             fix = f"the keys are {', '.join(keys)}"
             if keys is TOOL_KEYS and key in KEYWORDS:
                 fix = 'indent it under "parameters"'
+            elif keys is FILE_KEYS and key in ("openapi", "swagger"):
+                fix = "move this file out of the specs folder, and give it to `toolbake import`"
+            elif (
+                keys is FILE_KEYS
+                and isinstance(value, Map)
+                and value.keys() & TOOL_KEYS.keys()
+            ):
+                fix = 'if it is a tool, indent it under "tools"'
             fix = did_you_mean(_MEANT.get(key, key), keys, fix)
             problems.add(
                 "unknown-key", f'"{key}" is not a key here', given.key_marks[key], fix

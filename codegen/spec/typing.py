@@ -302,7 +302,11 @@ def _enum(nodes: list[dict[str, Any]], rules: list[Rule]) -> Type:
     info = Info(limits=c.limits(nodes, types), rules=tuple(rules))
     if types == {"null"}:
         return Scalar("null", info)
-    return Enum(values, info) if values else Nothing(forbidden=c.IMPOSSIBLE in nodes)
+    return (
+        Enum(values, info)
+        if values
+        else Nothing(forbidden=any(n is c.IMPOSSIBLE for n in nodes))
+    )
 
 
 def _pooled(variants: list[Type], exclusive: bool) -> list[Type]:

@@ -28,6 +28,8 @@ def drop_bad_values(graph: Graph, problems: Problems) -> None:
             if "default" in node and (why := fault(document, node["default"])):
                 message = f"the default {shown(node.pop('default'))} is not used: {why}"
                 fix = "correct it, or remove it"
+                if node.get("type") == "boolean":
+                    fix = "write true or false"
                 own.add(
                     "bad-default", message, node.marks.get("default", node.mark), fix
                 )

@@ -62,6 +62,12 @@ tools:
         code: {type: string, pattern: "^[a-z]+$", errorMessage: {pattern: 只能用小写字母}}
   tree: {parameters: {$ref: "#/$defs/Node"}}
   nest: {parameters: {properties: {value: {$ref: "#/$defs/Json"}}}}
+  find:
+    parameters:
+      properties: {all: {type: boolean}}
+      oneOf:
+        - {required: [id], properties: {id: {}}}
+        - {required: [email], properties: {email: {}, host: {}}}
   idle: {returns: {type: "null"}}
 """
 COMMON = """
@@ -158,6 +164,33 @@ def test_absent_null_and_default_stay_distinct(pkg):
     assert parsed(tool, {}) is None
 
 
+def test_pydantics_own_dump_leaves_out_what_was_omitted(pkg):
+    args = pkg.shop.TOOLS["update"].parse({"owner": None})
+    wanted = {"owner": None, "unit": "c", "home": {"city": "Oslo"}}
+    assert args.model_dump() == json.loads(args.model_dump_json()) == wanted
+    assert "default" not in args.model_json_schema()["properties"]["note"]
+
+
+@pytest.mark.parametrize(
+    ("call", "fault"),
+    [
+        (
+            {"id": 1, "email": "a"},
+            'matches several alternatives (give only one of "id", "email")',
+        ),
+        (
+            {"id": 1, "host": "a"},
+            "host: is not allowed beside the other keys and values (leave it out)",
+        ),
+        ({}, 'needs "id" or "email"'),
+    ],
+)
+def test_a_fault_of_a_union_says_what_to_do(pkg, call, fault):
+    with pytest.raises(ValueError) as caught:
+        pkg.shop.TOOLS["find"].parse(call)
+    assert str(caught.value) == fault
+
+
 def test_a_default_is_not_shared_and_does_not_recurse(pkg):
     tool = pkg.shop.TOOLS["tree"]
     tool.parse({}).children.append(1)
@@ -252,18 +285,7 @@ def test_common_formats_are_checked_and_stay_text(formats, format, good, bad):
 
 @pytest.fixture(scope="module")
 def formats(build):
-    names = [
-        "date-time",
-        "date",
-        "time",
-        "duration",
-        "email",
-        "uri",
-        "uuid",
-        "hostname",
-        "ipv4",
-        "ipv6",
-    ]
+    names = "date-time date time duration email uri uuid hostname ipv4 ipv6".split()
     fields = {name: {"type": "string", "format": name} for name in names}
     return build(
         {"f": {"tools": {"t": {"parameters": {"properties": fields}}}}}

@@ -205,6 +205,9 @@ def test_a_provider_file_gives_four_policies_on_one_gateway(build, tmp_path):
             "literal-key",
             "api_key_env",
         ),
+        ('target.a = {heat = 1, api_key = "sk-SECRET"}', "literal-key", "unknown key"),
+        ('target.a = {api_key = "sk-SECRET"', "syntax", "TOML"),
+        ('targets.a = {wire = "xai"}', "bad-config", "target.NAME"),
         (
             'target.a = {wire = "xai", api_key_env = "sk-SECRET"}',
             "literal-key",
@@ -227,6 +230,16 @@ def test_bad_config_is_refused_at_its_line(project, config, id, words):
         and words in done.err
     )
     assert "SECRET" not in done.err
+
+
+def test_a_provider_that_is_not_listed_is_a_warning(project):
+    project.configure(["open_router"], 'providers = "p.json"')
+    project.write("p.json", '{"providers": {"Open-Router": {}, "other": {}}}')
+    done = project.run("generate")
+    assert "open_router = Target(" in project.read("generated/targets.py")
+    assert done.err.startswith(
+        'p.json:1:36: warning[unused-target]: nothing is built for "other"'
+    )
 
 
 def test_anthropics_limits_hold_per_toolset_and_when_combined(build):

@@ -38,6 +38,9 @@ class Partial(weather.Handlers):
 Toolbox(weather.bind(Good()))
 weather.bind(Missing())  # arg-type
 Partial()  # abstract
+weather.TOOLS["get"].parse({}).town  # attr-defined
+weather.TOOLS["get"].bind(repr)  # arg-type
+weather.TOOLS[input()].bind(repr)
 """
 
 

@@ -3,21 +3,7 @@
 import random
 
 KEYS = [
-    *[
-        "a",
-        "b",
-        "c",
-        "op",
-        "value",
-        "key",
-        "type",
-        "pattern",
-        "from",
-        "_id",
-        "str",
-        "content-type",
-        "城市",
-    ],
+    *"a b c op value key type pattern from _id str content-type 城市".split(),
     *["other_keys", "x[]", "from_", "content_type", "", "$ref", "model_config"],
 ]
 TEXTS = ["", "a", "ab", "abc", "a/b", "12", "null", '"q"', "北京", "a\n", "2026-01-02"]

@@ -5,6 +5,10 @@ from .. import Severity
 IDS: dict[str, tuple[Severity, str]] = {
     "bad-config": ("error", "Config has an unknown key or a wrong value."),
     "literal-key": ("error", "Config holds a secret."),
+    "unused-target": (
+        "warning",
+        "Config defines a target that `targets` does not list.",
+    ),
     "no-specs": ("error", "The specs folder is missing."),
     "not-found": (
         "error",

@@ -46,6 +46,11 @@ IDS: dict[str, tuple[Severity, str]] = {
         "No value can satisfy a tool's parameters, or one of them.",
     ),
     "unknown-format": ("warning", "A `format` looks like a checked one, but is not."),
+    "idle-keyword": ("warning", "A bound is for another type than its schema's."),
+    "unlisted-required": (
+        "warning",
+        "`required` has a near miss of a property's name.",
+    ),
     "class-name-taken": (
         "warning",
         "Two tools, or a tool and a type, give one class name.",

@@ -90,6 +90,10 @@ class _Describer:
                 limits[keyword] = kept
                 continue
             said.append(phrase(keyword, value))
+            if isinstance(node, Object) and any(
+                f.absent != "omitted" for f in node.fields
+            ):
+                said[-1] += ", not counting those left out with null"
             asserts = (
                 value in CHECKED_FORMATS
                 if keyword == "format"
