@@ -164,6 +164,7 @@ def test_the_agent_runs_offline(agent):
     assert printed.err.count(": ok]") == 2
 
 
+@pytest.mark.external
 @pytest.mark.parametrize("flags", [[], ["--stream"]], ids=["whole", "streamed"])
 @pytest.mark.parametrize(
     "provider", [*clients.SDK_WIRES, "xai", "deepseek", "moonshot", "ollama"]

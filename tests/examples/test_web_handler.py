@@ -13,8 +13,6 @@ from generated import Call, Toolbox, web
 
 
 class Site(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
     def do_GET(self):
         self.server.asked.append(self.path)
         url = urlsplit(self.path)
