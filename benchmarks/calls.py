@@ -15,7 +15,6 @@ from pathlib import Path
 from timeit import timeit
 from typing import Any, Literal
 
-from benchmarks.rows import Row
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_ai import Agent, Tool
 from pydantic_ai.messages import (
@@ -27,6 +26,8 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 from pydantic_ai.profiles.openai import openai_model_profile
+
+from benchmarks.rows import Row
 
 _PACKAGE = "calls_bench"
 _TOOLS = 100

@@ -22,7 +22,6 @@ Scalar: TypeAlias = str | Number | bool | None
 
 
 Column: TypeAlias = str
-"""A column's name."""
 
 
 RelativePath: TypeAlias = Annotated[str, Field(max_length=255)]

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
 
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from ._runtime.model import ABSENT, Absent, Model, Number, Omittable
+from ._runtime.model import ABSENT, Model, Number, Omittable, OrAbsent
 from ._runtime.policy import Policy
 from ._runtime.tool import Bound, Tool
 from ._runtime.toolset import Toolset
@@ -77,40 +77,62 @@ class UpdateRecordArgs(Model):
     table: Literal["users", "orders"]
     id: RecordId
     values: Omittable[dict[str, Scalar]] = None
-    """New values by column. Users have name and email; orders have item, total and
-    status.
-    """
-    note: Annotated[str, Field(max_length=500)] | None | Absent = ABSENT
-    """The record's note. Leave it out to keep the note; null clears it."""
+    """New values by column. Users have name, email; orders have item, total, status."""
+    note: OrAbsent[Annotated[str, Field(max_length=500)] | None] = ABSENT
+    """Omit to keep the note; null clears it."""
 
 
 _TOOLSET = Toolset("database")
 
-TOOLS: dict[str, Tool[Any, Any]] = {
-    "query_user": Tool(
-        _TOOLSET,
-        "query_user",
-        QueryUserArgs,
-        User,
-        policy=Policy(effect="read", cache=60),
-        schema_checks=("parameters",),
-    ),
-    "query_order": Tool(
-        _TOOLSET,
-        "query_order",
-        QueryOrderArgs,
-        QueryOrderResult,
-        policy=Policy(effect="read", cache=60),
-    ),
-    "update_record": Tool(
-        _TOOLSET,
-        "update_record",
-        UpdateRecordArgs,
-        Update,
-        policy=Policy(effect="idempotent"),
-        schema_checks=("parameters",),
-    ),
-}
+if TYPE_CHECKING:
+
+    class _Tools(dict[str, Tool[Any, Any]]):
+        @overload
+        def __getitem__(
+            self, key: Literal["query_user"]
+        ) -> Tool[QueryUserArgs, User]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["query_order"]
+        ) -> Tool[QueryOrderArgs, QueryOrderResult]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["update_record"]
+        ) -> Tool[UpdateRecordArgs, Update]: ...
+        @overload
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+
+else:
+    _Tools = dict
+
+TOOLS = _Tools(
+    {
+        "query_user": Tool(
+            _TOOLSET,
+            "query_user",
+            QueryUserArgs,
+            User,
+            policy=Policy(effect="read", cache=60),
+            schema_checks=("parameters",),
+        ),
+        "query_order": Tool(
+            _TOOLSET,
+            "query_order",
+            QueryOrderArgs,
+            QueryOrderResult,
+            policy=Policy(effect="read", cache=60),
+        ),
+        "update_record": Tool(
+            _TOOLSET,
+            "update_record",
+            UpdateRecordArgs,
+            Update,
+            policy=Policy(effect="idempotent"),
+            schema_checks=("parameters",),
+        ),
+    }
+)
 
 
 class Handlers(Protocol):
@@ -128,7 +150,7 @@ class Handlers(Protocol):
 
     @abstractmethod
     def update_record(self, args: UpdateRecordArgs, /) -> Update | Awaitable[Update]:
-        """Change one user or one order."""
+        """Change one user or order."""
 
 
 def bind(handlers: Handlers) -> tuple[Bound, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
 
 from pydantic import Field
 
@@ -48,32 +48,56 @@ ListFilesResult: TypeAlias = list[Entry]
 
 _TOOLSET = Toolset("files")
 
-TOOLS: dict[str, Tool[Any, Any]] = {
-    "read_file": Tool(
-        _TOOLSET,
-        "read_file",
-        ReadFileArgs,
-        ReadFileResult,
-        policy=Policy(effect="read", timeout=10),
-        schema_checks=("parameters",),
-    ),
-    "write_file": Tool(
-        _TOOLSET,
-        "write_file",
-        WriteFileArgs,
-        Written,
-        policy=Policy(timeout=10),
-        schema_checks=("parameters",),
-    ),
-    "list_files": Tool(
-        _TOOLSET,
-        "list_files",
-        ListFilesArgs,
-        ListFilesResult,
-        policy=Policy(effect="read", timeout=10),
-        schema_checks=("parameters",),
-    ),
-}
+if TYPE_CHECKING:
+
+    class _Tools(dict[str, Tool[Any, Any]]):
+        @overload
+        def __getitem__(
+            self, key: Literal["read_file"]
+        ) -> Tool[ReadFileArgs, ReadFileResult]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["write_file"]
+        ) -> Tool[WriteFileArgs, Written]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["list_files"]
+        ) -> Tool[ListFilesArgs, ListFilesResult]: ...
+        @overload
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+
+else:
+    _Tools = dict
+
+TOOLS = _Tools(
+    {
+        "read_file": Tool(
+            _TOOLSET,
+            "read_file",
+            ReadFileArgs,
+            ReadFileResult,
+            policy=Policy(effect="read", timeout=10),
+            schema_checks=("parameters",),
+        ),
+        "write_file": Tool(
+            _TOOLSET,
+            "write_file",
+            WriteFileArgs,
+            Written,
+            policy=Policy(timeout=10),
+            schema_checks=("parameters",),
+        ),
+        "list_files": Tool(
+            _TOOLSET,
+            "list_files",
+            ListFilesArgs,
+            ListFilesResult,
+            policy=Policy(effect="read", timeout=10),
+            schema_checks=("parameters",),
+        ),
+    }
+)
 
 
 class Handlers(Protocol):

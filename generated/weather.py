@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
 
 from pydantic import Field
 
@@ -54,23 +54,43 @@ class GetForecastArgs(Model):
 
 _TOOLSET = Toolset("weather")
 
-TOOLS: dict[str, Tool[Any, Any]] = {
-    "get_weather": Tool(
-        _TOOLSET,
-        "get_weather",
-        GetWeatherArgs,
-        Report,
-        policy=Policy(effect="read", timeout=10, cache=300),
-    ),
-    "get_forecast": Tool(
-        _TOOLSET,
-        "get_forecast",
-        GetForecastArgs,
-        Forecast,
-        policy=Policy(effect="read", timeout=10, cache=300),
-        schema_checks=("returns",),
-    ),
-}
+if TYPE_CHECKING:
+
+    class _Tools(dict[str, Tool[Any, Any]]):
+        @overload
+        def __getitem__(
+            self, key: Literal["get_weather"]
+        ) -> Tool[GetWeatherArgs, Report]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["get_forecast"]
+        ) -> Tool[GetForecastArgs, Forecast]: ...
+        @overload
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+
+else:
+    _Tools = dict
+
+TOOLS = _Tools(
+    {
+        "get_weather": Tool(
+            _TOOLSET,
+            "get_weather",
+            GetWeatherArgs,
+            Report,
+            policy=Policy(effect="read", timeout=10, cache=300),
+        ),
+        "get_forecast": Tool(
+            _TOOLSET,
+            "get_forecast",
+            GetForecastArgs,
+            Forecast,
+            policy=Policy(effect="read", timeout=10, cache=300),
+            schema_checks=("returns",),
+        ),
+    }
+)
 
 
 class Handlers(Protocol):

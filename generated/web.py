@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import Annotated, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
 
 from pydantic import Field
 
@@ -43,23 +43,43 @@ class FetchUrlArgs(Model):
 
 _TOOLSET = Toolset("web")
 
-TOOLS: dict[str, Tool[Any, Any]] = {
-    "search_web": Tool(
-        _TOOLSET,
-        "search_web",
-        SearchWebArgs,
-        SearchWebResult,
-        policy=Policy(effect="read", timeout=15, cache=300),
-    ),
-    "fetch_url": Tool(
-        _TOOLSET,
-        "fetch_url",
-        FetchUrlArgs,
-        Page,
-        policy=Policy(effect="read", timeout=15, cache=300, max_result_tokens=4000),
-        schema_checks=("parameters",),
-    ),
-}
+if TYPE_CHECKING:
+
+    class _Tools(dict[str, Tool[Any, Any]]):
+        @overload
+        def __getitem__(
+            self, key: Literal["search_web"]
+        ) -> Tool[SearchWebArgs, SearchWebResult]: ...
+        @overload
+        def __getitem__(
+            self, key: Literal["fetch_url"]
+        ) -> Tool[FetchUrlArgs, Page]: ...
+        @overload
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
+
+else:
+    _Tools = dict
+
+TOOLS = _Tools(
+    {
+        "search_web": Tool(
+            _TOOLSET,
+            "search_web",
+            SearchWebArgs,
+            SearchWebResult,
+            policy=Policy(effect="read", timeout=15, cache=300),
+        ),
+        "fetch_url": Tool(
+            _TOOLSET,
+            "fetch_url",
+            FetchUrlArgs,
+            Page,
+            policy=Policy(effect="read", timeout=15, cache=300, max_result_tokens=4000),
+            schema_checks=("parameters",),
+        ),
+    }
+)
 
 
 class Handlers(Protocol):

@@ -21,11 +21,11 @@ def models_source(declarations: Sequence[Declaration]) -> str:
     if not declarations:
         return ""
     # The generator would respell a name that it dislikes, so it is given only numbers.
-    named = {f"D{index}": found for index, found in enumerate(declarations)}
-    values = {key: _template_values(found) for key, found in named.items()}
+    named = {f"D{index}": _model(found) for index, found in enumerate(declarations)}
+    values = {key: values for key, (_, values) in named.items()}
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         source = generate(
-            {"$defs": {key: _schema(found) for key, found in named.items()}},
+            {"$defs": {key: schema for key, (schema, _) in named.items()}},
             input_file_type=InputFileType.JsonSchema,
             schema_version="2020-12",
             allow_remote_refs=False,
@@ -44,25 +44,28 @@ def models_source(declarations: Sequence[Declaration]) -> str:
     return source.partition("\n\n\n")[2]
 
 
-def _schema(declaration: Declaration) -> dict[str, Any]:
-    slots = enumerate(declaration.slots)
-    fields = {f"f{index}": slot.annotation.schema for index, slot in slots}
+def _model(declaration: Declaration) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Its schema, and what the template needs besides. Fields of one type share a property."""
+    types = {
+        repr(slot.annotation.schema): slot.annotation.schema
+        for slot in declaration.slots
+    }
+    places = {key: index for index, key in enumerate(types)}
+    fields = {f"f{index}": schema for index, schema in enumerate(types.values())}
     closed = {"required": list(fields), "additionalProperties": False}
-    return {"type": "object", "properties": fields, **closed}
-
-
-def _template_values(declaration: Declaration) -> dict[str, Any]:
     slots = [
         {
+            "field": places[repr(slot.annotation.schema)],
             "before": slot.annotation.before,
             "after": slot.annotation.after,
             "docstring": slot.docstring,
         }
         for slot in declaration.slots
     ]
-    return {
+    values = {
         "name": declaration.name,
         "form": declaration.form,
         "docstring": declaration.docstring,
         "slots": slots,
     }
+    return {"type": "object", "properties": fields, **closed}, values

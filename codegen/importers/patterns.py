@@ -2,7 +2,7 @@
 
 import re
 
-from ..runtime.exact import compile_schema
+from ..jsonschema.formats import is_pattern
 from .found import Place, shown
 
 _CLASS = re.compile(r"\\.|(\[(?:\\.|[^\\\]])*\]?)", re.DOTALL)
@@ -11,12 +11,12 @@ _HYPHEN = re.compile(r"(\\[wdsWDS])-(?!\])|\\.|(?<![\[^])(-)(?=\\[wdsWDS])", re.
 
 
 def checked(pattern: str, place: Place) -> str:
-    if _compiles(pattern):
+    if is_pattern(pattern):
         return pattern
     mended = _CLASS.sub(
         lambda m: _HYPHEN.sub(_escaped, m[1]) if m[1] else m[0], pattern
     )
-    if _compiles(mended):
+    if is_pattern(mended):
         message = f"escaped a hyphen in the pattern {shown(pattern)}"
         place.say("import-repaired", message, "check that it means a hyphen")
     else:
@@ -27,11 +27,3 @@ def checked(pattern: str, place: Place) -> str:
 
 def _escaped(found: re.Match[str]) -> str:
     return f"{found[1] or ''}\\-" if found[1] or found[2] else found[0]
-
-
-def _compiles(pattern: str) -> bool:
-    try:
-        compile_schema({"pattern": pattern})
-    except ValueError:
-        return False
-    return True

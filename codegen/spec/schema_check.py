@@ -1,14 +1,12 @@
 """Checks each keyword of a schema, and removes the bad ones so that later stages can go on."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 from ..diagnostics import Mark, did_you_mean
 from ..jsonschema import keywords as k
 from ..jsonschema.document import Map, Seq
-from ..jsonschema.formats import CHECKED_FORMATS
-from ..runtime.exact import compile_schema
+from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
 from ..runtime.kinds import kind_of
 from .near_misses import warn_of_near_misses
 from .problems import Problems
@@ -217,17 +215,8 @@ def _mend_type(schema: Map, problems: Problems) -> bool:
 
 
 def _is_regex(pattern: str, mark: Mark, problems: Problems) -> bool:
-    if not _compiles(pattern):
+    if not is_pattern(pattern):
         fixes = (fix for sign, fix in _REGEX_FIXES.items() if sign in pattern)
         fix = next(fixes, "write an ECMA-262 regex, and check its brackets")
         problems.add("bad-pattern", "this is not a valid regex", mark, fix)
-    return _compiles(pattern)
-
-
-@lru_cache(maxsize=1024)
-def _compiles(pattern: str) -> bool:
-    try:
-        compile_schema({"pattern": pattern})
-    except ValueError:
-        return False
-    return True
+    return is_pattern(pattern)

@@ -13,7 +13,7 @@ from typing import Any
 from .exact import compile_schema
 from .faults import Fault, Path, shown
 from .kinds import broad, kind_of
-from .phrases import LIMITS, one_of, phrase
+from .phrases import LIMITS, one_of, only_required, phrase
 
 MAX_FAULTS = 20
 _LISTED = 20
@@ -56,8 +56,9 @@ class Explainer:
             yield _in_own_words(node, keyword, fault, path)
         if silent:  # only keywords that depend on the others, such as unevaluated*
             for error in self._validator(node).iter_errors(value):
-                fault = Fault(path, error.message[-200:])
-                yield _in_own_words(node, str(error.schema_path[-1]), fault, path)
+                keyword = str(error.schema_path[-1])
+                for fault in _of_error(keyword, error, path):
+                    yield _in_own_words(node, keyword, fault, path)
 
     def _by_keyword(
         self, node: Any, value: Any, path: Path
@@ -109,6 +110,8 @@ class Explainer:
                     else "be"
                 )
                 yield Fault(path, f"must {verb} {phrase(keyword, given)}")
+            elif keyword == "not" and (keys := only_required(given)):
+                yield Fault(path, f"must not have {_listed_keys(keys)}")
             elif keyword == "not":
                 yield Fault(path, f"must not match {shown(given, 200)}")
             elif keyword in ("enum", "const"):
@@ -160,10 +163,13 @@ class Explainer:
                 yield schema
 
     def _of_union(self, branches: list[Any], value: Any, path: Path) -> Iterator[Fault]:
-        if any(self._passes(branch, value) for branch in branches):
-            yield Fault(
-                path, "matches several alternatives", "make it match exactly one"
-            )
+        if met := [branch for branch in branches if self._passes(branch, value)]:
+            needs = [set(self._head(branch).get("required", ())) for branch in met]
+            own = [sorted(keys - set.intersection(*needs)) for keys in needs]
+            fix = "make it match exactly one"
+            if all(own):
+                fix = f"give only one of {', '.join(map(_listed_keys, own))}"
+            yield Fault(path, "matches several alternatives", fix)
             return
         heads = [self._head(branch) for branch in branches]
         if all("enum" in head or "const" in head for head in heads):
@@ -186,6 +192,8 @@ class Explainer:
                     continue
                 every = [v for found in tags for v in found[key]]
                 if key not in value:
+                    if not all(key in head.get("required", ()) for _, head in near):
+                        continue
                     yield Fault((*path, key), "is required", f"give {one_of(every)}")
                     return
                 if value[key] not in every:
@@ -199,10 +207,7 @@ class Explainer:
                 [k for k in h.get("required", []) if k not in value] for _, h in near
             ]
             if len(near) > 1 and all(missing):
-                options = " or ".join(
-                    " and ".join(map(shown, keys)) for keys in missing
-                )
-                yield Fault(path, f"needs {options}")
+                yield Fault(path, f"needs {' or '.join(map(_listed_keys, missing))}")
                 return
             near = [
                 pair for pair, keys in zip(near, missing, strict=True) if not keys
@@ -224,6 +229,17 @@ class Explainer:
     def _tags(self, head: dict[str, Any]) -> dict[str, list[Any]]:
         fields = {k: self._head(v) for k, v in head.get("properties", {}).items()}
         return {k: _values(v) for k, v in fields.items() if "enum" in v or "const" in v}
+
+
+def _of_error(keyword: str, error: Any, path: Path) -> list[Fault]:
+    if keyword != "unevaluatedProperties":
+        return [Fault(path, error.message[-200:])]
+    words = "is not allowed beside the other keys and values", "leave it out"
+    return [Fault((*path, key), *words) for key in error.kind.unexpected]
+
+
+def _listed_keys(keys: list[str]) -> str:
+    return shown(keys[0]) if len(keys) == 1 else f"({' and '.join(map(shown, keys))})"
 
 
 def _types(node: dict[str, Any]) -> list[str]:

@@ -58,6 +58,14 @@ def _is_none(value: object) -> bool:
     return value is None
 
 
+def _is_absent(value: object) -> bool:
+    return value is ABSENT
+
+
+def _drop_default(schema: dict[str, Any]) -> None:
+    schema.pop("default", None)
+
+
 def _boolean(wanted: bool) -> BeforeValidator:
     def check(value: _T) -> _T:
         if isinstance(value, bool) is not wanted:
@@ -71,6 +79,11 @@ Omittable: TypeAlias = Annotated[
     _T | None, AfterValidator(_refuse_null), Field(exclude_if=_is_none)
 ]
 """A field that may be left out, and then reads as None, but that is never null."""
+
+OrAbsent: TypeAlias = Annotated[
+    _T | Absent, Field(exclude_if=_is_absent, json_schema_extra=_drop_default)
+]
+"""A field that may be null, and reads as ABSENT if it is left out."""
 
 Number: TypeAlias = Annotated[
     float, GetPydanticSchema(lambda _, handler: handler(int | float))

@@ -42,3 +42,9 @@ def phrase(keyword: str, value: Any) -> str:
 def one_of(values: Sequence[Any]) -> str:
     listed = ", ".join(map(literal, values))
     return f"exactly {listed}" if len(values) == 1 else f"one of {listed}"
+
+
+def only_required(schema: Any) -> list[str]:
+    """The keys that a schema requires, if it asks for nothing else."""
+    asks_more = not isinstance(schema, dict) or schema.keys() != {"required"}
+    return [] if asks_more else list(schema["required"])

@@ -99,6 +99,8 @@ class Tool(Generic[ArgsT, ReturnT]):
 
     def _on(self, target: Target) -> dict[str, Any]:
         """What was built for this tool on a target; empty where it goes out as it is."""
+        if isinstance(target, str):
+            raise TypeError(f"give the target itself, such as targets.{target}")
         found: dict[str, Any] = self._toolset.targets[target.name].get(self.name, {})
         return found
 
