@@ -15,8 +15,8 @@ import atheris
 with atheris.instrument_imports(include=["codegen"]):
     from codegen.config import TargetSetting
     from codegen.diagnostics import Mark
-    from codegen.emit.declarations import Declarer
     from codegen.emit.envelopes import entry
+    from codegen.emit.module import module_source
     from codegen.jsonschema.keywords import KEYWORDS, walk
     from codegen.lower.targets import BUILT_IN, resolve_targets
     from codegen.lower.toolset import Lowerer
@@ -68,7 +68,10 @@ def compile_one(data: bytes) -> None:
     ).toolset
     if toolset is None:
         return
-    list(Declarer(toolset).declarations())
+    exec(
+        compile(module_source(toolset), "s.py", "exec"),
+        {"__name__": "generated.s", "__package__": "generated"},
+    )
     lowerer = Lowerer(toolset)
     for target in TARGETS:
         for tool, lowered in zip(toolset.tools, lowerer.tools(target), strict=True):

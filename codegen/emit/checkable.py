@@ -31,6 +31,7 @@ _PLAIN_REGEX = re.compile(
     rf"(?:[^\\.\[\]{{}}(\x00-\x1f]|{_ESCAPED}|\((?:\?:|(?!\?))|\{{\d{{1,3}}(?:,\d{{0,3}})?\}}"
     rf"|\[\^?+(?:(?!--|&&|~~)[^\\\[\]\x00-\x1f]|{_ESCAPED})++\])*+"
 )
+_STACKED_QUANTIFIERS = re.compile(r"[*+?}][*+{]")
 
 
 def is_exact(shape: Shape) -> bool:
@@ -93,7 +94,7 @@ def checked_limits(node: Type) -> Keywords:
 
 @lru_cache(maxsize=1024)
 def _is_plain(pattern: str) -> bool:
-    if not _PLAIN_REGEX.fullmatch(pattern):
+    if not _PLAIN_REGEX.fullmatch(pattern) or _STACKED_QUANTIFIERS.search(pattern):
         return False
     try:
         SchemaValidator(core_schema.str_schema(pattern=pattern))

@@ -1,7 +1,8 @@
 """Compiles one spec file. Each is built by itself, so they can be cached and shared among cores."""
 
 import gc
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..cache import digest
@@ -16,8 +17,6 @@ from ..spec.files import SpecFolder
 from ..spec.toolset import load_toolset
 from .project import allow_deep_schemas
 from .roster import Member, roster
-
-_OBJECTS_PER_COLLECTION = 100_000
 
 
 class Unit(NamedTuple):
@@ -50,6 +49,19 @@ def stage_files(output: Output, files: Iterable[tuple[str, str]]) -> dict[str, s
     return digests
 
 
+@contextmanager
+def _collected_at_the_end() -> Iterator[None]:
+    """The collector would walk the growing trees again and again, for a quarter of the time."""
+    gc.disable()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.collect()
+        gc.unfreeze()
+        gc.enable()
+
+
 class Compiler:
     def __init__(self, job: Job) -> None:
         allow_deep_schemas()
@@ -58,16 +70,8 @@ class Compiler:
         self._folder = SpecFolder(job.config.specs, job.specs, job.specs.__getitem__)
 
     def unit(self, path: str, contested: Collection[str]) -> Unit:
-        # The collector would walk the growing trees again and again, for a quarter of the time.
-        usual = gc.get_threshold()
-        gc.set_threshold(_OBJECTS_PER_COLLECTION, *usual[1:])
-        gc.freeze()
-        try:
+        with _collected_at_the_end():
             return self._unit(path, contested)
-        finally:
-            gc.collect()
-            gc.unfreeze()
-            gc.set_threshold(*usual)
 
     def _unit(self, path: str, contested: Collection[str]) -> Unit:
         job = self._job

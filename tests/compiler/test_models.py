@@ -330,6 +330,29 @@ def test_odd_combinations_stay_sayable(build, fields, call):
         assert_sayable(pkg.s.TOOLS["t"], getattr(pkg.targets, target), [call])
 
 
+def test_patterns_mean_what_jsonschema_rs_takes_them_to(build):
+    patterns = [
+        "^a$",
+        r"^\d+$",
+        r"^\w$",
+        "^.$",
+        "^[a-c'\"]{1,2}$",
+        "a?{2}",
+        "^(?!a)",
+        "^😀$",
+    ]
+    fields = {pattern: {"type": "string", "pattern": pattern} for pattern in patterns}
+    tools = {
+        name: {"parameters": {"properties": {"a": field}}}
+        for name, field in fields.items()
+    }
+    for pattern, tool in build({"s": {"tools": tools}}).s.TOOLS.items():
+        for text in ("", "a", "a\n", "\r", "٣", "é", "'\"", "a{2}", "😀"):
+            assert bool(parsed(tool, {"a": text})) is oracle(fields[pattern]).is_valid(
+                text
+            )
+
+
 def test_adding_a_tool_renames_no_class(project):
     def classes(*names):
         inner = {"type": "object", "properties": {"a": {"type": "string"}}}
