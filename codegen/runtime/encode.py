@@ -68,6 +68,9 @@ class _Encoder:
         kind = broad(kind_of(value))
         near = [case for case in cases if kind in case["kinds"]]
         if len(near) > 1:
+            for case in near:
+                if _has_tags(case, value) and not any(self.misfit(case["fits"], value)):
+                    return case.get("step")
             near.sort(key=lambda case: self.misfit(case.get("fits", {}), value))
         return near[0].get("step") if near else None
 
@@ -78,3 +81,9 @@ class _Encoder:
             return False, False
         keywords = (error.schema_path[-1] for error in validator.iter_errors(value))
         return True, any(keyword != "additionalProperties" for keyword in keywords)
+
+
+def _has_tags(case: dict[str, Any], value: Any) -> bool:
+    """A cheap hint, which spares trying every variant of a large tagged union."""
+    tags = case.get("tags", {}).items()
+    return bool(tags) and all(value.get(key) in allowed for key, allowed in tags)

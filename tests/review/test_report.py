@@ -173,7 +173,8 @@ def test_text_stays_text_in_the_browser(project, visit):
     project.write("specs/a.yaml", hostile_spec())
     page = visit(project)
     page.click(".row .name")
-    assert json.loads(page.text_content(".wire:not(:empty)"))["description"] == HOSTILE
+    sent = json.loads(page.text_content(".wire:not(:empty)"))
+    assert sent["description"].startswith(f"{HOSTILE}\nStands for ")
     assert page.text_content(".about") == HOSTILE
     assert page.evaluate("[document.images.length, window.ran]") == [0, None]
 

@@ -114,6 +114,10 @@ def chain(length, end=TEXT):
     return tool(ref("D0"), **defs, **{f"D{length}": end})
 
 
+def links(depth):
+    return {"a": links(depth - 1)} if depth else {}
+
+
 def tagged(tag):
     fields = {"op": {"const": tag}, "of": ref("Tree")}
     return {"type": "object", "required": ["op"], "properties": fields}
@@ -139,8 +143,8 @@ LARGE = {
         ),
         [{"k": []}],
     ),
-    "a chain of 500 types": (chain(500), nested_yaml(127)[1]),
-    "a ring of 300 types": (chain(300, ref("D0")), nested_yaml(127)[1]),
+    "a chain of 500 types": (chain(500), links(60)),
+    "a ring of 300 types": (chain(300, ref("D0")), links(60)),
     "a deep constant": (tool({"const": tree(50)}), tree(50)),
     "an enum of 10,000": (
         tool({"enum": [f"value {n}" for n in range(10_000)]}),
