@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection, Container, Iterable
 
 RESERVED_TOOLSETS = frozenset(
-    "targets schemas reports integrations stores testing _runtime _data".split()
+    "targets schemas reports integrations stores testing _runtime _data _keys".split()
 )
 # What a generated module imports or defines besides the users' types.
 RESERVED_CLASSES = frozenset(

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 from typing_extensions import TypeAliasType
@@ -85,28 +85,11 @@ class UpdateRecordArgs(Model):
 _TOOLSET = Toolset("database")
 
 if TYPE_CHECKING:
-
-    class _Tools(dict[str, Tool[Any, Any]]):
-        @overload
-        def __getitem__(
-            self, key: Literal["query_user"]
-        ) -> Tool[QueryUserArgs, User]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["query_order"]
-        ) -> Tool[QueryOrderArgs, QueryOrderResult]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["update_record"]
-        ) -> Tool[UpdateRecordArgs, Update]: ...
-        @overload
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-
+    from ._keys.database import Tools as _tools
 else:
-    _Tools = dict
+    _tools = dict
 
-TOOLS = _Tools(
+TOOLS = _tools(
     {
         "query_user": Tool(
             _TOOLSET,

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
@@ -49,28 +49,11 @@ ListFilesResult: TypeAlias = list[Entry]
 _TOOLSET = Toolset("files")
 
 if TYPE_CHECKING:
-
-    class _Tools(dict[str, Tool[Any, Any]]):
-        @overload
-        def __getitem__(
-            self, key: Literal["read_file"]
-        ) -> Tool[ReadFileArgs, ReadFileResult]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["write_file"]
-        ) -> Tool[WriteFileArgs, Written]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["list_files"]
-        ) -> Tool[ListFilesArgs, ListFilesResult]: ...
-        @overload
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-
+    from ._keys.files import Tools as _tools
 else:
-    _Tools = dict
+    _tools = dict
 
-TOOLS = _Tools(
+TOOLS = _tools(
     {
         "read_file": Tool(
             _TOOLSET,

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
@@ -55,24 +55,11 @@ class GetForecastArgs(Model):
 _TOOLSET = Toolset("weather")
 
 if TYPE_CHECKING:
-
-    class _Tools(dict[str, Tool[Any, Any]]):
-        @overload
-        def __getitem__(
-            self, key: Literal["get_weather"]
-        ) -> Tool[GetWeatherArgs, Report]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["get_forecast"]
-        ) -> Tool[GetForecastArgs, Forecast]: ...
-        @overload
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-
+    from ._keys.weather import Tools as _tools
 else:
-    _Tools = dict
+    _tools = dict
 
-TOOLS = _Tools(
+TOOLS = _tools(
     {
         "get_weather": Tool(
             _TOOLSET,

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Annotated, Protocol, TypeAlias
 
 from pydantic import Field
 
@@ -44,24 +44,11 @@ class FetchUrlArgs(Model):
 _TOOLSET = Toolset("web")
 
 if TYPE_CHECKING:
-
-    class _Tools(dict[str, Tool[Any, Any]]):
-        @overload
-        def __getitem__(
-            self, key: Literal["search_web"]
-        ) -> Tool[SearchWebArgs, SearchWebResult]: ...
-        @overload
-        def __getitem__(
-            self, key: Literal["fetch_url"]
-        ) -> Tool[FetchUrlArgs, Page]: ...
-        @overload
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-        def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-
+    from ._keys.web import Tools as _tools
 else:
-    _Tools = dict
+    _tools = dict
 
-TOOLS = _Tools(
+TOOLS = _tools(
     {
         "search_web": Tool(
             _TOOLSET,

@@ -8,6 +8,7 @@ from ..ir import Tool, Toolset
 from ..runtime.policy import Policy
 from .checkable import is_exact
 from .declarations import Declarer
+from .keys import has_typed_keys
 from .methods import Method, methods
 from .models import models_source
 from .python_text import docstring, formatted, import_lines, literal, used_names
@@ -18,7 +19,7 @@ _HOMES = {
     for home, names in {
         "abc": "abstractmethod",
         "collections.abc": "Awaitable",
-        "typing": "TYPE_CHECKING Annotated Any Literal Protocol TypeAlias overload",
+        "typing": "TYPE_CHECKING Annotated Any Literal Protocol TypeAlias",
         "pydantic": "Field",
         "typing_extensions": "TypeAliasType",
         "._runtime.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent",
@@ -28,7 +29,6 @@ _HOMES = {
     }.items()
     for name in names.split()
 }
-_MAX_OVERLOADS = 50  # mypy compares each with each
 _DEFAULT_POLICY = asdict(Policy())
 
 
@@ -39,7 +39,8 @@ def module_source(toolset: Toolset) -> str:
         "tools.py",
         toolset=literal(toolset.name),
         methods=values,
-        typed_keys=len(values) <= _MAX_OVERLOADS,
+        module=toolset.name,
+        typed_keys=has_typed_keys(toolset),
     )
     used = used_names(f"{models}\n{tools}")
     shared = sorted(

@@ -41,6 +41,7 @@ def package_files(
         yield f"_runtime/{path.relative_to(_RUNTIME).as_posix()}", path.read_text(
             "utf-8"
         )
+    yield "_keys/__init__.py", render("header")
     yield "py.typed", ""
     yield ".gitattributes", render("gitattributes")
 

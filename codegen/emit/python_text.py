@@ -57,10 +57,14 @@ def _escape(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def _portable(found: re.Match[str]) -> str:
+def portable(source: str) -> str:
     """What `repr` escapes depends on Python's Unicode version. Each carries 3.2's tables."""
-    category = unicodedata.ucd_3_2_0.category(found[0])
-    return _escape(found[0]) if category[0] in "CZ" else found[0]
+
+    def spelled(found: re.Match[str]) -> str:
+        category = unicodedata.ucd_3_2_0.category(found[0])
+        return _escape(found[0]) if category[0] in "CZ" else found[0]
+
+    return re.sub(r"[^\x00-\x7f]", spelled, source)
 
 
 def used_names(source: str) -> set[str]:
@@ -104,5 +108,4 @@ def import_lines(names: Iterable[str], homes: Mapping[str, str]) -> str:
 
 def formatted(source: str) -> str:
     # `format_str` makes a second pass, which takes as long and changes nothing in such code.
-    source = re.sub(r"[^\x00-\x7f]", _portable, source)
-    return black._format_str_once(source, mode=_MODE)
+    return black._format_str_once(portable(source), mode=_MODE)

@@ -11,6 +11,7 @@ from ..ir import Tool, Toolset
 from ..ir.lowered import Endpoint, LoweredTool, Tally
 from . import envelopes
 from .index import selection_index
+from .keys import has_typed_keys, keys_source
 from .module import module_source
 from .report import report_text
 
@@ -45,6 +46,8 @@ def toolset_files(
     yield f"{name}.py", module_source(toolset)
     if not toolset.tools:
         return
+    if has_typed_keys(toolset):
+        yield f"_keys/{name}.py", keys_source(toolset)
     for on in targets:
         value = envelopes.request_value(on.entries, on.endpoint)
         yield f"schemas/{on.endpoint.name}/{name}.json", json_text(value)

@@ -12,8 +12,9 @@ from ..emit.toolset import OnTarget, toolset_files
 from ..ir.lowered import Tally
 from ..lower.targets import resolve_targets
 from ..lower.toolset import Lowerer, findings
+from ..names import toolset_problem
 from ..output import Output
-from ..spec.files import SpecFolder
+from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
 from .project import allow_deep_schemas
 from .roster import Member, roster
@@ -86,7 +87,8 @@ class Compiler:
                 targets.append(OnTarget(toolset, target.endpoint, tools))
         found = job.config.levels.apply(found)
         found = [one for one in found if job.with_notes or one.severity != "note"]
-        if not toolset or has_errors(found):
+        misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
+        if not toolset or misnamed or has_errors(found):
             return Unit(found, {}, {}, {}, [], [])
         return Unit(
             diagnostics=found,

@@ -106,9 +106,19 @@ def test_all_problems_come_together_with_their_source_lines(project):
     assert not (project.root / "generated").exists()
 
 
-@pytest.mark.parametrize("name", ["targets", "class", "_runtime", "testing"])
+@pytest.mark.parametrize("name", ["targets", "class", "_runtime", "_keys", "testing"])
 def test_a_reserved_toolset_name_is_refused(project, name):
     project.write_specs({name: GOOD})
+    assert [one["id"] for one in problems(project)] == ["bad-toolset-name"]
+
+
+def test_a_file_that_takes_a_type_from_a_misnamed_one_is_not_compiled(project):
+    page = {"type": "object", "properties": {"size": {"type": "integer"}}}
+    parameters = {"properties": {"page": {"$ref": "class.yaml#/$defs/Page"}}}
+    tool = {"description": "Lists.", "parameters": parameters}
+    project.write_specs(
+        {"class": {"$defs": {"Page": page}}, "a": {"tools": {"t": tool}}}
+    )
     assert [one["id"] for one in problems(project)] == ["bad-toolset-name"]
 
 

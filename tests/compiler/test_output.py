@@ -27,11 +27,10 @@ def built(project):
 
 
 def identities(project):
-    paths = (project.root / "generated").rglob("*")
+    top = project.root / "generated"
     return {
-        p.name: (p.stat().st_ino, p.stat().st_mtime_ns)
-        for p in paths
-        if p.suffix == ".py"
+        p.relative_to(top).as_posix(): (p.stat().st_ino, p.stat().st_mtime_ns)
+        for p in top.rglob("*.py")
     }
 
 
