@@ -15,7 +15,7 @@ check: $(VENV)/.compiler
 test: $(VENV)/.tests
 	$(BIN)/pytest -q -n auto
 
-lint: $(VENV)/.tests
+lint: $(VENV)/.ci
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet --diff .
 	$(BIN)/mypy
