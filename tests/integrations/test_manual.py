@@ -13,6 +13,7 @@ import pytest
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
 from tests.support.servers import Say, clients, serve
+from tests.support.stdio import stdio
 
 pytestmark = pytest.mark.external
 
@@ -43,7 +44,7 @@ def test_an_agent(example):
 
 
 def test_the_desktop_clients_entry(tmp_path):
-    from mcp import Client, StdioServerParameters
+    from mcp import Client
 
     page = blocks(PAGES / "mcp.md")
     folder = tmp_path / "project"
@@ -57,7 +58,7 @@ def test_the_desktop_clients_entry(tmp_path):
     ]
 
     async def main():
-        async with Client(StdioServerParameters(**entry, cwd=tmp_path)) as client:
+        async with Client(stdio(**entry, cwd=tmp_path)) as client:
             return await client.call_tool("get_weather", {"city": "Paris"})
 
     assert asyncio.run(main()).structured_content["temperature"] == 17.5

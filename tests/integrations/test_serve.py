@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from codegen.cli import serve
+from tests.support.stdio import stdio
 
 TOOLBAKE = str(Path(sys.executable).with_name("toolbake"))
 ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
@@ -37,11 +38,9 @@ def exercise(server, mode):
 @pytest.mark.external
 @pytest.mark.parametrize("mode", ERAS)
 def test_stdio_from_another_folder(app, tmp_path_factory, mode):
-    from mcp import StdioServerParameters
-
     words = ["serve", f"{app}:tools", "--name", "sample"]
     elsewhere = tmp_path_factory.mktemp("elsewhere")
-    exercise(StdioServerParameters(command=TOOLBAKE, args=words, cwd=elsewhere), mode)
+    exercise(stdio(command=TOOLBAKE, args=words, cwd=elsewhere), mode)
 
 
 @contextmanager
