@@ -30,6 +30,7 @@ from ..locate import spec_files
 from ..names import module_name, toolset_name, toolset_problem
 from ..output import write_whole
 from ..pipeline.project import check_spec_text
+from .options import seconds
 from .printing import print_diagnostics, printable
 
 _ONLY_FOR = {
@@ -67,7 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--timeout",
-        type=_seconds,
+        type=seconds,
         default=60,
         metavar="SECONDS",
         help="how long the server has to list its tools (default: 60)",
@@ -79,12 +80,6 @@ def _header(text: str) -> tuple[str, str]:
     if not found:  # the text is not repeated, as it can hold a key
         raise argparse.ArgumentTypeError('write it as "Name: value", in ASCII')
     return found[1], found[2].strip()
-
-
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
-        raise argparse.ArgumentTypeError("give a number of seconds above 0")
-    return float(text)
 
 
 def run(options: argparse.Namespace) -> int:

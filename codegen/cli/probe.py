@@ -9,7 +9,6 @@ runs. The address, model and key variable are the target's base_url, model and a
 """
 
 import argparse
-import re
 import sys
 from collections.abc import Sequence
 
@@ -19,13 +18,13 @@ from ..ir.lowered import Endpoint
 from ..lower.targets import resolve_targets
 from ..probe import Outcome, Settings, probe
 from ..probe.package import GENERATE, chosen_tools, loaded
+from .options import seconds
 from .printing import paint, print_diagnostics, printable
 
 _PROMPT = (
     "This is a test of your tools. Call one of them now, with plausible arguments "
     "that you make up. Ask no questions."
 )
-_MOST_SECONDS = 86_400
 _HEADINGS = ("TARGET", "MODEL", "TOOLS TAKEN", "VALID CALLS", "CALLED", "RESULT")
 
 
@@ -48,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--timeout",
-        type=_seconds,
+        type=seconds,
         default=120,
         metavar="SECONDS",
         help="how long to wait for each reply (default: 120)",
@@ -64,14 +63,6 @@ def _text(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("it is empty")
     return text
-
-
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= _MOST_SECONDS:
-        raise argparse.ArgumentTypeError(
-            "give a number of seconds above 0, up to a day"
-        )
-    return float(text)
 
 
 def run(options: argparse.Namespace) -> int:

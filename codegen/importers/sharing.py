@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from ..jsonschema.graph import reachable
 from ..jsonschema.keywords import map_children, walk
 from ..names import RESERVED_CLASSES, class_name
 from .found import Definition, mapping_of, text_of
@@ -24,15 +25,9 @@ def referenced(schema: Any) -> Iterator[Definition]:
         yield from (node["$ref"] for node in walk(schema) if "$ref" in node)
 
 
-def reachable(schemas: Iterable[Any]) -> list[Definition]:
-    found = list(dict.fromkeys(d for schema in schemas for d in referenced(schema)))
-    seen = set(found)
-    for definition in found:  # grows as it is read
-        for below in referenced(definition.schema):
-            if below not in seen:
-                seen.add(below)
-                found.append(below)
-    return found
+def used_by(schemas: Iterable[Any]) -> list[Definition]:
+    starts = (found for schema in schemas for found in referenced(schema))
+    return reachable(starts, lambda definition: referenced(definition.schema))
 
 
 def laid_out(entries: Entries) -> tuple[Schema, Entries]:
@@ -40,7 +35,7 @@ def laid_out(entries: Entries) -> tuple[Schema, Entries]:
     roots = [
         entry[side] for entry in entries.values() for side in _SIDES if side in entry
     ]
-    twins = _merged(reachable(roots))
+    twins = _merged(used_by(roots))
     lifter = _Lifter(twins)
     for definition in dict.fromkeys(twins.values()):
         lifter.count(definition.schema, definition.name, definition.name, whole=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..diagnostics import Diagnostic
 from .found import Harvest, Tool, shown
-from .sharing import laid_out, reachable
+from .sharing import laid_out, used_by
 from .yaml_text import yaml_text
 
 Check = Callable[[str], Sequence[Diagnostic]]
@@ -49,7 +49,7 @@ def compose(harvest: Harvest, editor_schema: str, check: Check) -> Spec:
 
 def _readable(tool: Tool, said: list[Diagnostic]) -> Tool | None:
     for side, own in ("parameters", tool.notes), ("returns", tool.result_notes):
-        below = reachable([tool.entry.get(side)])
+        below = used_by([tool.entry.get(side)])
         notes = [*own, *(note for definition in below for note in definition.notes)]
         errors = [note for note in notes if note.severity == "error"]
         if errors and side == "parameters":

@@ -1,12 +1,13 @@
 """Reach and cycles among names that refer to each other. Nothing here recurses."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
 
 Edges: TypeAlias = Callable[[str], Iterable[str]]
+T = TypeVar("T", bound=Hashable)
 
 
-def reachable(starts: Iterable[str], edges: Edges) -> list[str]:
+def reachable(starts: Iterable[T], edges: Callable[[T], Iterable[T]]) -> list[T]:
     """`starts` and all that they lead to, nearest first."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
