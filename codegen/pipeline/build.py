@@ -2,32 +2,26 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from filelock import FileLock
 
 from .. import cache
 from ..config import Config, load_config
-from ..diagnostics import Failure, Mark, has_errors
+from ..diagnostics import Failure, has_errors
 from ..emit.package import package_files
 from ..emit.toolset import json_text
 from ..lower.targets import resolve_targets
-from ..lower.toolset import contested_names
-from ..names import portable_name
 from ..output import MANIFEST, Output
 from ..spec.editor_schema import editor_schema
 from ..spec.files import module_of
+from .incremental import Progress, current_units, remember
 from .project import settled, spec_folder
-from .roster import Member, across_toolsets
-from .unit import Job, Unit, stage_files
-from .workers import compiled
-
-Progress: TypeAlias = Callable[[int, int], None]
-"""Is told how many files are done, and how many there are to compile."""
+from .roster import across_toolsets
+from .unit import Job, stage_files
 
 
 @dataclass(frozen=True)
@@ -82,19 +76,7 @@ def _build(
     }
     key = [cache.toolchain(), str(config.root), settings, with_notes]
 
-    stored = cache.load(config.root, "units")
-    units = dict(_still_fresh(stored[1], job)) if stored and stored[0] == key else {}
-    stale: dict[str, list[str]] = {path: [] for path in specs if path not in units}
-    while stale or (stale := _miscontested(units)):
-        progress(0, len(stale))
-        for done, (path, unit) in enumerate(compiled(job, stale), 1):
-            units[path] = unit
-            progress(done, len(stale))
-        stale = {}
-        if not all(unit.files for unit in units.values()):
-            break
-
-    units = {path: units[path] for path in specs}
+    units = current_units(job, key, progress)
     found = [
         *folder.name_problems(),
         *(d for u in units.values() for d in u.diagnostics),
@@ -104,7 +86,7 @@ def _build(
     found = settled(config, found)
     if has_errors(found):
         raise Failure(*found)
-    cache.save(config.root, "units", [key, units])
+    remember(job, key, units)
 
     shared = package_files(map(module_of, specs), endpoints)
     files = stage_files(
@@ -131,33 +113,3 @@ def _build(
         outcome=cache.Outcome(found, tallies, str(config.output)),
     )
     return Build(job.output, files, stamp)
-
-
-def _still_fresh(stored: Mapping[str, Any], job: Job) -> Iterator[tuple[str, Unit]]:
-    digests = {path: cache.digest(data) for path, data in job.specs.items()}
-    for path, fields in stored.items():
-        unit = Unit(*fields)
-        outputs = (
-            (job.output.folder / name, known) for name, known in unit.files.items()
-        )
-        if unit.reads.items() <= digests.items() and all(
-            cache.file_digest(file) == known for file, known in outputs
-        ):
-            members = [
-                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5])]) for m in fields[4]
-            ]
-            diagnostics = list(map(cache.revived, fields[0]))
-            yield path, unit._replace(diagnostics=diagnostics, members=members)
-
-
-def _miscontested(units: Mapping[str, Unit]) -> dict[str, list[str]]:
-    """The files whose tools would be renamed to a spelling that another tool comes to as well."""
-    contested = contested_names(m.name for unit in units.values() for m in unit.members)
-    found = {}
-    for path, unit in units.items():
-        renamed = {
-            p for m in unit.members if (p := portable_name(m.name, "tool")) != m.name
-        }
-        if (wanted := sorted(renamed & contested)) != unit.contested:
-            found[path] = wanted
-    return found
