@@ -8,7 +8,7 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from .exact import compile_schema
 from .faults import Fault, Path, shown
@@ -17,6 +17,8 @@ from .phrases import LIMITS, one_of, only_required, phrase
 
 MAX_FAULTS = 20
 _LISTED = 20
+_Branches: TypeAlias = list[tuple[Any, dict[str, Any]]]
+"""Branches of a union, each with its head."""
 
 
 class Explainer:
@@ -164,58 +166,61 @@ class Explainer:
 
     def _of_union(self, branches: list[Any], value: Any, path: Path) -> Iterator[Fault]:
         if met := [branch for branch in branches if self._passes(branch, value)]:
-            needs = [set(self._head(branch).get("required", ())) for branch in met]
-            own = [sorted(keys - set.intersection(*needs)) for keys in needs]
-            fix = "make it match exactly one"
-            if all(own):
-                fix = f"give only one of {', '.join(map(_listed_keys, own))}"
-            yield Fault(path, "matches several alternatives", fix)
+            yield _ambiguous(list(map(self._head, met)), path)
             return
         heads = [self._head(branch) for branch in branches]
-        if all("enum" in head or "const" in head for head in heads):
-            yield _not_listed([v for head in heads for v in _values(head)], value, path)
-            return
         kind = broad(kind_of(value))
         near = [
             (branch, head)
             for branch, head in zip(branches, heads, strict=True)
             if "type" not in head or kind in map(broad, _types(head))
         ]
-        if not near:
+        if all("enum" in head or "const" in head for head in heads):
+            yield _not_listed([v for head in heads for v in _values(head)], value, path)
+        elif not near:
             yield _wrong_type((t for head in heads for t in _types(head)), value, path)
+        elif not isinstance(value, dict) or len(near) == 1:
+            yield from self._faults(near[0][0], value, path)
+        elif isinstance(tagged := self._by_tag(near, value, path), Fault):
+            yield tagged
+        else:
+            yield from self._by_keys(tagged, value, path)
+
+    def _by_tag(
+        self, near: _Branches, value: dict[str, Any], path: Path
+    ) -> _Branches | Fault:
+        """The branches that the value's tag allows, or what is wrong with that tag."""
+        tags = [self._tags(head) for _, head in near]
+        for key in tags[0]:
+            allowed = [found.get(key) for found in tags]
+            if None in allowed or all(each == allowed[0] for each in allowed):
+                continue
+            every = [v for found in tags for v in found[key]]
+            if key in value:
+                pairs = zip(near, tags, strict=True)
+                chosen = [branch for branch, own in pairs if value[key] in own[key]]
+                return chosen or _not_listed(every, value[key], (*path, key))
+            if all(key in head.get("required", ()) for _, head in near):
+                return Fault((*path, key), "is required", f"give {one_of(every)}")
+        return near
+
+    def _by_keys(
+        self, near: _Branches, value: dict[str, Any], path: Path
+    ) -> Iterator[Fault]:
+        """The faults of the branch whose keys are most like the value's."""
+        missing = [
+            [key for key in head.get("required", []) if key not in value]
+            for _, head in near
+        ]
+        if len(near) > 1 and all(missing):
+            yield Fault(path, f"needs {' or '.join(map(_listed_keys, missing))}")
             return
-        if isinstance(value, dict) and len(near) > 1:
-            tags = [self._tags(head) for _, head in near]
-            for key in tags[0]:
-                allowed = [found.get(key) for found in tags]
-                if None in allowed or all(each == allowed[0] for each in allowed):
-                    continue
-                every = [v for found in tags for v in found[key]]
-                if key not in value:
-                    if not all(key in head.get("required", ()) for _, head in near):
-                        continue
-                    yield Fault((*path, key), "is required", f"give {one_of(every)}")
-                    return
-                if value[key] not in every:
-                    yield _not_listed(every, value[key], (*path, key))
-                    return
-                near = [
-                    n for n, t in zip(near, tags, strict=True) if value[key] in t[key]
-                ]
-                break
-            missing = [
-                [k for k in h.get("required", []) if k not in value] for _, h in near
-            ]
-            if len(near) > 1 and all(missing):
-                yield Fault(path, f"needs {' or '.join(map(_listed_keys, missing))}")
-                return
-            near = [
-                pair for pair, keys in zip(near, missing, strict=True) if not keys
-            ] or near
-            near.sort(
-                key=lambda pair: len(value.keys() - pair[1].get("properties", {}))
-            )
-        yield from self._faults(near[0][0], value, path)
+        whole = [pair for pair, keys in zip(near, missing, strict=True) if not keys]
+        branch, _ = min(
+            whole or near,
+            key=lambda pair: len(value.keys() - pair[1].get("properties", {})),
+        )
+        yield from self._faults(branch, value, path)
 
     def _target(self, node: Any) -> Any:
         return self._defs[node["$ref"].rpartition("/")[2]]
@@ -236,6 +241,15 @@ def _of_error(keyword: str, error: Any, path: Path) -> list[Fault]:
         return [Fault(path, error.message[-200:])]
     words = "is not allowed beside the other keys and values", "leave it out"
     return [Fault((*path, key), *words) for key in error.kind.unexpected]
+
+
+def _ambiguous(heads: list[dict[str, Any]], path: Path) -> Fault:
+    needs = [set(head.get("required", ())) for head in heads]
+    own = [sorted(keys - set.intersection(*needs)) for keys in needs]
+    fix = "make it match exactly one"
+    if all(own):
+        fix = f"give only one of {', '.join(map(_listed_keys, own))}"
+    return Fault(path, "matches several alternatives", fix)
 
 
 def _listed_keys(keys: list[str]) -> str:
