@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: generate check test lint bench real-model setup setup-ci
+.PHONY: generate check test lint bench fuzz real-model setup setup-ci
 
 generate: $(VENV)/.compiler
 	$(BIN)/toolbake generate
@@ -24,6 +24,14 @@ lint: $(VENV)/.ci
 # make bench CORPUS=FOLDER takes the tools of FOLDER/*.json in place of made-up ones.
 bench: $(VENV)/.tests
 	$(BIN)/python -m benchmarks $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)
+
+# Only this target needs atheris, which builds on few platforms.
+FUZZ_SECONDS ?= 600
+fuzz: $(VENV)/.tests
+	$(INSTALL) atheris==3.0.0
+	for harness in specs importers replies streams; do \
+		$(BIN)/python -m fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
 
 real-model: $(VENV)/.tests
 	bash tests/real_model/run.sh

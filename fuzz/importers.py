@@ -1,6 +1,6 @@
 """Fuzz the importers of tool JSON and OpenAPI with atheris.
 
-    nice -n 19 python fuzz/importers.py -max_total_time=600 -max_len=128 -len_control=0
+    python -m fuzz.importers -max_total_time=600
 
 The input is a list of edits to a seed document: random bytes would rarely get past the
 JSON reader. An import may refuse, but only with diagnostics. What it writes must read
@@ -130,5 +130,7 @@ def one_input(data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    atheris.Setup(sys.argv, one_input)
+    atheris.Setup(
+        [sys.argv[0], "-len_control=0", "-max_len=128", *sys.argv[1:]], one_input
+    )
     atheris.Fuzz()

@@ -1,8 +1,9 @@
 """Fuzz the spec loader, and lowering and emitting behind it, with atheris:
 
-    python -m fuzz.specs FOLDER -max_total_time=600
+    python -m fuzz.specs -max_total_time=600
 
-Bytes are read as a YAML file, or as edits to a random schema. Only diagnostics may come out.
+Bytes are read as a YAML file, grown from the example specs, or as edits to a random schema.
+Only diagnostics may come out.
 """
 
 import json
@@ -39,6 +40,7 @@ ODD: list[Any] = [
     ["a"],
     {},
 ]
+COMMON = Path("specs/common.yaml").read_bytes()
 
 
 def edited(data: Any) -> bytes:
@@ -63,9 +65,9 @@ def compile_one(data: bytes) -> None:
     text = (
         edited(atheris.FuzzedDataProvider(data[1:16])) if data[:1] < b"\x20" else data
     )
-    toolset = load_toolset(
-        SpecFolder(Path(), ["s.yaml"], lambda _: text), "s.yaml"
-    ).toolset
+    files = {"s.yaml": text, "common.yaml": COMMON}
+    folder = SpecFolder(Path(), list(files), files.__getitem__)
+    toolset = load_toolset(folder, "s.yaml").toolset
     if toolset is None:
         return
     exec(
@@ -85,5 +87,8 @@ def compile_one(data: bytes) -> None:
 
 if __name__ == "__main__":
     allow_deep_schemas()
-    atheris.Setup(sys.argv, compile_one)
+    # Left to itself libFuzzer grows inputs slowly, and stays at 4 bytes for minutes.
+    seeds = ",".join(map(str, Path("specs").glob("*.yaml")))
+    options = ["-len_control=0", "-max_len=4096", f"-seed_inputs={seeds}"]
+    atheris.Setup([sys.argv[0], *options, *sys.argv[1:]], compile_one)
     atheris.Fuzz()
