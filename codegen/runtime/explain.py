@@ -7,6 +7,7 @@ every union, which is noise to a model and takes exponential time on recursive u
 import difflib
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -141,8 +142,8 @@ class Explainer:
         for key, member in value.items():
             at = (*path, key)
             for fault in self._faults(node.get("propertyNames", True), key, at):
-                yield "propertyNames", fault._replace(
-                    message=f"as a key, {fault.message}"
+                yield "propertyNames", replace(
+                    fault, message=f"as a key, {fault.message}"
                 )
             schemas = [declared[key]] if key in declared else []
             schemas += self._by_pattern(node, key)
@@ -153,7 +154,7 @@ class Explainer:
                 for fault in self._faults(schema, member, at):
                     omit = member is None and key not in node.get("required", [])
                     yield "properties", (
-                        fault._replace(suggestion="leave it out") if omit else fault
+                        replace(fault, suggestion="leave it out") if omit else fault
                     )
 
     def _by_pattern(self, node: Any, key: str) -> Iterator[Any]:

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
 
 
-class Fault(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Fault:
     path: Path
     message: str
     suggestion: str = ""

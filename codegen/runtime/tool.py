@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .faults import InvalidArguments
 from .model import to_data
@@ -116,6 +117,9 @@ class Tool(Generic[ArgsT, ReturnT]):
         return data
 
 
-class Bound(NamedTuple):
-    tool: Tool[Any, Any]
-    function: Callable[[Any], Any]
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """A tool tied to its handler, for a Toolbox. `bind` makes these."""
+
+    _tool: Tool[Any, Any]
+    _function: Callable[[Any], Any]

@@ -1,5 +1,6 @@
 """Checks defaults and examples against their schemas."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..jsonschema import keywords as k
@@ -14,7 +15,7 @@ def fault(document: dict[str, Any], value: Any) -> str:
     """Why a self-contained schema refuses `value`; empty if it does not."""
     if compile_schema(document).is_valid(value):
         return ""
-    return str(Explainer(document).faults(value)[0]._replace(suggestion=""))
+    return str(replace(Explainer(document).faults(value)[0], suggestion=""))
 
 
 def drop_bad_values(graph: Graph, problems: Problems) -> None:

@@ -146,7 +146,7 @@ class Toolbox:
 def _catalogue(
     named: Mapping[str, Bound], overrides: Mapping[str, Mapping[str, Any]] | None
 ) -> Catalogue:
-    policies = {name: bound.tool.policy for name, bound in named.items()}
+    policies = {name: bound._tool.policy for name, bound in named.items()}
     if overrides is not None:
         from .execution.overrides import overridden
 

@@ -41,6 +41,7 @@ Partial()  # abstract
 weather.TOOLS["get"].parse({}).town  # attr-defined
 weather.TOOLS["get"].bind(repr)  # arg-type
 weather.TOOLS[input()].bind(repr)
+weather.Toolset  # attr-defined
 """
 
 

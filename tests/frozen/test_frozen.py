@@ -16,7 +16,7 @@ from codegen.diagnostics.ids import known
 from tests.support.projects import Project
 
 HERE = Path(__file__).parent
-DIGESTS = {"v1": "b94253e4d97deb6f"}
+DIGESTS = {"v1": "e0d475d69b406d2e"}
 
 
 @pytest.mark.parametrize("release", DIGESTS)

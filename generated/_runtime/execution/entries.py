@@ -19,7 +19,7 @@ class Entry:
     __slots__ = ("function", "inline", "policy", "tool", "toolset", "writes")
 
     def __init__(self, bound: Bound, policy: Policy) -> None:
-        self.tool, self.function = bound
+        self.tool, self.function = bound._tool, bound._function
         self.policy = policy
         self.toolset = self.tool._toolset.name
         self.writes = policy.effect != "read"
@@ -53,14 +53,14 @@ def by_name(groups: Iterable[object]) -> dict[str, Bound]:
     """What was given to a Toolbox, as tool name -> its binding."""
     named: dict[str, Bound] = {}
     for bound in _flattened(groups):
-        first = named.setdefault(bound.tool.name, bound)
-        if first.tool is not bound.tool:
+        first = named.setdefault(bound._tool.name, bound)
+        if first._tool is not bound._tool:
             raise ValueError(
-                f"{first.tool!r} and {bound.tool!r} have one name; "
+                f"{first._tool!r} and {bound._tool!r} have one name; "
                 "give one of their specs a `prefix`"
             )
         if first != bound:
-            raise ValueError(f"{bound.tool!r} is bound to two handlers")
+            raise ValueError(f"{bound._tool!r} is bound to two handlers")
     return named
 
 

@@ -59,6 +59,9 @@ assert (edit.name, edit.policy.effect, edit.policy.timeout) == (
     "idempotent",
     10,
 )
+policy = edit.policy
+assert (policy.retries, policy.backoff, policy.after) == (2, 1, ("count",))
+assert (policy.cache, policy.approval, policy.max_result_tokens) == (None, False, 2000)
 assert edit.description.startswith("Change") and shop.Sku is common.Sku
 error = raises(
     tools.InvalidArguments, lambda: shop.TOOLS["count"].parse('{"sku": "a"}')
@@ -66,6 +69,9 @@ error = raises(
 assert [(f.field, f.message, f.suggestion) for f in error.faults] == [
     ("sku", "Use capitals.", "")
 ]
+assert error.faults[0].path == ("sku",)
+error = tools.ToolError("No.", "Ask.", True)
+assert (error.message, error.suggestion, error.retry) == ("No.", "Ask.", True)
 
 # Targets
 for folder in Path("tools/schemas").iterdir():
@@ -110,6 +116,11 @@ class Down:
 
 
 memory = stores.Memory(max_entries=10, max_characters=1000)
+version, _ = memory.get("shop", "key")
+memory.set("shop", version, "key", "value", 60)
+assert memory.get("shop", "key") == (version, "value")
+memory.clear("shop")
+assert memory.get("shop", "key")[1] is None
 for store in (memory, Forgetful(), stores.Redis(Down(), prefix="p")):
     box = Toolbox(
         shop.bind(Shop()),
@@ -135,6 +146,10 @@ for store in (memory, Forgetful(), stores.Redis(Down(), prefix="p")):
         assert results[4].images[0].data == b"picture" and results[4].call is turn[4]
         assert isinstance(results[0], tools.Result)
 assert toolbox.run([Call("admin_wipe", {})])[0].status == "denied"
+answering = Toolbox(
+    *bound, around=lambda call, _: tools.Result(call, "denied", "Not today.")
+)
+assert answering.run([Call("count", {})])[0].content == "Not today."
 assert list(toolbox.tools) == ["count", "edit", "admin_wipe"]
 assert list(toolbox.select("picture", limit=1).tools) == ["admin_wipe"]
 chosen = toolbox.select(
