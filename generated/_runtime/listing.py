@@ -21,7 +21,7 @@ def tools_of(sources: Iterable[object]) -> Iterator[Tool[Any, Any]]:
         if isinstance(source, Tool):
             yield source
         elif isinstance(source, Bound):
-            yield source.tool
+            yield source._tool
         elif isinstance(source, (list, tuple)):
             yield from tools_of(source)
         else:

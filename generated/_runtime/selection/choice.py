@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ..listing import tools_of
 from ..target import Target
 from ..tokens import estimate_tokens
-from ..tool import Bound, Tool
+from ..tool import Tool
 
 Tools: TypeAlias = list[Tool[Any, Any]]
 
@@ -30,7 +30,7 @@ def check_options(
 
 def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     """A toolset stands for those of its tools that the Toolbox holds."""
-    if isinstance(pinned, Iterable) and not isinstance(pinned, str | Bound):
+    if isinstance(pinned, Iterable) and not isinstance(pinned, str):
         return list({t: None for item in pinned for t in pinned_tools(item, tools)})
     if isinstance(pinned, str):
         found = [tools[pinned]] if pinned in tools else []
