@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from codegen.cli import main
+from toolbake.cli import main
 
 TARGETS = ["openai", "anthropic", "gemini", "xai"]
 TOOLS_PER_SET = 20

@@ -16,14 +16,14 @@ from typing import Any
 import atheris
 import yaml
 
-with atheris.instrument_imports(include=["codegen.importers"]):
-    from codegen.importers import openapi, spec, tool_json
+with atheris.instrument_imports(include=["toolbake.importers"]):
+    from toolbake.importers import openapi, spec, tool_json
 
-from codegen.config import load_config
-from codegen.diagnostics import Diagnostic, Failure, has_errors
-from codegen.jsonschema.document import read_document
-from codegen.jsonschema.keywords import KEYWORDS, words
-from codegen.pipeline.project import check_spec_text
+from toolbake.config import load_config
+from toolbake.diagnostics import Diagnostic, Failure, has_errors
+from toolbake.jsonschema.document import read_document
+from toolbake.jsonschema.keywords import KEYWORDS, words
+from toolbake.pipeline.project import check_spec_text
 
 PET = {"$ref": "#/components/schemas/Pet"}
 TEXT = {"type": "string", "nullable": True}

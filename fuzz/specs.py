@@ -13,17 +13,17 @@ from typing import Any
 
 import atheris
 
-with atheris.instrument_imports(include=["codegen"]):
-    from codegen.config import TargetSetting
-    from codegen.diagnostics import Mark
-    from codegen.emit.envelopes import entry
-    from codegen.emit.module import module_source
-    from codegen.jsonschema.keywords import KEYWORDS, walk
-    from codegen.lower.targets import BUILT_IN, resolve_targets
-    from codegen.lower.toolset import Lowerer
-    from codegen.pipeline.project import allow_deep_schemas
-    from codegen.spec.files import SpecFolder
-    from codegen.spec.toolset import load_toolset
+with atheris.instrument_imports(include=["toolbake"]):
+    from toolbake.backends.provider_json.envelopes import entry
+    from toolbake.backends.python.module import module_source
+    from toolbake.config import TargetSetting
+    from toolbake.diagnostics import Mark
+    from toolbake.jsonschema.keywords import KEYWORDS, walk
+    from toolbake.lower.targets import BUILT_IN, resolve_targets
+    from toolbake.lower.toolset import Lowerer
+    from toolbake.pipeline.project import allow_deep_schemas
+    from toolbake.spec.files import SpecFolder
+    from toolbake.spec.toolset import load_toolset
 
 from tests.support.drawing import Drawer
 

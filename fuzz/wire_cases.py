@@ -13,15 +13,15 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["codegen"]):
-    from codegen.runtime.calls import Image, Result
-    from codegen.runtime.conversation import Conversation
-    from codegen.runtime.target import Target
-    from codegen.runtime.toolbox import Toolbox
-    from codegen.runtime.wires import wire_named
-    from codegen.runtime.wires.data import ReplyError
+with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
     from tests.wires.recordings import recordings
+    from toolbake.runtime.calls import Image, Result
+    from toolbake.runtime.conversation.conversation import Conversation
+    from toolbake.runtime.toolbox import Toolbox
+    from toolbake.runtime.tools.target import Target
+    from toolbake.runtime.wires import wire_named
+    from toolbake.runtime.wires.data import ReplyError
 
     WIRES = [name for name in [*API_OF_WIRE, "mcp"] if wire_named(name)]
 

@@ -31,13 +31,13 @@ __all__ = [
 
 if TYPE_CHECKING:
     from . import common, database, files, integrations, stores, targets, weather, web
+    from ._runtime.arguments.faults import InvalidArguments
+    from ._runtime.arguments.model import ABSENT, Absent
     from ._runtime.calls import Call, Image, Result, ToolError
-    from ._runtime.conversation import Conversation
-    from ._runtime.faults import InvalidArguments
-    from ._runtime.model import ABSENT, Absent
-    from ._runtime.target import Target
-    from ._runtime.tool import Bound, Tool
+    from ._runtime.conversation.conversation import Conversation
     from ._runtime.toolbox import Toolbox
+    from ._runtime.tools.target import Target
+    from ._runtime.tools.tool import Bound, Tool
     from ._runtime.wires.data import ReplyError
 else:
     __getattr__ = _lazy.attributes(
@@ -47,13 +47,13 @@ else:
             "Image": "._runtime.calls",
             "Result": "._runtime.calls",
             "ToolError": "._runtime.calls",
-            "Conversation": "._runtime.conversation",
-            "InvalidArguments": "._runtime.faults",
-            "ABSENT": "._runtime.model",
-            "Absent": "._runtime.model",
-            "Target": "._runtime.target",
-            "Bound": "._runtime.tool",
-            "Tool": "._runtime.tool",
+            "Conversation": "._runtime.conversation.conversation",
+            "InvalidArguments": "._runtime.arguments.faults",
+            "ABSENT": "._runtime.arguments.model",
+            "Absent": "._runtime.arguments.model",
+            "Target": "._runtime.tools.target",
+            "Bound": "._runtime.tools.tool",
+            "Tool": "._runtime.tools.tool",
             "Toolbox": "._runtime.toolbox",
             "ReplyError": "._runtime.wires.data",
         },

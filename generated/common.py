@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.model import Number
-from ._runtime.tool import Tool
+from ._runtime.arguments.model import Number
+from ._runtime.tools.tool import Tool
 
 City: TypeAlias = Annotated[
     str, Field(max_length=50, min_length=1, pattern="^[A-Za-z一-\u9fff ]+$")

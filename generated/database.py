@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from ._runtime.model import ABSENT, Model, Number, Omittable, OrAbsent
-from ._runtime.policy import Policy
-from ._runtime.tool import Bound, Tool
-from ._runtime.toolset import Toolset
+from ._runtime.arguments.model import ABSENT, Model, Number, Omittable, OrAbsent
+from ._runtime.tools.policy import Policy
+from ._runtime.tools.tool import Bound, Tool
+from ._runtime.tools.toolset import Toolset
 from .common import RecordId as RecordId
 from .common import Scalar as Scalar
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.model import Model, Omittable
-from ._runtime.policy import Policy
-from ._runtime.tool import Bound, Tool
-from ._runtime.toolset import Toolset
+from ._runtime.arguments.model import Model, Omittable
+from ._runtime.tools.policy import Policy
+from ._runtime.tools.tool import Bound, Tool
+from ._runtime.tools.toolset import Toolset
 from .common import RelativePath as RelativePath
 
 

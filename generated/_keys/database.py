@@ -4,7 +4,7 @@
 from typing import Any, Literal, overload
 
 from .. import database as _database
-from .._runtime.tool import Tool
+from .._runtime.tools.tool import Tool
 
 
 # fmt: off

@@ -4,7 +4,7 @@
 from typing import Any, Literal, overload
 
 from .. import web as _web
-from .._runtime.tool import Tool
+from .._runtime.tools.tool import Tool
 
 
 # fmt: off

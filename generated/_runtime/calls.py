@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from .target import Target
+    from .tools.target import Target
 
 Status: TypeAlias = Literal[
     "ok", "invalid", "not_found", "denied", "timeout", "failed", "skipped"

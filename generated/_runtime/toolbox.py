@@ -13,12 +13,12 @@ from .execution.step import Approve, Around, Setup
 from .execution.turn import run_turn
 from .execution.window import Window
 from .stores import Memory, Store
-from .tool import Bound, Tool
+from .tools.tool import Bound, Tool
 
 if TYPE_CHECKING:
     from .selection.ranking import Ranking
     from .selection.vectors import Embed
-    from .target import Target
+    from .tools.target import Target
 
 
 class Toolbox:

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from codegen import cache
-from codegen.pipeline.unit import Compiler
+from toolbake import cache
+from toolbake.pipeline.unit import Compiler
 
 COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
 USES = "tools: {greet: {parameters: {properties: {a: {$ref: 'common.yaml#/$defs/Name'}}}}}\n"
@@ -83,7 +83,7 @@ def test_a_dependencys_version_rebuilds_all(compiled, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "again"), [("uses.py", ["uses"]), ("_runtime/tool.py", [])]
+    ("name", "again"), [("uses.py", ["uses"]), ("_runtime/toolbox.py", [])]
 )
 def test_an_edited_output_is_mended(compiled, project, name, again):
     before = project.files()

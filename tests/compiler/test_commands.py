@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from codegen.cli import COMMANDS
 from tests.support.projects import Project
+from toolbake.cli import COMMANDS
 
 TOOLBAKE = Path(sys.executable).with_name("toolbake")
 SPEC = """

@@ -146,7 +146,7 @@ def test_check_shows_a_diff_of_changed_missing_and_orphaned_files(built):
 
 
 def test_the_runtime_is_copied_byte_for_byte(built):
-    source = Project(REPOSITORY).files("codegen/runtime")
+    source = Project(REPOSITORY).files("codegen/toolbake/runtime")
     assert built.files("generated/_runtime") == source
 
 
@@ -159,7 +159,14 @@ def test_the_package_loads_only_what_is_used(built):
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    unwanted = {"generated.two", "jsonschema_rs", "codegen", "openai", "mcp", "asyncio"}
+    unwanted = {
+        "generated.two",
+        "jsonschema_rs",
+        "toolbake",
+        "openai",
+        "mcp",
+        "asyncio",
+    }
     assert not unwanted.intersection(done.stdout.split())
 
 

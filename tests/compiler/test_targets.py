@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from codegen.jsonschema.keywords import walk
-from codegen.lower import tool as lowering
 from tests.support.laws import TARGETS, assert_sayable, declaration, parsed, wire_schema
+from toolbake.jsonschema.keywords import walk
+from toolbake.lower import tool as lowering
 
 SPEC = """
 tools:

@@ -1,6 +1,7 @@
 """One record is enough: the example of add-a-provider.md, added to a copy of the compiler."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -17,9 +18,9 @@ def test_the_record_of_the_manual_makes_a_target(project):
     shutil.copy(
         Path(__file__).with_name("specs") / "shapes.yaml", project.root / "specs"
     )
-    source = project.read("codegen/lower/dialects.py")
+    source = project.read("codegen/toolbake/lower/dialects.py")
     project.write(
-        "codegen/lower/dialects.py",
+        "codegen/toolbake/lower/dialects.py",
         source.replace("DIALECTS = {", f"{record.text}DIALECTS = {{"),
     )
     project.configure(["acme"])
@@ -27,9 +28,10 @@ def test_the_record_of_the_manual_makes_a_target(project):
         [
             sys.executable,
             "-c",
-            "from codegen.cli import main; exit(main(['generate']))",
+            "from toolbake.cli import main; exit(main(['generate']))",
         ],
         check=True,
+        env={**os.environ, "PYTHONPATH": "codegen"},
     )
     sent = json.loads(project.read("generated/schemas/acme/shapes.json"))
     fields = sent[2]["function"]["parameters"]["properties"]

@@ -9,14 +9,14 @@ import re
 
 import pytest
 
-from codegen.cli import COMMANDS
-from codegen.diagnostics.ids import by_area
-from codegen.lower import dialect as features
-from codegen.lower.dialects import DIALECTS
-from codegen.lower.passes.free_form import maps_as_pairs
-from codegen.lower.targets import BUILT_IN, WIRES
-from codegen.spec.structure import FILE_KEYS, TOOL_KEYS
 from tests.support.projects import REPOSITORY, Project
+from toolbake.cli import COMMANDS
+from toolbake.diagnostics.ids import by_area
+from toolbake.lower import dialect as features
+from toolbake.lower.dialects import DIALECTS
+from toolbake.lower.passes.free_form import maps_as_pairs
+from toolbake.lower.targets import BUILT_IN, WIRES
+from toolbake.spec.structure import FILE_KEYS, TOOL_KEYS
 
 RESTATED = {"allOf": "merged", "oneOf": "anyOf", "const": "enum", "$ref": "inlined"}
 FOLLOWERS = {"$defs", "then", "else", "minContains", "maxContains", "contentSchema"}
@@ -116,7 +116,7 @@ def targets():
 def diagnostics():
     sections = []
     for area, ids in by_area().items():
-        title = importlib.import_module(f"codegen.diagnostics.ids.{area}").__doc__
+        title = importlib.import_module(f"toolbake.diagnostics.ids.{area}").__doc__
         rows = [[code([id]), *entry] for id, entry in ids.items()]
         heading, _, rest = title.partition(".")
         parts = f"## {heading}", rest.strip(), table(["Id", "Level", "Meaning"], rows)

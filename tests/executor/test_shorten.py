@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codegen.runtime.execution.shorten import text_for_model
-from codegen.runtime.tokens import estimate_tokens
+from toolbake.runtime.execution.shorten import text_for_model
+from toolbake.runtime.tools.tokens import estimate_tokens
 
 ROWS = [{"id": n, "name": f"row {n}", "tags": ["a", "b"]} for n in range(5000)]
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from codegen.diagnostics.ids import known
 from tests.support.projects import Project
+from toolbake.diagnostics.ids import known
 
 HERE = Path(__file__).parent
 DIGESTS = {"v1": "e0d475d69b406d2e"}

@@ -6,10 +6,10 @@ from importlib import import_module
 
 import pytest
 
-from codegen.names import toolset_name
 from tests.integrations.frameworks import FRAMEWORKS
 from tests.support.projects import Project
 from tests.support.servers import Say, serve
+from toolbake.names import toolset_name
 
 pytestmark = pytest.mark.shared
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from codegen.cli import serve
 from tests.support.stdio import stdio
+from toolbake.cli import serve
 
 TOOLBAKE = str(Path(sys.executable).with_name("toolbake"))
 ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}

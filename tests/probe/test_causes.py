@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from codegen.probe import exchange
 from tests.probe.sample import CALL, failing
+from toolbake.probe import exchange
 
 
 def only_finding(ran):

@@ -3,10 +3,10 @@
 import re
 import shutil
 
-from codegen.diagnostics.ids.probe import IDS
 from tests.probe.sample import CALL, refusing
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
+from toolbake.diagnostics.ids.probe import IDS
 
 
 def test_the_example(project, endpoint):

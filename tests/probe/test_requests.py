@@ -148,7 +148,7 @@ def test_a_package_that_is_missing_or_damaged(project, text, said):
 @pytest.mark.external
 def test_no_provider_sdk_is_loaded():
     code = (
-        "import sys, codegen.cli.probe; print(*{m.split('.')[0] for m in sys.modules})"
+        "import sys, toolbake.cli.probe; print(*{m.split('.')[0] for m in sys.modules})"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "anthropic", "boto3", "httpx", "httpx2"} & set(loaded)

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from codegen.names import toolset_name
 from tests.support.projects import REPOSITORY, Project
+from toolbake.names import toolset_name
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from codegen.review.diff.tools import tool_changes
-from codegen.spec.files import SpecFolder
-from codegen.spec.toolset import load_toolset
+from toolbake.review.diff.tools import tool_changes
+from toolbake.spec.files import SpecFolder
+from toolbake.spec.toolset import load_toolset
 
 
 def tool_of(tool):

@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from codegen.config import load_config
-from codegen.pipeline.project import load_project
-from codegen.runtime.exact import compile_schema
 from tests.review.judging import changes_between, tool_of
+from toolbake.config import load_config
+from toolbake.pipeline.project import load_project
+from toolbake.runtime.arguments.schema_validator import compile_schema
 
 pytestmark = pytest.mark.shared
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from codegen.emit.envelopes import tokens
 from tests.review.documented import assert_prints, block
 from tests.support.projects import Project
+from toolbake.backends.provider_json.envelopes import tokens
 
 ONE_TOOL = "tools:\n  ping: {description: Ping.}\n"
 

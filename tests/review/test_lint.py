@@ -2,8 +2,8 @@
 
 import pytest
 
-from codegen.review.lint.enums import listed_values
 from tests.review.documented import block
+from toolbake.review.lint.enums import listed_values
 
 TEXT = {"type": "string"}
 SPEC = """\

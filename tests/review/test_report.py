@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from codegen.lower.targets import BUILT_IN
 from tests.support.projects import Project
+from toolbake.lower.targets import BUILT_IN
 
 HOSTILE = '</script><img src=x onerror="window.ran=1"><!-- {{ 7*7 }} & \u2028 北京'
 # For the figures in the docs, in milliseconds: run with -s.

@@ -4,8 +4,8 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from codegen.runtime.exact import compile_schema
 from tests.review.judging import changes_between, tool_of
+from toolbake.runtime.arguments.schema_validator import compile_schema
 
 CIRCLE = "{type: object, required: [kind], properties: {kind: {const: circle}, r: {type: %s}}}"
 SQUARE = "{type: object, required: [kind], properties: {kind: {const: square}}}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from codegen.runtime.tokens import estimate_tokens
+from toolbake.runtime.tools.tokens import estimate_tokens
 
 FORECAST = "the forecast for tomorrow"
 

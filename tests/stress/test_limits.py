@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from codegen.jsonschema import marked, yaml_reader
-from codegen.runtime import reading
-from codegen.spec import link, typing
 from tests.support.laws import TARGETS
+from toolbake.jsonschema import marked, yaml_reader
+from toolbake.runtime.arguments import json_input
+from toolbake.spec import build_types, resolve
 
 pytestmark = pytest.mark.external
 TEXT = {"type": "string"}
@@ -85,10 +85,10 @@ def assert_works(project, capped, spec, value, targets=TARGETS):
 @pytest.mark.parametrize(
     ("make", "limit", "step", "id"),
     [
-        (nested_values, typing.MAX_DEPTH, 1, "too-deep"),
+        (nested_values, build_types.MAX_DEPTH, 1, "too-deep"),
         (nested_yaml, marked.MAX_DEPTH - 1, 2, "too-deep"),
-        (reference_chain, link.MAX_IN_PLACE_DEPTH, 1, "too-deep"),
-        (union, typing.MAX_VARIANTS, 1, "too-large"),
+        (reference_chain, resolve.MAX_IN_PLACE_DEPTH, 1, "too-deep"),
+        (union, build_types.MAX_VARIANTS, 1, "too-large"),
         (aliases, yaml_reader.MAX_ALIASED_VALUES, 1000, "too-large"),
         (file_size, marked.MAX_BYTES, 1, "too-large"),
     ],
@@ -228,8 +228,8 @@ def test_arguments_at_their_limits_and_patterns_that_backtrack(project, capped):
             return '{{"a":' * (levels - 1) + "{{}}" + "}}" * (levels - 1)
         def long(size):
             return '{{"text":"' + "x" * (size - 11) + '"}}'
-        print(*(passes(deep({reading.MAX_DEPTH} + more)) for more in (0, 1, 10**5)))
-        print(*(passes(long({reading.MAX_SIZE} + more)) for more in (0, 1)))
+        print(*(passes(deep({json_input.MAX_DEPTH} + more)) for more in (0, 1, 10**5)))
+        print(*(passes(long({json_input.MAX_SIZE} + more)) for more in (0, 1)))
         print(*(passes({{name: "a" * 100_000 + "!"}}) for name in {list(patterns)}))
         print(passes({{"set": list(range(300_000))}}))
     """

@@ -4,9 +4,9 @@ import json
 
 import jsonschema_rs
 
-from codegen.jsonschema.keywords import types_of, walk
-from codegen.lower.targets import BUILT_IN
-from codegen.runtime.formats import SINK_FORMATS
+from toolbake.jsonschema.keywords import types_of, walk
+from toolbake.lower.targets import BUILT_IN
+from toolbake.runtime.arguments.formats import SINK_FORMATS
 
 TARGETS = list(BUILT_IN)
 _SCHEMA_KEYS = ("parameters", "parametersJsonSchema", "input_schema", "inputSchema")

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from codegen.cli import main
+from toolbake.cli import main
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 

@@ -2,9 +2,9 @@
 
 import json
 
-from codegen.runtime.conversation import Conversation
-from codegen.runtime.target import Target
-from codegen.runtime.toolbox import Toolbox
+from toolbake.runtime.conversation.conversation import Conversation
+from toolbake.runtime.toolbox import Toolbox
+from toolbake.runtime.tools.target import Target
 
 APIS = [
     "openai",

@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from codegen.runtime.wires.data import ReplyError
 from tests.support.servers import clients, serve
 from tests.wires.reading import begun, received, said, target
 from tests.wires.recordings import recordings
+from toolbake.runtime.wires.data import ReplyError
 
 pytestmark = pytest.mark.shared
 

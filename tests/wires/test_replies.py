@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from codegen.runtime.conversation import Usage
 from tests.support.servers import Say, rendered
 from tests.wires.reading import (
     APIS,
@@ -16,6 +15,7 @@ from tests.wires.reading import (
     said,
     target,
 )
+from toolbake.runtime.conversation.conversation import Usage
 
 CALLS = [("first", {"snake_case": [1, None]}), ("second", {})]
 

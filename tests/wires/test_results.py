@@ -2,8 +2,8 @@
 
 import pytest
 
-from codegen.runtime.calls import Call, Image, Result
 from tests.wires.reading import APIS, target
+from toolbake.runtime.calls import Call, Image, Result
 
 OK = Result(Call("f", id="a"), "ok", '{"n":1}')
 FAILED = Result(Call("g", id="b"), "failed", "No.")

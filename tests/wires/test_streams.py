@@ -6,7 +6,6 @@ import threading
 
 import pytest
 
-from codegen.runtime.wires.data import ReplyError
 from tests.support.servers import Say, rendered
 from tests.wires.reading import (
     APIS,
@@ -18,6 +17,7 @@ from tests.wires.reading import (
     said,
     target,
 )
+from toolbake.runtime.wires.data import ReplyError
 
 TURN = Say(
     "I will look up both.",

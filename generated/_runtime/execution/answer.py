@@ -6,8 +6,8 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from ..arguments.faults import InvalidArguments
 from ..calls import Call, Result, ToolError
-from ..faults import InvalidArguments
 from . import failures
 from .attempts import attempt
 from .driver import Driver, invoke, is_async

@@ -3,7 +3,7 @@
 import random
 
 from ..calls import Result, ToolError
-from ..policy import Policy
+from ..tools.policy import Policy
 from . import failures
 from .driver import Driver, Overdue, invoke
 from .entries import Entry

@@ -11,15 +11,15 @@ from hashlib import sha256
 from threading import get_ident
 from typing import TypeAlias
 
+from ..arguments.model import to_data
 from ..calls import Result
-from ..model import to_data
 from ..stores import Store
 from .attempts import attempt, longest
 from .driver import Driver
 from .entries import Entry
-from .link import Flight, Link
 from .signals import Signal
 from .step import Step, log
+from .store_breaker import Flight, Link
 from .values import packed, result_of, unpacked
 
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None

@@ -7,12 +7,12 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from ..calls import Call
-from ..policy import Policy
-from ..tool import Bound
+from ..tools.policy import Policy
+from ..tools.tool import Bound
 from .driver import is_async
 
 if TYPE_CHECKING:
-    from ..target import Target
+    from ..tools.target import Target
 
 
 class Entry:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from ..arguments.faults import Fault
 from ..calls import Call, Result, Status, ToolError
-from ..faults import Fault
 from .shorten import text_for_model
 from .step import log
 

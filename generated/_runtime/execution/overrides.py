@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from math import inf
 from typing import Any, get_args
 
-from ..policy import Effect, Policy
+from ..tools.policy import Effect, Policy
 
 _EVERY_TOOL = "*"
 _CACHE_SECONDS = 300

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from ..tokens import estimate_tokens
+from ..tools.tokens import estimate_tokens
 
 _CUT = "…"
 _CHARACTERS_PER_TOKEN = 20  # a token of the estimate seldom spans more

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..execution.entries import Entry
-from ..target import Target
 from ..toolbox import Toolbox
+from ..tools.target import Target
 
 _USUAL_TARGET = "openai_chat"
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "inputSchema")

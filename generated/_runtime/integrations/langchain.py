@@ -11,8 +11,8 @@ from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
 from ..calls import Call, Result
-from ..target import Target
 from ..toolbox import Toolbox
+from ..tools.target import Target
 from ..wires import wire_named
 from ..wires.chat import Chat
 from ..wires.wire import base64_of

@@ -11,8 +11,8 @@ from agents import FunctionTool, Tool, ToolOutputImage, ToolOutputText
 from agents.tool_context import ToolContext
 
 from ..calls import Call
-from ..target import Target
 from ..toolbox import Toolbox
+from ..tools.target import Target
 from ..wires.wire import data_url
 from ._offer import Offer, chosen, offers
 

@@ -14,8 +14,8 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from ..calls import Call
-from ..target import Target
 from ..toolbox import Toolbox
+from ..tools.target import Target
 from ._offer import Offer, chosen, offers
 
 __all__ = ["toolset"]

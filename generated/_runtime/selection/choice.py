@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from ..listing import tools_of
-from ..target import Target
-from ..tokens import estimate_tokens
-from ..tool import Tool
+from ..tools.target import Target
+from ..tools.tokens import estimate_tokens
+from ..tools.tool import Tool
+from ..tools.tool_list import tools_of
 
 Tools: TypeAlias = list[Tool[Any, Any]]
 

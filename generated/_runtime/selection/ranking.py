@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from threading import Lock
 from typing import Any
 
-from ..tool import Tool
+from ..tools.tool import Tool
 from .lexical import Lexicon
 from .terms import spaced
 from .vectors import Embed, Vectors

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..calls import Image, Result
 from .data import (
-    Misshapen,
+    MalformedData,
     Object,
     append,
     as_object,
@@ -123,7 +123,7 @@ class _Assembler(Assembler):
             case "content_block_delta":
                 index = at(event, "index", int)
                 if index not in self._open:
-                    raise Misshapen("it continues a block that never began")
+                    raise MalformedData("it continues a block that never began")
                 return _grow(self._open[index], at(event, "delta", dict, True))
             case "message_delta":
                 self._note(at(event, "delta", dict), event)

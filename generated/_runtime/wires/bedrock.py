@@ -5,18 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ..calls import Image, Result
-from .data import Misshapen, Object, append, as_object, at, count, objects
+from .data import MalformedData, Object, append, as_object, at, count, objects
 from .options import members, put
 from .turn import Choice, Ending, Turn, Usage
-from .wire import (
-    ANSWER_NOW,
-    FILLER,
-    Assembler,
-    ModelWire,
-    Prompt,
-    ending,
-    object_call,
-)
+from .wire import ANSWER_NOW, FILLER, Assembler, ModelWire, Prompt, ending, object_call
 
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "whole",
@@ -136,7 +128,7 @@ class _Assembler(Assembler):
 
     def feed(self, event: Object) -> str:
         if any(key.endswith("Exception") for key in event):
-            raise Misshapen("it reports an error")
+            raise MalformedData("it reports an error")
         self._usage = at(event, "metadata", dict).get("usage", self._usage)
         stop = at(event, "messageStop", dict)
         self._reason = at(stop, "stopReason", str) or self._reason

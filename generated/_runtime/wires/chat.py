@@ -8,7 +8,7 @@ from typing import Any
 from ..calls import Image, Result
 from .chat_stream import ChatAssembler, from_ollama
 from .data import (
-    Misshapen,
+    MalformedData,
     Object,
     as_object,
     at,
@@ -17,7 +17,7 @@ from .data import (
     text_of,
     without_nulls,
 )
-from .turn import Choice, Ending, Found, Turn, Usage
+from .turn import Choice, Ending, Turn, Usage, WireCall
 from .wire import (
     ANSWER_NOW,
     FILLER,
@@ -77,7 +77,7 @@ class Chat(ModelWire):
     def _read(self, reply: Object) -> Turn:
         choices = objects(reply, "choices", True)
         if not choices:
-            raise Misshapen('"choices" is empty')
+            raise MalformedData('"choices" is empty')
         message = at(choices[0], "message", dict, True)
         reason = at(choices[0], "finish_reason", str)
         usage = reply.get("usage")
@@ -122,7 +122,7 @@ class Chat(ModelWire):
             usage,
         )
 
-    def _call(self, entry: Object) -> Found:
+    def _call(self, entry: Object) -> WireCall:
         entry.pop("index", None)
         entry["type"] = "function"
         function = at(entry, "function", dict, True)

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Any
 
 from .chat import Chat
-from .data import Misshapen, Object, append, at, count
+from .data import MalformedData, Object, append, at, count
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ending
 
@@ -76,7 +76,7 @@ class _Assembler(Assembler):
                 self._message.setdefault("tool_calls", []).append(call)
             case "tool-call-delta":
                 if index not in self._functions:
-                    raise Misshapen("it continues a call that never began")
+                    raise MalformedData("it continues a call that never began")
                 function = at(at(message, "tool_calls", dict), "function", dict)
                 append(
                     self._functions[index], "arguments", at(function, "arguments", str)
@@ -86,7 +86,7 @@ class _Assembler(Assembler):
                 self._message.setdefault("citations", []).append(citation)
             case "message-end":
                 if delta.get("error"):
-                    raise Misshapen("it reports an error")
+                    raise MalformedData("it reports an error")
                 self._end = delta
         return ""
 

@@ -31,17 +31,17 @@ class ReplyError(ValueError):
         self.reply = reply
 
 
-class Misshapen(Exception):
+class MalformedData(Exception):
     """What is wrong with the data being read. `blaming` makes it a ReplyError."""
 
 
 @contextmanager
-def blaming(reply: object, api: str) -> Iterator[None]:
+def as_reply_error(reply: object, api: str) -> Iterator[None]:
     try:
         yield
-    except Misshapen as fault:
+    except MalformedData as fault:
         message = f"cannot read this {api} reply ({fault}): {_shown(reply)}"
-        raise ReplyError(mended(message), reply) from None
+        raise ReplyError(json_safe(message), reply) from None
 
 
 def _shown(reply: object) -> str:
@@ -49,7 +49,7 @@ def _shown(reply: object) -> str:
         data = plain(reply)
         readable = json.JSONEncoder(ensure_ascii=False, default=repr)
         text = data if isinstance(data, str) else readable.encode(data)
-    except (Misshapen, ValueError):
+    except (MalformedData, ValueError):
         text = reprlib.repr(reply)
     return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}…"
 
@@ -78,19 +78,19 @@ def plain(value: object, room: int = MAX_DEPTH) -> Any:
     if isinstance(value, Pieces):
         return "".join(value.parts)
     if room == 0:
-        raise Misshapen(f"it is nested more than {MAX_DEPTH} levels deep")
+        raise MalformedData(f"it is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, (list, tuple)):
         return [plain(item, room - 1) for item in value]
     if isinstance(value, Mapping):
         return {str(key): plain(item, room - 1) for key, item in value.items()}
     dump = getattr(value, "model_dump", None)
     if dump is None:
-        raise Misshapen(f"a {type(value).__name__} is not JSON data")
+        raise MalformedData(f"a {type(value).__name__} is not JSON data")
     try:
         # Without these, a dump has nulls and Python-side names that providers refuse.
         data = dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
     except ValueError as error:
-        raise Misshapen(error) from None
+        raise MalformedData(error) from None
     return plain(data, room - 1)
 
 
@@ -100,25 +100,25 @@ def body(reply: object) -> Object:
         try:
             reply = json.loads(reply)
         except (ValueError, RecursionError):
-            raise Misshapen("it is not JSON") from None
+            raise MalformedData("it is not JSON") from None
     data = plain(reply)
     if not isinstance(data, dict):
-        raise Misshapen("it is not an object")
+        raise MalformedData("it is not an object")
     if data.get("error"):
-        raise Misshapen("it reports an error")
+        raise MalformedData("it reports an error")
     return data
 
 
-def mended(data: Any) -> Any:
+def json_safe(data: Any) -> Any:
     """A copy that a client can encode: no half of a surrogate pair, no NaN."""
     if isinstance(data, str) and not data.isascii():
         return data.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(data, float) and not math.isfinite(data):
         return None
     if isinstance(data, list):
-        return [mended(item) for item in data]
+        return [json_safe(item) for item in data]
     if isinstance(data, dict):
-        return {mended(key): mended(item) for key, item in data.items()}
+        return {json_safe(key): json_safe(item) for key, item in data.items()}
     return data
 
 
@@ -128,7 +128,7 @@ def as_object(value: object) -> Object | None:
         data = json.loads(value) if isinstance(value, str) else value
         data = plain(data, _MAX_ECHOED_DEPTH)
         json.dumps(data, allow_nan=False)
-    except (Misshapen, ValueError, TypeError, RecursionError):
+    except (MalformedData, ValueError, TypeError, RecursionError):
         return None
     return data if isinstance(data, dict) else None
 
@@ -141,13 +141,15 @@ def at(data: Object, key: str, kind: type[T], required: bool = False) -> T:
     if value is None and not required:
         return kind()
     expected = _KINDS.get(kind, "a whole number")
-    raise Misshapen(f'"{key}" is {"missing" if value is None else f"not {expected}"}')
+    raise MalformedData(
+        f'"{key}" is {"missing" if value is None else f"not {expected}"}'
+    )
 
 
 def objects(data: Object, key: str, required: bool = False) -> list[Object]:
     items: list[Any] = at(data, key, list, required)
     if not all(isinstance(item, dict) for item in items):
-        raise Misshapen(f'"{key}" holds something other than objects')
+        raise MalformedData(f'"{key}" holds something other than objects')
     return items
 
 

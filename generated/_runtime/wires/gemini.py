@@ -9,7 +9,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel, to_snake
 
 from ..calls import Image, Result
-from .data import Misshapen, Object, as_object, at, count, objects
+from .data import MalformedData, Object, as_object, at, count, objects
 from .options import found_at, members, put
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
@@ -88,7 +88,7 @@ class Gemini(ModelWire):
             return Turn([], [], "", "refused", blocked, usage)
         candidate = _candidate(reply)
         if not candidate:
-            raise Misshapen('it has no "candidates"')
+            raise MalformedData('it has no "candidates"')
         # A stream ends with an empty text part, which may not be sent back alone.
         parts = [part for part in _parts(candidate) if part not in ({}, {"text": ""})]
         calls = []
@@ -176,7 +176,7 @@ class _Assembler(Assembler):
         for part in parts:
             call = _camel(at(part, "functionCall", dict))
             if call.get("partialArgs") or call.get("willContinue"):
-                raise Misshapen("turn off stream_function_call_arguments")
+                raise MalformedData("turn off stream_function_call_arguments")
         self._parts += parts
         return _text_of(parts)
 

@@ -6,7 +6,16 @@ from collections.abc import Container
 from typing import Any
 
 from ..calls import Image, Result
-from .data import Misshapen, Object, append, at, count, objects, text_of, without_nulls
+from .data import (
+    MalformedData,
+    Object,
+    append,
+    at,
+    count,
+    objects,
+    text_of,
+    without_nulls,
+)
 from .gemini import IMAGE_TYPES
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ModelWire, Prompt, base64_of, ending, object_call
@@ -55,9 +64,9 @@ class Interactions(ModelWire):
     def _read(self, reply: Object) -> Turn:
         status = at(reply, "status", str)
         if status in ("queued", "in_progress"):
-            raise Misshapen("it is not finished yet")
+            raise MalformedData("it is not finished yet")
         if reply.get("errors") and status == "failed":
-            raise Misshapen("it reports an error")
+            raise MalformedData("it reports an error")
         end = ending(status, _ENDINGS)
         steps = objects(reply, "steps", end != "cut_off")
         entries = [step for step in steps if step.get("type") == "function_call"]
@@ -111,7 +120,7 @@ class _Assembler(Assembler):
             case "step.delta":
                 index = at(event, "index", int)
                 if index not in self._open:
-                    raise Misshapen("it continues a step that never began")
+                    raise MalformedData("it continues a step that never began")
                 return _grow(self._open[index], at(event, "delta", dict, True))
             case "interaction.completed":
                 self._end = at(event, "interaction", dict, True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..calls import Result
-from .data import Misshapen, Object, as_object, at
+from .data import MalformedData, Object, as_object, at
 from .turn import Turn, Usage
 from .wire import Wire, base64_of, object_call
 
@@ -30,7 +30,7 @@ class Mcp(Wire):
     def _read(self, reply: Object) -> Turn:
         """Takes the JSON-RPC request, or only its `params`."""
         if reply.get("method", "tools/call") != "tools/call":
-            raise Misshapen("it is not a tools/call request")
+            raise MalformedData("it is not a tools/call request")
         params = at(reply, "params", dict, True) if "method" in reply else reply
         return Turn(
             [], [object_call(params, "arguments", "id")], "", "whole", "", Usage()

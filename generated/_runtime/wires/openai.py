@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..calls import Image, Result
-from .data import Misshapen, Object, at, count, objects, text_of
+from .data import MalformedData, Object, at, count, objects, text_of
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ModelWire, data_url, ending, text_call
 
@@ -35,7 +35,7 @@ class Responses(ModelWire):
         items = [_as_input(item) for item in objects(reply, "output", True)]
         status = at(reply, "status", str)
         if status in ("queued", "in_progress"):
-            raise Misshapen("it is not finished yet")
+            raise MalformedData("it is not finished yet")
         reason = at(at(reply, "incomplete_details", dict), "reason", str) or status
         entries = [item for item in items if item.get("type") == "function_call"]
         messages = [item for item in items if item.get("type") == "message"]
@@ -107,7 +107,7 @@ class _Assembler(Assembler):
                 status = event["type"].removeprefix("response.")
                 self._response = {"status": status, **at(event, "response", dict, True)}
             case "error":
-                raise Misshapen("it reports an error")
+                raise MalformedData("it reports an error")
         return ""
 
     def reply(self) -> Object | None:

@@ -7,14 +7,14 @@ from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, 
 from contextlib import AsyncExitStack, ExitStack, closing
 from typing import Any
 
-from .data import Misshapen, blaming, body, mended, plain
+from .data import MalformedData, as_reply_error, body, json_safe, plain
 from .turn import Turn
 from .wire import Wire
 
 _END = object()
 
 
-class Reading:
+class ReplyReader:
     """One reply. Run `texts` or `atexts` to its end, and `turn` is there."""
 
     turn: Turn
@@ -72,23 +72,25 @@ class Reading:
         assert self._assembler is not None
         # openai's `.stream()` helper wraps each chunk, with a snapshot of all so far.
         self._last = getattr(event, "chunk", event)
-        with blaming(self._last, self._wire.api):
+        with as_reply_error(self._last, self._wire.api):
             text = self._half + self._assembler.feed(body(self._last))
         # A character may be split between two events, as a pair of surrogates.
         self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
-        ready: str = mended(text.removesuffix(self._half))
+        ready: str = json_safe(text.removesuffix(self._half))
         self._spoke = self._spoke or bool(ready)
         return ready
 
     def _finish(self, reply: object, streamed: bool) -> list[str]:
         """Sets `turn`, and gives its text unless the stream has done so."""
         if self._assembler is not None and streamed:
-            with blaming(self._last, self._wire.api):
+            with as_reply_error(self._last, self._wire.api):
                 reply = plain(self._assembler.reply())
                 if reply is None:
-                    raise Misshapen("the stream ended before the turn did, at this")
+                    raise MalformedData("the stream ended before the turn did, at this")
         turn = self._wire.read(reply)
-        self.turn = turn._replace(text=mended(turn.text), reason=mended(turn.reason))
+        self.turn = turn._replace(
+            text=json_safe(turn.text), reason=json_safe(turn.reason)
+        )
         return [self.turn.text] if turn.text and not self._spoke else []
 
 

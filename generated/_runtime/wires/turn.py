@@ -35,7 +35,7 @@ class Choice(NamedTuple):
     tool: str | None = None
 
 
-class Found(NamedTuple):
+class WireCall(NamedTuple):
     """A call, with the objects of the turn's messages that hold its name and its id."""
 
     name: str
@@ -52,7 +52,7 @@ class Turn(NamedTuple):
     """
 
     messages: list[dict[str, Any]]
-    calls: list[Found]
+    calls: list[WireCall]
     text: str
     ending: Ending
     reason: str

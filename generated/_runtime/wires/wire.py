@@ -12,9 +12,9 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..calls import Image, Result
-from .data import Object, as_object, at, blaming, body, mended
+from .data import Object, as_object, as_reply_error, at, body, json_safe
 from .options import Path, merged, put
-from .turn import Choice, Ending, Found, Turn
+from .turn import Choice, Ending, Turn, WireCall
 
 Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
 
@@ -43,13 +43,15 @@ class Wire(ABC):
 
     def read(self, reply: object) -> Turn:
         """A whole reply as a turn; else a ReplyError."""
-        with blaming(reply, self.api):
+        with as_reply_error(reply, self.api):
             return self._read(body(reply))
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
         fitted = [self._fitted(result) for result in results]
-        messages: list[Object] = mended(self._results(fitted, model)) if fitted else []
+        messages: list[Object] = (
+            json_safe(self._results(fitted, model)) if fitted else []
+        )
         return messages
 
     def _fitted(self, result: Result) -> Result:
@@ -119,13 +121,13 @@ class ModelWire(Wire):
         """The results, with a plea for an answer if the API cannot forbid calls."""
         return results
 
-    def echo(self, turn: Turn, position: int, names: Container[str]) -> list[Found]:
+    def echo(self, turn: Turn, position: int, names: Container[str]) -> list[WireCall]:
         """Mends in the turn's messages what would get later requests refused.
 
         Gives the calls with their final ids. `position` is the turn's place in the
         history, and `names` are those of the tools on offer.
         """
-        calls: list[Found] = []
+        calls: list[WireCall] = []
         seen: set[str | None] = {None, ""}
         for index, call in enumerate(turn.calls):
             if self.id_key and call.id in seen:
@@ -181,7 +183,7 @@ def ending(reason: str, known: Mapping[str, Ending]) -> Ending:
     return known.get(reason.lower(), "failed") if reason else "whole"
 
 
-def object_call(entry: Object, key: str, id_key: str) -> Found:
+def object_call(entry: Object, key: str, id_key: str) -> WireCall:
     """A call whose arguments are an object, or from a stream, the text of one."""
     written = entry.get(key)
     parsed = as_object(written)
@@ -189,12 +191,12 @@ def object_call(entry: Object, key: str, id_key: str) -> Found:
     arguments = (
         parsed if parsed is not None else {} if written in (None, "") else written
     )
-    return Found(
+    return WireCall(
         at(entry, "name", str, True), arguments, _id(entry, id_key), entry, entry
     )
 
 
-def text_call(function: Object, id_in: Object, id_key: str) -> Found:
+def text_call(function: Object, id_in: Object, id_key: str) -> WireCall:
     """A call whose arguments are JSON text, though some servers send an object."""
     written = function.get("arguments")
     parsed = as_object(written)
@@ -203,12 +205,12 @@ def text_call(function: Object, id_in: Object, id_key: str) -> Found:
         function["arguments"] = json.dumps(parsed or {}, ensure_ascii=False)
     arguments = "{}" if written in (None, "") else written
     name = at(function, "name", str, True)
-    return Found(name, arguments, _id(id_in, id_key), function, id_in)
+    return WireCall(name, arguments, _id(id_in, id_key), function, id_in)
 
 
 def _id(entry: Object, key: str) -> str | None:
     written = entry.get(key)
-    return mended(written) if isinstance(written, str) else None
+    return json_safe(written) if isinstance(written, str) else None
 
 
 def base64_of(image: Image) -> str:

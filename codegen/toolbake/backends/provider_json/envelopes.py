@@ -1,0 +1,139 @@
+"""A lowered tool as one entry of a request's `tools`, in each provider's shape."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from ...ir import ToolSpec
+from ...ir.lowered import Endpoint, LoweredTool
+from ...jsonschema.keywords import map_children
+from ...runtime.arguments.encode import encode
+from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.tools.tokens import estimate_tokens
+
+Entry: TypeAlias = dict[str, Any]
+
+_HINTS = {
+    "read": {"readOnlyHint": True},
+    "idempotent": {
+        "readOnlyHint": False,
+        "destructiveHint": False,
+        "idempotentHint": True,
+    },
+    "write": {"readOnlyHint": False, "destructiveHint": False},
+    "destructive": {"readOnlyHint": False, "destructiveHint": True},
+}
+
+
+def entry(tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint) -> Entry:
+    found = _ENVELOPES[endpoint.envelope](tool, lowered)
+    return {**found, "defer_loading": True} if is_deferred(tool, endpoint) else found
+
+
+def is_deferred(tool: ToolSpec, endpoint: Endpoint) -> bool:
+    return tool.defer and endpoint.search_tool is not None
+
+
+def is_wrapped(lowered: LoweredTool) -> bool:
+    """Whether the result goes under "result": before 2026, MCP takes only an object."""
+    return lowered.output is not None and lowered.output.get("type") != "object"
+
+
+def request_value(entries: list[Entry], endpoint: Endpoint) -> list[Entry]:
+    """The `tools` of a request that holds these entries."""
+    if endpoint.search_tool and any("defer_loading" in found for found in entries):
+        entries = [*entries, dict(endpoint.search_tool)]
+    return [{"functionDeclarations": entries}] if endpoint.wire == "gemini" else entries
+
+
+def tokens(found: Entry) -> int:
+    return estimate_tokens(json.dumps(found, ensure_ascii=False, separators=(",", ":")))
+
+
+def _named(lowered: LoweredTool, must_describe: bool = False) -> Entry:
+    text = lowered.description
+    if must_describe and not text.strip():
+        text = lowered.name
+    return {"name": lowered.name, **({"description": text} if text else {})}
+
+
+def _strict(lowered: LoweredTool) -> Entry:
+    """Some compatible servers refuse the key itself."""
+    return {"strict": True} if lowered.strict else {}
+
+
+def _responses(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    # Left unsaid, `strict` makes the API turn optional parameters into required ones.
+    body = {"parameters": lowered.schema, "strict": lowered.strict}
+    return {"type": "function", **_named(lowered), **body}
+
+
+def _chat(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    function = {**_named(lowered), "parameters": lowered.schema, **_strict(lowered)}
+    return {"type": "function", "function": function}
+
+
+def _messages(tool: ToolSpec, lowered: LoweredTool) -> Entry:
+    found = {**_named(lowered), "input_schema": lowered.schema, **_strict(lowered)}
+    examples = _sayable_examples(tool, lowered) if tool.examples else []
+    return {**found, "input_examples": examples} if examples else found
+
+
+def _sayable_examples(tool: ToolSpec, lowered: LoweredTool) -> list[Any]:
+    """One that the schema refuses, as with an undeclared key, would fail the request."""
+    plan = lowered.plan
+    said = (encode(plan, example) if plan else example for example in tool.examples)
+    return list(filter(compile_schema(lowered.schema).is_valid, said))
+
+
+def _gemini(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    return {**_named(lowered, True), "parametersJsonSchema": lowered.schema}
+
+
+def _gemini_openapi(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    if not lowered.schema["properties"]:
+        return _named(lowered, True)
+    return {**_named(lowered, True), "parameters": _upper_types(lowered.schema)}
+
+
+def _upper_types(schema: dict[str, Any]) -> dict[str, Any]:
+    found = map_children(schema, _upper_types)
+    return {**found, "type": found["type"].upper()} if "type" in found else found
+
+
+def _interactions(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    return {"type": "function", **_named(lowered), "parameters": lowered.schema}
+
+
+def _converse(_: ToolSpec, lowered: LoweredTool) -> Entry:
+    body = {"inputSchema": {"json": lowered.schema}, **_strict(lowered)}
+    return {"toolSpec": {**_named(lowered, True), **body}}
+
+
+def _mcp(tool: ToolSpec, lowered: LoweredTool) -> Entry:
+    found = {**_named(lowered), **({"title": tool.title} if tool.title else {})}
+    found["inputSchema"] = lowered.schema
+    if lowered.output is not None:
+        found["outputSchema"] = (
+            _wrapped(lowered.output) if is_wrapped(lowered) else lowered.output
+        )
+    return {**found, "annotations": _HINTS[tool.policy.effect]}
+
+
+def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:
+    inner = dict(schema)
+    defs = {"$defs": inner.pop("$defs")} if "$defs" in inner else {}
+    fields = {"properties": {"result": inner}, "required": ["result"]}
+    return {"type": "object", **fields, **defs}
+
+
+_ENVELOPES: dict[str, Callable[[ToolSpec, LoweredTool], Entry]] = {
+    "responses": _responses,
+    "chat": _chat,
+    "messages": _messages,
+    "gemini": _gemini,
+    "gemini_openapi": _gemini_openapi,
+    "interactions": _interactions,
+    "converse": _converse,
+    "mcp": _mcp,
+}

@@ -1,0 +1,1 @@
+"""The Python package: models, handler protocols and a copy of the runtime."""

@@ -1,0 +1,1 @@
+"""The data that the runtimes of every language read about each tool."""

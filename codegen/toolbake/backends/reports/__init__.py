@@ -1,0 +1,1 @@
+"""The committed reports, which list what each target changes."""

@@ -1,0 +1,131 @@
+"""Compare the specs on disk with those at a git revision, in one summary:
+
+  Breaking     a tool or field removed or renamed, a field newly required, a type, enum
+               or bound narrowed, a weaker `returns`, a more dangerous `effect`;
+               with a call that used to pass and now fails, where one is found
+  Not judged   neither proved safe nor shown to break
+  New losses   what a target can no longer enforce
+  Safe, Wording, and the change in tokens
+
+The exit status is 1 if a change is breaking.
+"""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from itertools import groupby
+
+from ..config import load_config
+from ..diagnostics import Diagnostic, Failure, has_errors
+from ..pipeline.project import load_project
+from ..review.diff.change import Change
+from ..review.diff.revision import specs_at
+from ..review.diff.summary import summary
+from ..review.diff.targets import Tokens
+from ..review.fatal import fatal_errors
+from ..runtime.arguments.faults import short_json
+from .printing import as_json, paint, print_diagnostics, printable
+
+_HEADINGS = {
+    "breaking": ("Breaking", "error"),
+    "unjudged": ("Not judged", "warning"),
+    "loss": ("New losses", "warning"),
+    "safe": ("Safe", "good"),
+    "wording": ("Wording", "note"),
+}
+_EXAMPLE_WIDTH = 400
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        metavar="GIT_REF",
+        default="HEAD",
+        help="a commit, branch or tag (default: HEAD)",
+    )
+    parser.add_argument(
+        "--format",
+        choices=["text", "json", "github"],
+        default="text",
+        help="text (the default), JSON or GitHub annotations, on standard output",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    config = load_config()
+    new = load_project(config)
+    if errors := fatal_errors(new):
+        raise Failure(*errors)
+    found = summary(load_project(config, specs_at(config, options.against)), new)
+    listed = [
+        (change, diagnostic)
+        for change in found.changes
+        for diagnostic in config.levels.apply([change.diagnostic])
+    ]
+    # Config may hide lines, but the totals count every change.
+    totals = _totals(found.changes, options.against)
+    if options.format == "json":
+        _print_json(listed, found.tokens, options.against)
+    elif options.format == "github":
+        _print_annotations(listed, found.tokens, totals)
+    else:
+        _print_text([change for change, _ in listed], found.tokens, totals)
+    return int(has_errors(diagnostic for _, diagnostic in listed))
+
+
+def _totals(changes: list[Change], against: str) -> str:
+    counts = Counter(change.kind for change in changes)
+    words = [f"{_HEADINGS[kind][0].lower()} {n}" for kind, n in counts.items()]
+    return f"Against {against}: {', '.join(words) or 'no changes'}."
+
+
+def _example(change: Change) -> str:
+    label = "now possible" if change.id == "breaking-result" else "used to pass"
+    return "".join(f"{label}: {short_json(v, _EXAMPLE_WIDTH)}" for v in change.example)
+
+
+def _print_text(changes: list[Change], tokens: list[Tokens], totals: str) -> None:
+    for kind, group in groupby(changes, lambda change: change.kind):
+        print(paint(*_HEADINGS[kind], sys.stdout))
+        for change in group:
+            place = f"  [{change.mark}]" if kind in ("breaking", "unjudged") else ""
+            line = printable(change.diagnostic.message + place).replace("\n", "\\n")
+            print(f"  {line}")
+            if change.example:
+                print(f"    {printable(_example(change))}")
+        print()
+    if tokens:
+        print(paint("Tokens of the changed toolsets", "bold", sys.stdout))
+        width = max(len(count.target) for count in tokens)
+        for target, before, after in tokens:
+            print(f"  {target:{width}} {before:7,} -> {after:,} ({after - before:+,})")
+        print()
+    print(printable(totals))
+
+
+def _print_json(
+    listed: list[tuple[Change, Diagnostic]], tokens: list[Tokens], against: str
+) -> None:
+    diagnostics = [
+        as_json(found) | ({"example": change.example[0]} if change.example else {})
+        for change, found in listed
+    ]
+    counts = [count._asdict() for count in tokens]
+    document = {"against": against, "diagnostics": diagnostics, "tokens": counts}
+    print(json.dumps(document, ensure_ascii=False, indent=2))
+
+
+def _print_annotations(
+    listed: list[tuple[Change, Diagnostic]], tokens: list[Tokens], totals: str
+) -> None:
+    """GitHub shows ten of each level, so safe changes and wording are only counted."""
+    grave = [
+        found._replace(fix=_example(change))
+        for change, found in listed
+        if found.severity != "note"
+    ]
+    costs = ", ".join(f"{target} {after - was:+,}" for target, was, after in tokens)
+    message = f"{totals} Tokens: {costs}." if costs else totals
+    last = Diagnostic("toolbake diff", message, severity="note")
+    print_diagnostics([*grave, last], "github")

@@ -1,0 +1,79 @@
+"""Print a tool's JSON as a target gets it.
+
+With --diff, print how that differs from the spec's schema (with its references resolved), and the reason for each change.
+"""
+
+import argparse
+import difflib
+import sys
+from typing import Any
+
+from ..backends.provider_json.envelopes import entry
+from ..backends.toolset import json_text
+from ..config import load_config
+from ..diagnostics import Diagnostic, Failure
+from ..diagnostics.ids.targets import IDS
+from ..ir import ToolSpec
+from ..ir.lowered import LoweredTool
+from ..jsonschema.keywords import map_children
+from ..pipeline.lookup import find_target, find_tool
+from ..pipeline.project import load_project
+from .printing import paint, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("tool", metavar="TOOL", help="a tool's name, or TOOLSET.TOOL")
+    add(
+        "--target",
+        help="one of the project's targets or a built-in one (default: the first)",
+    )
+    add("--diff", action="store_true", help="show what changed for the target, and why")
+
+
+def run(options: argparse.Namespace) -> int:
+    project = load_project(load_config())
+    toolset, tool = find_tool(project, options.tool)
+    if not (options.target or project.targets):
+        raise Failure(
+            Diagnostic("not-found", "config lists no target", None, "give --target")
+        )
+    target = find_target(project, options.target or project.targets[0].endpoint.name)
+    lowered = project.lowered(toolset, target)[toolset.tools.index(tool)]
+    if options.diff:
+        _print_diff(tool, lowered, target.endpoint.name)
+    else:
+        print(json_text(entry(tool, lowered, target.endpoint)), end="")
+    return 0
+
+
+def _print_diff(tool: ToolSpec, lowered: LoweredTool, target: str) -> None:
+    before = _lines(tool.name, tool.description, tool.parameters.schema)
+    after = _lines(lowered.name, lowered.description, lowered.schema)
+    for line in difflib.unified_diff(
+        before, after, "spec", target, lineterm="", n=len(before)
+    ):
+        style = {"+": "good", "-": "error"}.get(line[0])
+        print(paint(printable(line), style, sys.stdout) if style else printable(line))
+    print(
+        f"\n{tool.name} on {target}: {lowered.status.replace('local', 'checked locally')}"
+    )
+    for change in lowered.changes:
+        place, reason = change.where or "(the tool)", IDS[change.id][1]
+        print(printable(f"  {place}: {change.message} [{change.id}] {reason}"))
+    for refusal in lowered.refusals:
+        print(printable(f"  the provider would refuse {refusal} [not-accepted]"))
+
+
+def _lines(name: str, description: str, schema: dict[str, Any]) -> list[str]:
+    return json_text(
+        {"name": name, "description": description, "parameters": _ordered(schema)}
+    ).split("\n")[:-1]
+
+
+def _ordered(schema: Any) -> Any:
+    """Keywords in one order on both sides, so that only real changes show."""
+    if not isinstance(schema, dict):
+        return schema
+    found = map_children(schema, _ordered)
+    return dict(sorted(found.items(), key=lambda pair: (pair[0] != "type", pair[0])))

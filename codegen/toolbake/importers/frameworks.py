@@ -1,0 +1,168 @@
+"""The tools of pydantic-ai, LangChain, the OpenAI Agents SDK and FastMCP.
+
+Each framework is asked for the schema that it would send. None is imported unless the
+user's module has imported it.
+"""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .signatures import Function, warn_of_validator
+from .source_tools import Place
+from .upgrade import Schema
+
+
+class Declared(NamedTuple):
+    """`definition` has MCP's shape; `policy` holds keys of a spec's tool."""
+
+    definition: Schema
+    policy: Schema
+    model: Any = (
+        None  # validates the arguments, where the function's signature does not
+    )
+
+
+def _is(value: Any, module: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def members(value: Any) -> list[Any] | None:
+    """What an agent, a toolset or a server holds; None for anything else."""
+    if _is(value, "pydantic_ai", "Agent"):
+        return list(value.toolsets)
+    if _is(value, "pydantic_ai", "FunctionToolset"):
+        return list(value.tools.values())
+    if _is(value, "agents", "Agent"):
+        return list(value.tools)
+    if _is(value, "langchain_core.tools.base", "BaseToolkit"):
+        return list(value.get_tools())
+    if _is(value, "fastmcp.server.server", "FastMCP"):
+        return list(asyncio.run(value.list_tools(run_middleware=False)))
+    if _is(value, "mcp.server.mcpserver", "MCPServer"):
+        return list(
+            value._tool_manager.list_tools()
+        )  # the public list has no functions
+    return None
+
+
+def registered(function: Function, neighbours: list[Any]) -> Iterator[Any]:
+    """The tools made of `function` by a decorator that gave the function back."""
+    for holder in neighbours:
+        # Listing these can reach out to other servers, and they cannot hold it.
+        if _is(holder, "langchain_core.tools.base", "BaseToolkit") or (
+            _is(holder, "fastmcp.server.server", "FastMCP") and not is_fastmcp(function)
+        ):
+            continue
+        for tool in members(holder) or ():
+            if function_of(tool) is function:
+                yield tool
+            yield from registered(function, [tool])
+
+
+def is_fastmcp(function: Function) -> bool:
+    return hasattr(function, "__fastmcp__")
+
+
+def function_of(tool: Any) -> Function | None:
+    attributes = "function", "func", "coroutine", "fn", "__wrapped__"
+    found: list[Function | None] = [getattr(tool, name, None) for name in attributes]
+    return next(filter(callable, found), None)
+
+
+def reader_for(tool: Any) -> Callable[[Any, Place], Declared] | None:
+    readers = (
+        ("pydantic_ai", "Tool", _pydantic_ai),
+        ("langchain_core.tools.base", "BaseTool", _langchain),
+        ("agents", "FunctionTool", _openai_agents),
+        ("fastmcp.tools", "Tool", _fastmcp),
+        ("mcp.server.mcpserver.tools", "Tool", _fastmcp),
+    )
+    return next(
+        (read for module, name, read in readers if _is(tool, module, name)), None
+    )
+
+
+def _shaped(tool: Any, schema: Schema, **more: Any) -> Schema:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": schema,
+        **more,
+    }
+
+
+def _dumped(hints: Any) -> Any:
+    return hints.model_dump(by_alias=True) if hasattr(hints, "model_dump") else hints
+
+
+def _left_behind(place: Place, what: str) -> None:
+    place.say(
+        "import-incomplete", f"a spec cannot hold {what}", "do that in your own code"
+    )
+
+
+def _pydantic_ai(tool: Any, place: Place) -> Declared:
+    if tool.args_validator:
+        warn_of_validator(
+            getattr(tool.args_validator, "__name__", "args_validator"), place
+        )
+    if tool.prepare:
+        _left_behind(place, '"prepare", which changes a tool at each step')
+    policy = {
+        "timeout": tool.timeout,
+        "approval": tool.requires_approval,
+        "defer": tool.defer_loading,
+    }
+    hints = _dumped(getattr(tool, "annotations", None))
+    schema = tool.tool_def.parameters_json_schema
+    return Declared(_shaped(tool, schema, annotations=hints), policy)
+
+
+def _langchain(tool: Any, place: Place) -> Declared:
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    if tool.return_direct:
+        _left_behind(place, '"return_direct"')
+    model = tool.tool_call_schema  # it lacks the injected arguments
+    if tool.args_schema and hasattr(model, "model_json_schema"):
+        schema = (
+            model.model_json_schema()
+        )  # with references, which the wire form inlines
+        schema.pop("description", None)
+    else:
+        schema = convert_to_openai_tool(tool)["function"]["parameters"]
+    checked = tool.args_schema if isinstance(tool.args_schema, type) else None
+    return Declared(_shaped(tool, schema), {}, checked)
+
+
+def _openai_agents(tool: Any, place: Place) -> Declared:
+    from agents.function_schema import function_schema
+
+    for guardrail in tool.tool_input_guardrails or ():
+        warn_of_validator(guardrail.get_name(), place)
+    if tool.is_enabled is not True:
+        _left_behind(place, '"is_enabled"')
+    if callable(tool.needs_approval):
+        _left_behind(
+            place, '"needs_approval" as a function, so every call needs approval'
+        )
+    schema = tool.params_json_schema
+    if function := function_of(tool):
+        # The strict form requires every argument. The strict targets make their own.
+        schema = function_schema(function, strict_json_schema=False).params_json_schema
+    policy = {
+        "timeout": tool.timeout_seconds,
+        "approval": bool(tool.needs_approval),
+        "defer": tool.defer_loading,
+    }
+    return Declared(_shaped(tool, schema, outputSchema=tool.output_json_schema), policy)
+
+
+def _fastmcp(tool: Any, place: Place) -> Declared:
+    if getattr(tool, "auth", None):
+        _left_behind(place, '"auth", which says who may call a tool')
+    more = {"title": tool.title, "annotations": _dumped(tool.annotations)}
+    definition = _shaped(tool, tool.parameters, outputSchema=tool.output_schema, **more)
+    return Declared(definition, {"timeout": getattr(tool, "timeout", None)})

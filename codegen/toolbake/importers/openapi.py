@@ -1,0 +1,178 @@
+"""An OpenAPI 3 description as tools: one for each operation.
+
+Path, query, header and cookie parameters become arguments of their own, and the request
+body is the argument `body`. `x-http` records where each goes, for whoever writes handlers.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
+from .discriminators import Discriminators
+from .operation import Api, arguments, result
+from .references import References
+from .schema import Reader
+from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
+from .upgrade import Flavour
+
+_EFFECTS = {
+    "get": "read", "head": "read", "options": "read", "trace": "read", "query": "read",
+    "put": "idempotent", "post": "write", "patch": "write", "delete": "destructive",
+}  # fmt: skip
+
+
+class _Operation(NamedTuple):
+    name: str
+    method: str
+    path: str
+    item: dict[str, Any]
+    place: Place
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return mapping_of(self.item, self.method)
+
+    @property
+    def tags(self) -> list[str]:
+        tags = self.body.get("tags")
+        return [str(tag) for tag in tags] if isinstance(tags, list) else []
+
+
+def is_openapi(document: Any) -> bool:
+    return isinstance(document, dict) and bool(document.keys() & {"openapi", "swagger"})
+
+
+def harvest(
+    document: dict[str, Any],
+    source: str,
+    tags: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> SourceTools:
+    """The operations that match any of `tags` or `names`, or all if neither is given."""
+    place = Place(Mark(source), [])
+    key = "openapi" if "openapi" in document else "swagger"
+    if not re.match(r"3(\.|$)", str(document[key])):
+        message = f"OpenAPI version {shown(document[key])} cannot be read"
+        fix = "convert it to OpenAPI 3.0 or 3.1 first"
+        mark = place.at(document, key).mark
+        raise Failure(Diagnostic("import-bad-source", message, mark, fix))
+    components = mapping_of(document, "components")
+    schemas = mapping_of(components, "schemas")
+    references = References(document, schemas.values())
+    rewrite = Discriminators(references, schemas).rewrite
+    api = Api(
+        references,
+        Reader(
+            references, Flavour(nullable=True, unsent="readOnly"), "request", rewrite
+        ),
+        Reader(
+            references, Flavour(nullable=True, unsent="writeOnly"), "response", rewrite
+        ),
+    )
+    operations = list(_operations(document, api, place))
+    if tags or names:
+        operations = _chosen(operations, tags, names, source)
+    if components.get("securitySchemes"):
+        message = (
+            "dropped the security schemes: handlers add credentials, not the model"
+        )
+        place.at(components, "securitySchemes").say("import-dropped", message)
+    if document.get("servers"):
+        message = "dropped the servers: handlers choose the address"
+        place.at(document, "servers").say("import-dropped", message)
+    if document.get("webhooks"):
+        message = "dropped the webhooks, which the API calls, not the model"
+        place.at(document, "webhooks").say("import-dropped", message)
+    tools = tuple(_tool(operation, api) for operation in operations)
+    title, stem = text_of(document.get("info"), "title"), Path(source).stem
+    name = title if title and stem.lower() in ("openapi", "swagger") else stem
+    return SourceTools(tools, tuple(place.notes), title, name)
+
+
+def _operations(document: dict[str, Any], api: Api, top: Place) -> Iterator[_Operation]:
+    paths = mapping_of(document, "paths")
+    taken: dict[str, int] = {}
+    for path in (path for path in paths if not path.startswith("x-")):
+        item = api.resolved(paths[path], top.at(paths, path))
+        for method in (key for key in item if key in _EFFECTS):
+            place = Place(top.at(item, method).mark, [])
+            words = re.findall(r"[^\W_]+", path)
+            name = stem = text_of(item[method], "operationId") or "_".join(
+                [method, *words]
+            )
+            while name in taken:
+                taken[stem] += 1
+                name = f"{stem}_{taken[stem]}"
+            taken[name] = 1
+            if name != stem:
+                message = f"named a second {shown(stem)} {shown(name)}"
+                place.say(
+                    "import-repaired", message, "give it an operationId of its own"
+                )
+            if not isinstance(item[method], dict):
+                place.say(
+                    "import-bad-tool", f"{shown(item[method])} is not an operation"
+                )
+            yield _Operation(name, method, path, item, place)
+
+
+def _chosen(
+    operations: list[_Operation], tags: Sequence[str], names: Sequence[str], source: str
+) -> list[_Operation]:
+    chosen: set[str] = set()
+    problems = []
+    for kind, patterns in ("tag", tags), ("operation", names):
+        labels = [
+            (label, operation.name)
+            for operation in operations
+            for label in (operation.tags if kind == "tag" else [operation.name])
+        ]
+        for pattern in patterns:
+            hits = {
+                n
+                for label, n in labels
+                if label == pattern or fnmatchcase(label, pattern)
+            }
+            chosen |= hits
+            if not hits:
+                known = sorted({label for label, _ in labels})
+                listed = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
+                fix = did_you_mean(pattern, known, f"there are: {listed or 'none'}")
+                message = f"no {kind} matches {shown(pattern)}"
+                problems.append(
+                    Diagnostic("import-bad-source", message, Mark(source), fix)
+                )
+    if problems:
+        raise Failure(*problems)
+    return [operation for operation in operations if operation.name in chosen]
+
+
+def _tool(operation: _Operation, api: Api) -> SourceTool:
+    body, place = operation.body, operation.place
+    summary, details = (
+        (text_of(body, key) or text_of(operation.item, key)).strip()
+        for key in ("summary", "description")
+    )
+    said = ["" if details.startswith(summary) else summary, details]
+    if body.get("deprecated") is True:
+        said.append("Deprecated.")
+    if body.get("callbacks"):
+        place.at(body, "callbacks").say(
+            "import-dropped", "dropped an operation's callbacks"
+        )
+    returned = Place(place.mark, [])
+    entry = {
+        "description": "\n\n".join(part for part in said if part),
+        "effect": _EFFECTS[operation.method],
+        "parameters": arguments(
+            api, operation.method, operation.path, operation.item, place
+        ),
+        "returns": result(api, body, returned),
+    }
+    entry = {key: value for key, value in entry.items() if value}
+    return SourceTool(
+        operation.name, place.mark, entry, tuple(place.notes), tuple(returned.notes)
+    )

@@ -1,0 +1,128 @@
+"""Python objects as tools: functions, models, frameworks' tools, and lists of them."""
+
+import dataclasses
+import inspect
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import PydanticJsonSchemaWarning
+from typing_extensions import is_typeddict
+
+from ..diagnostics import Diagnostic, Failure, Mark
+from . import frameworks, signatures
+from .frameworks import Declared
+from .loading import load
+from .source_tools import Place, SourceTool, SourceTools
+from .tool_json import tool_from_memory
+
+_KINDS = (
+    "name a function, a pydantic model, a tool, an agent, a server, or a list of them"
+)
+
+
+def harvest(source: str) -> SourceTools:
+    """`source` is MODULE:NAME."""
+    module, value = load(source)
+    neighbours = list(vars(module).values())  # among them agents and servers
+    try:
+        found = {id(item): item for item in _flattened(value, neighbours, set())}
+    except Exception as error:  # a toolkit or a server runs the user's code
+        message = f"cannot list its tools: {error!r}"
+        fix = "name the tools themselves"
+        raise Failure(
+            Diagnostic("import-bad-source", message, Mark(source), fix)
+        ) from error
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", PydanticJsonSchemaWarning)
+        tools = tuple(_tool(item, source) for item in found.values())
+    place = Place(Mark(source), [])
+    for warning in heard:  # such as a default that is not JSON
+        place.say("import-incomplete", str(warning.message))
+    return SourceTools(
+        tools, tuple(place.notes), name=module.__name__.rpartition(".")[2]
+    )
+
+
+def _flattened(value: Any, neighbours: list[Any], seen: set[int]) -> Iterator[Any]:
+    held = frameworks.members(value)
+    if isinstance(value, list | tuple | dict):
+        held = list(value.values() if isinstance(value, dict) else value)
+    if held is not None:
+        if id(value) not in seen:
+            for item in held:
+                yield from _flattened(item, neighbours, seen | {id(value)})
+    elif inspect.isfunction(value):
+        around = [*neighbours, *value.__globals__.values()]
+        yield next(frameworks.registered(value, around), None) or _standalone(value)
+    else:
+        yield value
+
+
+def _standalone(function: Any) -> Any:
+    if frameworks.is_fastmcp(function):  # FastMCP's decorator that names no server
+        from fastmcp.tools import FunctionTool
+
+        return FunctionTool.from_function(function)
+    return function
+
+
+def _tool(value: Any, source: str) -> SourceTool:
+    function = value if inspect.isroutine(value) else frameworks.function_of(value)
+    place = Place(_mark(function or value, source), [])
+    try:
+        definition, policy, model = _declared(value, place)
+        types = [model] if model else []
+        # A framework may have resolved annotations that are out of reach here.
+        with suppress(NameError):
+            if function:
+                types = types or signatures.parameter_types(function)
+                definition["outputSchema"] = signatures.result_schema(function, place)
+        signatures.warn_of_validators(types, place)
+        for key in definition.keys() & {"inputSchema", "outputSchema"}:
+            definition[key] = signatures.without_made_up_titles(definition[key])
+    except Exception as error:  # the user's types run the user's code
+        reason = str(error).partition("\n")[0].partition(". Set `")[0]
+        fix = (
+            _KINDS if isinstance(error, _NoTool) else "give it types that JSON can hold"
+        )
+        place.say("import-bad-tool", reason or type(error).__name__, fix)
+        name = getattr(value, "__name__", None) or getattr(value, "name", "")
+        return SourceTool(str(name), place.mark, {}, tuple(place.notes))
+    tool = tool_from_memory(definition, place.mark)
+    entry = {**tool.entry, **{key: value for key, value in policy.items() if value}}
+    return dataclasses.replace(tool, entry=entry, notes=(*place.notes, *tool.notes))
+
+
+class _NoTool(TypeError):
+    pass
+
+
+def _declared(value: Any, place: Place) -> Declared:
+    if read := frameworks.reader_for(value):
+        return read(value, place)
+    if inspect.isroutine(value):
+        if value.__name__ == "<lambda>":
+            raise _NoTool("a lambda has no name and no types")
+        return Declared(signatures.from_function(value, place), {})
+    if isinstance(value, type) and (
+        issubclass(value, BaseModel)
+        or dataclasses.is_dataclass(value)
+        or is_typeddict(value)
+    ):
+        return Declared(signatures.from_model(value), {}, value)
+    kind = type(value).__name__
+    what = "a plain class" if isinstance(value, type) else f"a value of type {kind}"
+    raise _NoTool(f"{what} has no schema to read")
+
+
+def _mark(value: Any, source: str) -> Mark:
+    try:
+        file = inspect.getsourcefile(inspect.unwrap(value)) or source
+        return Mark(os.path.relpath(file), inspect.getsourcelines(value)[1], 1)
+    except (OSError, TypeError, ValueError):
+        return Mark(source)

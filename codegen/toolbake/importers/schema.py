@@ -1,0 +1,182 @@
+"""A source's schema as a spec's: upgraded, checked, and with its references followed.
+
+Every reference becomes a `Definition`, wherever its target stood, so that no pointer
+depends on the layout of the source. The source is never changed.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jsonschema_rs
+
+from ..diagnostics import did_you_mean
+from ..jsonschema.document import plain
+from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
+from . import patterns
+from .references import Dangling, References
+from .source_tools import Definition, Place, shown, text_of
+from .unsent import drop_unsent
+from .upgrade import Flavour, Schema, upgraded
+
+# These only say where things are, and references are followed here.
+_SPENT = ("$schema", "$id", "$anchor", "$dynamicAnchor", "$defs", "definitions")
+_DYNAMIC = ("$dynamicRef", "$recursiveRef")
+_REFUSE_NULL = {"$ref", "allOf", "anyOf", "oneOf", "not", "if", "const"}
+_FIRST = ("$ref", "title", "type", "description", "format", "enum", "const", "default")
+_LAST = ("required", "additionalProperties", "properties", "examples")
+_RANK = {key: n - len(_FIRST) for n, key in enumerate(_FIRST)}
+_RANK |= {key: n + 1 for n, key in enumerate(_LAST)}
+_DEEPEST = 80
+_FIX = "correct it in the source"
+
+
+def in_order(schema: Schema) -> Schema:
+    """The keywords as a reader looks for them: what it is first, its parts last."""
+    return dict(sorted(schema.items(), key=lambda item: _RANK.get(item[0], 0)))
+
+
+class Reader:
+    """Reads the schemas of one document. Each definition is read once."""
+
+    def __init__(
+        self,
+        references: References,
+        flavour: Flavour,
+        owner: str,
+        rewrite: Callable[[Schema, Place], None] | None = None,
+    ) -> None:
+        """`rewrite` may change each schema's own keywords, once they are upgraded."""
+        self._references = references
+        self._owner = owner
+        self._rewrite = rewrite
+        self._flavour = flavour
+        self._definitions: dict[tuple[int, str], Definition] = {}
+        self._unread: list[tuple[Definition, Any, Place]] = []
+
+    def read(
+        self,
+        node: Any,
+        place: Place,
+    ) -> Any:
+        schema = self._schema(node, place)
+        while self._unread:  # not recursion: a chain of references can be long
+            definition, target, where = self._unread.pop()
+            definition.schema = self._schema(target, where)
+        return schema
+
+    def _schema(self, node: Any, place: Place) -> Any:
+        if isinstance(node, bool):
+            return node
+        if not isinstance(node, dict):
+            place.say("import-bad-schema", f"{shown(node)} is not a schema", _FIX)
+            return True
+        if len(place.trail) > _DEEPEST:
+            message = f"its schema is nested more than {_DEEPEST} levels deep"
+            place.say("import-bad-schema", message, 'name its inner parts with "$ref"')
+            return True
+        own = upgraded(node, self._flavour, place)
+        nullable = self._flavour.nullable and own.pop("nullable", False) is True
+        if self._flavour.unsent:
+            drop_unsent(own, self._flavour.unsent, self._references, place)
+        if self._rewrite:
+            self._rewrite(own, place)
+        schema: Schema = {}
+        for key, value in own.items():
+            if key not in _SPENT:
+                schema |= self._keyword(node, key, value, place.at(node, key))
+        if schema.keys() == {"allOf"} and len(schema["allOf"]) == 1 and not nullable:
+            return schema["allOf"][0]
+        return in_order(_or_null(schema) if nullable else schema)
+
+    def _keyword(self, node: Schema, key: str, value: Any, place: Place) -> Schema:
+        if key == "$ref" and isinstance(value, str):
+            return {key: self._definition(node, value, place)}
+        if key in BY_NAME and isinstance(value, dict):
+            named = value.items()
+            return {key: {k: self._schema(v, place.at(value, k)) for k, v in named}}
+        if key in IN_LIST and isinstance(value, list) and value:
+            return {
+                key: [self._member(key, value, n, place) for n in range(len(value))]
+            }
+        if key in SINGLE:
+            return {key: self._schema(value, place)}
+        if key == "pattern" and isinstance(value, str):
+            return {key: patterns.checked(value, place)}
+        if key in _DYNAMIC:
+            place.say(
+                "import-bad-reference", f'a spec cannot hold "{key}"', 'use "$ref"'
+            )
+        elif key not in KEYWORDS:
+            _note_unknown(key, value, place)
+        elif _is_well_formed(key, value):
+            return {key: value}
+        elif key in ANNOTATIONS or key in ("format", "$comment", "errorMessage"):
+            place.say("import-dropped", f'dropped "{key}", which is {shown(value)}')
+        else:
+            what = "this list" if isinstance(value, list) else shown(value)
+            message = f'"{key}" cannot be {what}'
+            fix = did_you_mean(str(value), TYPES, _FIX) if key == "type" else _FIX
+            place.say("import-bad-schema", message, fix)
+        return {}
+
+    def _member(self, key: str, members: list[Any], index: int, place: Place) -> Any:
+        # Generators for OpenAPI 3.0, which has no type for null, write it this way.
+        is_null = self._flavour.nullable and members[index] == {"nullable": True}
+        if is_null and key in ("anyOf", "oneOf"):
+            return {"type": "null"}
+        return self._schema(members[index], place.at(members, index))
+
+    def _definition(self, holder: Schema, reference: str, place: Place) -> Definition:
+        try:
+            target, name = self._references.follow(holder, reference)
+        except Dangling as problem:
+            problem.report(reference, place)
+            return Definition("")
+        key = (id(target), "" if isinstance(target, dict) else name)
+        if key not in self._definitions:
+            called = name or text_of(target, "title") or f"{self._owner} node"
+            definition = self._definitions[key] = Definition(called, self._owner)
+            where = Place(place.mark, definition.notes, (name or "#",))
+            self._unread.append((definition, target, where))
+        return self._definitions[key]
+
+
+def _note_unknown(key: str, value: Any, place: Place) -> None:
+    if key == "discriminator":
+        return  # only a hint for choosing a branch; the branches themselves decide
+    fix = "" if key.startswith("x-") else did_you_mean(key, KEYWORDS)
+    if key == "nullable":
+        fix = 'JSON Schema ignores it; to admit null, add "null" to the type'
+    elif isinstance(value, dict) and "type" in value and not key.startswith("x-"):
+        fix = 'if it is a parameter, it belongs under "properties"'
+    place.say(
+        "import-dropped", f"dropped {shown(key)}, which is no schema keyword", fix
+    )
+
+
+def _is_well_formed(key: str, value: Any) -> bool:
+    if key in ("default", "const"):
+        return True
+    if key in ("description", "title"):
+        return isinstance(value, str)
+    if key == "errorMessage":  # ajv-errors has nested forms too
+        texts = value.items() if isinstance(value, dict) else [("type", value)]
+        return all(k in KEYWORDS and isinstance(text, str) for k, text in texts)
+    return jsonschema_rs.meta.is_valid({key: plain(value)})
+
+
+def _or_null(schema: Schema) -> Schema:
+    if schema.keys() & _REFUSE_NULL:
+        said = {key: value for key, value in schema.items() if key in ANNOTATIONS}
+        rest = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
+        branches = rest["anyOf"] if rest.keys() == {"anyOf"} else [in_order(rest)]
+        null = [] if {"type": "null"} in branches else [{"type": "null"}]
+        return {**said, "anyOf": [*branches, *null]}
+    schema = dict(schema)
+    kinds = schema.get("type", "null")
+    kinds = kinds if isinstance(kinds, list) else [kinds]
+    if "null" not in kinds:
+        schema["type"] = [*kinds, "null"]
+    if None not in schema.get("enum", [None]):
+        schema["enum"] = [*schema["enum"], None]
+    return schema

@@ -1,0 +1,84 @@
+"""What a source holds, between reading it and writing the spec."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..diagnostics import Diagnostic, Mark, Severity
+from ..diagnostics.ids.importers import IDS
+from ..jsonschema.document import Map, Seq
+
+
+@dataclass(eq=False)
+class Definition:
+    """The target of a reference. Until the spec is laid out, `$ref` holds this itself."""
+
+    name: str
+    owner: str = ""  # leads the name if another type has taken that
+    schema: Any = True
+    notes: list[Diagnostic] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SourceTool:
+    """`entry` is the tool's mapping in the spec.
+
+    An error in `notes` leaves the tool out; one in `result_notes`, only its `returns`.
+    """
+
+    name: str
+    mark: Mark
+    entry: dict[str, Any]
+    notes: tuple[Diagnostic, ...] = ()
+    result_notes: tuple[Diagnostic, ...] = ()
+
+
+@dataclass(frozen=True)
+class SourceTools:
+    tools: tuple[SourceTool, ...]
+    notes: tuple[Diagnostic, ...] = ()
+    description: str = ""
+    name: str = ""  # the toolset's, if the user gives none
+
+
+class Place(NamedTuple):
+    """Where a value stands, and the notes on the tool or definition that holds it."""
+
+    mark: Mark
+    notes: list[Diagnostic]
+    trail: tuple[str, ...] = ()
+
+    def at(self, container: Any, key: Any) -> "Place":
+        """The place of `container[key]`. Values built in memory keep the outer mark."""
+        mark = self.mark
+        if isinstance(container, Map):
+            mark = container.key_marks.get(key, mark)
+        elif isinstance(container, Seq):
+            mark = container.marks[key]
+        return Place(mark, self.notes, (*self.trail, str(key)))
+
+    def say(self, id: str, message: str, fix: str = "") -> None:
+        severity: Severity = IDS[id][0]
+        if severity == "error" and self.trail:
+            message = f"{message} (at {'/'.join(self.trail[-6:])})"
+        self.notes.append(Diagnostic(id, message, self.mark, fix, severity))
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it: short, whatever its size."""
+    if isinstance(value, dict | list):
+        return "a mapping" if isinstance(value, dict) else "a list"
+    if isinstance(value, str):
+        return f'"{value[:77]}..."' if len(value) > 80 else f'"{value}"'
+    return "null" if value is None else str(value).lower()[:80]
+
+
+def text_of(container: Any, key: str) -> str:
+    """`container[key]` if that is text, else nothing."""
+    value = container.get(key) if isinstance(container, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def mapping_of(container: Any, key: str) -> dict[str, Any]:
+    """`container[key]` if that is a mapping, else an empty one."""
+    value = container.get(key) if isinstance(container, dict) else None
+    return value if isinstance(value, dict) else {}

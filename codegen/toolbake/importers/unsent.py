@@ -1,0 +1,56 @@
+"""OpenAPI keeps readOnly properties out of requests, and writeOnly ones out of responses."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from .references import Dangling, References
+from .source_tools import Place, mapping_of, text_of
+from .upgrade import Schema
+
+_NAMING = {"properties", "required", "allOf"}
+
+
+def drop_unsent(own: Schema, flag: str, references: References, place: Place) -> None:
+    """One part of an `allOf` may list or require a property that another part marks."""
+    unsent = {
+        name
+        for part in _parts(own, references)
+        for name, field in mapping_of(part, "properties").items()
+        if any(each.get(flag) is True for each in _parts(field, references))
+    }
+    if unsent:
+        own.update(_without(own, unsent))
+        side = "requests" if flag == "readOnly" else "responses"
+        place.say("import-dropped", f"left {flag} properties out of {side}")
+
+
+def _parts(schema: Any, references: References) -> Iterator[Schema]:
+    """The schema, and all that `$ref` and `allOf` add to it."""
+    todo, seen = [schema], set()
+    while todo:
+        node = todo.pop()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield node
+        if isinstance(node.get("allOf"), list):
+            todo += node["allOf"]
+        if reference := text_of(node, "$ref"):
+            with suppress(Dangling):  # reported when the schema is read
+                todo.append(references.follow(node, reference).value)
+
+
+def _without(schema: Any, unsent: set[str]) -> Any:
+    if not isinstance(schema, dict) or not schema.keys() & _NAMING:
+        return schema
+    left = dict(schema)
+    if isinstance(fields := left.get("properties"), dict):
+        left["properties"] = {k: v for k, v in fields.items() if k not in unsent}
+    if isinstance(names := left.get("required"), list):
+        left["required"] = [
+            n for n in names if not isinstance(n, str) or n not in unsent
+        ]
+    if isinstance(members := left.get("allOf"), list):
+        left["allOf"] = [_without(member, unsent) for member in members]
+    return left

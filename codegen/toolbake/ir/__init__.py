@@ -1,0 +1,192 @@
+"""What a spec means, as closed unions of frozen values.
+
+A `Type` holds every value that its schema allows. Whatever else the schema demands stays with
+it, in `Info.limits` and `Info.rules`, so that it can be printed, put in words or enforced.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from ..diagnostics import Mark
+from ..runtime.tools.policy import Policy
+
+Keywords: TypeAlias = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A demand that no type expresses, such as `if` or `not`. Its `$ref`s are definition names."""
+
+    schema: dict[str, Any]
+    standalone: bool = True
+    """False if its meaning depends on the keywords that stood beside it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Info:
+    description: str = ""
+    annotations: Keywords = ()
+    """title, default, examples, deprecated, readOnly, writeOnly."""
+    limits: Keywords = ()
+    """Bounds, patterns and formats. A keyword may come more than once."""
+    rules: tuple[Rule, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences that lowering adds to the description."""
+    where: str = field(default="", compare=False)
+    """The field's path, for reports: `filter.tags[]`."""
+    mark: Mark | None = field(default=None, compare=False)
+
+
+NO_INFO = Info()
+
+
+@dataclass(frozen=True, slots=True)
+class Anything:
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Nothing:
+    info: Info = NO_INFO
+    forbidden: bool = False
+    """The spec says so outright, with `false`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    kind: str
+    """string, integer, number, boolean or null."""
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Enum:
+    values: tuple[Any, ...]
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    item: Type
+    prefix: tuple[Type, ...] = ()
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    type: Type
+    required: bool
+    alias: str | None = None
+    """Lowered: its name on the wire, if that differs."""
+    absent: Literal["omitted", "null", "wrapped"] = "omitted"
+    """Lowered: how the model says that it is left out."""
+
+    @property
+    def key(self) -> str:
+        return self.name if self.alias is None else self.alias
+
+
+@dataclass(frozen=True, slots=True)
+class Object:
+    fields: tuple[Field, ...]
+    rest: Type | None
+    """The type of other keys; None if the schema lists its keys and is silent on others."""
+    info: Info = NO_INFO
+    rest_key: str | None = None
+    """Lowered: the field that carries the other keys as pairs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Union:
+    variants: tuple[Type, ...]
+    exclusive: bool = False
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    name: str
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Lowered: a value written as JSON text. `inner` stays as the spec has it."""
+
+    inner: Type
+    info: Info = NO_INFO
+
+
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """Lowered: a map written as a list of keys and values."""
+
+    value: Type
+    info: Info = NO_INFO
+
+
+Type: TypeAlias = (
+    Anything | Nothing | Scalar | Enum | Array | Object | Union | Ref | Text | Pairs
+)
+Defs: TypeAlias = Mapping[str, Type]
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """A type with the definitions that it reaches. Each object that lists keys is one of them."""
+
+    root: Type
+    defs: Defs
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A tool's `parameters` or `returns`."""
+
+    name: str
+    """Its definition, and so its class."""
+    shape: Shape
+    schema: dict[str, Any]
+    """The exact meaning, as one document: `closed` applied, every `$ref` into its own `$defs`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    key: str
+    """As the spec lists it."""
+    name: str
+    """With the file's prefix."""
+    title: str
+    description: str
+    parameters: Part
+    returns: Part | None
+    examples: tuple[Any, ...]
+    policy: Policy
+    defer: bool
+    mark: Mark
+    marks: Mapping[str, Mark]
+    """Where each key that the spec gave, itself or in `defaults`, stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolsetSpec:
+    """A spec file. One with no tools only shares types."""
+
+    name: str
+    file: str
+    """Its path below the specs folder."""
+    description: str
+    keywords: tuple[str, ...]
+    tools: tuple[ToolSpec, ...]
+    defs: Defs
+    """By class name."""
+    exported: tuple[str, ...]
+    """The file's own `$defs`."""
+    imported: Mapping[str, tuple[str, str]]
+    """Definitions of other files: the name here -> the module and the name there."""
+    circular: bool
+    """Whether a file that it refers to leads back to it."""

@@ -1,0 +1,78 @@
+"""What lowering hands to emitting: targets, and each tool as a target takes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ..diagnostics import Mark
+
+Status: TypeAlias = Literal["exact", "re-encoded", "local"]
+
+_LOCAL = {"constraint-moved", "union-flattened", "reference-cut"}
+_RE_ENCODED = {
+    "tool-renamed",
+    "key-renamed",
+    "null-for-absent",
+    "value-wrapped",
+    "map-as-pairs",
+    "value-as-text",
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """All that generated code knows of a target."""
+
+    name: str
+    wire: str
+    envelope: str
+    """The shape of one entry of the request's `tools`."""
+    limits: Mapping[str, int]
+    search_tool: Mapping[str, Any] | None
+    base_url: str | None
+    model: str | None
+    api_key_env: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    id: str
+    """A diagnostic id."""
+    where: str
+    """The field's path; empty for the tool as a whole."""
+    message: str
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True)
+class LoweredTool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    changes: tuple[Change, ...] = ()
+    plan: dict[str, Any] | None = None
+    """The way back: see `runtime.decode`."""
+    strict: bool = False
+    cost: Mapping[str, int] = field(default_factory=dict)
+    """What it takes of each limit on a whole request."""
+    output: dict[str, Any] | None = None
+    """The schema of its result, where the target takes one."""
+    refusals: tuple[str, ...] = ()
+    """Why the provider would still refuse it."""
+
+    @property
+    def status(self) -> Status:
+        """ "local" if the provider was told of some constraint only in words."""
+        ids = {change.id for change in self.changes}
+        return (
+            "local" if ids & _LOCAL else "re-encoded" if ids & _RE_ENCODED else "exact"
+        )
+
+
+class TargetSummary(NamedTuple):
+    """How many of a toolset's tools have each status on a target, and their tokens."""
+
+    exact: int
+    re_encoded: int
+    local: int
+    tokens: int

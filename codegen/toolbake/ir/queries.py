@@ -1,0 +1,179 @@
+"""Questions about types that more than one stage asks."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any, assert_never
+
+from ..jsonschema import keywords
+from ..jsonschema.graph import reachable
+from ..runtime.arguments.json_types import json_type, kind_of
+from . import (
+    NO_INFO,
+    Anything,
+    Array,
+    Defs,
+    Enum,
+    Info,
+    Nothing,
+    Object,
+    Pairs,
+    Ref,
+    Scalar,
+    Shape,
+    Text,
+    Type,
+    Union,
+)
+from .rewrite import walk
+
+KINDS = frozenset(("string", "number", "boolean", "object", "array", "null"))
+
+
+def canonical_json(value: Any) -> str:
+    """Text that is the same for equal JSON values: 1.0 is 1, and true is not."""
+    if isinstance(value, dict):
+        pairs = sorted(
+            f"{json.dumps(key)}:{canonical_json(v)}" for key, v in value.items()
+        )
+        return f"{{{','.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{','.join(map(canonical_json, value))}]"
+    return json.dumps(int(value) if kind_of(value) == "integer" else value)
+
+
+def distinct(values: Iterable[Any]) -> tuple[Any, ...]:
+    found: dict[str, Any] = {}
+    for value in values:
+        found.setdefault(canonical_json(value), value)
+    return tuple(found.values())
+
+
+def is_bare(info: Info) -> bool:
+    return info == NO_INFO
+
+
+def is_null(node: Type) -> bool:
+    return isinstance(node, Scalar) and node.kind == "null"
+
+
+def is_free_form(node: Type) -> bool:
+    """An object that says nothing of its keys or values."""
+    return (
+        isinstance(node, Object) and not node.fields and isinstance(node.rest, Anything)
+    )
+
+
+def resolved(node: Type, defs: Defs) -> Type:
+    while isinstance(node, Ref):
+        node = defs[node.name]
+    return node
+
+
+def leaves(node: Type, defs: Defs) -> Iterator[Type]:
+    """The alternatives of a type: no union, and a reference only if it names none."""
+    target = resolved(node, defs)
+    if isinstance(target, Union):
+        for variant in target.variants:
+            yield from leaves(variant, defs)
+    else:
+        yield node
+
+
+def kinds(node: Type, defs: Defs) -> frozenset[str]:
+    """The JSON types in which a value of `node` is written. An integer is a number."""
+    match node:
+        case Scalar(kind):
+            return frozenset((json_type(kind),))
+        case Enum(values):
+            return frozenset(json_type(kind_of(value)) for value in values)
+        case Object():
+            return frozenset(("object",))
+        case Array() | Pairs():
+            return frozenset(("array",))
+        case Text():
+            return frozenset(("string",))
+        case Union(variants):
+            return frozenset().union(*(kinds(variant, defs) for variant in variants))
+        case Ref(name):
+            return kinds(defs[name], defs)
+        case Anything():
+            return KINDS
+        case Nothing():
+            return frozenset()
+        case _:
+            assert_never(node)
+
+
+def tags(node: Object, defs: Defs) -> dict[str, tuple[Any, ...]]:
+    """The required fields that list their scalar values, by their keys on the wire."""
+    return {
+        field.key: target.values
+        for field in node.fields
+        if field.required
+        and isinstance(target := resolved(field.type, defs), Enum)
+        and not kinds(target, defs) & {"object", "array"}
+    }
+
+
+def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
+    """Whether no value can be of two of them, as far as types, tags and keys show."""
+    found = [resolved(leaf, defs) for v in variants for leaf in leaves(v, defs)]
+    enums = [node for node in found if isinstance(node, Enum)]
+    values = [canonical_json(value) for enum in enums for value in enum.values]
+    if len(set(values)) < len(values):
+        return False
+    others = [node for node in found if not isinstance(node, Enum)]
+    if _share_a_tag([n for n in others if isinstance(n, Object)], defs):
+        others = [Object((), None), *(n for n in others if not isinstance(n, Object))]
+    pooled = [Enum(tuple(value for enum in enums for value in enum.values))]
+    facts = [(n, kinds(n, defs), _tag_sets(n, defs)) for n in (*others, *pooled)]
+    return all(
+        not kinds_a & kinds_b
+        or any(not tags_a[key] & tags_b[key] for key in tags_a.keys() & tags_b.keys())
+        or _requires_refused_key(a, b)
+        or _requires_refused_key(b, a)
+        for (a, kinds_a, tags_a), (b, kinds_b, tags_b) in combinations(facts, 2)
+    )
+
+
+def _share_a_tag(objects: Sequence[Object], defs: Defs) -> bool:
+    """Whether one required field tells all of them apart, so that no two need comparing."""
+    found = [_tag_sets(node, defs) for node in objects]
+    return any(
+        all(key in own for own in found)
+        and len(set().union(*(own[key] for own in found)))
+        == sum(len(own[key]) for own in found)
+        for key in (found[0] if found else ())
+    )
+
+
+def _requires_refused_key(node: Type, closed: Type) -> bool:
+    if not (isinstance(node, Object) and isinstance(closed, Object)):
+        return False
+    required = {field.key for field in node.fields if field.required}
+    listed = {field.key for field in closed.fields}
+    return isinstance(closed.rest, Nothing) and not required <= listed
+
+
+def _tag_sets(node: Type, defs: Defs) -> Mapping[str, set[str]]:
+    found = tags(node, defs) if isinstance(node, Object) else {}
+    return {key: set(map(canonical_json, values)) for key, values in found.items()}
+
+
+def references(node: Type) -> list[str]:
+    """The name in each reference of a type, once for each use."""
+    return [found.name for found in walk(node) if isinstance(found, Ref)]
+
+
+def all_references(node: Type) -> list[str]:
+    """As `references`, with those in its rules."""
+    rules = (rule.schema for found in walk(node) for rule in found.info.rules)
+    in_rules = (s["$ref"] for rule in rules for s in keywords.walk(rule) if "$ref" in s)
+    return [*references(node), *in_rules]
+
+
+def reachable_shape(root: Type, defs: Defs) -> Shape:
+    """`root` with just the definitions that its references reach."""
+    names = reachable(references(root), lambda name: references(defs[name]))
+    return Shape(root, {name: defs[name] for name in names})

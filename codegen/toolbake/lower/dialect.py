@@ -1,0 +1,137 @@
+"""What a provider accepts in a schema, as a record."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from ..ir import Shape
+from ..ir.queries import KINDS
+from ..jsonschema.keywords import KEYWORDS, words
+from ..runtime.arguments.formats import SINK_FORMATS
+
+if TYPE_CHECKING:
+    from .context import Context
+
+Pass: TypeAlias = Callable[[Shape, "Context"], Shape]
+
+EVERY_KEYWORD = KEYWORDS - words("$anchor $schema $comment errorMessage")
+# Without these, nothing can be said.
+ESSENTIAL_KEYWORDS = words("type description properties required items")
+
+LOOKAROUND = r"\(\?<?[=!]"
+BACKREFERENCE = r"\\[1-9]|\\k<"
+WORD_BOUNDARY = r"\\[bB]"
+UNICODE_CLASS = r"\\[pP]\{"
+INLINE_FLAGS = r"\(\?[a-z-]+[:)]"
+LARGE_REPEAT = r"\{[0-9]*,?[0-9]{3,},?\}"
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """The defaults describe a provider that takes any JSON Schema below an object root."""
+
+    name: str
+    sources: tuple[tuple[str, str], ...]
+    """Each link with the date of the state that it was read in."""
+    keywords: frozenset[str] = EVERY_KEYWORD
+    """The allow-list. Any other keyword is restated or put in words."""
+    not_at_root: frozenset[str] = words(
+        "$ref anyOf oneOf allOf enum const not if then else"
+    )
+    passes: tuple[Pass, ...] = ()
+    """Re-encodings, run after the passes that every dialect has."""
+    as_written: bool = False
+    """Send the spec's own schema if it meets this record."""
+
+    tool_name: str = r"(?s).+"
+    key_name: str = r"(?s).*"
+    formats: frozenset[str] | None = None
+    """None takes any."""
+    refused_regex: tuple[str, ...] = ()
+    python_regex: bool = False
+    """A pattern must compile with Python's `re`."""
+    whole_match: bool = False
+    """A pattern must match the whole string."""
+    ceilings: Mapping[str, int] = field(default_factory=dict)
+    """The highest value that a keyword may have."""
+    enum_kinds: frozenset[str] = KINDS
+    refused_member: str | None = None
+    """A regex that finds the strings that no enum may hold."""
+
+    type_lists: bool = True
+    bare_unions: bool = False
+    """Nothing may stand beside `anyOf`."""
+    bare_references: bool = False
+    inlines: bool = False
+    """Its models read references badly: write them out, within the size budget."""
+    recursion: Literal["any", "optional", "none"] = "any"
+    inline_depth: int = 24
+    """Below this many objects and arrays a reference stays one, or is cut."""
+
+    typed: bool = False
+    """Every value needs a type, and every object its keys."""
+    needs_items: bool = False
+    needs_properties: bool = False
+    """Every object has a `properties` key."""
+    needs_fields: bool = False
+    """An object below the root that lists no property arrives empty."""
+    needs_declared: bool = True
+    """`required` may name only listed properties."""
+    closed_by_default: bool = False
+    closes_objects: bool = False
+    """Every object has `additionalProperties: false`."""
+    all_required: bool = False
+
+    schema_limits: Mapping[str, int] = field(default_factory=dict)
+    """On one schema, by the measures of `check.sizes`."""
+    request_limits: Mapping[str, int] = field(default_factory=dict)
+    """On a whole request, by the measures of `check.cost`, and "tools"."""
+    plain: Dialect | None = None
+    """Set on a strict mode: the dialect of a tool that cannot be strict."""
+
+    def without(self, dropped: frozenset[str]) -> Dialect:
+        if "$defs" in dropped or "$ref" in dropped:
+            dropped |= {"$defs", "$ref"}
+        plain = self.plain and self.plain.without(dropped)
+        return replace(self, keywords=self.keywords - dropped, plain=plain)
+
+    def takes(self, keyword: str, value: Any, root: bool = False) -> bool:
+        """Whether a keyword that holds no subschema may stand with this value."""
+        if keyword not in self.keywords or (root and keyword in self.not_at_root):
+            return False
+        if keyword == "format":
+            return value not in SINK_FORMATS and (
+                self.formats is None or value in self.formats
+            )
+        if keyword == "pattern":
+            refused = any(re.search(feature, value) for feature in self.refused_regex)
+            return not refused and (not self.python_regex or _python_compiles(value))
+        return keyword not in self.ceilings or bool(value <= self.ceilings[keyword])
+
+    def takes_member(self, value: Any) -> bool:
+        refused = self.refused_member
+        return refused is None or not (
+            isinstance(value, str) and re.search(refused, value)
+        )
+
+    def takes_key(self, name: str) -> bool:
+        return bool(re.fullmatch(self.key_name, name))
+
+
+@lru_cache(maxsize=1024)
+def _python_compiles(pattern: str) -> bool:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError):
+            return False
+    return True
+
+
+ANY_SCHEMA = Dialect("any", (), not_at_root=frozenset(), needs_declared=False)
+"""For schemas that no provider sees."""

@@ -1,0 +1,40 @@
+"""A choice of constants becomes one enum, with what each value means in its description."""
+
+from dataclasses import replace
+
+from ...ir import Enum, Info, Shape, Type, Union
+from ...ir.queries import are_disjoint, distinct
+from ...ir.rewrite import rewrite, with_notes, with_outer_info
+from ...runtime.arguments.phrases import literal
+from ..context import Context
+from ..schema_prose import remarks
+
+
+def pool_constants(shape: Shape, context: Context) -> Shape:
+    def is_plain(node: Type) -> bool:
+        return isinstance(node, Enum) and not (
+            node.info.limits or node.info.rules or node.info.notes
+        )
+
+    def change(node: Type) -> Type:
+        if not isinstance(node, Union):
+            return node
+        enums = [v for v in node.variants if isinstance(v, Enum) and is_plain(v)]
+        if len(enums) < 2 or (node.exclusive and not are_disjoint(enums, {})):
+            return node
+        lines = [
+            f"{', '.join(map(literal, enum.values))}: {words}"
+            for enum in enums
+            if (words := "; ".join(remarks(context.schema(enum))))
+        ]
+        if lines:
+            context.change("annotation-moved", node, "what each value means")
+        values = distinct(value for enum in enums for value in enum.values)
+        pooled = with_notes(
+            Enum(values, Info(where=node.info.where, mark=node.info.mark)), *lines
+        )
+        if others := [variant for variant in node.variants if not is_plain(variant)]:
+            return replace(node, variants=(pooled, *others))
+        return with_outer_info(node.info, pooled)
+
+    return rewrite(shape, change)

@@ -1,0 +1,51 @@
+"""An enum is split by type, and values that may not be listed are given in words."""
+
+from typing import Any
+
+from ...ir import Enum, Info, Scalar, Shape, Text, Type, Union
+from ...ir.queries import KINDS
+from ...ir.rewrite import rewrite, with_notes, with_outer_info
+from ...runtime.arguments.json_types import json_type, kind_of
+from ...runtime.arguments.phrases import one_of
+from ..context import Context
+from ..schema_prose import sentence
+from .merging import of_kinds
+
+
+def loosen_enums(shape: Shape, context: Context) -> Shape:
+    dialect = context.dialect
+
+    def can_list(values: list[Any]) -> bool:
+        return dialect.takes("enum", len(values)) and all(
+            map(dialect.takes_member, values)
+        )
+
+    def group(kind: str, values: list[Any], node: Enum) -> Type:
+        place = Info(where=node.info.where, mark=node.info.mark)
+        if kind == "null" or (kind == "boolean" and len(values) == 2):
+            return Scalar(kind, place)
+        if kind in dialect.enum_kinds and can_list(values):
+            return Enum(tuple(values), place)
+        if dialect.typed and kind in ("object", "array"):
+            return Text(Enum(tuple(values)), place)
+        context.change("constraint-moved", node, f"the list of {kind} values")
+        whole = all(kind_of(value) == "integer" for value in values)
+        loose = (
+            Scalar("integer", place) if whole else of_kinds(frozenset((kind,)), place)
+        )
+        return with_notes(loose, sentence(one_of(values)))
+
+    def change(node: Type) -> Type:
+        if not isinstance(node, Enum):
+            return node
+        if dialect.enum_kinds == KINDS and can_list(list(node.values)):
+            return node
+        by_kind: dict[str, list[Any]] = {}
+        for value in node.values:
+            by_kind.setdefault(json_type(kind_of(value)), []).append(value)
+        variants = tuple(group(kind, values, node) for kind, values in by_kind.items())
+        if len(variants) == 1:
+            return with_outer_info(node.info, variants[0])
+        return Union(variants, False, node.info)
+
+    return rewrite(shape, change)

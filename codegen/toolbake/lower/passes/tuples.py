@@ -1,0 +1,28 @@
+"""Where `prefixItems` is refused, a tuple is a list of any of its members, in a stated order."""
+
+from dataclasses import replace
+
+from ...ir import Array, Nothing, Shape, Type
+from ...ir.rewrite import rewrite, with_notes
+from ..context import Context
+from ..plan import unencoded
+from .merging import any_of, demanded
+
+
+def loosen_tuples(shape: Shape, context: Context) -> Shape:
+    def change(node: Type) -> Type:
+        if not isinstance(node, Array) or not node.prefix:
+            return node
+        context.change("constraint-moved", node, "the order of the tuple's items")
+        words = [context.sketch(unencoded(member)) for member in node.prefix]
+        if not isinstance(node.item, Nothing):
+            words.append(f"then any number of {context.sketch(unencoded(node.item))}")
+        members = [replace(m, info=demanded(m.info)) for m in (*node.prefix, node.item)]
+        return with_notes(
+            Array(any_of(members), (), node.info),
+            f"Items, in order: {', '.join(words)}",
+        )
+
+    return (
+        shape if "prefixItems" in context.dialect.keywords else rewrite(shape, change)
+    )

@@ -1,0 +1,122 @@
+"""Unions are made flat and, where `anyOf` is refused, merged to one variant of each type."""
+
+from dataclasses import replace
+from functools import reduce
+
+from ...ir import Anything, Array, Enum, Info, Object, Scalar, Shape, Type, Union
+from ...ir.queries import are_disjoint, distinct, is_bare, is_null, kinds
+from ...ir.rewrite import map_children, merge_info, rewrite, with_notes, with_outer_info
+from ..context import Context
+from ..plan import unencoded
+from .merging import any_of, demanded, merged_object, of_kinds, told
+
+
+def flatten_unions(shape: Shape, context: Context) -> Shape:
+    def in_words(node: Union, loose: Type, id: str) -> Type:
+        context.change(id, node, "the alternatives are given in words")
+        words = context.sketch(unencoded(replace(node, info=Info())))
+        count = "exactly one of " if node.exclusive else ""
+        return with_notes(with_outer_info(node.info, loose), f"Must be {count}{words}")
+
+    def change(node: Type) -> Type:
+        if not isinstance(node, Union):
+            return node
+        if any(isinstance(variant, Anything) for variant in node.variants):
+            return in_words(node, Anything(), "constraint-moved")
+        if node.exclusive and not are_disjoint(node.variants, shape.defs):
+            context.change(
+                "constraint-moved", node, "that only one alternative may match"
+            )
+            node = with_notes(
+                replace(node, exclusive=False), "Only one alternative may match."
+            )
+        node = _flat(node)
+        if len(node.variants) == 1:
+            return with_outer_info(node.info, node.variants[0])
+        if "anyOf" in context.dialect.keywords:
+            return node
+        merged, exact = _merged(node)
+        merged = map_children(merged, again)
+        return (
+            with_outer_info(node.info, merged)
+            if exact
+            else in_words(node, merged, "union-flattened")
+        )
+
+    def again(node: Type) -> Type:
+        return change(map_children(node, again))
+
+    return rewrite(shape, change)
+
+
+def _flat(node: Union) -> Union:
+    info = node.info
+    variants: list[Type] = []
+    alone = sum(not is_null(variant) for variant in node.variants) == 1
+    for variant in node.variants:
+        if not isinstance(variant, Union):
+            variants.append(variant)
+            continue
+        inner = [with_outer_info(demanded(variant.info), v) for v in variant.variants]
+        if alone:
+            info = merge_info(info, told(variant.info))
+        else:
+            inner[0] = with_outer_info(told(variant.info), inner[0])
+        variants += inner
+    nulls = [variant for variant in variants if is_null(variant)]
+    kept: list[Type] = []
+    plain: set[str] = set()
+    for variant in (variant for variant in variants if not is_null(variant)):
+        if not (isinstance(variant, Scalar) and is_bare(variant.info)):
+            kept.append(variant)
+        elif variant.kind not in plain:
+            kept.append(variant)
+            plain.add(variant.kind)
+    if nulls:
+        kept.append(Scalar("null", reduce(merge_info, (null.info for null in nulls))))
+    return Union(tuple(kept), node.exclusive, info)
+
+
+def _merged(node: Union) -> tuple[Type, bool]:
+    """The union with at most one variant of each type, and whether that says all that it did."""
+    variants = node.variants
+    if all(isinstance(variant, Enum) or is_null(variant) for variant in variants):
+        values = (
+            v for n in variants for v in (n.values if isinstance(n, Enum) else [None])
+        )
+        return Enum(distinct(values)), all(
+            variant.info == Info() for variant in variants
+        )
+    by_kind: dict[str, list[Type]] = {}
+    for variant in variants:
+        for kind in sorted(kinds(variant, {})):
+            by_kind.setdefault(kind, []).append(variant)
+    exact = all(
+        len(group) == 1 and not isinstance(group[0], Enum) and not group[0].info.rules
+        for group in by_kind.values()
+    )
+    merged = tuple(
+        group[0] if exact else _one(kind, group) for kind, group in by_kind.items()
+    )
+    if len(merged) == 1:
+        return merged[0], exact
+    info = reduce(merge_info, (told(variant.info) for variant in merged))
+    return (
+        Union(tuple(replace(v, info=demanded(v.info)) for v in merged), False, info),
+        exact,
+    )
+
+
+def _one(kind: str, group: list[Type]) -> Type:
+    if objects := [node for node in group if isinstance(node, Object)]:
+        return merged_object(
+            objects
+            if len(objects) == len(group)
+            else [*objects, Object((), Anything())]
+        )
+    if all(isinstance(node, Array) for node in group):
+        arrays = (node for node in group if isinstance(node, Array))
+        return Array(any_of([member for a in arrays for member in (*a.prefix, a.item)]))
+    if all(isinstance(node, Scalar) and node.kind == "integer" for node in group):
+        return Scalar("integer")
+    return of_kinds(frozenset((kind,)), Info())

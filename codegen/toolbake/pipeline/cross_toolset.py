@@ -1,0 +1,63 @@
+"""The little that one toolset's build must know of the others' tools, and the checks on it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..config import Config
+from ..diagnostics import Diagnostic, Mark, did_you_mean
+from ..ir import ToolsetSpec
+from ..locate import CONFIG_FILE
+
+
+class Member(NamedTuple):
+    toolset: str
+    key: str
+    name: str
+    after: tuple[str, ...]
+    mark: Mark
+    after_mark: Mark
+
+    @property
+    def label(self) -> str:
+        return f"{self.toolset}.{self.key}"
+
+
+def roster(toolset: ToolsetSpec) -> list[Member]:
+    return [
+        Member(
+            toolset.name,
+            tool.key,
+            tool.name,
+            tool.policy.after,
+            tool.mark,
+            tool.marks.get("after", tool.mark),
+        )
+        for tool in toolset.tools
+    ]
+
+
+def across_toolsets(members: Sequence[Member], config: Config) -> Iterator[Diagnostic]:
+    yield from config.warnings
+    owners: dict[str, Member] = {}
+    for member in members:
+        first = owners.setdefault(member.name, member)
+        if first is not member:
+            message = f'toolset "{first.toolset}" also has a tool "{member.name}"'
+            fix = "to use both in one request, give one file a `prefix`"
+            yield Diagnostic(
+                "duplicate-tool", message, member.mark, fix, "warning", member.label
+            )
+    for member in members:
+        for name in (name for name in member.after if name not in owners):
+            fix = did_you_mean(name, owners, "remove it")
+            yield _unknown(name, member.after_mark, fix)._replace(tool=member.label)
+    known = {name for member in members for name in (member.label, member.key)}
+    for name in (name for name in config.levels.by_tool if name not in known):
+        fix = did_you_mean(name, known, "remove it from tool_diagnostics")
+        yield _unknown(name, Mark(str(config.root / CONFIG_FILE)), fix)
+
+
+def _unknown(name: str, mark: Mark, fix: str) -> Diagnostic:
+    return Diagnostic(
+        "unknown-tool", f'no spec has a tool "{name}"', mark, fix, "warning"
+    )

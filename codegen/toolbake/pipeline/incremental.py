@@ -1,0 +1,66 @@
+"""Each spec file's unit: from the last build if it still holds, else compiled."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from .. import cache
+from ..diagnostics import Mark
+from ..lower.toolset import contested_names
+from ..names import portable_name
+from .cross_toolset import Member
+from .unit import Job, Unit
+from .workers import compiled
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Is told how many files are done, and how many there are to compile."""
+
+
+def current_units(job: Job, key: list[Any], progress: Progress) -> dict[str, Unit]:
+    """`key` stands for all that a unit depends on, other than the specs."""
+    stored = cache.load(job.config.root, "units")
+    units = dict(_still_fresh(stored[1], job)) if stored and stored[0] == key else {}
+    stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
+    while stale or (stale := _miscontested(units)):
+        progress(0, len(stale))
+        for done, (path, unit) in enumerate(compiled(job, stale), 1):
+            units[path] = unit
+            progress(done, len(stale))
+        stale = {}
+        if not all(unit.files for unit in units.values()):
+            break
+
+    return {path: units[path] for path in job.specs}
+
+
+def remember(job: Job, key: list[Any], units: Mapping[str, Unit]) -> None:
+    cache.save(job.config.root, "units", [key, units])
+
+
+def _still_fresh(stored: Mapping[str, Any], job: Job) -> Iterator[tuple[str, Unit]]:
+    digests = {path: cache.digest(data) for path, data in job.specs.items()}
+    for path, fields in stored.items():
+        unit = Unit(*fields)
+        outputs = (
+            (job.output.folder / name, known) for name, known in unit.files.items()
+        )
+        if unit.reads.items() <= digests.items() and all(
+            cache.file_digest(file) == known for file, known in outputs
+        ):
+            members = [
+                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5])]) for m in fields[4]
+            ]
+            diagnostics = list(map(cache.revived, fields[0]))
+            yield path, unit._replace(diagnostics=diagnostics, members=members)
+
+
+def _miscontested(units: Mapping[str, Unit]) -> dict[str, list[str]]:
+    """The files whose tools would be renamed to a spelling that another tool comes to as well."""
+    contested = contested_names(m.name for unit in units.values() for m in unit.members)
+    found = {}
+    for path, unit in units.items():
+        renamed = {
+            p for m in unit.members if (p := portable_name(m.name, "tool")) != m.name
+        }
+        if (wanted := sorted(renamed & contested)) != unit.contested:
+            found[path] = wanted
+    return found

@@ -1,0 +1,88 @@
+"""A whole project as IR, for the commands that read specs and write no package."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..config import Config
+from ..diagnostics import Diagnostic, Failure, Mark
+from ..ir import ToolsetSpec
+from ..ir.lowered import LoweredTool
+from ..lower.targets import ResolvedTarget, resolve_targets
+from ..lower.toolset import Lowerer, contested_names, target_diagnostics
+from ..spec.files import SpecFolder
+from ..spec.toolset import load_toolset
+from .cross_toolset import Member, across_toolsets, roster
+
+# The stages recurse over schemas, whose nesting is capped, a few frames a level.
+_RECURSION_LIMIT = 20_000
+
+
+@dataclass(frozen=True)
+class Project:
+    config: Config
+    targets: tuple[ResolvedTarget, ...]
+    toolsets: list[ToolsetSpec]
+    """A file with an error is left out."""
+    diagnostics: list[Diagnostic]
+    _lowerers: dict[str, Lowerer] = field(default_factory=dict)
+
+    def lowered(
+        self, toolset: ToolsetSpec, target: ResolvedTarget
+    ) -> list[LoweredTool]:
+        if not self._lowerers:
+            names = (tool.name for each in self.toolsets for tool in each.tools)
+            contested = contested_names(names)
+            self._lowerers.update(
+                {t.name: Lowerer(t, contested) for t in self.toolsets}
+            )
+        return self._lowerers[toolset.name].tools(target)
+
+
+def allow_deep_schemas() -> None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+
+
+def spec_folder(config: Config) -> SpecFolder:
+    if not config.specs.is_dir():
+        fix = "run `toolbake init`, or set `specs` in [tool.toolbake]"
+        mark = Mark(str(config.specs))
+        raise Failure(Diagnostic("no-specs", "there is no such folder", mark, fix))
+    return SpecFolder(config.specs)
+
+
+def settled(config: Config, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each once, at its configured level, in the order of the files."""
+    found = config.levels.apply(dict.fromkeys(diagnostics))
+    return sorted(found, key=lambda one: one.mark or Mark(""))
+
+
+def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
+    allow_deep_schemas()
+    targets, folder = resolve_targets(config.targets), folder or spec_folder(config)
+    loaded = [load_toolset(folder, path) for path in folder.paths]
+    found = list(folder.name_problems())
+    misnamed = {problem.mark for problem in found}
+    toolsets = [
+        each.toolset
+        for each in loaded
+        if each.toolset and folder.mark(each.toolset.file) not in misnamed
+    ]
+    found += (problem for each in loaded for problem in each.diagnostics)
+    if len(toolsets) == len(loaded):
+        members: list[Member] = [m for toolset in toolsets for m in roster(toolset)]
+        found += across_toolsets(members, config)
+    return Project(config, targets, toolsets, settled(config, found))
+
+
+def check_spec_text(config: Config, file_name: str, text: str) -> list[Diagnostic]:
+    """What a build would say of a spec that stands alone and is not yet written."""
+    allow_deep_schemas()
+    folder = SpecFolder(config.specs, [file_name], lambda _: text.encode())
+    loaded = load_toolset(folder, file_name)
+    found = list(loaded.diagnostics)
+    if toolset := loaded.toolset:
+        lowerer = Lowerer(toolset)
+        for target in resolve_targets(config.targets):
+            found += target_diagnostics(toolset, target, lowerer.tools(target))
+    return settled(config, found)

@@ -1,0 +1,75 @@
+"""The files that `init` adds to a folder."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from urllib.parse import quote
+
+from ..backends.python.source_text import literal
+from ..backends.rendering import render
+from ..config import DEFAULT_TARGETS, load_config
+from ..diagnostics import Diagnostic, Failure, Mark
+from ..locate import CONFIG_FILE, spec_files
+from .lookup import package_path
+
+HANDLER = "hello_tools.py"
+_MAKEFILES = (
+    "GNUmakefile",
+    "makefile",
+    "Makefile",
+)  # in the order that make tries them
+
+
+def scaffold(root: Path) -> dict[Path, bytes]:
+    """The whole new content of each file to write. Raises Failure if config cannot be joined."""
+    config = load_config(root)
+    files = {**_config(root / CONFIG_FILE), **_makefile(root)}
+    if not spec_files(config.specs):
+        schema = Path(os.path.relpath(config.output / "spec.schema.json", config.specs))
+        spec = render("init/hello.yaml", schema=quote(schema.as_posix()))
+        files[config.specs / "hello.yaml"] = spec.encode()
+        if not os.path.lexists(root / HANDLER):
+            handler = render("init/handler.py", package=package_path(config))
+            files[root / HANDLER] = handler.encode()
+    return files
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _appended(data: bytes, text: str) -> bytes:
+    """After a blank line, in the file's own line endings."""
+    gap = "" if not data else "\n" if data.endswith(b"\n") else "\n\n"
+    return (
+        data + (gap + text).replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
+    )
+
+
+def _config(path: Path) -> dict[Path, bytes]:
+    data = _read(path)
+    tool = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
+    if isinstance(tool, dict) and "toolbake" in tool:
+        return {}
+    joined = _appended(
+        data, render("init/config.toml", targets=literal(list(DEFAULT_TARGETS)))
+    )
+    try:
+        tomllib.loads(joined.decode("utf-8-sig"))
+    except tomllib.TOMLDecodeError:
+        message = '"tool" is written so that no table can be added to it'
+        fix = "write its members as [tool.NAME] tables"
+        raise Failure(Diagnostic("bad-config", message, Mark(str(path)), fix)) from None
+    return {path: joined}
+
+
+def _makefile(root: Path) -> dict[Path, bytes]:
+    present = os.listdir(root)
+    path = root / next((name for name in _MAKEFILES if name in present), _MAKEFILES[-1])
+    data = _read(path)
+    if re.search(rb"(?i)toolbake\W* generate", data):
+        return {}
+    taken = re.search(rb"(?m)^([^\t#:=\n]* )?generate( [^:=\n]*)?:", data)
+    text = render("init/Makefile", name="generate-tools" if taken else "generate")
+    return {path: _appended(data, text)}

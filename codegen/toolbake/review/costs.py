@@ -1,0 +1,26 @@
+"""Tools as a target is sent them, with the estimate of what each costs."""
+
+from typing import Any, NamedTuple
+
+from ..backends.provider_json.envelopes import entry, tokens
+from ..ir import ToolsetSpec, ToolSpec
+from ..ir.lowered import LoweredTool
+from ..lower.targets import ResolvedTarget
+from ..pipeline.project import Project
+
+
+class Sent(NamedTuple):
+    tool: ToolSpec
+    lowered: LoweredTool
+    entry: dict[str, Any]
+    tokens: int
+
+
+def sent(project: Project, toolset: ToolsetSpec, target: ResolvedTarget) -> list[Sent]:
+    found = []
+    for tool, lowered in zip(
+        toolset.tools, project.lowered(toolset, target), strict=True
+    ):
+        wire = entry(tool, lowered, target.endpoint)
+        found.append(Sent(tool, lowered, wire, tokens(wire)))
+    return found

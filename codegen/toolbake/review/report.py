@@ -1,0 +1,109 @@
+"""The report page. Specs reach it only as JSON data, which its script shows as text.
+
+A tool's spec and wire JSON are compressed together, and unpacked when it is opened: its targets
+differ little, so this keeps a page of a thousand tools small.
+"""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ..backends.rendering import environment
+from ..ir import ToolsetSpec, ToolSpec
+from ..locate import TEMPLATES
+from ..pipeline.project import Project
+from ..spec.files import SpecFolder
+from .costs import Sent, sent
+from .source import Source
+
+
+def page(project: Project, folder: SpecFolder) -> str:
+    """`folder` is the one that `project` was loaded from."""
+    specs = _SpecTexts(folder)
+    tools = []
+    for toolset in project.toolsets:
+        columns = [sent(project, toolset, target) for target in project.targets]
+        for index, tool in enumerate(toolset.tools):
+            cells = [column[index] for column in columns]
+            tools.append(_row(toolset, tool, cells, specs.of(toolset, tool)))
+    style, script = (
+        (TEMPLATES / "report" / name).read_text("utf-8")
+        for name in ("page.css", "page.js")
+    )
+    return (
+        environment(autoescape=True)
+        .get_template("report/page.html.jinja")
+        .render(
+            data={
+                "targets": [t.endpoint.name for t in project.targets],
+                "tools": tools,
+            },
+            style=style,
+            script=script,
+            style_hash=_base64(hashlib.sha256(style.encode()).digest()),
+            script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        )
+    )
+
+
+def _row(
+    toolset: ToolsetSpec, tool: ToolSpec, cells: list[Sent], spec: str
+) -> dict[str, Any]:
+    detail = {
+        "place": f"{toolset.file}:{tool.mark.line}",
+        "spec": spec,
+        # As text, since JavaScript would reorder keys that are numbers, and round large ones.
+        "wires": [json.dumps(c.entry, ensure_ascii=False, indent=2) for c in cells],
+        "changes": [
+            [
+                *(["not-accepted", "", reason] for reason in cell.lowered.refusals),
+                *([c.id, c.where, c.message] for c in cell.lowered.changes),
+            ]
+            for cell in cells
+        ],
+    }
+    return {
+        "toolset": toolset.name,
+        "name": tool.name,
+        "description": tool.description,
+        "effect": tool.policy.effect,
+        "words": [
+            tool.title,
+            *toolset.keywords,
+            *tool.parameters.schema.get("properties", ()),
+        ],
+        "status": [
+            "refused" if c.lowered.refusals else c.lowered.status for c in cells
+        ],
+        "tokens": [cell.tokens for cell in cells],
+        "detail": _base64(gzip.compress(json.dumps(detail).encode(), 6, mtime=0)),
+    }
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+class _SpecTexts:
+    def __init__(self, folder: SpecFolder) -> None:
+        self._folder = folder
+        self._source = cache(lambda path: Source((folder.folder / path).read_bytes()))
+        self._paths = {folder.file(path).module: path for path in folder.paths}
+
+    def of(self, toolset: ToolsetSpec, tool: ToolSpec) -> str:
+        """The tool as it is written, then each named type that it uses."""
+        own = self._source(toolset.file).text(tool.mark)
+        return "\n\n".join((own, *self._types(toolset, tool)))
+
+    def _types(self, toolset: ToolsetSpec, tool: ToolSpec) -> Iterator[str]:
+        parts = filter(None, (tool.parameters, tool.returns))
+        for name in dict.fromkeys(name for part in parts for name in part.shape.defs):
+            module, own = toolset.imported.get(name, (toolset.name, name))
+            file = self._folder.file(self._paths[module])
+            for key in (key for key, made in file.classes.items() if made == own):
+                text = self._source(file.path).text(file.spec["$defs"].key_marks[key])
+                yield f"# $defs of {file.path}\n{text}"

@@ -1,0 +1,46 @@
+"""What is wrong with a call's arguments, in a form that a model can act on."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Path: TypeAlias = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    path: Path
+    message: str
+    suggestion: str = ""
+
+    @property
+    def field(self) -> str:
+        """The path as text, such as `steps[2].op`; empty for the arguments as a whole."""
+        steps = (f"[{s}]" if isinstance(s, int) else f".{s[:100]}" for s in self.path)
+        return "".join(steps).removeprefix(".")
+
+    def __str__(self) -> str:
+        text = f"{self.field}: {self.message}" if self.path else self.message
+        return f"{text} ({self.suggestion})" if self.suggestion else text
+
+
+class InvalidArguments(ValueError):
+    """A value that its schema forbids. `faults` lists what is wrong."""
+
+    def __init__(self, faults: Iterable[Fault]) -> None:
+        self.faults = tuple(faults)
+        super().__init__(self.faults)
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.faults))
+
+
+def refusal(path: Path, message: str, suggestion: str = "") -> InvalidArguments:
+    return InvalidArguments([Fault(path, message, suggestion)])
+
+
+def short_json(value: object, limit: int = 60) -> str:
+    """A value as short JSON, for a message."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= limit else f"{text[:limit]}…"

@@ -1,0 +1,1 @@
+"""The tool loop with one model, and its saved form."""

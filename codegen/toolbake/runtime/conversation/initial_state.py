@@ -1,0 +1,118 @@
+"""What a program gives a Conversation, checked and made into its state.
+
+These are the programmer's mistakes, so they raise. Nothing here reads a reply.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..calls import Image
+from ..tools.target import Target
+from ..tools.tool import Tool
+from ..wires import wire_named
+from ..wires.data import MalformedData, json_safe, plain
+from ..wires.turn import Choice
+from ..wires.wire import ModelWire, Prompt
+from .saved import State
+
+if TYPE_CHECKING:
+    from ..toolbox import Toolbox
+
+
+def wire_for(target: Target, toolbox: Toolbox) -> ModelWire:
+    if not isinstance(target, Target) or not hasattr(toolbox, "arun"):
+        raise TypeError(
+            "expected a target, such as targets.openai, and then a Toolbox; "
+            f"got {type(target).__name__} and {type(toolbox).__name__}"
+        )
+    wire = wire_named(target._wire_name)
+    if not isinstance(wire, ModelWire):
+        raise ValueError(f"{target.name} serves tools; it has no model to talk to")
+    return wire
+
+
+def first_state(
+    wire: ModelWire,
+    target: Target,
+    toolbox: Toolbox,
+    prompt: Prompt | None,
+    system: object,
+    history: Iterable[object] | None,
+    choice: str | Tool[Any, Any] | None,
+    max_turns: int,
+) -> State:
+    chosen = _chosen(target, toolbox.tools, "auto" if choice is None else choice)
+    least = 2 if chosen.mode == "required" else 1
+    if type(max_turns) is not int or max_turns < least:
+        raise ValueError(
+            f"max_turns must be a whole number of at least {least}, since the last "
+            f"turn is for the answer; it is {max_turns!r}"
+        )
+    if not isinstance(system, (str, list, tuple, type(None))):
+        raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
+    messages = _data([] if history is None else list(history), "history")
+    if not all(isinstance(message, dict) for message in messages):
+        raise TypeError("history must be a list of the provider's messages")
+    if prompt is not None or not messages:
+        messages += user_messages(wire, prompt, messages)
+    return State(
+        target=target.name,
+        wire=target._wire_name,
+        system=_data(system, "system"),
+        tools=target.tools(toolbox),
+        choice=chosen,
+        max_turns=max_turns,
+        turns=0,
+        messages=messages,
+        pending=[],
+        text="",
+        stop=None,
+        stop_reason="",
+    )
+
+
+def user_messages(
+    wire: ModelWire, prompt: Prompt | None, history: list[Any]
+) -> list[Any]:
+    """What to add to the history for a prompt."""
+    if not prompt or (isinstance(prompt, str) and prompt.isspace()):
+        raise ValueError("the prompt is empty")
+    parts = prompt if isinstance(prompt, (list, tuple)) else ()
+    if not (isinstance(prompt, str) or (parts and all(map(_is_part, parts)))):
+        raise TypeError(
+            "a prompt is text or a list of texts, Images and the provider's content "
+            f"parts; whole messages go in `history=`. It is {prompt!r:.200}"
+        )
+    messages: list[Any] = _data(wire.user(prompt, history), "the prompt")
+    return messages
+
+
+def _chosen(
+    target: Target, tools: Mapping[str, Tool[Any, Any]], choice: str | Tool[Any, Any]
+) -> Choice:
+    if choice == "auto" or choice == "none":
+        return Choice("none" if choice == "none" else "auto")
+    if choice == "required" and tools:
+        return Choice("required")
+    tool = tools.get(choice) if isinstance(choice, str) else choice
+    if not isinstance(tool, Tool) or tool not in tools.values():
+        raise ValueError(
+            'choice must be "auto", "none" or, with tools, "required" or one of '
+            f"{list(tools)}; it is {choice!r}"
+        )
+    return Choice("required", tool._name_on(target))
+
+
+def _is_part(part: object) -> bool:
+    if isinstance(part, Mapping):
+        return "role" not in part
+    return isinstance(part, (str, Image)) or hasattr(part, "model_dump")
+
+
+def _data(value: object, what: str) -> Any:
+    try:
+        return json_safe(plain(value))
+    except MalformedData as fault:
+        raise TypeError(f"{what} cannot be sent: {fault}") from None

@@ -1,0 +1,58 @@
+"""A Toolbox's tools in order of relevance to a request. What is learnt of them is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from threading import Lock
+from typing import Any
+
+from ..tools.tool import Tool
+from .lexical import Lexicon
+from .terms import spaced
+from .vectors import Embed, Vectors
+
+_LEXICAL_SHARE = 0.4  # of a score that is fused with an embedding's
+# A tool is relevant by its words or by its meaning.
+_RELEVANT = 0.2  # this part of the best lexical score
+_NEAR = 0.6  # this part of the way from the farthest tool to the nearest
+
+
+class Ranking:
+    def __init__(self, tools: Iterable[Tool[Any, Any]]) -> None:
+        self._tools = list(tools)
+        self._lexicon = Lexicon([_fields(tool) for tool in self._tools])
+        self._vectors: Vectors | None = None
+        self._embedding = Lock()
+
+    def relevant(self, text: str, embed: Embed | None) -> list[Tool[Any, Any]]:
+        """The best first, and equals in the Toolbox's order. Empty if nothing matches."""
+        if not self._tools or not text.strip():
+            return []
+        scores = self._lexicon.scores(text)
+        best = max(scores) or 1
+        found = {n for n, score in enumerate(scores) if score > _RELEVANT * best}
+        if embed is not None:
+            nearness = self._vectors_by(embed).scores(text)
+            found.update(n for n, near in enumerate(nearness) if near > _NEAR)
+            scores = [
+                _LEXICAL_SHARE * score / best + (1 - _LEXICAL_SHARE) * near
+                for score, near in zip(scores, nearness, strict=True)
+            ]
+        return [self._tools[n] for n in sorted(found, key=lambda n: (-scores[n], n))]
+
+    def _vectors_by(self, embed: Embed) -> Vectors:
+        with self._embedding:
+            if self._vectors is None or self._vectors.embed != embed:
+                self._vectors = Vectors(embed, [_summary(t) for t in self._tools])
+            return self._vectors
+
+
+def _fields(tool: Tool[Any, Any]) -> dict[str, str]:
+    index = tool._toolset.read("_data/index")
+    return {**index["toolset"], **index["tools"][tool.name]}
+
+
+def _summary(tool: Tool[Any, Any]) -> str:
+    fields = _fields(tool)
+    parts = tool.description, fields["arguments"], fields["keyword_text"]
+    return f"{spaced(tool.name)}: {' '.join(filter(None, parts))}"

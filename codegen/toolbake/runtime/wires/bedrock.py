@@ -1,0 +1,183 @@
+"""Amazon Bedrock's Converse API, as boto3 speaks it: binary data is `bytes`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..calls import Image, Result
+from .data import MalformedData, Object, append, as_object, at, count, objects
+from .options import members, put
+from .turn import Choice, Ending, Turn, Usage
+from .wire import ANSWER_NOW, FILLER, Assembler, ModelWire, Prompt, ending, object_call
+
+_ENDINGS: dict[str, Ending] = {
+    "end_turn": "whole",
+    "tool_use": "whole",
+    "stop_sequence": "whole",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "guardrail_intervened": "refused",
+    "content_filtered": "refused",
+}
+
+
+class Bedrock(ModelWire):
+    api = "Bedrock"
+    model_key = "modelId"
+    tools_path = ("toolConfig", "tools")
+    choice_path = ("toolConfig", "toolChoice")
+    id_key = "toolUseId"
+
+    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
+        # Roles must alternate, and some models refuse text in a turn of results.
+        after_user = history and history[-1].get("role") == "user"
+        filler = (
+            [{"role": "assistant", "content": [{"text": FILLER}]}] if after_user else []
+        )
+        return [*filler, {"role": "user", "content": self._parts(prompt)}]
+
+    def before_last_turn(self, results: list[Object]) -> list[Object]:
+        results[-1]["content"][-1]["toolResult"]["content"].append({"text": ANSWER_NOW})
+        return results
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def _instruct(self, request: Object, system: Any) -> Object:
+        return super()._instruct(request, self._parts(system))
+
+    def _choice(self, choice: Choice) -> Any:
+        return {"tool": {"name": choice.tool}} if choice.tool else {"any": {}}
+
+    def _choose(self, request: Object, choice: Choice) -> Object:
+        if choice.mode != "none":
+            return super()._choose(request, choice)
+        # Converse has no "none". Claude takes its own, and other models have nothing.
+        config = members(request["toolConfig"])
+        config.pop("toolChoice", None)
+        request = {**request, "toolConfig": config}
+        if "anthropic" not in str(request.get(self.model_key)):
+            return request
+        path = ("additionalModelRequestFields", "tool_choice")
+        return put(request, path, {"type": "none"})
+
+    def _text(self, text: str) -> Object:
+        return {"text": text}
+
+    def _image(self, image: Image) -> Object:
+        kind = image.media_type.removeprefix("image/")
+        return {"image": {"format": kind, "source": {"bytes": bytes(image.data)}}}
+
+    def _read(self, reply: Object) -> Turn:
+        message = at(at(reply, "output", dict, True), "message", dict, True)
+        blocks = objects(message, "content", True)
+        calls = []
+        for use in (at(b, "toolUse", dict, True) for b in blocks if "toolUse" in b):
+            if use.get("type") == "server_tool_use":
+                use["input"] = as_object(use.get("input")) or {}
+            else:
+                calls.append(object_call(use, "input", "toolUseId"))
+        # Blank text is a 400, and boto3 cannot send a block that it does not know.
+        kept = [
+            block
+            for block in blocks
+            if block
+            and "SDK_UNKNOWN_MEMBER" not in block
+            and (block.keys() != {"text"} or at(block, "text", str).strip())
+        ]
+        spoke = any(block.keys() != {"reasoningContent"} for block in kept)
+        reason = at(reply, "stopReason", str)
+        usage = reply.get("usage")
+        cached = count(usage, "cacheReadInputTokens")
+        fresh = count(usage, "inputTokens", "cacheWriteInputTokens")
+        return Turn(
+            [{"role": "assistant", "content": kept}] if spoke else [],
+            calls,
+            "".join(map(_text_of, blocks)),
+            ending(reason, _ENDINGS),
+            reason,
+            Usage(fresh + cached, count(usage, "outputTokens"), cached),
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        failed = {} if "writer." in model else {"status": "error"}  # Palmyra refuses it
+        blocks = [
+            {
+                "toolResult": {
+                    "toolUseId": result.call.id or "",
+                    "content": self._parts([result.content, *result.images]),
+                    **({} if result.status == "ok" else failed),
+                }
+            }
+            for result in results
+        ]
+        return [{"role": "user", "content": blocks}]
+
+
+def _text_of(block: Object) -> str:
+    cited = objects(at(block, "citationsContent", dict), "content")
+    return "".join(at(part, "text", str) for part in [block, *cited])
+
+
+class _Assembler(Assembler):
+    def __init__(self) -> None:
+        self._blocks: dict[int, Object] = {}
+        self._citations: dict[int, list[Object]] = {}
+        self._usage: object = None
+        self._reason = ""
+
+    def feed(self, event: Object) -> str:
+        if any(key.endswith("Exception") for key in event):
+            raise MalformedData("it reports an error")
+        self._usage = at(event, "metadata", dict).get("usage", self._usage)
+        stop = at(event, "messageStop", dict)
+        self._reason = at(stop, "stopReason", str) or self._reason
+        if start := at(event, "contentBlockStart", dict):
+            self._blocks[at(start, "contentBlockIndex", int)] = at(start, "start", dict)
+        change = at(event, "contentBlockDelta", dict)
+        if not change:
+            return ""
+        index, delta = at(change, "contentBlockIndex", int), at(change, "delta", dict)
+        if citation := at(delta, "citation", dict):
+            self._citations.setdefault(index, []).append(citation)
+        _grow(self._blocks.setdefault(index, {}), delta)  # text has no start event
+        return at(delta, "text", str)
+
+    def reply(self) -> Object | None:
+        if not self._reason:
+            return None
+        content = [
+            (
+                {"citationsContent": {"content": [block], "citations": cited}}
+                if (cited := self._citations.get(index)) and block.keys() == {"text"}
+                else block
+            )
+            for index, block in sorted(self._blocks.items())
+        ]
+        output = {"message": {"content": content}}
+        return {"output": output, "stopReason": self._reason, "usage": self._usage}
+
+
+def _grow(block: Object, delta: Object) -> None:
+    if text := at(delta, "text", str):
+        append(block, "text", text)
+    if fragment := at(at(delta, "toolUse", dict), "input", str):
+        append(at(block, "toolUse", dict, True), "input", fragment)
+    if parts := objects(delta, "toolResult"):
+        result = at(block, "toolResult", dict, True)
+        result["content"] = at(result, "content", list)
+        result["content"] += parts
+    if image := at(delta, "image", dict):
+        at(block, "image", dict, True).update(image)
+    if thought := at(delta, "reasoningContent", dict):
+        held = block["reasoningContent"] = at(block, "reasoningContent", dict)
+        if "redactedContent" in thought:
+            held["redactedContent"] = thought["redactedContent"]
+            return
+        words = held["reasoningText"] = at(held, "reasoningText", dict)
+        append(words, "text", at(thought, "text", str))
+        if signature := at(thought, "signature", str):
+            append(words, "signature", signature)
+
+
+WIRES = {"bedrock": Bedrock()}

@@ -1,0 +1,190 @@
+"""Gemini's generateContent. The request is google-genai's: `contents` and `config`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from typing import Any
+
+from pydantic.alias_generators import to_camel, to_snake
+
+from ..calls import Image, Result
+from .data import MalformedData, Object, as_object, at, count, objects
+from .options import found_at, members, put
+from .turn import Choice, Ending, Turn, Usage
+from .wire import (
+    Assembler,
+    ModelWire,
+    Prompt,
+    base64_of,
+    captioned_images,
+    ending,
+    object_call,
+)
+
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
+
+_BLOCKED = (
+    "safety recitation language blocklist prohibited_content spii model_armor "
+    "image_safety image_prohibited_content image_recitation"
+)
+_ENDINGS: dict[str, Ending] = {
+    "stop": "whole",  # also for a turn with calls
+    "max_tokens": "cut_off",
+    "continuation": "cut_off",
+    **dict.fromkeys(_BLOCKED.split(), "refused"),
+}
+# These models take no image inside a functionResponse.
+_BEFORE_3 = re.compile(r"gemini-[12]\.")
+# A `$ref` key is read as a pointer to a media part, and a number becomes a double.
+_SAFER_AS_TEXT = re.compile(r'"\$ref"|[0-9]{16}')
+
+
+class Gemini(ModelWire):
+    api = "Gemini"
+    image_types: Container[str] = IMAGE_TYPES
+    history_key = "contents"
+    system_path = ("config", "system_instruction")
+    tools_path = ("config", "tools")
+    choice_path = ("config", "tool_config", "function_calling_config")
+    id_key = None  # name and order do the matching
+    checks_names = False
+
+    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
+        return [{"role": "user", "parts": self._parts(prompt)}]
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def _options(self, options: Object) -> Object:
+        # The SDK takes each key in two spellings, but not in both at once.
+        for depth in range(1, len(self.choice_path) + 1):
+            path = self.choice_path[:depth]
+            if section := members(found_at(options, path)):
+                respelled = {to_snake(key): value for key, value in section.items()}
+                options = put(options, path, respelled)
+        return options
+
+    def _choice(self, choice: Choice) -> Any:
+        named = {"allowed_function_names": [choice.tool]} if choice.tool else {}
+        return {"mode": "NONE" if choice.mode == "none" else "ANY", **named}
+
+    def _text(self, text: str) -> Object:
+        return {"text": text}
+
+    def _image(self, image: Image) -> Object:
+        return {"inlineData": {"mimeType": image.media_type, "data": base64_of(image)}}
+
+    def _read(self, reply: Object) -> Turn:
+        reply = _camel(reply)
+        counts = reply.get("usageMetadata")
+        counts = _camel(counts) if isinstance(counts, dict) else {}
+        usage = Usage(
+            count(counts, "promptTokenCount", "toolUsePromptTokenCount"),
+            count(counts, "candidatesTokenCount", "thoughtsTokenCount"),
+            count(counts, "cachedContentTokenCount"),
+        )
+        if blocked := _block_reason(reply):
+            return Turn([], [], "", "refused", blocked, usage)
+        candidate = _candidate(reply)
+        if not candidate:
+            raise MalformedData('it has no "candidates"')
+        # A stream ends with an empty text part, which may not be sent back alone.
+        parts = [part for part in _parts(candidate) if part not in ({}, {"text": ""})]
+        calls = []
+        for part in parts:
+            if "functionCall" in part:
+                call = part["functionCall"] = _camel(at(part, "functionCall", dict))
+                calls.append(object_call(call, "args", "id"))
+        spoke = any(
+            not part.get("thought") and part.get("text") != "" for part in parts
+        )
+        reason = at(candidate, "finishReason", str)
+        return Turn(
+            [{"role": "model", "parts": parts}] if spoke or calls else [],
+            calls,
+            _text_of(parts),
+            ending(reason, _ENDINGS),
+            reason,
+            usage,
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        apart = captioned_images(results) if _BEFORE_3.search(model) else []
+        parts = []
+        for result in results:
+            data = (
+                None
+                if _SAFER_AS_TEXT.search(result.content)
+                else as_object(result.content)
+            )
+            key = "output" if result.status == "ok" else "error"
+            response: Object = {
+                **({"id": result.call.id} if result.call.id else {}),
+                "name": result.call.name,
+                "response": {key: data or result.content},
+            }
+            if result.images and not apart:
+                response["parts"] = self._parts(result.images)
+            parts.append({"functionResponse": response})
+        return [
+            {"role": "user", "parts": parts},
+            *(self.user(apart, []) if apart else []),
+        ]
+
+
+def _camel(data: Object) -> Object:
+    """One level in the wire's spelling: the SDK's own dumps have snake case and nulls."""
+    return {
+        to_camel(key) if "_" in key else key: value
+        for key, value in data.items()
+        if value is not None
+    }
+
+
+def _block_reason(reply: Object) -> str:
+    return at(_camel(at(reply, "promptFeedback", dict)), "blockReason", str)
+
+
+def _candidate(reply: Object) -> Object:
+    first = (c for c in objects(reply, "candidates") if not c.get("index"))
+    return _camel(next(first, {}))
+
+
+def _parts(candidate: Object) -> list[Object]:
+    return [_camel(part) for part in objects(at(candidate, "content", dict), "parts")]
+
+
+def _text_of(parts: list[Object]) -> str:
+    return "".join(at(part, "text", str) for part in parts if not part.get("thought"))
+
+
+class _Assembler(Assembler):
+    """Parts are kept apart, since a signature belongs to the part that it came on."""
+
+    def __init__(self) -> None:
+        self._reply: Object = {}
+        self._parts: list[Object] = []
+        self._reason = ""
+
+    def feed(self, event: Object) -> str:
+        event = _camel(event)
+        self._reply.update(event)
+        candidate = _candidate(event)
+        self._reason = at(candidate, "finishReason", str) or self._reason
+        parts = _parts(candidate)
+        for part in parts:
+            call = _camel(at(part, "functionCall", dict))
+            if call.get("partialArgs") or call.get("willContinue"):
+                raise MalformedData("turn off stream_function_call_arguments")
+        self._parts += parts
+        return _text_of(parts)
+
+    def reply(self) -> Object | None:
+        if not (self._reason or _block_reason(self._reply)):
+            return None
+        candidate = {"content": {"parts": self._parts}, "finishReason": self._reason}
+        return {**self._reply, "candidates": [candidate]}
+
+
+WIRES = {"gemini": Gemini()}

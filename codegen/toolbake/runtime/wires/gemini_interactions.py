@@ -1,0 +1,173 @@
+"""Gemini's Interactions API, used without state: every request holds all the steps."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from ..calls import Image, Result
+from .data import (
+    MalformedData,
+    Object,
+    append,
+    at,
+    count,
+    objects,
+    text_of,
+    without_nulls,
+)
+from .gemini import IMAGE_TYPES
+from .turn import Choice, Ending, Turn, Usage
+from .wire import Assembler, ModelWire, Prompt, base64_of, ending, object_call
+
+_ENDINGS: dict[str, Ending] = {
+    "completed": "whole",
+    "requires_action": "whole",
+    "incomplete": "cut_off",
+    "budget_exceeded": "cut_off",
+    "requires_continuation": "cut_off",
+}
+_INPUT = ("total_input_tokens", "total_tool_use_tokens")
+_OUTPUT = ("total_output_tokens", "total_thought_tokens")
+_CACHED = "total_cached_tokens"
+
+
+class Interactions(ModelWire):
+    api = "Gemini Interactions"
+    image_types: Container[str] = IMAGE_TYPES
+    history_key = "input"
+    system_path = ("system_instruction",)
+    choice_path = ("generation_config", "tool_choice")
+    checks_names = False
+
+    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
+        return [{"type": "user_input", "content": self._parts(prompt)}]
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def _options(self, options: Object) -> Object:
+        return {"store": False, **options}
+
+    def _choice(self, choice: Choice) -> Any:
+        if choice.tool:
+            return {"allowed_tools": {"mode": "any", "tools": [choice.tool]}}
+        return "any" if choice.mode == "required" else choice.mode
+
+    def _image(self, image: Image) -> Object:
+        return {
+            "type": "image",
+            "mime_type": image.media_type,
+            "data": base64_of(image),
+        }
+
+    def _read(self, reply: Object) -> Turn:
+        status = at(reply, "status", str)
+        if status in ("queued", "in_progress"):
+            raise MalformedData("it is not finished yet")
+        if reply.get("errors") and status == "failed":
+            raise MalformedData("it reports an error")
+        end = ending(status, _ENDINGS)
+        steps = objects(reply, "steps", end != "cut_off")
+        entries = [step for step in steps if step.get("type") == "function_call"]
+        spoke = any(step.get("type") != "thought" for step in steps)
+        usage = reply.get("usage")
+        return Turn(
+            steps if spoke else [],
+            [object_call(entry, "arguments", "id") for entry in entries],
+            "".join(map(_text_of, steps)),
+            end,
+            status,
+            Usage(count(usage, *_INPUT), count(usage, *_OUTPUT), count(usage, _CACHED)),
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        return [
+            {
+                "type": "function_result",
+                "call_id": result.call.id or "",
+                "name": result.call.name,
+                "result": self._content(result),
+                **({} if result.status == "ok" else {"is_error": True}),
+            }
+            for result in results
+        ]
+
+
+def _text_of(step: Object) -> str:
+    return (
+        text_of(objects(step, "content")) if step.get("type") == "model_output" else ""
+    )
+
+
+class _Assembler(Assembler):
+    """The SDK may join several interactions in one stream, each with its own usage."""
+
+    def __init__(self) -> None:
+        self._steps: list[Object] = []
+        self._open: dict[int, Object] = {}
+        self._usage = dict.fromkeys((*_INPUT, *_OUTPUT, _CACHED), 0)
+        self._end: Object | None = None
+
+    def feed(self, event: Object) -> str:
+        match event.get("event_type"):
+            case "step.start":
+                step = at(event, "step", dict, True)
+                self._steps.append(step)
+                self._open[at(event, "index", int)] = step
+                self._end = None
+                return _text_of(step)
+            case "step.delta":
+                index = at(event, "index", int)
+                if index not in self._open:
+                    raise MalformedData("it continues a step that never began")
+                return _grow(self._open[index], at(event, "delta", dict, True))
+            case "interaction.completed":
+                self._end = at(event, "interaction", dict, True)
+                for key in self._usage:
+                    self._usage[key] += count(self._end.get("usage"), key)
+        return ""
+
+    def reply(self) -> Object | None:
+        if self._end is None:
+            return None
+        return {**self._end, "steps": self._steps, "usage": self._usage}
+
+
+def _grow(step: Object, delta: Object) -> str:
+    match delta.get("type"):
+        case "text":
+            append(_last_text(step), "text", text := at(delta, "text", str))
+            return text if step.get("type") == "model_output" else ""
+        case "text_annotation_delta":
+            _listed(_last_text(step), "annotations").extend(
+                at(delta, "annotations", list)
+            )
+        case "arguments_delta":
+            if fragment := at(delta, "arguments", str):
+                append(step, "arguments", fragment)
+        case "thought_summary":
+            _listed(step, "summary").append(at(delta, "content", dict, True))
+        case "image" | "audio" | "video" | "document":
+            _listed(step, "content").append(delta)
+        case _:  # signatures, and the calls and results of the server's own tools
+            step.update(without_nulls({**delta, "type": None}))
+    return ""
+
+
+def _listed(holder: Object, key: str) -> list[Any]:
+    items: list[Any] = at(holder, key, list)
+    holder[key] = items
+    return items
+
+
+def _last_text(step: Object) -> Object:
+    content = _listed(step, "content")
+    last = content[-1] if content else None
+    if isinstance(last, dict) and last.get("type") == "text":
+        return last
+    content.append(part := {"type": "text", "text": ""})
+    return part
+
+
+WIRES = {"gemini_interactions": Interactions()}

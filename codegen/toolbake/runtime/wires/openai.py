@@ -1,0 +1,122 @@
+"""OpenAI's Responses API, used without state: every request holds the whole history."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..calls import Image, Result
+from .data import MalformedData, Object, at, count, objects, text_of
+from .turn import Choice, Ending, Turn, Usage
+from .wire import Assembler, ModelWire, data_url, ending, text_call
+
+_ENDINGS: dict[str, Ending] = {"completed": "whole", "incomplete": "cut_off"}
+_UNFINISHED = ("incomplete", "in_progress")
+
+
+class Responses(ModelWire):
+    api = "Responses"
+    history_key = "input"
+    system_path = ("instructions",)
+    id_key = "call_id"
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def _choice(self, choice: Choice) -> Any:
+        return {"type": "function", "name": choice.tool} if choice.tool else choice.mode
+
+    def _text(self, text: str) -> Object:
+        return {"type": "input_text", "text": text}
+
+    def _image(self, image: Image) -> Object:
+        return {"type": "input_image", "image_url": data_url(image)}
+
+    def _read(self, reply: Object) -> Turn:
+        items = [_as_input(item) for item in objects(reply, "output", True)]
+        status = at(reply, "status", str)
+        if status in ("queued", "in_progress"):
+            raise MalformedData("it is not finished yet")
+        reason = at(at(reply, "incomplete_details", dict), "reason", str) or status
+        entries = [item for item in items if item.get("type") == "function_call"]
+        messages = [item for item in items if item.get("type") == "message"]
+        # Commentary is what the model says on its way to the answer.
+        final = [item for item in messages if item.get("phase") != "commentary"]
+        parts = [
+            part for item in final or messages for part in objects(item, "content")
+        ]
+        refusal = text_of(parts, "refusal", "refusal")
+        end = ending(status, _ENDINGS)
+        if refusal or reason == "content_filter":
+            end = "refused"
+        elif end == "whole" and any(e.get("status") in _UNFINISHED for e in entries):
+            end = "cut_off"
+        while items and items[-1].get("type") == "reasoning":
+            items.pop()  # one without the item that followed it is a 400
+        usage = reply.get("usage")
+        details = usage.get("input_tokens_details") if isinstance(usage, dict) else None
+        return Turn(
+            items,
+            [text_call(entry, entry, "call_id") for entry in entries],
+            text_of(parts, "output_text") or refusal,
+            end,
+            reason,
+            Usage(
+                count(usage, "input_tokens"),
+                count(usage, "output_tokens"),
+                count(details, "cached_tokens"),
+            ),
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        return [
+            {
+                "type": "function_call_output",
+                "call_id": result.call.id or "",
+                "output": self._content(result),
+            }
+            for result in results
+        ]
+
+
+def _as_input(item: Object) -> Object:
+    """Without what the SDK's helpers and a bare `model_dump()` add: each is a 400."""
+    item.pop("parsed_arguments", None)
+    if item.get("status") is None:
+        item.pop("status", None)
+    if (is_async := item.pop("async_", None)) is not None:
+        item["async"] = is_async
+    if item.get("type") == "message":
+        for part in objects(item, "content"):
+            part.pop("parsed", None)
+    return item
+
+
+class _Assembler(Assembler):
+    def __init__(self) -> None:
+        self._items: list[tuple[int, Object]] = []
+        self._response: Object | None = None
+
+    def feed(self, event: Object) -> str:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                return at(event, "delta", str)
+            case "response.output_item.done":
+                index = at(event, "output_index", int)
+                self._items.append((index, at(event, "item", dict, True)))
+            case "response.completed" | "response.incomplete" | "response.failed":
+                status = event["type"].removeprefix("response.")
+                self._response = {"status": status, **at(event, "response", dict, True)}
+            case "error":
+                raise MalformedData("it reports an error")
+        return ""
+
+    def reply(self) -> Object | None:
+        if self._response is None:
+            return None
+        # Some servers list the items only as each is done, and some only at the end.
+        done = [item for _, item in sorted(self._items, key=lambda pair: pair[0])]
+        output = max(done, objects(self._response, "output"), key=len)
+        return {**self._response, "output": output}
+
+
+WIRES = {"openai": Responses()}

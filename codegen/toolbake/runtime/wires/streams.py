@@ -1,0 +1,139 @@
+"""Reading a reply that may be a stream, in whichever wrapper its SDK hands it over."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Mapping
+from contextlib import AsyncExitStack, ExitStack, closing
+from typing import Any
+
+from .data import MalformedData, as_reply_error, body, json_safe, plain
+from .turn import Turn
+from .wire import Wire
+
+_END = object()
+
+
+class ReplyReader:
+    """One reply. Run `texts` or `atexts` to its end, and `turn` is there."""
+
+    turn: Turn
+
+    def __init__(self, wire: Wire, reply: Any) -> None:
+        self._wire = wire
+        self._reply = reply
+        self._assembler = wire.assembler()
+        self._last: object = []
+        self._spoke = False
+        self._half = ""
+
+    def whole(self) -> Turn:
+        for _ in self.texts():
+            pass
+        return self.turn
+
+    def texts(self) -> Generator[str, None, None]:
+        reply = self._reply
+        # LiteLLM's streams can be read in both ways.
+        if inspect.isawaitable(reply) or (_is_async(reply) and not _is_sync(reply)):
+            if inspect.iscoroutine(reply):
+                reply.close()
+            raise TypeError(
+                "this reply is an async client's: await it, or use arun or astream"
+            )
+        events = self._events(reply)
+        if events is not None:
+            with ExitStack() as stack:
+                yield from filter(None, map(self._feed, _opened(events, stack)))
+        yield from self._finish(reply, streamed=events is not None)
+
+    async def atexts(self) -> AsyncGenerator[str, None]:
+        reply = await self._reply if inspect.isawaitable(self._reply) else self._reply
+        events = self._events(reply)
+        if events is not None:
+            async with AsyncExitStack() as stack:
+                async for event in await _aopened(events, stack):
+                    if text := self._feed(event):
+                        yield text
+        for text in self._finish(reply, streamed=events is not None):
+            yield text
+
+    def _events(self, reply: Any) -> Any:
+        """The stream that a reply is, or None if it is whole."""
+        if self._assembler is None:
+            return None
+        if isinstance(reply, Mapping) and "ResponseMetadata" in reply:
+            reply = reply.get("stream", reply)  # boto3's converse_stream
+        if isinstance(reply, (str, bytes, Mapping)) or hasattr(reply, "model_dump"):
+            return None
+        return reply if _is_sync(reply) or _is_async(reply) else None
+
+    def _feed(self, event: object) -> str:
+        assert self._assembler is not None
+        # openai's `.stream()` helper wraps each chunk, with a snapshot of all so far.
+        self._last = getattr(event, "chunk", event)
+        with as_reply_error(self._last, self._wire.api):
+            text = self._half + self._assembler.feed(body(self._last))
+        # A character may be split between two events, as a pair of surrogates.
+        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        ready: str = json_safe(text.removesuffix(self._half))
+        self._spoke = self._spoke or bool(ready)
+        return ready
+
+    def _finish(self, reply: object, streamed: bool) -> list[str]:
+        """Sets `turn`, and gives its text unless the stream has done so."""
+        if self._assembler is not None and streamed:
+            with as_reply_error(self._last, self._wire.api):
+                reply = plain(self._assembler.reply())
+                if reply is None:
+                    raise MalformedData("the stream ended before the turn did, at this")
+        turn = self._wire.read(reply)
+        self.turn = turn._replace(
+            text=json_safe(turn.text), reason=json_safe(turn.reason)
+        )
+        return [self.turn.text] if turn.text and not self._spoke else []
+
+
+def _is_sync(reply: object) -> bool:
+    return isinstance(reply, Iterable) or hasattr(reply, "__enter__")
+
+
+def _is_async(reply: object) -> bool:
+    return isinstance(reply, AsyncIterable) or hasattr(reply, "__aenter__")
+
+
+def _opened(events: Any, stack: ExitStack | AsyncExitStack) -> Iterable[object]:
+    """The events, with their connection closed however the reading ends."""
+    if hasattr(events, "__enter__"):
+        events = stack.enter_context(events)
+    elif hasattr(events, "close"):
+        stack.enter_context(closing(events))
+    opened: Iterable[object] = events
+    return opened
+
+
+async def _aopened(events: Any, stack: AsyncExitStack) -> AsyncIterable[object]:
+    if hasattr(events, "__aenter__"):
+        events = await stack.enter_async_context(events)
+    else:
+        if not isinstance(events, AsyncIterable):
+            events = _from_thread(events)
+        if hasattr(events, "aclose"):
+            stack.push_async_callback(events.aclose)
+    opened: AsyncIterable[object] = events
+    return opened
+
+
+async def _from_thread(events: Any) -> AsyncGenerator[object, None]:
+    """A blocking stream, such as boto3's, read without holding up the event loop."""
+    import asyncio
+
+    with ExitStack() as stack:
+        waiting = iter(await asyncio.to_thread(_opened, events, stack))
+        try:
+            while (event := await asyncio.to_thread(next, waiting, _END)) is not _END:
+                yield event
+        except asyncio.CancelledError:
+            if inspect.isgenerator(events):
+                stack.pop_all()  # one that a thread is still inside cannot be closed
+            raise

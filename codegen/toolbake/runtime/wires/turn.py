@@ -1,0 +1,59 @@
+"""What every wire reads a reply into, and the tool choice that every wire writes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Ending: TypeAlias = Literal["whole", "paused", "cut_off", "refused", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens. Input includes the cached ones, and output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+class Choice(NamedTuple):
+    """`tool` is the name that the model sees, when one tool is required."""
+
+    mode: Literal["auto", "required", "none"] = "auto"
+    tool: str | None = None
+
+
+class WireCall(NamedTuple):
+    """A call, with the objects of the turn's messages that hold its name and its id."""
+
+    name: str
+    arguments: Any
+    id: str | None
+    name_in: dict[str, Any]
+    id_in: dict[str, Any]
+
+
+class Turn(NamedTuple):
+    """`messages` is the echo, and is empty when the model said nothing.
+
+    `reason` is the provider's own word for why it stopped.
+    """
+
+    messages: list[dict[str, Any]]
+    calls: list[WireCall]
+    text: str
+    ending: Ending
+    reason: str
+    usage: Usage

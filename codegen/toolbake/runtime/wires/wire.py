@@ -1,0 +1,230 @@
+"""What a wire must do, and the rules that hold on all of them."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from ..calls import Image, Result
+from .data import Object, as_object, as_reply_error, at, body, json_safe
+from .options import Path, merged, put
+from .turn import Choice, Ending, Turn, WireCall
+
+Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
+
+# For providers that cannot forbid calls, and those that refuse two user turns in a row.
+ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
+FILLER = "OK."
+
+
+class Assembler(ABC):
+    """Builds the reply that a stream's events add up to."""
+
+    @abstractmethod
+    def feed(self, event: Object) -> str:
+        """Takes an event, and gives the text in it that is meant for the user."""
+
+    @abstractmethod
+    def reply(self) -> Object | None:
+        """None until the event that ends the turn has come."""
+
+
+class Wire(ABC):
+    """All that a user's own loop needs: calls out of a reply, and results back."""
+
+    api: str
+    image_types: Container[str] = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+    def read(self, reply: object) -> Turn:
+        """A whole reply as a turn; else a ReplyError."""
+        with as_reply_error(reply, self.api):
+            return self._read(body(reply))
+
+    def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
+        """What follows the model's turn in the history."""
+        fitted = [self._fitted(result) for result in results]
+        messages: list[Object] = (
+            json_safe(self._results(fitted, model)) if fitted else []
+        )
+        return messages
+
+    def _fitted(self, result: Result) -> Result:
+        """Blank text, or an image of a type that the API lacks, would be a 400."""
+        content = result.content if result.content.strip() else result.status
+        images = []
+        for image in result.images:
+            if image.media_type in self.image_types:
+                images.append(image)
+            else:
+                content += f"\n[An image was left out: {self.api} takes no {image.media_type}.]"
+        return replace(result, content=content, images=tuple(images))
+
+    def assembler(self) -> Assembler | None:
+        return None
+
+    @abstractmethod
+    def _read(self, reply: Object) -> Turn: ...
+
+    @abstractmethod
+    def _results(self, results: list[Result], model: str) -> list[Object]: ...
+
+
+class ModelWire(Wire):
+    """The wire of an API that a conversation can be held with."""
+
+    model_key = "model"
+    history_key = "messages"
+    system_path: Path = ("system",)
+    tools_path: Path = ("tools",)
+    choice_path: Path = ("tool_choice",)
+    id_key: str | None = "id"
+    """Where a call has the id that its result must repeat; None if it needs none."""
+    checks_names = True
+    """Whether a history is refused for an odd character in the name of a call."""
+
+    def request(
+        self,
+        messages: list[Object],
+        system: Any,
+        tools: list[Any],
+        choice: Choice,
+        options: Object,
+    ) -> Object:
+        """Keyword arguments for the SDK: the user's options, and ours among them."""
+        if self.history_key in options:
+            raise ValueError(
+                f"the conversation writes `{self.history_key}`; "
+                "pass it a prompt or `history=`"
+            )
+        request = merged(self._options(options), (self.history_key,), messages)
+        if system:
+            request = self._instruct(request, system)
+        if tools:
+            request = merged(request, self.tools_path, tools)
+        # A choice without tools is a 400, and "auto" is every provider's default.
+        if tools and choice.mode != "auto":
+            request = self._choose(request, choice)
+        return request
+
+    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
+        """What to add to the history for the user's next message."""
+        content = prompt if isinstance(prompt, str) else self._parts(prompt)
+        return [{"role": "user", "content": content}]
+
+    def before_last_turn(self, results: list[Object]) -> list[Object]:
+        """The results, with a plea for an answer if the API cannot forbid calls."""
+        return results
+
+    def echo(self, turn: Turn, position: int, names: Container[str]) -> list[WireCall]:
+        """Mends in the turn's messages what would get later requests refused.
+
+        Gives the calls with their final ids. `position` is the turn's place in the
+        history, and `names` are those of the tools on offer.
+        """
+        calls: list[WireCall] = []
+        seen: set[str | None] = {None, ""}
+        for index, call in enumerate(turn.calls):
+            if self.id_key and call.id in seen:
+                # Nine letters and digits: some Mistral models take no other form.
+                new = hashlib.sha256(f"{position}.{index}".encode()).hexdigest()[:9]
+                call.id_in[self.id_key] = new
+                call = call._replace(id=new)
+            if self.checks_names and call.name not in names:
+                name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64])
+                call.name_in["name"] = name or "_"
+            seen.add(call.id)
+            calls.append(call)
+        return calls
+
+    def _choose(self, request: Object, choice: Choice) -> Object:
+        return put(request, self.choice_path, self._choice(choice))
+
+    def _options(self, options: Object) -> Object:
+        """The user's options, with what this API needs by default."""
+        return options
+
+    def _instruct(self, request: Object, system: Any) -> Object:
+        return merged(request, self.system_path, system)
+
+    def _parts(self, prompt: Prompt) -> list[Any]:
+        """Content parts. Those in the provider's own shape pass as they are."""
+        parts: list[Any] = []
+        for part in [prompt] if isinstance(prompt, str) else prompt:
+            if isinstance(part, str):
+                parts.append(self._text(part))
+            else:
+                parts.append(self._image(part) if isinstance(part, Image) else part)
+        return parts
+
+    def _content(self, result: Result) -> str | list[Any]:
+        """A result as text, or as parts if it has images."""
+        if result.images:
+            return self._parts([result.content, *result.images])
+        return result.content
+
+    def _text(self, text: str) -> Object:
+        return {"type": "text", "text": text}
+
+    @abstractmethod
+    def _image(self, image: Image) -> Object: ...
+
+    @abstractmethod
+    def _choice(self, choice: Choice) -> Any: ...
+
+
+def ending(reason: str, known: Mapping[str, Ending]) -> Ending:
+    """Some servers give no reason. One that is not known runs nothing."""
+    return known.get(reason.lower(), "failed") if reason else "whole"
+
+
+def object_call(entry: Object, key: str, id_key: str) -> WireCall:
+    """A call whose arguments are an object, or from a stream, the text of one."""
+    written = entry.get(key)
+    parsed = as_object(written)
+    entry[key] = parsed or {}
+    arguments = (
+        parsed if parsed is not None else {} if written in (None, "") else written
+    )
+    return WireCall(
+        at(entry, "name", str, True), arguments, _id(entry, id_key), entry, entry
+    )
+
+
+def text_call(function: Object, id_in: Object, id_key: str) -> WireCall:
+    """A call whose arguments are JSON text, though some servers send an object."""
+    written = function.get("arguments")
+    parsed = as_object(written)
+    # Some servers refuse every later request whose history holds broken JSON.
+    if parsed is None or not isinstance(written, str):
+        function["arguments"] = json.dumps(parsed or {}, ensure_ascii=False)
+    arguments = "{}" if written in (None, "") else written
+    name = at(function, "name", str, True)
+    return WireCall(name, arguments, _id(id_in, id_key), function, id_in)
+
+
+def _id(entry: Object, key: str) -> str | None:
+    written = entry.get(key)
+    return json_safe(written) if isinstance(written, str) else None
+
+
+def base64_of(image: Image) -> str:
+    return base64.b64encode(image.data).decode("ascii")
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{base64_of(image)}"
+
+
+def captioned_images(results: Iterable[Result]) -> list[str | Image]:
+    """For an API whose results cannot hold images: what a user message shows instead."""
+    parts: list[str | Image] = []
+    for number, result in enumerate(results, 1):
+        if result.images:
+            parts += [f"Images from call {number}, {result.call.name}:", *result.images]
+    return parts

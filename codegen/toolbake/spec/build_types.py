@@ -1,0 +1,319 @@
+"""Turns a graph's definitions into types. Every object that lists keys gets a class name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from ..diagnostics import Diagnostic, Failure
+from ..ir import Anything, Enum, Info, Nothing, Object, Ref, Rule, Scalar, Type, Union
+from ..ir.queries import canonical_json, distinct, is_bare
+from ..ir.rewrite import with_outer_info
+from ..jsonschema import keywords as k
+from ..names import class_part
+from ..runtime.arguments.json_types import kind_of
+from . import conjuncts as c
+from .conjuncts import Conjunct
+from .containers import ARRAY_KEYWORDS, OBJECT_KEYWORDS, Site, array_type, object_type
+from .graph import Graph
+from .values import fault
+
+MAX_DEPTH = 64
+MAX_TYPES = 500_000
+MAX_VARIANTS = 1000  # Python cannot compile a much longer `A | B | ...`
+_MAX_PRODUCT = 256  # variants that two or more unions on one value may multiply to
+_COPIED_SIZE = 50  # a larger type that is used twice gets a name
+_STRUCTURE = k.words("properties items prefixItems")
+
+
+@dataclass
+class _Made:
+    """A type that is made or being made. It gets a name if it is needed again meanwhile."""
+
+    type: Type | None = None
+    name: str | None = None
+    size: int = 0
+
+
+class Typer:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.defs: dict[str, Type] = {}
+        self._made: dict[tuple[tuple[int, str], ...], _Made] = {}
+        self._alive: list[Any] = []  # the keys above are ids
+        self._count = 0
+
+    def define(self, names: Iterable[str], roots: set[str], keep: bool) -> list[str]:
+        """Type these definitions, and list them with those that were made on the way.
+
+        Unless `keep`, later types share nothing with these, so no tool names another's.
+        """
+        known = len(self.defs)
+        before, self._count = dict(self._made) if not keep else self._made, 0
+        for name in names:
+            site = Site(
+                name, "" if name in roots else name, root=name in roots, own=True
+            )
+            self.defs[name] = self.type([self.graph.defs[name]], site)
+        self._made = before
+        return list(islice(self.defs, known, None))
+
+    def type(
+        self, schemas: list[Any], site: Site, beside: Sequence[Conjunct] = ()
+    ) -> Type:
+        """The type of values that meet all `schemas`, and what is `beside` them."""
+        near = [*beside, *c.conjuncts(schemas, None)]
+        if name := self._named(near):
+            return Ref(name, self._remarks(schemas, beside, site, follow=False))
+        info = self._remarks(schemas, beside, site, follow=True)
+        found = {x.key: x for x in (*beside, *c.conjuncts(schemas, self.graph))}
+        site = replace(site, description=info.description, mark=info.mark)
+        return with_outer_info(info, self._shared(list(found.values()), site))
+
+    def _named(self, near: list[Conjunct]) -> str | None:
+        """The definition that these conjuncts come to, if they add nothing to it."""
+        names = {node["$ref"] for node, keyword in near if keyword == "$ref"}
+        others = [x for x in near if x.keyword != "$ref"]
+        if len(names) != 1 or any(x.keyword or x.own != {"type"} for x in others):
+            return None
+        name: str = names.pop()
+        if not others:
+            return name
+        possible = c.possible_types(self.graph.defs[name], self.graph)
+        return name if possible <= c.allowed_types(c.own_nodes(others)) else None
+
+    def _remarks(
+        self, schemas: list[Any], beside: Sequence[Conjunct], site: Site, follow: bool
+    ) -> Info:
+        every = list(c.members(schemas, self.graph))
+        nodes = every if follow else list(c.members(schemas, None))
+        texts = dict.fromkeys(n["description"] for n in nodes if n.get("description"))
+        found = {
+            w: v for n in reversed(nodes) for w, v in n.items() if w in k.ANNOTATIONS
+        }
+        found.pop("description", None)
+        for node in (node for node in every if "default" in node):
+            # One that a member gives may be forbidden by the other members.
+            demands = [*schemas, *(_rule(conjunct).schema for conjunct in beside)]
+            alone = len(demands) == 1 and node is schemas[0]
+            if alone or not fault(
+                self.graph.document({"allOf": demands}), node["default"]
+            ):
+                found["default"] = node["default"]
+                break
+            found.pop("default", None)
+        mark = next((getattr(n, "mark", None) for n in nodes), site.mark)
+        return Info("\n".join(texts), tuple(found.items()), where=site.where, mark=mark)
+
+    def _shared(self, found: list[Conjunct], site: Site) -> Type:
+        """One type for one list of conjuncts, so that recursion ends and fan-out stays small."""
+        key = tuple(conjunct.key for conjunct in found)
+        self._refuse_excess(site)
+        if made := self._made.get(key):
+            if made.name is None and (made.type is None or made.size > _COPIED_SIZE):
+                made.name = self.graph.claim(site.name, f"{site.name}Value")
+                self.defs[made.name] = made.type or Anything()
+            if made.name is None and made.type is not None:
+                self._count += made.size
+                return made.type
+            return Ref(str(made.name))
+        made, start = _Made(), self._count
+        self._made[key] = made
+        self._alive.append(found)
+        type = self._combined(found, site)
+        made.type, made.size = type, self._count - start
+        if site.own and key and isinstance(type, Object):
+            made.type, made.size = Ref(site.name), 1
+        if made.name is None:
+            return type
+        self.defs[made.name] = type
+        return Ref(made.name)
+
+    def _refuse_excess(self, site: Site) -> None:
+        self._count += 1
+        if site.depth > MAX_DEPTH:
+            message = f"values are nested more than {MAX_DEPTH} levels deep"
+            raise Failure(Diagnostic("too-deep", message, site.mark, "flatten them"))
+        if self._count > MAX_TYPES:
+            message = f"this expands to more than {MAX_TYPES:,} types"
+            raise Failure(
+                Diagnostic("too-large", message, site.mark, "combine fewer schemas")
+            )
+
+    def _combined(self, found: list[Conjunct], site: Site) -> Type:
+        nodes = c.own_nodes(found)
+        choices = [x for x in found if x.keyword]
+        for choice in choices:
+            if self._distributes(choice, nodes, site):
+                return self._union(choice, [x for x in found if x is not choice], site)
+        rules = [Rule({keyword: node[keyword]}) for node, keyword in choices]
+        # Even with no outcome, an `if` that holds marks keys and items as evaluated.
+        marks = any(key.startswith("unevaluated") for node in nodes for key in node)
+        for node in nodes:
+            if "not" in node and node["not"] is not False:
+                rules.append(Rule({"not": node["not"]}))
+            if "if" in node and (marks or node.keys() & {"then", "else"}):
+                rules.append(
+                    Rule({w: node[w] for w in ("if", "then", "else") if w in node})
+                )
+        if any(c.listed_values(node) is not None for node in nodes):
+            return _enum(nodes, rules)
+        return self._by_type(nodes, rules, site)
+
+    def _distributes(
+        self, choice: Conjunct, nodes: list[dict[str, Any]], site: Site
+    ) -> bool:
+        """Whether the branches are variants. Otherwise they only constrain one type."""
+        branches = choice.node[choice.keyword]
+        if site.product > 1 and site.product * len(branches) > _MAX_PRODUCT and nodes:
+            return False
+        if any(c.listed_values(node) is not None for node in nodes):
+            return False
+        if choice.keyword == "anyOf" and any(
+            "unevaluatedProperties" in n for n in nodes
+        ):
+            return False  # a value may take keys from several branches
+        if not any(node.get(key) for node in nodes for key in _STRUCTURE):
+            return site.product * len(branches) <= MAX_TYPES
+        listed = {name for node in nodes for name in node.get("properties", ())}
+        inner = (
+            node for branch in branches for node in c.members([branch], self.graph)
+        )
+        return any(node.get("properties", {}).keys() - listed for node in inner)
+
+    def _union(self, choice: Conjunct, beside: list[Conjunct], site: Site) -> Type:
+        branches, exclusive = choice.node[choice.keyword], choice.keyword == "oneOf"
+        product = (
+            site.product * len(branches)
+            if any(x.keyword for x in beside)
+            else site.product
+        )
+        variants: list[Type] = []
+        for branch, suffix in zip(branches, self._suffixes(branches), strict=True):
+            at = replace(site, name=site.name + suffix, own=False, product=product)
+            variant = self.type([branch], at, beside)
+            if (
+                isinstance(variant, Union)
+                and is_bare(variant.info)
+                and not exclusive
+                and not variant.exclusive
+            ):
+                variants += variant.variants
+            elif not isinstance(variant, Nothing):
+                variants.append(variant)
+        if any(isinstance(variant, Anything) for variant in variants):
+            rules = (Rule({choice.keyword: branches}), *(_rule(x) for x in beside))
+            return Anything(Info(rules=rules))
+        variants = _pooled(variants, exclusive)
+        if sum(not isinstance(variant, Enum) for variant in variants) > MAX_VARIANTS:
+            message = f"a union of more than {MAX_VARIANTS:,} types"
+            fix = "split it, or split the tool"
+            raise Failure(Diagnostic("too-large", message, site.mark, fix))
+        if len(variants) < 2:
+            return variants[0] if variants else Nothing()
+        return Union(tuple(variants), exclusive)
+
+    def _suffixes(self, branches: list[Any]) -> list[str]:
+        """What tells the branches' classes apart: a tag, a title, or else the position."""
+        holders = {"object", "array"}
+        holds = [bool(c.possible_types(b, self.graph) & holders) for b in branches]
+        found = []
+        for number, branch in enumerate(branches, 1):
+            nodes = list(c.members([branch], self.graph)) if sum(holds) > 1 else []
+            fields = (s for n in nodes for s in n.get("properties", {}).values())
+            values = (c.listed_values(s) for s in fields if isinstance(s, dict))
+            tags = [v[0] for v in values if v and len(v) == 1 and isinstance(v[0], str)]
+            words = [*tags, *(node["title"] for node in nodes if "title" in node)]
+            suffix = class_part(words[0])[:40] if words else ""
+            found.append(suffix or (f"Option{number}" if nodes else ""))
+        return found
+
+    def _by_type(
+        self, nodes: list[dict[str, Any]], rules: list[Rule], site: Site
+    ) -> Type:
+        allowed = c.allowed_types(nodes)
+        structure = OBJECT_KEYWORDS | ARRAY_KEYWORDS
+        if allowed == c.ALL_TYPES and not any(
+            structure & node.keys() for node in nodes
+        ):
+            return Anything(Info(limits=c.limits(nodes, allowed), rules=tuple(rules)))
+        written = (type for node in nodes for type in k.types_of(node))
+        types = [
+            t
+            for t in dict.fromkeys((*written, "object", "array", *k.TYPES))
+            if t in allowed
+        ]
+        types = [t for t in types if t != "integer" or "number" not in allowed]
+        variants: list[Type] = []
+        own = tuple(rules) if len(types) == 1 else ()
+        for type in types:
+            info = Info(
+                limits=c.limits(nodes, [type]),
+                rules=own,
+                where=site.where,
+                mark=site.mark,
+            )
+            variant: Type
+            if type == "object":
+                variant = object_type(nodes, rules, info, site, self.type, self.graph)
+                if isinstance(variant, Object) and not (site.own and len(types) == 1):
+                    variant = self._hoisted(variant, site)
+            elif type == "array":
+                variant = array_type(nodes, rules, info, site, self.type)
+            else:
+                variant = Scalar(type, info)
+            variants += [] if isinstance(variant, Nothing) else [variant]
+        shared = Info(rules=() if own else tuple(rules))
+        if len(variants) < 2:
+            return with_outer_info(shared, variants[0]) if variants else Nothing()
+        return Union(tuple(variants), False, shared)
+
+    def _hoisted(self, node: Object, site: Site) -> Type:
+        if not (node.fields or site.root or isinstance(node.rest, Nothing)):
+            return node  # a map
+        name = self.graph.claim(site.name, f"{site.name}Object")
+        self.defs[name] = with_outer_info(Info(site.description), node)
+        return Ref(name)
+
+
+def _rule(conjunct: Conjunct) -> Rule:
+    keys = [conjunct.keyword] if conjunct.keyword else sorted(conjunct.own)
+    return Rule({key: conjunct.node[key] for key in keys}, standalone=False)
+
+
+def _enum(nodes: list[dict[str, Any]], rules: list[Rule]) -> Type:
+    lists = [node["enum"] for node in nodes if "enum" in node]
+    lists += ([node["const"]] for node in nodes if "const" in node)
+    others = [set(map(canonical_json, values)) for values in lists[1:]]
+    allowed = c.allowed_types(nodes)
+    values = tuple(
+        value
+        for value in distinct(lists[0])
+        if kind_of(value) in allowed
+        and all(canonical_json(value) in other for other in others)
+    )
+    types = set(map(kind_of, values))
+    if types & {"object", "array"}:
+        for node in nodes:
+            if keys := [key for key in node if key in OBJECT_KEYWORDS | ARRAY_KEYWORDS]:
+                rules.append(Rule({key: node[key] for key in keys}, standalone=False))
+    info = Info(limits=c.limits(nodes, types), rules=tuple(rules))
+    if types == {"null"}:
+        return Scalar("null", info)
+    return (
+        Enum(values, info)
+        if values
+        else Nothing(forbidden=any(n is c.IMPOSSIBLE for n in nodes))
+    )
+
+
+def _pooled(variants: list[Type], exclusive: bool) -> list[Type]:
+    """The variants with their bare enums as one."""
+    enums = [v for v in variants if isinstance(v, Enum) and is_bare(v.info)]
+    values = [value for enum in enums for value in enum.values]
+    if len(enums) < 2 or (exclusive and len(distinct(values)) < len(values)):
+        return variants
+    pooled, later = Enum(distinct(values), enums[0].info), set(map(id, enums[1:]))
+    return [pooled if v is enums[0] else v for v in variants if id(v) not in later]

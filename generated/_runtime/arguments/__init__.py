@@ -1,0 +1,1 @@
+"""A call's arguments: read from JSON, decoded, validated, and their faults explained."""

@@ -1,0 +1,21 @@
+"""The JSON types of Python values."""
+
+from typing import Any
+
+
+def kind_of(value: Any) -> str:
+    """The narrowest JSON Schema type of a value."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, (int, float)):
+        return "integer" if value == int(value) else "number"
+    if isinstance(value, str):
+        return "string"
+    return "array" if isinstance(value, list) else "object"
+
+
+def json_type(kind: str) -> str:
+    """The JSON type that a JSON Schema type is part of."""
+    return "number" if kind == "integer" else kind
