@@ -12,6 +12,7 @@ from .declarations import Declarer
 from .keys import has_typed_keys
 from .methods import Method, methods
 from .models import models_source
+from .runtime_source import home_of
 from .source_text import docstring, formatted, import_lines, literal, used_names
 
 _HOMES = {
@@ -23,11 +24,11 @@ _HOMES = {
         "pydantic": "Field",
         "typing_extensions": "TypeAliasType",
         "._runtime.arguments.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent",
-        "._runtime.tools.policy": "Policy",
-        "._runtime.tools.tool": "Bound Tool",
-        "._runtime.tools.toolset": "Toolset",
     }.items()
     for name in names.split()
+} | {
+    name: f"._runtime.{home_of(name)}"
+    for name in ("Bound", "Policy", "Tool", "Toolset")
 }
 _DEFAULT_POLICY = asdict(Policy())
 

@@ -2,57 +2,38 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from ...ir.lowered import Endpoint
-from ...locate import COMPILER
 from ..rendering import render
+from .runtime_source import exports, facades, home_of, module_of, public_names, sources
 from .source_text import docstring, formatted, import_lines, literal
-
-_RUNTIME = COMPILER / "runtime"
-_PUBLIC = {
-    name: f"._runtime.{module}"
-    for module, names in {
-        "calls": "Call Image Result ToolError",
-        "conversation.conversation": "Conversation",
-        "arguments.faults": "InvalidArguments",
-        "arguments.model": "ABSENT Absent",
-        "tools.target": "Target",
-        "tools.tool": "Bound Tool",
-        "toolbox": "Toolbox",
-        "wires.data": "ReplyError",
-    }.items()
-    for name in names.split()
-}
 
 
 def package_files(
     toolsets: Iterable[str], endpoints: Iterable[Endpoint]
 ) -> Iterator[tuple[str, str]]:
-    yield "__init__.py", _init([*toolsets, "integrations", "stores", "targets"])
-    arguments = {found.name: list(_target_arguments(found)) for found in endpoints}
-    yield "targets.py", formatted(render("targets.py", targets=arguments))
-    yield "stores.py", _facade(_RUNTIME / "stores/__init__.py", "._runtime.stores")
-    for path in sorted(_RUNTIME.glob("integrations/*.py")):
-        if path.stem == "__init__" or not path.stem.startswith("_"):
-            home = f".._runtime.integrations.{path.stem}"
-            yield f"integrations/{path.name}", _facade(path, home)
-    for path in sorted(_RUNTIME.rglob("*.py")):
-        yield f"_runtime/{path.relative_to(_RUNTIME).as_posix()}", path.read_text(
-            "utf-8"
-        )
+    modules = {module_of(path).partition(".")[0] for path in facades()}
+    yield "__init__.py", _init([*toolsets, *modules, "targets"])
+    arguments = {target.name: list(_target_arguments(target)) for target in endpoints}
+    yield "targets.py", formatted(
+        render("targets.py", targets=arguments, home=home_of("Target"))
+    )
+    yield from map(_facade, facades())
+    for path, text in sources().items():
+        yield f"_runtime/{path}", text
     yield "_keys/__init__.py", render("header")
     yield "py.typed", ""
     yield ".gitattributes", render("gitattributes")
 
 
 def _init(modules: list[str]) -> str:
-    homes = {**dict.fromkeys(modules, "."), **_PUBLIC}
+    public = {name: f"._runtime.{home}" for name, home in public_names().items()}
+    homes = {**dict.fromkeys(modules, "."), **public}
     source = render(
         "init.py",
         everything=literal(sorted(homes)),
         imports=import_lines(homes, homes),
-        homes=literal(_PUBLIC),
+        homes=literal(public),
     )
     return formatted(source)
 
@@ -64,19 +45,20 @@ def _target_arguments(endpoint: Endpoint) -> Iterator[str]:
             yield f"{key}={literal(value)}"
 
 
-def _facade(path: Path, home: str) -> str:
-    """A public module that gives the `__all__` of a private one."""
-    module = ast.parse(path.read_bytes())
-    names = [
-        name
-        for node in module.body
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__"
-        for name in ast.literal_eval(node.value)
-    ]
+def _facade(path: str) -> tuple[str, str]:
+    """The path and text of a public module that gives the `__all__` of a private one."""
+    module, names = module_of(path), exports(path)
+    public = (
+        "integrations/__init__"
+        if module == "integrations"
+        else module.replace(".", "/")
+    )
+    home = f"{'.' * public.count('/')}._runtime.{module}"
+    summary = (ast.get_docstring(ast.parse(sources()[path])) or "").partition("\n\n")[0]
     source = render(
         "facade.py",
-        docstring=docstring((ast.get_docstring(module) or "").partition("\n\n")[0]),
+        docstring=docstring(summary),
         imports=import_lines(names, dict.fromkeys(names, home)),
         everything=names and literal(names),
     )
-    return formatted(source)
+    return f"{public}.py", formatted(source)
