@@ -22,7 +22,7 @@ from ..pipeline.project import load_project
 from ..review.diff.change import Change
 from ..review.diff.revision import specs_at
 from ..review.diff.summary import summary
-from ..review.diff.targets import Tokens
+from ..review.diff.targets import TokenChange
 from ..review.fatal import fatal_errors
 from ..runtime.arguments.faults import short_json
 from .printing import as_json, paint, print_diagnostics, printable
@@ -57,20 +57,20 @@ def run(options: argparse.Namespace) -> int:
     new = load_project(config)
     if errors := fatal_errors(new):
         raise Failure(*errors)
-    found = summary(load_project(config, specs_at(config, options.against)), new)
+    result = summary(load_project(config, specs_at(config, options.against)), new)
     listed = [
         (change, diagnostic)
-        for change in found.changes
+        for change in result.changes
         for diagnostic in config.levels.apply([change.diagnostic])
     ]
     # Config may hide lines, but the totals count every change.
-    totals = _totals(found.changes, options.against)
+    totals = _totals(result.changes, options.against)
     if options.format == "json":
-        _print_json(listed, found.tokens, options.against)
+        _print_json(listed, result.tokens, options.against)
     elif options.format == "github":
-        _print_annotations(listed, found.tokens, totals)
+        _print_annotations(listed, result.tokens, totals)
     else:
-        _print_text([change for change, _ in listed], found.tokens, totals)
+        _print_text([change for change, _ in listed], result.tokens, totals)
     return int(has_errors(diagnostic for _, diagnostic in listed))
 
 
@@ -85,7 +85,7 @@ def _example(change: Change) -> str:
     return "".join(f"{label}: {short_json(v, _EXAMPLE_WIDTH)}" for v in change.example)
 
 
-def _print_text(changes: list[Change], tokens: list[Tokens], totals: str) -> None:
+def _print_text(changes: list[Change], tokens: list[TokenChange], totals: str) -> None:
     for kind, group in groupby(changes, lambda change: change.kind):
         print(paint(*_HEADINGS[kind], sys.stdout))
         for change in group:
@@ -105,11 +105,11 @@ def _print_text(changes: list[Change], tokens: list[Tokens], totals: str) -> Non
 
 
 def _print_json(
-    listed: list[tuple[Change, Diagnostic]], tokens: list[Tokens], against: str
+    listed: list[tuple[Change, Diagnostic]], tokens: list[TokenChange], against: str
 ) -> None:
     diagnostics = [
-        as_json(found) | ({"example": change.example[0]} if change.example else {})
-        for change, found in listed
+        as_json(diagnostic) | ({"example": change.example[0]} if change.example else {})
+        for change, diagnostic in listed
     ]
     counts = [count._asdict() for count in tokens]
     document = {"against": against, "diagnostics": diagnostics, "tokens": counts}
@@ -117,13 +117,13 @@ def _print_json(
 
 
 def _print_annotations(
-    listed: list[tuple[Change, Diagnostic]], tokens: list[Tokens], totals: str
+    listed: list[tuple[Change, Diagnostic]], tokens: list[TokenChange], totals: str
 ) -> None:
     """GitHub shows ten of each level, so safe changes and wording are only counted."""
     grave = [
-        found._replace(fix=_example(change))
-        for change, found in listed
-        if found.severity != "note"
+        diagnostic._replace(fix=_example(change))
+        for change, diagnostic in listed
+        if diagnostic.severity != "note"
     ]
     costs = ", ".join(f"{target} {after - was:+,}" for target, was, after in tokens)
     message = f"{totals} Tokens: {costs}." if costs else totals

@@ -16,7 +16,7 @@ from collections import Counter
 
 from ..config import load_config
 from ..pipeline.project import load_project
-from ..review.lint.advice import advice
+from ..review.lint.run import lint_findings
 from .printing import add_format_option, paint, print_diagnostics
 
 
@@ -25,12 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    found = advice(load_project(load_config()))
-    print_diagnostics(found, options.format)
+    findings = lint_findings(load_project(load_config()))
+    print_diagnostics(findings, options.format)
     if options.format == "text":
-        counts = Counter(one.id for one in found).most_common()
+        counts = Counter(one.id for one in findings).most_common()
         listed = ", ".join(f"{count} {id}" for id, count in counts)
         print(
-            f"Found {listed}." if found else paint("No findings.", "good", sys.stdout)
+            f"Found {listed}."
+            if findings
+            else paint("No findings.", "good", sys.stdout)
         )
-    return int(any(one.severity != "note" for one in found))
+    return int(any(one.severity != "note" for one in findings))

@@ -118,6 +118,6 @@ def _row(outcome: Outcome, tools: int) -> tuple[str, ...]:
         str(tools) if outcome.accepted else "",
         f"{outcome.valid} of {len(outcome.called)}" if outcome.called else "",
         ", ".join(names[:3] + ["…"] * (len(names) > 3)),
-        ", ".join(dict.fromkeys(found.id for found in outcome.findings)) or "ok",
+        ", ".join(dict.fromkeys(finding.id for finding in outcome.findings)) or "ok",
     )
     return tuple(printable(cell) or "-" for cell in cells)

@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, Failure, Mark
 from ..output import write_whole
 from ..pipeline.project import load_project, spec_folder
 from ..review.fatal import fatal_errors
-from ..review.report import page
+from ..review.report import report_page
 from .printing import printable
 
 _OURS = b'<meta name="generator" content="toolbake">'
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
     project = load_project(config, folder := spec_folder(config))
     if errors := fatal_errors(project):
         raise Failure(*errors)
-    write_whole(path, page(project, folder).encode())
+    write_whole(path, report_page(project, folder).encode())
     count = sum(len(toolset.tools) for toolset in project.toolsets)
     print(printable(f"Wrote {path}: {count:,} tool{'s' * (count != 1)}."))
     return 0

@@ -12,13 +12,13 @@ from ..ir.lowered import Endpoint
 from ..runtime.wires import wire_named
 from ..runtime.wires.data import ReplyError
 from ..runtime.wires.turn import Turn
-from .calls import checked
-from .causes import answer, cause
+from .bisection import refused_tools
+from .calls import call_problem
 from .exchange import Channel, Reply
+from .http_errors import error_cause, status_text
 from .keys import read_key
-from .narrowing import narrowed
-from .package import Offered, built_target, offered
-from .routes import table_of, url_advice, url_of
+from .package import OfferedTool, built_target, offered
+from .routes import config_table, url_advice, url_of
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ class Outcome:
 
 
 def probe(endpoint: Endpoint, tools: dict[str, Any], settings: Settings) -> Outcome:
-    """`tools` are those of the package that `package.loaded` holds open."""
+    """`tools` are those of the package that `load_package` holds open."""
     outcome = Outcome(endpoint.name, settings.model or endpoint.model or "")
     try:
         _probe(endpoint, tools, settings, outcome)
     except Failure as failure:
         outcome.findings += failure.diagnostics
     outcome.findings = [
-        found._replace(message=f'target "{endpoint.name}": {found.message}')
-        for found in dict.fromkeys(outcome.findings)
+        finding._replace(message=f'target "{endpoint.name}": {finding.message}')
+        for finding in dict.fromkeys(outcome.findings)
     ]
     return outcome
 
@@ -62,14 +62,16 @@ def _probe(
     target = built_target(endpoint.name, endpoint.wire)
     offers = offered(target, tools)
 
-    def send(some: Sequence[Offered]) -> Reply:
+    def send(some: Sequence[OfferedTool]) -> Reply:
         return channel.send(target.tools([offer.tool for offer in some]))
 
     reply = send(offers)
-    if (reply.refused or reply.data is None) and (found := cause(channel, reply)):
-        raise Failure(found)
+    if (reply.refused or reply.data is None) and (
+        problem := error_cause(channel, reply)
+    ):
+        raise Failure(problem)
     if reply.refused:
-        outcome.findings = narrowed(channel, send, offers, reply)
+        outcome.findings = refused_tools(channel, send, offers, reply)
         return
     turn = _turn(channel, reply)
     outcome.accepted = True
@@ -77,8 +79,8 @@ def _probe(
         raise Failure(_no_call(channel, turn))
     for call in turn.calls:
         outcome.called.append(channel.quoted(call.name))
-        if found := checked(channel, target, offers, call):
-            outcome.findings.append(found)
+        if problem := call_problem(channel, target, offers, call):
+            outcome.findings.append(problem)
         else:
             outcome.valid += 1
 
@@ -99,7 +101,7 @@ def _channel(endpoint: Endpoint, model: str, settings: Settings) -> Channel:
     except Failure as failure:
         problems += failure.diagnostics
     if not model:
-        fix = f"give --model, or set `model` in {table_of(endpoint)}"
+        fix = f"give --model, or set `model` in {config_table(endpoint)}"
         problems.append(
             Diagnostic("probe-unknown-model", "no model is named", None, fix)
         )
@@ -115,7 +117,7 @@ def _turn(channel: Channel, reply: Reply) -> Turn:
     try:
         return wire.read(reply.text)
     except ReplyError:
-        said = answer(channel, reply)
+        said = status_text(channel, reply)
     if isinstance(reply.data, dict) and reply.data.get("choices", True) in ([], None):
         message = f"the reply has no choices ({said})"
         fix = f'some gateways answer so for a model that they lack: check the name "{channel.model}"'
@@ -130,6 +132,6 @@ def _no_call(channel: Channel, turn: Turn) -> Diagnostic:
     if turn.ending in ("whole", "paused"):
         message = f'the model called no tool, and said: "{channel.quoted(turn.text)}"'
     else:
-        message = f"the model's turn ended with {channel.quoted(turn.reason) or 'a refusal'}, so no call counts"
+        message = f"the model's turn ended with {channel.quoted(turn.reason) or 'a schema_error'}, so no call counts"
         fix = "probe again with another --prompt, or with fewer tools"
     return Diagnostic("probe-no-call", message, None, fix)

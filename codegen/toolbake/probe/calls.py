@@ -10,14 +10,14 @@ from ..jsonschema.keywords import IN_PLACE, walk
 from ..runtime.wires.data import as_object
 from ..runtime.wires.turn import WireCall
 from .exchange import Channel
-from .package import Offered
-from .routes import table_of
+from .package import OfferedTool
+from .routes import config_table
 
 _MOST_FIELDS = 5
 
 
-def checked(
-    channel: Channel, target: Any, tools: Sequence[Offered], call: WireCall
+def call_problem(
+    channel: Channel, target: Any, tools: Sequence[OfferedTool], call: WireCall
 ) -> Diagnostic | None:
     by_name = {tool.name: tool for tool in tools}
     tool = by_name.get(call.name)
@@ -37,14 +37,16 @@ def checked(
         tool.tool.parse(call.arguments, target)
     except ValueError as error:
         faults = channel.quoted(str(error))
-    strays = dict(_strays(tool.schema, [tool.schema], as_object(call.arguments), ""))
+    unlisted = dict(
+        _unlisted_keys(tool.schema, [tool.schema], as_object(call.arguments), "")
+    )
     # An open object may have other keys; one that resembles a missing field is a mistake.
     wrong = [
         f"{json.dumps(path, ensure_ascii=False)}" + (f' for "{meant}"' if meant else "")
-        for path, meant in strays.items()
+        for path, meant in unlisted.items()
         if meant or faults
     ]
-    dialect = f"set `dialect` in {table_of(channel.endpoint)} to that of the model behind the endpoint"
+    dialect = f"set `dialect` in {config_table(channel.endpoint)} to that of the model behind the endpoint"
     if wrong:
         listed = channel.quoted(", ".join(wrong[:_MOST_FIELDS]))
         message = (
@@ -59,7 +61,7 @@ def checked(
     return None
 
 
-def _strays(
+def _unlisted_keys(
     root: Any, schemas: list[Any], value: Any, path: str
 ) -> Iterator[tuple[str, str]]:
     """Each key that no schema of its place lists, with the absent field that it resembles."""
@@ -67,7 +69,7 @@ def _strays(
     if isinstance(value, list):
         items = [node["items"] for node in nodes if "items" in node]
         for index, item in enumerate(value):
-            yield from _strays(root, items, item, f"{path}[{index}]")
+            yield from _unlisted_keys(root, items, item, f"{path}[{index}]")
     if not isinstance(value, dict):
         return
     listings = [node["properties"] for node in nodes if node.get("properties")]
@@ -81,7 +83,7 @@ def _strays(
     for key, member in value.items():
         place = f"{path}.{key}" if path else key
         if below := [keys[key] for keys in listings if key in keys]:
-            yield from _strays(root, below, member, place)
+            yield from _unlisted_keys(root, below, member, place)
         elif listings and not is_map:
             close = difflib.get_close_matches(_folded(key[:200]), absent, n=1)
             yield place, absent[close[0]] if close else ""

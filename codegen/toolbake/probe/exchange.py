@@ -15,8 +15,8 @@ from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
-from .keys import hidden
-from .routes import body_of, headers_of, table_of
+from .keys import redacted
+from .routes import body_of, config_table, headers_of
 
 MAX_REPLY = 5_000_000
 """Bytes."""
@@ -34,13 +34,13 @@ class Reply(NamedTuple):
     @property
     def error(self) -> str:
         """The server's words, from wherever its API puts them; else the whole text."""
-        found = self.data[0] if isinstance(self.data, list) and self.data else self.data
-        while isinstance(found, dict):
-            metadata = found.get("metadata")
+        part = self.data[0] if isinstance(self.data, list) and self.data else self.data
+        while isinstance(part, dict):
+            metadata = part.get("metadata")
             # A gateway's `metadata.raw` holds the words of the provider behind it.
             raw = metadata.get("raw") if isinstance(metadata, dict) else None
-            found = raw or next(filter(None, map(found.get, _ERROR_KEYS)), None)
-        return found if isinstance(found, str) else self.text
+            part = raw or next(filter(None, map(part.get, _ERROR_KEYS)), None)
+        return part if isinstance(part, str) else self.text
 
     @property
     def refused(self) -> bool:
@@ -49,7 +49,7 @@ class Reply(NamedTuple):
         return self.status >= 300 or bool(failed)
 
 
-class _AsItIs(HTTPErrorProcessor):
+class _NoErrorHandling(HTTPErrorProcessor):
     """An error is a reply too, and a redirect is not followed: it would take the key along."""
 
     def http_response(self, request: Any, response: Any) -> Any:
@@ -71,7 +71,7 @@ class Channel:
 
     def quoted(self, text: str) -> str:
         """Text from the server, made fit for a message."""
-        line = " ".join(hidden(text[: 20 * _MAX_QUOTED], self.key).split())
+        line = " ".join(redacted(text[: 20 * _MAX_QUOTED], self.key).split())
         return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}…"
 
     def send(self, tools: list[Any]) -> Reply:
@@ -88,20 +88,22 @@ class Channel:
             cause = error.reason if isinstance(error, URLError) else error
             raise Failure(self._unreachable(cause)) from None
         if self.show:
-            self.show(f"HTTP {reply.status}\n\n{hidden(reply.text, self.key)}\n")
+            self.show(f"HTTP {reply.status}\n\n{redacted(reply.text, self.key)}\n")
         return reply
 
     def _reply(self, request: Request) -> Reply:
         deadline = monotonic() + self.timeout
         content = bytearray()
-        with build_opener(_AsItIs).open(request, timeout=self.timeout) as response:
+        with build_opener(_NoErrorHandling).open(
+            request, timeout=self.timeout
+        ) as response:
             while part := response.read1(2**16):
                 content += part
                 if monotonic() > deadline:
                     raise TimeoutError
                 if len(content) > MAX_REPLY:
                     message = f"the reply is over {MAX_REPLY:,} bytes"
-                    fix = f"check base_url in {table_of(self.endpoint)}"
+                    fix = f"check base_url in {config_table(self.endpoint)}"
                     raise Failure(Diagnostic("probe-bad-reply", message, None, fix))
         text = content.decode("utf-8-sig", "replace")
         try:
@@ -112,7 +114,7 @@ class Channel:
 
     def _unreachable(self, cause: object) -> Diagnostic:
         place = urlsplit(self.url).netloc
-        check = f"check base_url in {table_of(self.endpoint)}"
+        check = f"check base_url in {config_table(self.endpoint)}"
         if isinstance(cause, socket.gaierror):
             message = f'there is no host "{urlsplit(self.url).hostname}"'
             fix = f"{check} for a typing mistake, and that this machine is online"

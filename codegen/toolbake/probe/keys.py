@@ -46,7 +46,7 @@ def expired_at(key: str) -> datetime | None:
     return end if end < datetime.now(UTC) else None
 
 
-def hidden(text: str, key: str) -> str:
+def redacted(text: str, key: str) -> str:
     """Some servers repeat the key in an error: whole, cut short, or with escapes in it."""
     if len(key) < _RECOGNISABLE:
         return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", _HIDDEN, text) if key else text

@@ -16,7 +16,7 @@ _NAME = "_toolbake_probed"
 GENERATE = "run `toolbake generate`"
 
 
-class Offered(NamedTuple):
+class OfferedTool(NamedTuple):
     """A tool of the package, with the name and the schema that one target's model sees."""
 
     tool: Any
@@ -36,7 +36,7 @@ def load_package(folder: Path) -> Iterator[ModuleType]:
         )
     package = sys.modules[_NAME] = module_from_spec(spec)
     try:
-        with _blaming(folder):
+        with _as_damaged_package(folder):
             spec.loader.exec_module(package)
         yield package
     finally:
@@ -45,19 +45,19 @@ def load_package(folder: Path) -> Iterator[ModuleType]:
 
 
 @contextmanager
-def _blaming(folder: Path) -> Iterator[None]:
+def _as_damaged_package(folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         message = f"the generated package is damaged: {type(error).__name__}: {error}"
-        found = Diagnostic("target-not-built", message, Mark(str(folder)), GENERATE)
-        raise Failure(found) from error
+        problem = Diagnostic("target-not-built", message, Mark(str(folder)), GENERATE)
+        raise Failure(problem) from error
 
 
 def chosen_tools(package: ModuleType, only: Sequence[str]) -> dict[str, Any]:
     """By `toolset.tool`: every tool, or those that `only` names or whose toolset it names."""
     folder = Path(package.__path__[0])
-    with _blaming(folder):
+    with _as_damaged_package(folder):
         tools = {
             (file.stem, name, f"{file.stem}.{name}"): tool
             for file in sorted(folder.glob("_data/tools/*.json"))
@@ -93,8 +93,8 @@ def built_target(name: str, wire: str) -> Any:
     return target
 
 
-def offered(target: Any, tools: dict[str, Any]) -> list[Offered]:
-    with _blaming(Path(sys.modules[_NAME].__path__[0])):
+def offered(target: Any, tools: dict[str, Any]) -> list[OfferedTool]:
+    with _as_damaged_package(Path(sys.modules[_NAME].__path__[0])):
         entries = [unwrapped(target._listing.entry(tool)[0]) for tool in tools.values()]
     try:
         target.tools(*tools.values())
@@ -103,7 +103,7 @@ def offered(target: Any, tools: dict[str, Any]) -> list[Offered]:
         fix = "probe a part of the tools with --only"
         raise Failure(Diagnostic("probe-too-many-tools", message, None, fix)) from error
     return [
-        Offered(tool, label, function["name"], schema)
+        OfferedTool(tool, label, function["name"], schema)
         for (label, tool), (function, schema) in zip(
             tools.items(), entries, strict=True
         )

@@ -31,7 +31,7 @@ _ROUTES = {
 }
 
 
-def table_of(endpoint: Endpoint) -> str:
+def config_table(endpoint: Endpoint) -> str:
     return f"[tool.toolbake.target.{endpoint.name}]"
 
 
@@ -49,7 +49,7 @@ def _base(endpoint: Endpoint) -> SplitResult:
     if url is None:
         message = "Bedrock has an address for each region, and none is set"
         fix = (
-            f'in {table_of(endpoint)}, set base_url = "https://bedrock-runtime.REGION'
+            f'in {config_table(endpoint)}, set base_url = "https://bedrock-runtime.REGION'
             '.amazonaws.com" and api_key_env = "AWS_BEARER_TOKEN_BEDROCK"'
         )
         raise Failure(Diagnostic("probe-bad-url", message, None, fix))
@@ -58,7 +58,7 @@ def _base(endpoint: Endpoint) -> SplitResult:
         has_place = (base.hostname or "").encode("idna") and base.port != 0
         if has_place and re.fullmatch(r"(?ai)https?://[!-~]+", url):
             return base
-    fix = f"in {table_of(endpoint)}, write base_url as https://HOST/PATH, in ASCII"
+    fix = f"in {config_table(endpoint)}, write base_url as https://HOST/PATH, in ASCII"
     raise Failure(Diagnostic("probe-bad-url", f'"{url}" is not a URL', None, fix))
 
 
@@ -79,7 +79,7 @@ def url_advice(endpoint: Endpoint) -> str:
             )
     if added in ("/responses", _CHAT.path) and not re.search(r"/v\d", path):
         return f'try base_url = "{base._replace(path=f"{path}/v1").geturl()}"'
-    advice = f"check base_url in {table_of(endpoint)}"
+    advice = f"check base_url in {config_table(endpoint)}"
     if endpoint.wire == "openai":
         return f'{advice}; a server that has only Chat Completions needs wire = "openai_chat"'
     return f'{advice}, and that the server speaks the wire "{endpoint.wire}"'

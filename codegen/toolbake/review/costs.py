@@ -9,18 +9,20 @@ from ..lower.targets import ResolvedTarget
 from ..pipeline.project import Project
 
 
-class Sent(NamedTuple):
+class ToolOnTarget(NamedTuple):
     tool: ToolSpec
     lowered: LoweredTool
     entry: dict[str, Any]
     tokens: int
 
 
-def sent(project: Project, toolset: ToolsetSpec, target: ResolvedTarget) -> list[Sent]:
-    found = []
+def tools_on_target(
+    project: Project, toolset: ToolsetSpec, target: ResolvedTarget
+) -> list[ToolOnTarget]:
+    tools = []
     for tool, lowered in zip(
         toolset.tools, project.lowered(toolset, target), strict=True
     ):
         wire = entry(tool, lowered, target.endpoint)
-        found.append(Sent(tool, lowered, wire, tokens(wire)))
-    return found
+        tools.append(ToolOnTarget(tool, lowered, wire, tokens(wire)))
+    return tools

@@ -6,4 +6,4 @@ from ..pipeline.project import Project
 
 
 def fatal_errors(project: Project) -> list[Diagnostic]:
-    return [found for found in project.diagnostics if not can_lower(found.id)]
+    return [error for error in project.diagnostics if not can_lower(error.id)]

@@ -17,16 +17,18 @@ from ..ir import ToolsetSpec, ToolSpec
 from ..locate import TEMPLATES
 from ..pipeline.project import Project
 from ..spec.files import SpecFolder
-from .costs import Sent, sent
-from .source import Source
+from .costs import ToolOnTarget, tools_on_target
+from .spec_text import SpecText
 
 
-def page(project: Project, folder: SpecFolder) -> str:
+def report_page(project: Project, folder: SpecFolder) -> str:
     """`folder` is the one that `project` was loaded from."""
     specs = _SpecTexts(folder)
     tools = []
     for toolset in project.toolsets:
-        columns = [sent(project, toolset, target) for target in project.targets]
+        columns = [
+            tools_on_target(project, toolset, target) for target in project.targets
+        ]
         for index, tool in enumerate(toolset.tools):
             cells = [column[index] for column in columns]
             tools.append(_row(toolset, tool, cells, specs.of(toolset, tool)))
@@ -51,7 +53,7 @@ def page(project: Project, folder: SpecFolder) -> str:
 
 
 def _row(
-    toolset: ToolsetSpec, tool: ToolSpec, cells: list[Sent], spec: str
+    toolset: ToolsetSpec, tool: ToolSpec, cells: list[ToolOnTarget], spec: str
 ) -> dict[str, Any]:
     detail = {
         "place": f"{toolset.file}:{tool.mark.line}",
@@ -91,7 +93,7 @@ def _base64(data: bytes) -> str:
 class _SpecTexts:
     def __init__(self, folder: SpecFolder) -> None:
         self._folder = folder
-        self._source = cache(lambda path: Source((folder.folder / path).read_bytes()))
+        self._source = cache(lambda path: SpecText((folder.folder / path).read_bytes()))
         self._paths = {folder.file(path).module: path for path in folder.paths}
 
     def of(self, toolset: ToolsetSpec, tool: ToolSpec) -> str:

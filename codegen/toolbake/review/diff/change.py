@@ -29,7 +29,7 @@ class Change:
         return Diagnostic(self.id, message, self.mark, "", severity, self.tool)
 
 
-def altered(what: str, old: str, new: str) -> str:
+def change_text(what: str, old: str, new: str) -> str:
     """A change in words, where an empty text stands for a thing that is not there."""
     if old and new:
         return f"{what} changed from {old} to {new}"

@@ -26,7 +26,7 @@ def is_checked(word: str, value: Any) -> bool:
     return not word.startswith("content")
 
 
-def span(node: Type) -> tuple[_End, _End]:
+def number_range(node: Type) -> tuple[_End, _End]:
     """The lowest and the highest number that it allows."""
     ends = [(w, (v, _ENDS[w])) for w, v in node.info.limits if w in _ENDS]
     low = max((end for w, end in ends if "inimum" in w), default=(-math.inf, 0))
@@ -39,7 +39,7 @@ def span(node: Type) -> tuple[_End, _End]:
     return low, high
 
 
-def counts(node: Type, what: str) -> tuple[int, float]:
+def size_range(node: Type, what: str) -> tuple[int, float]:
     """The least and the most of its `Length`, `Items` or `Properties`."""
     limits = node.info.limits
     least = [int(value) for word, value in limits if word == f"min{what}"]
@@ -70,14 +70,14 @@ def _implies(have: Type, word: str, value: Any) -> bool:
     if (word, value) in have.info.limits:
         return True
     if word in _ENDS:
-        low, high = span(have)
+        low, high = number_range(have)
         end: _End = value, _ENDS[word]
         return low >= end if "inimum" in word else high <= end
     if word.startswith(("min", "max")):
-        least, most = counts(have, word[3:])
+        least, most = size_range(have, word[3:])
         return bool(least >= value if word.startswith("min") else most <= value)
     if word == "multipleOf":
         steps = [step for w, step in have.info.limits if w == word]
         steps += [1] if isinstance(have, Scalar) and have.kind == "integer" else []
         return any(Fraction(str(step)) % Fraction(str(value)) == 0 for step in steps)
-    return word == "uniqueItems" and counts(have, "Items")[1] < 2
+    return word == "uniqueItems" and size_range(have, "Items")[1] < 2

@@ -17,42 +17,42 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gap:
+class Mismatch:
     message: str
-    """From old to new, so that it reads the same whichever way the gap was found."""
+    """Always worded from old to new: "maximum changed from 7 to 6"."""
     mark: Mark | None
     """In the new spec."""
-    sure: bool
-    """False if it is only that nothing rules such a value out."""
+    certain: bool
+    """False if such a value may not exist, as when a pattern changed."""
     leaves: tuple[Leaf, ...]
-    """What the value is one of."""
+    """The alternatives that allow the value."""
     against: tuple[Leaf, ...]
-    """What refuses it."""
-    shows: Callable[[Any], bool] = lambda _: True
-    """Whether a value of `leaves` is one that falls in this gap."""
+    """The alternatives that refuse it."""
+    is_example: Callable[[Any], bool] = lambda _: True
+    """Whether a value of `leaves` shows this mismatch."""
     field: str | None = None
     """The key that the message is about, if the value is the object around it."""
-    trail: tuple[Step, ...] = ()
+    steps: tuple[Step, ...] = ()
 
     @property
     def labels(self) -> list[str]:
         own = [] if self.field is None else [f".{self.field}"]
-        return [*(step.label for step in self.trail), *own]
+        return [*(step.label for step in self.steps), *own]
 
     @property
     def where(self) -> str:
         return "".join(self.labels).removeprefix(".")
 
-    def behind(self, step: Step) -> "Gap":
-        return replace(self, trail=(step, *self.trail))
+    def inside(self, step: Step) -> "Mismatch":
+        return replace(self, steps=(step, *self.steps))
 
 
-def once(gaps: Iterable[Gap]) -> list[Gap]:
-    """A change to a shared type is kept for the shortest path of each name that it has."""
-    found: dict[Any, Gap] = {}
-    for gap in gaps:
-        names = [label for label in gap.labels if label.startswith(".")]
-        key = gap.message, gap.mark, *names[-1:]
-        if key not in found or len(gap.trail) < len(found[key].trail):
-            found[key] = gap
-    return list(found.values())
+def deduplicated(mismatches: Iterable[Mismatch]) -> list[Mismatch]:
+    """A change to a shared type is listed once for each field name, at its shortest path."""
+    shortest: dict[Any, Mismatch] = {}
+    for mismatch in mismatches:
+        names = [label for label in mismatch.labels if label.startswith(".")]
+        key = mismatch.message, mismatch.mark, *names[-1:]
+        if key not in shortest or len(mismatch.steps) < len(shortest[key].steps):
+            shortest[key] = mismatch
+    return list(shortest.values())

@@ -58,13 +58,13 @@ def _read(top: Path, name: str, paths: list[str]) -> dict[str, bytes]:
     asked = b"".join(os.fsencode(f"{name}:{path}\n") for path in paths)
     words = "cat-file", "--batch", "--follow-symlinks"
     stream = io.BytesIO(_git(top, _FETCH, *words, given=asked))
-    found: dict[str, bytes] = {}
+    contents: dict[str, bytes] = {}
     for path in paths:
         header = stream.readline().split()
         if header[-1].isdigit():
             data = stream.read(int(header[-1]) + 1)[:-1]
-            found |= {path: data} if header[-2] == b"blob" else {}
-    return found
+            contents |= {path: data} if header[-2] == b"blob" else {}
+    return contents
 
 
 def _git(
@@ -76,8 +76,8 @@ def _git(
     except FileNotFoundError:
         raise _failure("git was not found", "install it, or put it on PATH") from None
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise _failure(otherwise or f"git: {said.removeprefix('fatal: ')}", fix)
+        error = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise _failure(otherwise or f"git: {error.removeprefix('fatal: ')}", fix)
     return done.stdout
 
 

@@ -11,12 +11,12 @@ from typing import Any
 from ...ir import Array, Object, Scalar, Type
 from ...ir.queries import distinct
 from ...names import unique
-from .limits import counts, span
-from .schema_version import ANY, Leaf, Side, listed_values
+from .limits import number_range, size_range
+from .schema_version import ANY, Leaf, SchemaVersion, listed_values
 
 MAX_CHARACTERS = 5_000
 MAX_DEPTH = 12
-_FEW = 4
+_PER_TYPE = 4
 _TEXTS = (
     "text",
     "two words",
@@ -35,51 +35,53 @@ _TEXTS = (
 
 
 class Sampler:
-    def __init__(self, side: Side) -> None:
-        self.side = side
-        self._few: dict[tuple[int, int], list[Any]] = {}
+    def __init__(self, version: SchemaVersion) -> None:
+        self.version = version
+        self._simplest: dict[tuple[int, int], list[Any]] = {}
 
-    def few(self, node: Type, depth: int = 0) -> list[Any]:
+    def simplest(self, node: Type, depth: int = 0) -> list[Any]:
         """The plainest values of a type; none if it is too deep or too large."""
-        if (key := (id(node), depth)) not in self._few:
-            leaves = self.side.leaves(node) if depth <= MAX_DEPTH else []
-            lists = [list(islice(self.values(x, (), depth), _FEW)) for x in leaves]
-            lists = sorted(filter(None, lists), key=lambda found: _weight(found[0]))
-            self._few[key] = [
-                v for n in range(_FEW) for vs in lists for v in vs[n : n + 1]
+        if (key := (id(node), depth)) not in self._simplest:
+            leaves = self.version.leaves(node) if depth <= MAX_DEPTH else []
+            lists = [list(islice(self.values(x, (), depth), _PER_TYPE)) for x in leaves]
+            lists = sorted(filter(None, lists), key=lambda values: _weight(values[0]))
+            self._simplest[key] = [
+                v for n in range(_PER_TYPE) for vs in lists for v in vs[n : n + 1]
             ]
-        return self._few[key]
+        return self._simplest[key]
 
     def values(self, leaf: Leaf, near: Iterable[Leaf], depth: int = 0) -> Iterator[Any]:
         """Values of `leaf`, with those at its own bounds and at the bounds of `near`."""
         bounded = [leaf, *near]
-        found: Iterable[Any]
+        candidates: Iterable[Any]
         if (listed := listed_values(leaf)) is not None:
-            found = listed
+            candidates = listed
         elif isinstance(leaf, Object):
-            found = self._objects(leaf, bounded, depth + 1)
+            candidates = self._objects(leaf, bounded, depth + 1)
         elif isinstance(leaf, Array):
-            found = self._arrays(leaf, bounded, depth + 1)
+            candidates = self._arrays(leaf, bounded, depth + 1)
         elif isinstance(leaf, Scalar) and leaf.kind != "string":
-            found = _numbers(leaf, bounded)
+            candidates = _numbers(leaf, bounded)
         else:
-            found = _texts(leaf, bounded)
-        for value in found:
+            candidates = _texts(leaf, bounded)
+        for value in candidates:
             small = len(json.dumps(value)) <= MAX_CHARACTERS
-            if small and self.side.meets_keywords(leaf, value) is not False:
+            if small and self.version.meets_keywords(leaf, value) is not False:
                 yield value
 
     def _objects(self, leaf: Object, bounded: list[Leaf], depth: int) -> Iterator[Any]:
-        least = {f.name: self.few(f.type, depth) for f in leaf.fields if f.required}
+        least = {
+            f.name: self.simplest(f.type, depth) for f in leaf.fields if f.required
+        }
         if not all(least.values()):
             return
         base = {name: values[0] for name, values in least.items()}
         yield base
-        options = {f.name: self.few(f.type, depth) for f in leaf.fields}
+        options = {f.name: self.simplest(f.type, depth) for f in leaf.fields}
         firsts = {name: values[0] for name, values in options.items() if values}
         yield from ({**base, n: v} for n, v in firsts.items() if n not in base)
         yield firsts
-        others = self.few(leaf.rest or ANY, depth)
+        others = self.simplest(leaf.rest or ANY, depth)
         for size in _sizes(bounded, "Properties"):
             keys = (unique(f"other{n or ''}", options, "") for n in range(size))
             extra = dict.fromkeys(keys, others[0]) if others else {}
@@ -92,8 +94,8 @@ class Sampler:
             yield from ({**start, n: v} for n, vs in options.items() for v in vs[1:])
 
     def _arrays(self, leaf: Array, bounded: list[Leaf], depth: int) -> Iterator[Any]:
-        fixed = [self.few(type, depth) for type in leaf.prefix]
-        items = self.few(leaf.item, depth)
+        fixed = [self.simplest(type, depth) for type in leaf.prefix]
+        items = self.simplest(leaf.item, depth)
         sizes = _sizes(bounded, "Items", max(len(fixed), 1))
         for size, step in product(sizes, (0, 1)):
             columns = [*fixed, *[items] * size][:size]
@@ -108,7 +110,7 @@ def _weight(value: Any) -> tuple[bool, int]:
 
 
 def _sizes(bounded: list[Leaf], what: str, plain: int = 1) -> list[int]:
-    ends = [end for leaf in bounded for end in counts(leaf, what)]
+    ends = [end for leaf in bounded for end in size_range(leaf, what)]
     around = (end + step for end in ends for step in (0, 1, -1))
     sizes = (int(n) for n in (plain, *around, 2) if 0 <= n <= MAX_CHARACTERS)
     return list(dict.fromkeys(sizes))
@@ -127,17 +129,24 @@ def _texts(leaf: Leaf, bounded: list[Leaf]) -> Iterator[str]:
 
 
 def _numbers(leaf: Scalar, bounded: list[Leaf]) -> Iterator[float]:
-    ends = [end for other in bounded for end, _ in span(other) if abs(end) != math.inf]
+    ends = [
+        end
+        for other in bounded
+        for end, _ in number_range(other)
+        if abs(end) != math.inf
+    ]
     steps = [Fraction(str(v)) for w, v in leaf.info.limits if w == "multipleOf"]
     step = steps[0] if steps else Fraction(1)
-    found: list[Fraction] = []
+    numbers: list[Fraction] = []
     for point in map(Fraction, map(str, (1, *ends, 100))):
-        found += (step * (point // step + offset) for offset in (0, 1, -1, 2, -2))
+        numbers += (step * (point // step + offset) for offset in (0, 1, -1, 2, -2))
     if leaf.kind == "number":
         points = [Fraction(str(end)) for end in (1, *ends)]
-        found += (*points, *((a + b) / 2 for a, b in product(points, repeat=2)))
-        found += (p + Fraction(offset, 10) for p in points for offset in (5, -5, 1, -1))
-    for number in dict.fromkeys(found):
+        numbers += (*points, *((a + b) / 2 for a, b in product(points, repeat=2)))
+        numbers += (
+            p + Fraction(offset, 10) for p in points for offset in (5, -5, 1, -1)
+        )
+    for number in dict.fromkeys(numbers):
         if number.denominator == 1:
             yield int(number)
         elif leaf.kind == "number" and abs(number) < 2**53:

@@ -1,4 +1,4 @@
-"""One side of a comparison: its types as plain alternatives, and what each allows."""
+"""The old or the new version of a schema, with each type flattened to its alternatives ("leaves")."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ from ...jsonschema.keywords import walk
 from ...runtime.arguments.faults import short_json
 from ...runtime.arguments.json_types import json_type, kind_of
 from ...runtime.arguments.schema_validator import compile_schema
-from .limits import span
+from .limits import number_range
 
 Leaf: TypeAlias = Scalar | Enum | Array | Object
 
@@ -37,7 +37,7 @@ _EVERY_KIND: tuple[Leaf, ...] = (
 _LISTED_INTEGERS = 256
 
 
-class Side:
+class SchemaVersion:
     """The caches are keyed by identity, so each holds on to its node."""
 
     def __init__(self, defs: Defs) -> None:
@@ -46,7 +46,7 @@ class Side:
         self._checks: dict[int, tuple[Leaf, Callable[[Any], bool | None]]] = {}
 
     def leaves(self, node: Type) -> list[Leaf]:
-        """Alternatives with all that was said on the way to each. `oneOf` reads as `anyOf`."""
+        """`string | null` with a minLength gives both, each with it. `oneOf` reads as `anyOf`."""
         if id(node) not in self._leaves:
             self._leaves[id(node)] = node, list(self._flattened(node, Info()))
         return self._leaves[id(node)][1]
@@ -73,7 +73,7 @@ class Side:
         if not node.exclusive or are_disjoint(node.variants, self.defs):
             return False
         return not all(
-            cannot_meet(x, y) or are_disjoint((x, y), self.defs)
+            never_overlap(x, y) or are_disjoint((x, y), self.defs)
             for one, other in combinations(node.variants, 2)
             for x in self.leaves(one)
             for y in self.leaves(other)
@@ -83,8 +83,8 @@ class Side:
         """None if it takes more than the leaf's own keywords to tell."""
         kind = kind_of(value)
         if isinstance(leaf, Enum) or kind_of_leaf(leaf) in (kind, json_type(kind)):
-            found = self.meets_keywords(leaf, value)
-            return None if found and isinstance(leaf, Array | Object) else found
+            verdict = self.meets_keywords(leaf, value)
+            return None if verdict and isinstance(leaf, Array | Object) else verdict
         return False
 
     def meets_keywords(self, leaf: Leaf, value: Any) -> bool | None:
@@ -93,8 +93,8 @@ class Side:
         return self._checks[id(leaf)][1](value)
 
     def tags(self, leaf: Leaf) -> dict[str, set[str]]:
-        found = tags(leaf, self.defs) if isinstance(leaf, Object) else {}
-        return {key: set(map(canonical_json, values)) for key, values in found.items()}
+        values = tags(leaf, self.defs) if isinstance(leaf, Object) else {}
+        return {key: set(map(canonical_json, values)) for key, values in values.items()}
 
     def summary(self, node: Type) -> str:
         if isinstance(resolved(node, self.defs), Anything):
@@ -119,13 +119,13 @@ def listed_values(leaf: Leaf) -> tuple[Any, ...] | None:
     if isinstance(leaf, Enum):
         return leaf.values
     if kind_of_leaf(leaf) == "integer":
-        (low, _), (high, _) = span(leaf)
+        (low, _), (high, _) = number_range(leaf)
         if high < low + _LISTED_INTEGERS:
             return tuple(range(math.ceil(low), math.floor(high) + 1))
     return {"boolean": (True, False), "null": (None,)}.get(kind_of_leaf(leaf))
 
 
-def cannot_meet(one: Leaf, other: Leaf) -> bool:
+def never_overlap(one: Leaf, other: Leaf) -> bool:
     """Whether they are objects, of which one requires a key that the other refuses."""
     if not (isinstance(one, Object) and isinstance(other, Object)):
         return False
@@ -143,9 +143,9 @@ def _check(leaf: Leaf) -> Callable[[Any], bool | None]:
         for rule in leaf.info.rules
         if rule.standalone and not any("$ref" in node for node in walk(rule.schema))
     ]
-    demands = [*rules, *({word: value} for word, value in leaf.info.limits)]
+    constraints = [*rules, *({word: value} for word, value in leaf.info.limits)]
     if isinstance(leaf, Enum):
-        demands.append({"enum": list(leaf.values)})
-    validator = compile_schema({"allOf": [True, *demands]})
+        constraints.append({"enum": list(leaf.values)})
+    validator = compile_schema({"allOf": [True, *constraints]})
     passed = True if len(rules) == len(leaf.info.rules) else None
     return lambda value: validator.is_valid(value) and passed

@@ -1,41 +1,44 @@
-"""Proves that one type holds every value of another, or lists the gaps in the proof.
+"""Proves that the type `want` allows every value of the type `have`, or lists the mismatches.
 
-The type whose values are tested is read generously, and the one that must hold them strictly:
-so no gaps means no such value, save for the two allowances that `objects` states.
+For `have` = integer up to 7 and `want` = integer up to 6, there is one: "maximum changed from 7
+to 6". In doubt it reports one, so none means that no value is lost, but for the two cases that
+objects.py lets pass.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...diagnostics import Mark
 from ...ir import Anything, Array, Enum, Object, Type
 from ...ir.queries import resolved
 from ...runtime.arguments.faults import short_json
 from ...runtime.arguments.json_types import json_type
 from ...runtime.arguments.schema_validator import compile_schema
-from .change import altered
-from .limits import counts, unmet_limits
-from .mismatch import Gap, Step, once
-from .objects import object_gaps
-from .sameness import Sameness
-from .schema_version import Leaf, Side, cannot_meet, kind_of_leaf, listed_values
+from .comparison import Comparison
+from .limits import size_range, unmet_limits
+from .mismatch import Mismatch, Step, deduplicated
+from .objects import object_mismatches
+from .schema_version import (
+    Leaf,
+    SchemaVersion,
+    kind_of_leaf,
+    listed_values,
+    never_overlap,
+)
 
 MAX_DEPTH = 64
 
 
-class Comparison:
-    """Whether the values of `have` are values of `want`. `forward` if `have` is the old side."""
-
-    def __init__(self, have: Side, want: Side, forward: bool, results: bool) -> None:
-        self.have, self.want = have, want
-        self.forward, self.results = forward, results
-        self.same = Sameness(have.defs, want.defs)
+class Subtyping(Comparison):
+    def __init__(
+        self, have: SchemaVersion, want: SchemaVersion, forward: bool, results: bool
+    ) -> None:
+        super().__init__(have, want, forward, results)
         self._assumed: dict[tuple[int, int], None] = {}
-        self._failed: dict[tuple[int, int], list[Gap]] = {}
+        self._failed: dict[tuple[int, int], list[Mismatch]] = {}
         self._depth = 0
 
-    def gaps(self, have: Type, want: Type) -> list[Gap]:
+    def mismatches(self, have: Type, want: Type) -> list[Mismatch]:
         """A pair that is being compared is assumed to fit, which ends recursion."""
         pair = id(have), id(want)
         if pair in self._failed or pair in self._assumed:
@@ -43,21 +46,15 @@ class Comparison:
         known = len(self._assumed)
         self._assumed[pair] = None
         self._depth += 1
-        found = once(self._between(have, want))
+        result = deduplicated(self._compare(have, want))
         self._depth -= 1
-        if found:
-            self._failed[pair] = found
+        if result:
+            self._failed[pair] = result
             while len(self._assumed) > known:  # these may rest on this pair
                 self._assumed.popitem()
-        return found
+        return result
 
-    def mark(self, have: Type, want: Type) -> Mark | None:
-        return (want if self.forward else have).info.mark
-
-    def altered(self, what: str, have: str, want: str) -> str:
-        return altered(what, *((have, want) if self.forward else (want, have)))
-
-    def _between(self, have: Type, want: Type) -> Iterator[Gap]:
+    def _compare(self, have: Type, want: Type) -> Iterator[Mismatch]:
         ours, theirs = tuple(self.have.leaves(have)), tuple(self.want.leaves(want))
         plain = not any(leaf.info.limits or leaf.info.rules for leaf in theirs)
         if plain and isinstance(resolved(want, self.want.defs), Anything):
@@ -65,114 +62,131 @@ class Comparison:
         if self.same.types(have, want):
             return
         kinds = self.have.summary(have), self.want.summary(want)
-        gap = Gap(
-            self.altered("type", *kinds), self.mark(have, want), True, ours, theirs
+        mismatch = Mismatch(
+            self.change_text("type", *kinds), self.mark(have, want), True, ours, theirs
         )
         if self._depth > MAX_DEPTH:
             message = f"changed over {MAX_DEPTH} levels down"
-            yield replace(gap, message=message, sure=False)
+            yield replace(mismatch, message=message, certain=False)
             return
         for leaf in ours:
-            near = self._near(leaf, ours, theirs)
-            if listed_values(leaf) is None and near:
-                yield from self._closest(leaf, near)
+            candidates = self._candidates(leaf, ours, theirs)
+            if listed_values(leaf) is None and candidates:
+                yield from self._closest(leaf, candidates)
             elif listed_values(leaf) is None:
-                yield self._unmatched(leaf, replace(gap, leaves=(leaf,)))
-            elif lost := list(self._lost_values(leaf, replace(gap, leaves=(leaf,)))):
-                yield from self._closest(leaf, near) if near else lost
+                yield self._unmatched(leaf, replace(mismatch, leaves=(leaf,)))
+            elif lost := list(
+                self._lost_values(leaf, replace(mismatch, leaves=(leaf,)))
+            ):
+                yield from self._closest(leaf, candidates) if candidates else lost
         if self.want.may_overlap(want):
             message = '"oneOf" changed, and a value may meet two of its branches'
-            yield replace(gap, message=message, sure=False)
+            yield replace(mismatch, message=message, certain=False)
 
-    def _near(
+    def _candidates(
         self, leaf: Leaf, ours: tuple[Leaf, ...], theirs: tuple[Leaf, ...]
     ) -> list[Leaf]:
         """The alternatives that may hold the values of `leaf`."""
         if isinstance(leaf, Enum):
             return []
         kind = kind_of_leaf(leaf)
-        found = [y for y in theirs if kind_of_leaf(y) in (kind, json_type(kind))]
-        if len(found) == 1 == sum(kind_of_leaf(x) == kind for x in ours):
-            return found
+        same_kind = [y for y in theirs if kind_of_leaf(y) in (kind, json_type(kind))]
+        if len(same_kind) == 1 == sum(kind_of_leaf(x) == kind for x in ours):
+            return same_kind
         tags = self.have.tags(leaf)
         return [
             other
-            for other in found
+            for other in same_kind
             if all(v & tags.get(key, v) for key, v in self.want.tags(other).items())
         ]
 
-    def _closest(self, leaf: Leaf, near: list[Leaf]) -> list[Gap]:
-        near = [other for other in near if not cannot_meet(leaf, other)] or near
+    def _closest(self, leaf: Leaf, candidates: list[Leaf]) -> list[Mismatch]:
+        candidates = [
+            other for other in candidates if not never_overlap(leaf, other)
+        ] or candidates
         tries = []
-        for other in near:
-            if not (found := list(self._within(leaf, other))):
+        for other in candidates:
+            if not (mismatches := list(self._compare_leaves(leaf, other))):
                 return []
-            tries.append((-len(_keys(leaf) & _keys(other)), len(found), found))
-        *_, found = min(tries, key=lambda one: one[:2])
+            tries.append(
+                (-len(_keys(leaf) & _keys(other)), len(mismatches), mismatches)
+            )
+        *_, mismatches = min(tries, key=lambda one: one[:2])
         # What one alternative refuses, another may take.
-        return [replace(gap, sure=gap.sure and len(near) == 1) for gap in found]
+        return [
+            replace(mismatch, certain=mismatch.certain and len(candidates) == 1)
+            for mismatch in mismatches
+        ]
 
-    def _unmatched(self, leaf: Leaf, gap: Gap) -> Gap:
-        if any(kind_of_leaf(other) == kind_of_leaf(leaf) for other in gap.against):
+    def _unmatched(self, leaf: Leaf, mismatch: Mismatch) -> Mismatch:
+        if any(kind_of_leaf(other) == kind_of_leaf(leaf) for other in mismatch.against):
             tags = self.have.tags(leaf).items()
-            told = ", ".join(f"{key} {' or '.join(sorted(v))}" for key, v in tags)
-            message = self.altered("the variant", f"with {told}", "")
-            gap = replace(gap, message=message)
+            tag_text = ", ".join(f"{key} {' or '.join(sorted(v))}" for key, v in tags)
+            message = self.change_text("the variant", f"with {tag_text}", "")
+            mismatch = replace(mismatch, message=message)
         # Limits may leave just the values that an enum lists.
-        few = leaf.info.limits and any(isinstance(y, Enum) for y in gap.against)
+        finite = leaf.info.limits and any(isinstance(y, Enum) for y in mismatch.against)
         return replace(
-            gap,
-            sure=not few,
-            shows=lambda v: not any(self.want.admits(y, v) for y in gap.against),
+            mismatch,
+            certain=not finite,
+            is_example=lambda v: not any(
+                self.want.admits(y, v) for y in mismatch.against
+            ),
         )
 
-    def _lost_values(self, leaf: Leaf, gap: Gap) -> Iterator[Gap]:
+    def _lost_values(self, leaf: Leaf, mismatch: Mismatch) -> Iterator[Mismatch]:
         lost: dict[bool, list[Any]] = {True: [], False: []}
         for value in listed_values(leaf) or ():
-            verdicts = {self.want.admits(other, value) for other in gap.against}
+            verdicts = {self.want.admits(other, value) for other in mismatch.against}
             if True not in verdicts and self.have.admits(leaf, value) is not False:
                 lost[None not in verdicts].append(value)
-        for sure, values in lost.items():
+        for certain, values in lost.items():
             if not values:
                 continue
-            found = replace(gap, sure=sure, leaves=(Enum(tuple(values)),))
-            if isinstance(leaf, Enum) and any(isinstance(y, Enum) for y in gap.against):
+            narrowed = replace(mismatch, certain=certain, leaves=(Enum(tuple(values)),))
+            if isinstance(leaf, Enum) and any(
+                isinstance(y, Enum) for y in mismatch.against
+            ):
                 verb = "no longer" if self.forward else "now"
                 message = (
                     f"{verb} allows {short_json(values, 120)[1:].removesuffix(']')}"
                 )
-                found = replace(found, message=message)
-            yield found
+                narrowed = replace(narrowed, message=message)
+            yield narrowed
 
-    def _within(self, have: Leaf, want: Leaf) -> Iterator[Gap]:
-        """The gaps between two alternatives of one kind."""
-        gap = Gap("", self.mark(have, want), True, (have,), (want,))
+    def _compare_leaves(self, have: Leaf, want: Leaf) -> Iterator[Mismatch]:
+        """The mismatches between two alternatives of one kind."""
+        mismatch = Mismatch("", self.mark(have, want), True, (have,), (want,))
         for word, value in unmet_limits(have, want):
             before = [short_json(v) for w, v in have.info.limits if w == word]
-            message = self.altered(word, " and ".join(before), short_json(value))
+            message = self.change_text(word, " and ".join(before), short_json(value))
             # Whether one pattern or format takes in another, only an example tells.
-            sure = word != "pattern" and (word != "format" or not have.info.limits)
-            shows = compile_schema({"not": {word: value}}).is_valid
-            yield replace(gap, message=message, sure=sure, shows=shows)
+            certain = word != "pattern" and (word != "format" or not have.info.limits)
+            is_example = compile_schema({"not": {word: value}}).is_valid
+            yield replace(
+                mismatch, message=message, certain=certain, is_example=is_example
+            )
         for rule in want.info.rules:
             if not any(self.same.rules(own, rule) for own in have.info.rules):
                 word = next(iter(rule.schema))
-                message = self.altered("the rule", "", f'"{word}"')
+                message = self.change_text("the rule", "", f'"{word}"')
                 if any(word in own.schema for own in have.info.rules):
                     message = f'the rule "{word}" changed'
-                yield replace(gap, message=message, sure=False)
+                yield replace(mismatch, message=message, certain=False)
         if isinstance(have, Object) and isinstance(want, Object):
-            yield from object_gaps(self, have, want, gap)
+            yield from object_mismatches(self, have, want, mismatch)
         if isinstance(have, Array) and isinstance(want, Array):
             yield from self._items(have, want)
 
-    def _items(self, have: Array, want: Array) -> Iterator[Gap]:
+    def _items(self, have: Array, want: Array) -> Iterator[Mismatch]:
         fixed = max(len(have.prefix), len(want.prefix))
-        most = min(counts(have, "Items")[1], counts(want, "Items")[1])
+        most = min(size_range(have, "Items")[1], size_range(want, "Items")[1])
         for index in range(int(min(fixed + 1, most))):
             ours, theirs = ((*a.prefix, a.item)[: index + 1][-1] for a in (have, want))
             step = Step(have, index, f"[{index}]" if index < fixed else "[]")
-            yield from (gap.behind(step) for gap in self.gaps(ours, theirs))
+            yield from (
+                mismatch.inside(step) for mismatch in self.mismatches(ours, theirs)
+            )
 
 
 def _keys(leaf: Leaf) -> set[str]:

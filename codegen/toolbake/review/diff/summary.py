@@ -7,23 +7,23 @@ from ...diagnostics import Mark
 from ...pipeline.project import Project
 from ..fatal import fatal_errors
 from .change import KINDS, Change
-from .targets import Tokens, by_target, new_losses, token_changes
-from .tools import labelled, successors, tool_changes, toolset_changes
+from .targets import TokenChange, by_target, new_losses, token_changes
+from .tools import new_labels, tool_changes, tools_by_label, toolset_changes
 
 
 @dataclass(frozen=True)
 class Summary:
     changes: list[Change]
     """The gravest kind first."""
-    tokens: list[Tokens]
+    tokens: list[TokenChange]
     """Of the toolsets that changed; none if no count did."""
 
 
 def summary(old: Project, new: Project) -> Summary:
-    before, after = labelled(old.toolsets), labelled(new.toolsets)
-    became = successors(before, after)
+    before, after = tools_by_label(old.toolsets), tools_by_label(new.toolsets)
+    became = new_labels(before, after)
     unknown = _unreadable(old)
-    changes = [*_of_files(old, new)]
+    changes = [*_toolset_changes(old, new)]
     for was, tool in before.items():
         if was in became:
             changes += tool_changes(was, tool, became[was], after[became[was]])
@@ -38,16 +38,16 @@ def summary(old: Project, new: Project) -> Summary:
 
     touched = {change.tool.partition(".")[0] for change in changes}
     touched |= {became[was].partition(".")[0] for was in became if became[was] != was}
-    sent = by_target(old, touched), by_target(new, touched)
-    changes += (*unknown, *new_losses(*sent, earlier))
-    tokens = token_changes(*sent)
+    lowered = by_target(old, touched), by_target(new, touched)
+    changes += (*unknown, *new_losses(*lowered, earlier))
+    tokens = token_changes(*lowered)
     return Summary(
         sorted(changes, key=lambda change: KINDS.index(change.kind)),
         tokens if any(count.before != count.after for count in tokens) else [],
     )
 
 
-def _of_files(old: Project, new: Project) -> Iterator[Change]:
+def _toolset_changes(old: Project, new: Project) -> Iterator[Change]:
     now = {toolset.name: toolset for toolset in new.toolsets}
     for toolset in old.toolsets:
         file = new.config.specs / now.get(toolset.name, toolset).file
@@ -58,10 +58,12 @@ def _of_files(old: Project, new: Project) -> Iterator[Change]:
 
 def _unreadable(old: Project) -> list[Change]:
     """While a file's old tools are unknown, no tool can be called new."""
-    found: dict[str, Change] = {}
+    by_file: dict[str, Change] = {}
     for error in fatal_errors(old):
         if error.mark:
             file, line, _ = error.mark
             message = f"did not compile then (line {line}: {error.message}), so its tools are not compared"
-            found.setdefault(file, Change("unjudged-change", file, message, Mark(file)))
-    return list(found.values())
+            by_file.setdefault(
+                file, Change("unjudged-change", file, message, Mark(file))
+            )
+    return list(by_file.values())

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from ...diagnostics import Mark
 from ...ir.lowered import LoweredTool
 from ...pipeline.project import Project
-from ..costs import Sent, sent
+from ..costs import ToolOnTarget, tools_on_target
 from .change import Change
 
 _LOSSES = {
@@ -18,11 +18,11 @@ _LOSSES = {
     "not-strict": "{}",
 }
 
-ByTarget: TypeAlias = dict[str, dict[str, Sent]]
+ByTarget: TypeAlias = dict[str, dict[str, ToolOnTarget]]
 """By target, then by `toolset.tool`."""
 
 
-class Tokens(NamedTuple):
+class TokenChange(NamedTuple):
     target: str
     before: int
     after: int
@@ -31,36 +31,42 @@ class Tokens(NamedTuple):
 def by_target(project: Project, toolsets: Collection[str]) -> ByTarget:
     return {
         target.endpoint.name: {
-            f"{toolset.name}.{found.tool.key}": found
+            f"{toolset.name}.{each.tool.key}": each
             for toolset in project.toolsets
             if toolset.name in toolsets
-            for found in sent(project, toolset, target)
+            for each in tools_on_target(project, toolset, target)
         }
         for target in project.targets
     }
 
 
-def token_changes(old: ByTarget, new: ByTarget) -> list[Tokens]:
-    def total(tools: dict[str, Sent]) -> int:
-        return sum(found.tokens for found in tools.values())
+def token_changes(old: ByTarget, new: ByTarget) -> list[TokenChange]:
+    def total(tools: dict[str, ToolOnTarget]) -> int:
+        return sum(tool.tokens for tool in tools.values())
 
-    return [Tokens(target, total(old[target]), total(new[target])) for target in new]
+    return [
+        TokenChange(target, total(old[target]), total(new[target])) for target in new
+    ]
 
 
 def new_losses(
     old: ByTarget, new: ByTarget, was: Mapping[str, str]
 ) -> Iterator[Change]:
     """`was` gives a tool's old label. Targets that lose the same thing share a line."""
-    found: dict[tuple[str, str, Mark], list[str]] = {}
+    targets_of: dict[tuple[str, str, Mark], list[str]] = {}
     for target, tools in new.items():
         for label, now in tools.items():
             before = old[target].get(was.get(label, ""))
-            known = {_trait(m) for m, _ in _losses(before.lowered)} if before else set()
+            known = (
+                {_without_numbers(m) for m, _ in _losses(before.lowered)}
+                if before
+                else set()
+            )
             for message, mark in _losses(now.lowered):
-                if _trait(message) not in known:
+                if _without_numbers(message) not in known:
                     key = label, message, mark or now.tool.mark
-                    found.setdefault(key, []).append(target)
-    for (label, message, mark), targets in found.items():
+                    targets_of.setdefault(key, []).append(target)
+    for (label, message, mark), targets in targets_of.items():
         listed = ", ".join(dict.fromkeys(targets))
         every = len(set(targets)) == len(new) > 1
         yield Change(
@@ -80,6 +86,6 @@ def _losses(lowered: LoweredTool) -> Iterator[tuple[str, Mark | None]]:
             yield where + _LOSSES[change.id].format(change.message), change.mark
 
 
-def _trait(message: str) -> str:
+def _without_numbers(message: str) -> str:
     """A bound that was lost before is not newly lost when its number changes."""
     return re.sub(r"(?<= )-?\d[\d.,e+-]*", "", message)

@@ -9,35 +9,35 @@ from ...ir import ToolsetSpec, ToolSpec
 from ...ir.queries import canonical_json
 from ...runtime.arguments.faults import short_json
 from ...runtime.tools.policy import Effect
-from .change import Change, altered
-from .parts import PartChange
-from .sameness import demands
+from .change import Change, change_text
+from .equivalence import constraints_text
+from .schemas import SchemaComparison
 
 _BY_DANGER = get_args(Effect)
 
 
-def labelled(toolsets: Sequence[ToolsetSpec]) -> dict[str, ToolSpec]:
+def tools_by_label(toolsets: Sequence[ToolsetSpec]) -> dict[str, ToolSpec]:
     return {f"{ts.name}.{tool.key}": tool for ts in toolsets for tool in ts.tools}
 
 
-def successors(old: dict[str, ToolSpec], new: dict[str, ToolSpec]) -> dict[str, str]:
+def new_labels(old: dict[str, ToolSpec], new: dict[str, ToolSpec]) -> dict[str, str]:
     """The new label of each old tool that is still there, perhaps renamed or moved."""
-    found = {label: label for label in old if label in new}
+    labels = {label: label for label in old if label in new}
     for trait in (
-        lambda tool: (tool.description, demands(tool.parameters.schema)),
+        lambda tool: (tool.description, constraints_text(tool.parameters.schema)),
         lambda tool: tool.key,
         lambda tool: tool.description,
         lambda tool: tool.parameters.schema.get("properties")
-        and demands(tool.parameters.schema),
+        and constraints_text(tool.parameters.schema),
     ):
-        taken = set(found.values())
+        taken = set(labels.values())
         groups: dict[object, tuple[list[str], list[str]]] = {}
-        for side, (tools, done) in enumerate(((old, set(found)), (new, taken))):
+        for version, (tools, done) in enumerate(((old, set(labels)), (new, taken))):
             for label, tool in tools.items():
                 if label not in done and (key := trait(tool)):
-                    groups.setdefault(key, ([], []))[side].append(label)
-        found |= {a[0]: b[0] for a, b in groups.values() if len(a) == len(b) == 1}
-    return found
+                    groups.setdefault(key, ([], []))[version].append(label)
+        labels |= {a[0]: b[0] for a, b in groups.values() if len(a) == len(b) == 1}
+    return labels
 
 
 def tool_changes(
@@ -50,12 +50,14 @@ def tool_changes(
         verb = "moved" if old.key == new.key else "renamed"
         yield Change("breaking-tool", was, f"{verb} to {label}", new.mark)
     elif old.name != new.name:
-        yield change("breaking-tool", altered("name", old.name, new.name))
+        yield change("breaking-tool", change_text("name", old.name, new.name))
 
     parts = old.parameters, new.parameters
-    yield from PartChange(label, new.mark, *parts, calls=old.examples).changes()
+    yield from SchemaComparison(label, new.mark, *parts, calls=old.examples).changes()
     if old.returns and new.returns:
-        yield from PartChange(label, new.mark, old.returns, new.returns, True).changes()
+        yield from SchemaComparison(
+            label, new.mark, old.returns, new.returns, True
+        ).changes()
     elif old.returns:
         yield change("breaking-result", "returns is removed")
     elif new.returns:
@@ -64,10 +66,10 @@ def tool_changes(
     for word in (field.name for field in fields(old.policy)):
         before, after = getattr(old.policy, word), getattr(new.policy, word)
         if before != after:
-            message = altered(word, short_json(before), short_json(after))
+            message = change_text(word, short_json(before), short_json(after))
             yield change(_policy_verdict(word, before, after), message, word)
     if old.defer != new.defer:
-        message = altered("defer", short_json(old.defer), short_json(new.defer))
+        message = change_text("defer", short_json(old.defer), short_json(new.defer))
         yield change("unjudged-change", message, "defer")
     for word in ("title", "description", "examples"):
         if canonical_json([*getattr(old, word)]) != canonical_json(

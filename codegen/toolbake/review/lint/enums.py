@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
 from ...runtime.arguments.faults import short_json
-from .parameters import Subject, is_free, words_of
+from .parameters import LintedTool, takes_any_string, words_of
 
 _READ_CHARACTERS = 2_000
 # After one of these names, even a bare list in brackets is a list of values.
@@ -47,14 +47,14 @@ _OPEN_ENDED = re.compile(
 )
 
 
-def should_be_enum(subject: Subject) -> Iterator[Diagnostic]:
-    for parameter in filter(is_free, subject.parameters):
+def should_be_enum(linted: LintedTool) -> Iterator[Diagnostic]:
+    for parameter in filter(takes_any_string, linted.parameters):
         if values := listed_values(parameter.name, parameter.info.description):
             message = (
                 f'"{parameter.path}" takes any string, but its description lists values'
             )
             fix = f"write `enum: {short_json(values, 200)}`"
-            yield subject.finding("should-be-enum", message, parameter.info.mark, fix)
+            yield linted.finding("should-be-enum", message, parameter.info.mark, fix)
 
 
 def listed_values(name: str, description: str) -> list[str]:
@@ -65,14 +65,14 @@ def listed_values(name: str, description: str) -> list[str]:
     category = not _CATEGORIES.isdisjoint(words_of(name)[-1:])
     bullets = list(_BULLETS.finditer(text))
     if len(bullets) > 1 and not _OPEN_ENDED.search(text, 0, bullets[0].start()):
-        return [found[1][1:-1] for found in bullets] if category else []
+        return [match[1][1:-1] for match in bullets] if category else []
     for pattern in (*_ANYWHERE, *[_OF_A_CATEGORY] * category):
-        if found := pattern.search(text):
+        if match := pattern.search(text):
             # What comes after the list's own sentence speaks of something else.
-            sentence = re.split(r"\. |\n", text[found.end() :])[0]
-            if _OPEN_ENDED.search(text[: found.end()] + sentence):
+            sentence = re.split(r"\. |\n", text[match.end() :])[0]
+            if _OPEN_ENDED.search(text[: match.end()] + sentence):
                 return []
-            listed = re.sub(r" \([^()]*\)", "", found["list"])
+            listed = re.sub(r" \([^()]*\)", "", match["list"])
             quoted = [value[1:-1] for value in re.findall(_QUOTED, listed)]
             values = list(dict.fromkeys(quoted or re.split(_JOINT, listed)))
             # "State or province" gives the parameter's other names.

@@ -1,4 +1,4 @@
-"""A tool's parameters at every depth, and what rules need to speak of them."""
+"""A tool's parameters at every depth, as the rules read them."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Parameter:
     depth: int
     """How many objects hold it: 1 for the tool's own parameters."""
     info: Info
-    """With what its references, and the one type beside `null`, say."""
+    """Its own description and limits, merged with those of the type that it refers to."""
     types: tuple[Type, ...]
     """Its alternatives, without `null`."""
     texts: tuple[Scalar, ...]
@@ -25,7 +25,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Subject:
+class LintedTool:
     label: str
     """`toolset.tool`."""
     tool: ToolSpec
@@ -42,10 +42,10 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", spaced.lower())
 
 
-def subject(toolset: str, tool: ToolSpec) -> Subject:
+def linted_tool(toolset: str, tool: ToolSpec) -> LintedTool:
     """Each type's fields are listed once, at the shortest path to it."""
     defs = tool.parameters.shape.defs
-    found: list[Parameter] = []
+    parameters: list[Parameter] = []
     level: list[tuple[str, Type]] = [("", tool.parameters.shape.root)]
     seen: set[int] = set()
     depth = 0
@@ -64,16 +64,16 @@ def subject(toolset: str, tool: ToolSpec) -> Subject:
                     for field in node.fields:
                         where = f"{path}.{field.name}"
                         below.append((where, field.type))
-                        found.append(
+                        parameters.append(
                             _parameter(field.name, where, depth, field.type, defs)
                         )
         level = below
-    return Subject(f"{toolset}.{tool.key}", tool, tuple(found))
+    return LintedTool(f"{toolset}.{tool.key}", tool, tuple(parameters))
 
 
 def _alternatives(type: Type, defs: Defs) -> list[Type]:
-    found = (resolved(leaf, defs) for leaf in leaves(type, defs))
-    return [n for n in found if not (isinstance(n, Scalar) and n.kind == "null")]
+    types = (resolved(leaf, defs) for leaf in leaves(type, defs))
+    return [n for n in types if not (isinstance(n, Scalar) and n.kind == "null")]
 
 
 def _parameter(name: str, path: str, depth: int, type: Type, defs: Defs) -> Parameter:
@@ -92,8 +92,8 @@ def _parameter(name: str, path: str, depth: int, type: Type, defs: Defs) -> Para
     return Parameter(name, path[1:], depth, info, tuple(types), tuple(texts))
 
 
-def is_free(parameter: Parameter) -> bool:
-    """Whether it takes a string that no pattern, format or rule holds in."""
+def takes_any_string(parameter: Parameter) -> bool:
+    """Whether it takes a string that no pattern, format or rule restricts."""
     return not parameter.info.rules and any(
         not text.info.rules
         and not {"pattern", "format"} & dict(text.info.limits).keys()

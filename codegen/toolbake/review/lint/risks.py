@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
-from .parameters import Parameter, Subject, is_free, words_of
+from .parameters import LintedTool, Parameter, takes_any_string, words_of
 
 _FIXES = {
     "a shell": "offer an enum of commands, or add `format: shell-safe` or `approval: true`",
@@ -25,24 +25,24 @@ _REMOTE = words("owner repo bucket")
 _NOT_DISK_NAMES = words("url uri api json x key field query route sort include exclude")
 
 
-def risky_string(subject: Subject) -> Iterator[Diagnostic]:
-    if subject.tool.policy.approval:
+def risky_string(linted: LintedTool) -> Iterator[Diagnostic]:
+    if linted.tool.policy.approval:
         return
-    for parameter in filter(is_free, subject.parameters):
-        if sink := _sink(parameter, subject):
+    for parameter in filter(takes_any_string, linted.parameters):
+        if sink := _sink(parameter, linted):
             message = f'"{parameter.path}" takes any string, and looks bound for {sink}'
             mark = parameter.info.mark
-            yield subject.finding("risky-string", message, mark, _FIXES[sink])
+            yield linted.finding("risky-string", message, mark, _FIXES[sink])
 
 
 def _says(text: str, pattern: str) -> bool:
     return bool(re.search(rf"(?i)\b({pattern})\b", text))
 
 
-def _sink(parameter: Parameter, subject: Subject) -> str | None:
+def _sink(parameter: Parameter, linted: LintedTool) -> str | None:
     """A name alone is enough only where it has no other meaning."""
     *first, last = words_of(parameter.name) or [""]
-    last, tool = last.removesuffix("s"), subject.tool
+    last, tool = last.removesuffix("s"), linted.tool
     own = parameter.info.description[:_OPENING]
     context = " ".join((*first, *words_of(tool.key), tool.description[:_OPENING], own))
     if last == "name" and first:
@@ -62,13 +62,13 @@ def _sink(parameter: Parameter, subject: Subject) -> str | None:
         return "a shell" if runs else None
     if last in ("script", "arg", "argument") and _says(context, _SHELL):
         return "a shell"
-    return "a file path" if _is_path(first, last, own, context, subject) else None
+    return "a file path" if _is_path(first, last, own, context, linted) else None
 
 
 def _is_path(
-    first: list[str], last: str, own: str, context: str, subject: Subject
+    first: list[str], last: str, own: str, context: str, linted: LintedTool
 ) -> bool:
-    remote = any(other.name in _REMOTE for other in subject.parameters)
+    remote = any(other.name in _REMOTE for other in linted.parameters)
     if remote or _NOT_DISK_NAMES & set(first[-1:]):
         return False
     if _says(own, _NOT_DISK) and not _says(own, "absolute|local|file path"):

@@ -1,4 +1,4 @@
-"""Tools that a model may mix up: what tells them apart is missing from what it reads."""
+"""Finds tools whose names and descriptions are so alike that a model may mix them up."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
-from .parameters import Subject, words_of
+from .parameters import LintedTool, words_of
 
 _FILLER = words(
     "a an the of for to in on at by with from and or this that its their your it is are be "
@@ -30,40 +30,44 @@ _TELLING = words("all multiple not only without")
 _SHARED_WORDS = 0.75  # of two descriptions, of which one only adds words to the other
 
 
-class _Read(NamedTuple):
-    """A tool as a model reads it."""
+class _Wording(NamedTuple):
+    """The words of a tool's name and description, with synonyms made one."""
 
-    subject: Subject
+    linted: LintedTool
     name: frozenset[str]
     text: frozenset[str]
-    way: list[str]
+    direction: list[str]
     """The word after each "to" or "from": A to B is not B to A."""
 
 
-def similar_tools(subjects: Sequence[Subject]) -> Iterator[Diagnostic]:
+def similar_tools(tools: Sequence[LintedTool]) -> Iterator[Diagnostic]:
     """Tools of two files count if their descriptions are the same: a Toolbox may hold both."""
-    groups: dict[Any, list[_Read]] = defaultdict(list)
-    for subject in subjects:
-        tool, toolset = subject.tool, subject.label.partition(".")[0]
-        read = _read(subject)
-        arguments = frozenset(p.name for p in subject.parameters if p.depth == 1)
+    groups: dict[Any, list[_Wording]] = defaultdict(list)
+    for linted in tools:
+        tool, toolset = linted.tool, linted.label.partition(".")[0]
+        wording = _wording(linted)
+        arguments = frozenset(p.name for p in linted.parameters if p.depth == 1)
         near = (
-            groups["text", read.text],
-            groups[toolset, "name", read.name],
+            groups["text", wording.text],
+            groups[toolset, "name", wording.name],
             groups[toolset, "arguments", arguments],
         )
-        if other := next((o for g in near for o in g if _confusable(o, read)), None):
-            name = other.subject.label.removeprefix(f"{toolset}.")
+        if other := next((o for g in near for o in g if _confusable(o, wording)), None):
+            name = other.linted.label.removeprefix(f"{toolset}.")
             message = f'"{tool.key}" reads much like "{name}"'
             fix = "merge them, or say in each description when to use it and not the other"
-            yield subject.finding("similar-tools", message, tool.mark, fix)
+            yield linted.finding("similar-tools", message, tool.mark, fix)
         for group in near:
-            group.append(read)
+            group.append(wording)
 
 
-def _confusable(one: _Read, other: _Read) -> bool:
-    a, b = one.subject.tool, other.subject.tool
-    if a.name == b.name or not (one.text and other.text) or one.way != other.way:
+def _confusable(one: _Wording, other: _Wording) -> bool:
+    a, b = one.linted.tool, other.linted.tool
+    if (
+        a.name == b.name
+        or not (one.text and other.text)
+        or one.direction != other.direction
+    ):
         return False  # the first two have diagnostics of their own
     if one.text == other.text:
         return True
@@ -77,12 +81,12 @@ def _confusable(one: _Read, other: _Read) -> bool:
     return nested and shared >= _SHARED_WORDS and not stressed
 
 
-def _read(subject: Subject) -> _Read:
-    tool = subject.tool
+def _wording(linted: LintedTool) -> _Wording:
+    tool = linted.tool
     name = [word for word in words_of(tool.name) if word not in _FILLER]
     text = [w for w in words_of(tool.description) if w not in ("a", "an", "the")]
-    return _Read(
-        subject,
+    return _Wording(
+        linted,
         frozenset(_SYNONYMS.get(word, word) for word in name),  # a plural tells much
         frozenset(_stem(word) for word in text if word not in _FILLER),
         [_stem(b) for a, b in pairwise(text) if a in ("to", "into", "from")],

@@ -6,35 +6,35 @@ from ...backends.provider_json.envelopes import is_deferred
 from ...diagnostics import Diagnostic, Mark
 from ...ir import ToolsetSpec
 from ...pipeline.project import Project
-from ..costs import sent
-from .parameters import Subject
+from ..costs import tools_on_target
+from .parameters import LintedTool
 
 MAX_NESTING = 3
 
 
-def deep_parameters(subject: Subject) -> Iterator[Diagnostic]:
-    deep = [p for p in subject.parameters if p.depth > MAX_NESTING]
+def deep_parameters(linted: LintedTool) -> Iterator[Diagnostic]:
+    deep = [p for p in linted.parameters if p.depth > MAX_NESTING]
     if deep:
         message = f'"{deep[-1].path}" is nested {deep[-1].depth} objects deep'
         fix = f"flatten it to {MAX_NESTING}, or split the tool"
-        yield subject.finding("deep-parameters", message, deep[-1].info.mark, fix)
+        yield linted.finding("deep-parameters", message, deep[-1].info.mark, fix)
 
 
-def undeclared_effect(subject: Subject) -> Iterator[Diagnostic]:
-    tool = subject.tool
+def undeclared_effect(linted: LintedTool) -> Iterator[Diagnostic]:
+    tool = linted.tool
     if "effect" not in tool.marks:
         message = f'"{tool.key}" has no effect, so runs as a write'
         fix = "add `effect: read`, `idempotent`, `write` or `destructive`, here or under `defaults`"
-        yield subject.finding("undeclared-effect", message, tool.mark, fix)
+        yield linted.finding("undeclared-effect", message, tool.mark, fix)
 
 
 def over_token_budget(project: Project, toolset: ToolsetSpec) -> Iterator[Diagnostic]:
     """On the target where it costs most. A tool that the provider defers costs nothing yet."""
     costs = {
         target.endpoint.name: {
-            found.tool.key: found.tokens
-            for found in sent(project, toolset, target)
-            if not is_deferred(found.tool, target.endpoint)
+            each.tool.key: each.tokens
+            for each in tools_on_target(project, toolset, target)
+            if not is_deferred(each.tool, target.endpoint)
         }
         for target in project.targets
     }

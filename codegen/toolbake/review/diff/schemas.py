@@ -14,17 +14,17 @@ from ...ir.queries import canonical_json
 from ...ir.rewrite import nodes
 from ...jsonschema.keywords import walk
 from ...runtime.arguments.faults import short_json
-from .change import Change, altered
-from .examples import Examples
-from .mismatch import Gap
-from .remarks import changed_remarks
-from .sameness import demands
-from .schema_version import Side
-from .subtyping import Comparison
+from .annotations import changed_annotations
+from .change import Change, change_text
+from .counterexamples import Counterexamples
+from .equivalence import constraints_text
+from .mismatch import Mismatch
+from .schema_version import SchemaVersion
+from .subtyping import Subtyping
 
 
 @dataclass(frozen=True)
-class PartChange:
+class SchemaComparison:
     tool: str
     mark: Mark
     old: Part
@@ -37,15 +37,21 @@ class PartChange:
         texts = {json.dumps(p.schema, sort_keys=True) for p in (self.old, self.new)}
         if len(texts) == 1:
             return []
-        old, new = Side(self.old.shape.defs), Side(self.new.shape.defs)
-        reworded = demands(self.old.schema) == demands(self.new.schema)
-        found = [] if reworded else list(self._of_meaning(old, new))
-        found += self._of_remarks(old, new)
-        unsaid = not any(change.kind in ("breaking", "unjudged") for change in found)
-        if not self.results and unsaid and _defaults(self.old) - _defaults(self.new):
-            found.append(self._change("unjudged-change", "", "a default changed"))
-        if found:
-            return found
+        old, new = SchemaVersion(self.old.shape.defs), SchemaVersion(
+            self.new.shape.defs
+        )
+        reworded = constraints_text(self.old.schema) == constraints_text(
+            self.new.schema
+        )
+        changes = [] if reworded else list(self._constraint_changes(old, new))
+        changes += self._annotation_changes(old, new)
+        harmless = not any(
+            change.kind in ("breaking", "unjudged") for change in changes
+        )
+        if not self.results and harmless and _defaults(self.old) - _defaults(self.new):
+            changes.append(self._change("unjudged-change", "", "a default changed"))
+        if changes:
+            return changes
         if reworded:
             return [self._change("wording-change", "", "wording changed")]
         return [self._change("safe-change", "", "rewritten, with the same meaning")]
@@ -64,42 +70,52 @@ class PartChange:
         text = subject + joint + message
         return Change(id, self.tool, text, mark or self.mark, example)
 
-    def _of_meaning(self, old: Side, new: Side) -> Iterator[Change]:
+    def _constraint_changes(
+        self, old: SchemaVersion, new: SchemaVersion
+    ) -> Iterator[Change]:
         sides = [(old, self.old), (new, self.new)]
         (have, ours), (want, theirs) = sides[::-1] if self.results else sides
         roots = ours.shape.root, theirs.shape.root
-        gaps = Comparison(have, want, not self.results, self.results).gaps(*roots)
-        if _reads_neighbours(theirs) and not gaps:
+        mismatches = Subtyping(have, want, not self.results, self.results).mismatches(
+            *roots
+        )
+        if _has_dependent_rule(theirs) and not mismatches:
             message = 'changed around a keyword, such as "unevaluatedProperties", that depends on others'
             leaves = tuple(have.leaves(roots[0])), tuple(want.leaves(roots[1]))
-            gaps = [Gap(message, None, False, *leaves)]
+            mismatches = [Mismatch(message, None, False, *leaves)]
 
-        examples = Examples(have, ours.schema, theirs.schema, self.calls)
+        examples = Counterexamples(have, ours.schema, theirs.schema, self.calls)
         breaking = "breaking-result" if self.results else "breaking-call"
-        for gap in sorted(gaps, key=lambda gap: not gap.sure):
-            example = examples.find(gap)
-            id = breaking if gap.sure or example else "unjudged-change"
-            yield self._change(id, gap.where, gap.message, gap.mark, example)
+        for mismatch in sorted(mismatches, key=lambda mismatch: not mismatch.certain):
+            example = examples.find(mismatch)
+            id = breaking if mismatch.certain or example else "unjudged-change"
+            yield self._change(
+                id, mismatch.where, mismatch.message, mismatch.mark, example
+            )
 
-        told = {(gap.where, gap.message) for gap in gaps}
-        doubted = [gap.labels for gap in gaps if not gap.sure]
-        for gap in Comparison(want, have, self.results, self.results).gaps(
+        reported = {(mismatch.where, mismatch.message) for mismatch in mismatches}
+        doubted = [mismatch.labels for mismatch in mismatches if not mismatch.certain]
+        for mismatch in Subtyping(want, have, self.results, self.results).mismatches(
             *roots[::-1]
         ):
-            in_doubt = any(gap.labels[: len(labels)] == labels for labels in doubted)
-            if not in_doubt and (gap.where, gap.message) not in told:
-                yield self._change("safe-change", gap.where, gap.message, gap.mark)
+            in_doubt = any(
+                mismatch.labels[: len(labels)] == labels for labels in doubted
+            )
+            if not in_doubt and (mismatch.where, mismatch.message) not in reported:
+                yield self._change(
+                    "safe-change", mismatch.where, mismatch.message, mismatch.mark
+                )
 
-    def _of_remarks(self, old: Side, new: Side) -> Iterator[Change]:
+    def _annotation_changes(
+        self, old: SchemaVersion, new: SchemaVersion
+    ) -> Iterator[Change]:
         roots = self.old.shape.root, self.new.shape.root
-        for where, word, before, after, mark in changed_remarks(old, new, roots):
+        for where, word, before, after, mark in changed_annotations(old, new, roots):
             if word == "default" and not self.results:
                 was, now = (
                     "".join(map(short_json, values)) for values in (before, after)
                 )
-                message = (
-                    f"{altered(word, was, now)}, which alters calls that leave it out"
-                )
+                message = f"{change_text(word, was, now)}, which alters calls that leave it out"
                 yield self._change("unjudged-change", where, message, mark)
             else:
                 verb = (
@@ -108,8 +124,8 @@ class PartChange:
                 yield self._change("wording-change", where, f"{word} {verb}", mark)
 
 
-def _reads_neighbours(part: Part) -> bool:
-    """Whether it has a rule whose meaning its types do not hold."""
+def _has_dependent_rule(part: Part) -> bool:
+    """Whether a keyword such as `unevaluatedProperties` depends on those beside it."""
     rules = (rule for node in nodes(part.shape) for rule in node.info.rules)
     return not all(rule.standalone for rule in rules)
 

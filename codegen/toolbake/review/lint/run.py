@@ -1,4 +1,4 @@
-"""Runs every rule over a project, and keeps what is worth saying."""
+"""Runs every rule over a project, then drops ignored findings and merges repeated ones."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,16 +7,16 @@ from typing import Any
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.lint import IDS
 from ...pipeline.project import Project
-from ..source import Source
+from ..spec_text import SpecText
+from .descriptions import long_description, missing_description
 from .enums import should_be_enum
-from .parameters import subject
+from .ignore_comments import RULES, IgnoreComments
+from .parameters import linted_tool
 from .risks import risky_string
-from .silence import RULES, Silences
 from .similar import similar_tools
 from .structure import deep_parameters, over_token_budget, undeclared_effect
-from .wording import long_description, missing_description
 
-_OF_A_TOOL = (
+_TOOL_RULES = (
     missing_description,
     long_description,
     should_be_enum,
@@ -28,12 +28,12 @@ _MAX_ALIKE = 3
 _MAX_LINES = 8
 
 
-def advice(project: Project) -> list[Diagnostic]:
+def lint_findings(project: Project) -> list[Diagnostic]:
     """The compiler's errors and the rules' findings, by place, without the silenced."""
     files = [(project.config.specs / ts.file).as_posix() for ts in project.toolsets]
-    sources = {file: Source(Path(file).read_bytes()) for file in files}
-    silences = {file: Silences(file, source) for file, source in sources.items()}
-    problems = (found for file in silences.values() for found in file.problems)
+    sources = {file: SpecText(Path(file).read_bytes()) for file in files}
+    ignores = {file: IgnoreComments(file, source) for file, source in sources.items()}
+    problems = (finding for file in ignores.values() for finding in file.problems)
     own = project.config.levels.apply((*_findings(project), *problems))
     # The compiler's other warnings are for `generate` and `check` to give.
     compiled = (
@@ -42,26 +42,26 @@ def advice(project: Project) -> list[Diagnostic]:
 
     tools = {tool.mark for toolset in project.toolsets for tool in toolset.tools}
     kept: dict[tuple[Mark, str, str], Diagnostic] = {}
-    for found in (*compiled, *own):
-        mark = found.mark or Mark("")
-        if found.id in IDS and mark.file in sources and mark not in tools:
+    for finding in (*compiled, *own):
+        mark = finding.mark or Mark("")
+        if finding.id in IDS and mark.file in sources and mark not in tools:
             mark = sources[mark.file].key_of(mark)
-            found = found._replace(mark=mark)
-        if mark.file in silences and silences[mark.file].cover(found.id, mark):
+            finding = finding._replace(mark=mark)
+        if mark.file in ignores and ignores[mark.file].cover(finding.id, mark):
             continue
         # A shared type is spoken of once, whichever tools use it.
-        about = found.fix if found.id in IDS else found.message
-        kept.setdefault((mark, found.id, about), found)
+        about = finding.fix if finding.id in IDS else finding.message
+        kept.setdefault((mark, finding.id, about), finding)
     merged = _merged(kept[key] for key in sorted(kept))
-    return sorted(merged, key=lambda found: found.mark or Mark(""))
+    return sorted(merged, key=lambda finding: finding.mark or Mark(""))
 
 
 def _findings(project: Project) -> Iterator[Diagnostic]:
-    subjects = [subject(ts.name, tool) for ts in project.toolsets for tool in ts.tools]
-    for one in subjects:
-        for rule in _OF_A_TOOL:
+    tools = [linted_tool(ts.name, tool) for ts in project.toolsets for tool in ts.tools]
+    for one in tools:
+        for rule in _TOOL_RULES:
             yield from rule(one)
-    yield from similar_tools(subjects)
+    yield from similar_tools(tools)
     for toolset in project.toolsets:
         yield from over_token_budget(project, toolset)
 
@@ -69,12 +69,12 @@ def _findings(project: Project) -> Iterator[Diagnostic]:
 def _merged(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     """Advice that many tools of one file get alike is given once, at the first of them."""
     groups: dict[Any, list[Diagnostic]] = {}
-    for found in diagnostics:
-        about = "" if found.id == "undeclared-effect" else found.message
-        key = found.mark and found.mark.file, found.id, found.severity, about
-        groups.setdefault(key if found.id in IDS and found.tool else found, []).append(
-            found
-        )
+    for finding in diagnostics:
+        about = "" if finding.id == "undeclared-effect" else finding.message
+        key = finding.mark and finding.mark.file, finding.id, finding.severity, about
+        groups.setdefault(
+            key if finding.id in IDS and finding.tool else finding, []
+        ).append(finding)
     for first, *others in groups.values():
         if len(others) < _MAX_ALIKE:
             yield from (first, *others)

@@ -4,7 +4,7 @@ import re
 
 from ...diagnostics import Diagnostic, Mark, did_you_mean
 from ...diagnostics.ids.lint import IDS
-from ..source import Source
+from ..spec_text import SpecText
 
 RULES = {*IDS, "unsatisfiable"} - {"bad-ignore"}
 
@@ -12,23 +12,23 @@ _ADDRESSED = re.compile(r"#\s*toolbake:\s*(?=ignore)")
 _DIRECTIVE = re.compile(r"ignore(-file)?\[([^\]]+)\]")
 
 
-class Silences:
+class IgnoreComments:
     """Those of one file. `problems` are the comments that cannot be followed."""
 
-    def __init__(self, file: str, source: Source) -> None:
+    def __init__(self, file: str, source: SpecText) -> None:
         self._lines: dict[str, list[range]] = {}
         self.problems: list[Diagnostic] = []
         for position, comment in source.comments():
             if not (start := _ADDRESSED.search(comment)):
                 continue
             mark = Mark(file, *position)
-            if not (found := _DIRECTIVE.match(comment, start.end())):
+            if not (directive := _DIRECTIVE.match(comment, start.end())):
                 fix = "write `# toolbake: ignore[ID]` or `# toolbake: ignore-file[ID]`"
                 self._report("this comment names no rule", mark, fix)
                 continue
             whole = range(len(source.lines) + 1)
-            lines = whole if found[1] else source.lines_under(position)
-            for id in found[2].replace(",", " ").split():
+            lines = whole if directive[1] else source.lines_under(position)
+            for id in directive[2].replace(",", " ").split():
                 self._add(id, lines, mark)
 
     def _add(self, id: str, lines: range, mark: Mark) -> None:

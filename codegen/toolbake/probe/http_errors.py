@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ..diagnostics import Diagnostic
 from .exchange import Channel, Reply
 from .keys import expired_at
-from .routes import table_of, url_advice
+from .routes import config_table, url_advice
 
 _KEY = r"\b(api[ _-]?key|(access|bearer|security|auth) token|credentials?|jwt)\b"
 _BAD_KEY = (
@@ -28,16 +28,16 @@ _NO_TOOLS = (
 _QUOTA = r"insufficient.(quota|balance|credits)|credit balance"
 
 
-def cause(channel: Channel, reply: Reply) -> Diagnostic | None:
+def error_cause(channel: Channel, reply: Reply) -> Diagnostic | None:
     """None where the tools may be at fault, which more requests must show."""
     endpoint, status = channel.endpoint, reply.status
-    table = table_of(endpoint)
+    table = config_table(endpoint)
 
     def says(pattern: str) -> bool:
         return bool(re.search(pattern, reply.text[:20_000], re.IGNORECASE))
 
-    def found(id: str, message: str, fix: str) -> Diagnostic:
-        return Diagnostic(id, f"{message} ({answer(channel, reply)})", None, fix)
+    def problem(id: str, message: str, fix: str) -> Diagnostic:
+        return Diagnostic(id, f"{message} ({status_text(channel, reply)})", None, fix)
 
     if 300 <= status < 400:
         message = f"{channel.url} redirects to {channel.quoted(reply.location)}"
@@ -45,42 +45,42 @@ def cause(channel: Channel, reply: Reply) -> Diagnostic | None:
         return Diagnostic("probe-bad-url", message, None, fix)
     if says("tool_use_failed"):  # Groq checks the model's arguments itself
         message = "the provider refused the call that its model wrote"
-        return found(
+        return problem(
             "probe-invalid-call", message, "probe again, or try a stronger model"
         )
     if status in (402, 429) or says(_QUOTA):
         message = "the account is over a rate limit or out of credit"
-        return found(
+        return problem(
             "probe-quota", message, "wait and probe again, or check its billing"
         )
     # An error about a schema may name a property, and that can be "model" or "api_key".
-    plain = not says(_ABOUT_SCHEMA)
+    not_about_schema = not says(_ABOUT_SCHEMA)
     name = rf"(?<![\w-]){re.escape(channel.model)}(?![\w-])"
-    about_model = (plain and says(_MODEL)) or (status == 404 and says(name))
+    about_model = (not_about_schema and says(_MODEL)) or (status == 404 and says(name))
     if about_model and status != 401 and not _is_no_path(channel, reply):
         message = f'the model "{channel.model}" is unknown there, or closed to this key'
-        return found(
+        return problem(
             "probe-unknown-model", message, f"correct --model, or `model` in {table}"
         )
     if status == 407 or (status == 403 and _is_page(reply)):
         fix = f"check base_url in {table}, HTTPS_PROXY, and who may reach that host"
-        return found("probe-unreachable", "a proxy or firewall is in the way", fix)
-    if status in (401, 403) or (plain and says(_BAD_KEY)):
-        return found(*_about_key(channel, says(_EXPIRED)))
-    if plain and says(_NO_TOOLS):
+        return problem("probe-unreachable", "a proxy or firewall is in the way", fix)
+    if status in (401, 403) or (not_about_schema and says(_BAD_KEY)):
+        return problem(*_about_key(channel, says(_EXPIRED)))
+    if not_about_schema and says(_NO_TOOLS):
         fix = "choose another model, or turn on tool calling in the server"
-        return found("probe-refused", "this model or server takes no tools", fix)
+        return problem("probe-refused", "this model or server takes no tools", fix)
     if status in (404, 405) or (status < 400 and _is_page(reply)):
-        return found(
+        return problem(
             "probe-bad-url", f"there is no API at {channel.url}", url_advice(endpoint)
         )
     if status > 500:  # some servers answer a schema that they cannot compile with 500
         fix = "probe again later; if it lasts, check the server and base_url"
-        return found("probe-server-error", "the server is failing", fix)
+        return problem("probe-server-error", "the server is failing", fix)
     return None
 
 
-def answer(channel: Channel, reply: Reply) -> str:
+def status_text(channel: Channel, reply: Reply) -> str:
     said = "a web page" if _is_page(reply) else channel.quoted(reply.error)
     return f"HTTP {reply.status}: {said}" if said else f"HTTP {reply.status}"
 
@@ -95,7 +95,7 @@ def _is_no_path(channel: Channel, reply: Reply) -> bool:
 
 
 def _about_key(channel: Channel, says_expired: bool) -> tuple[str, str, str]:
-    variable, table = channel.endpoint.api_key_env, table_of(channel.endpoint)
+    variable, table = channel.endpoint.api_key_env, config_table(channel.endpoint)
     if variable is None:
         fix = f"name the variable that holds one in api_key_env, in {table}"
         return "probe-missing-key", "the endpoint wants a key, and none was sent", fix

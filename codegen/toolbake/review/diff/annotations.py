@@ -1,4 +1,4 @@
-"""Changes to what a schema says and does not check: descriptions, titles and defaults."""
+"""Changes to the keywords that check nothing: descriptions, titles, examples and defaults."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,10 +7,10 @@ from ...diagnostics import Mark
 from ...ir import Array, Object, Type
 from ...ir.queries import canonical_json
 from .limits import is_checked
-from .schema_version import Leaf, Side, kind_of_leaf
+from .schema_version import Leaf, SchemaVersion, kind_of_leaf
 
 
-class Remark(NamedTuple):
+class AnnotationChange(NamedTuple):
     where: str
     word: str
     old: tuple[Any, ...]
@@ -19,35 +19,37 @@ class Remark(NamedTuple):
     mark: Mark | None
 
 
-def changed_remarks(old: Side, new: Side, roots: tuple[Type, Type]) -> list[Remark]:
-    found: dict[Any, Remark] = {}
+def changed_annotations(
+    old: SchemaVersion, new: SchemaVersion, roots: tuple[Type, Type]
+) -> list[AnnotationChange]:
+    changes: dict[Any, AnnotationChange] = {}
     todo, seen = [("", *roots)], set()
     for where, one, other in todo:  # grows meanwhile
         if (id(one), id(other)) in seen:
             continue
         seen.add((id(one), id(other)))
         for was, now in _paired(old, one, new, other):
-            before, after = _remarks(was), _remarks(now)
+            before, after = _annotations(was), _annotations(now)
             for word in {**before, **after}:
                 values = before.get(word, []), after.get(word, [])
                 if canonical_json(values[0]) != canonical_json(values[1]):
                     path, mark = where.removeprefix("."), now.info.mark
-                    remark = Remark(
+                    change = AnnotationChange(
                         path, word, tuple(values[0]), tuple(values[1]), mark
                     )
-                    found.setdefault((word, mark), remark)
-            todo += ((where + label, a, b) for label, a, b in _below(was, now))
-    return list(found.values())
+                    changes.setdefault((word, mark), change)
+            todo += ((where + label, a, b) for label, a, b in _child_pairs(was, now))
+    return list(changes.values())
 
 
 def _paired(
-    old: Side, one: Type, new: Side, other: Type
+    old: SchemaVersion, one: Type, new: SchemaVersion, other: Type
 ) -> Iterator[tuple[Leaf, Leaf]]:
     """Each old alternative with the new one that is most like it."""
 
-    def traits(side: Side, leaf: Leaf) -> set[Any]:
+    def traits(version: SchemaVersion, leaf: Leaf) -> set[Any]:
         fields = leaf.fields if isinstance(leaf, Object) else ()
-        tags = {(key, v) for key, values in side.tags(leaf).items() for v in values}
+        tags = {(key, v) for key, values in version.tags(leaf).items() for v in values}
         return {(kind_of_leaf(leaf),), *tags, *(field.name for field in fields)}
 
     free = [(leaf, traits(new, leaf)) for leaf in new.leaves(other)]
@@ -60,14 +62,16 @@ def _paired(
             yield leaf, free.pop(scores.index(max(scores)))[0]
 
 
-def _remarks(leaf: Leaf) -> dict[str, list[Any]]:
+def _annotations(leaf: Leaf) -> dict[str, list[Any]]:
     unchecked = (limit for limit in leaf.info.limits if not is_checked(*limit))
-    found = {word: [value] for word, value in (*leaf.info.annotations, *unchecked)}
+    annotations = {
+        word: [value] for word, value in (*leaf.info.annotations, *unchecked)
+    }
     text = leaf.info.description
-    return {"description": [text], **found} if text else found
+    return {"description": [text], **annotations} if text else annotations
 
 
-def _below(old: Leaf, new: Leaf) -> Iterator[tuple[str, Type, Type]]:
+def _child_pairs(old: Leaf, new: Leaf) -> Iterator[tuple[str, Type, Type]]:
     if isinstance(old, Object) and isinstance(new, Object):
         types = {field.name: field.type for field in new.fields}
         kept = (field for field in old.fields if field.name in types)

@@ -1,4 +1,4 @@
-"""Whether two types, or two schemas, make the same demands whatever their wording."""
+"""Whether two types, or two schemas, have the same constraints, whatever their wording."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from ...jsonschema import keywords as k
 _WORDING = k.ANNOTATIONS | {"errorMessage"}
 
 
-def demands(schema: Any) -> str:
+def constraints_text(schema: Any) -> str:
     """Text that is equal for schemas that differ only in wording and in the order of keys."""
     return json.dumps(_without(schema, _WORDING), sort_keys=True)
 
@@ -23,7 +23,7 @@ def _without(schema: Any, dropped: frozenset[str]) -> Any:
     return k.map_children(kept, lambda child: _without(child, dropped))
 
 
-class Sameness:
+class Equivalence:
     def __init__(self, left: Defs, right: Defs) -> None:
         self._left, self._right = left, right
 
@@ -39,7 +39,9 @@ class Sameness:
     def _all(self, pairs: list[tuple[Type, Type]]) -> bool:
         seen = set()
         for left, right in pairs:  # grows meanwhile
-            left, right = _past_names(left, self._left), _past_names(right, self._right)
+            left, right = _dereferenced(left, self._left), _dereferenced(
+                right, self._right
+            )
             if (id(left), id(right)) in seen:
                 continue
             seen.add((id(left), id(right)))
@@ -53,7 +55,7 @@ class Sameness:
         return True
 
 
-def _past_names(node: Type, defs: Defs) -> Type:
+def _dereferenced(node: Type, defs: Defs) -> Type:
     while isinstance(node, Ref) and not (node.info.limits or node.info.rules):
         node = defs[node.name]
     return node
@@ -75,7 +77,7 @@ def _rule(rule: Rule) -> tuple[str, list[Type]]:
             ordered["$ref"] = ""
         return k.map_children(ordered, blanked)
 
-    return demands(blanked(rule.schema)), used
+    return constraints_text(blanked(rule.schema)), used
 
 
 def _outline(node: Type, defs: Defs) -> tuple[Any, list[Type]]:

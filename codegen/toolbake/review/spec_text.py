@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class _Open:
+class _OpenCollection:
     """A mapping or a list that has begun. `key` is that of the value being read."""
 
     start: Position
@@ -35,7 +35,7 @@ class _Open:
     key: Position | None = None
 
 
-class Source:
+class SpecText:
     def __init__(self, data: bytes) -> None:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         self.lines = _BREAK.split(data.decode("utf-16" if wide else "utf-8-sig"))
@@ -45,13 +45,15 @@ class Source:
         self._by_value = {entry.value: entry for entry in self.entries}
 
     def _read(self, data: bytes) -> Iterator[Entry]:
-        stack: list[_Open] = []
+        stack: list[_OpenCollection] = []
         end = 1, 1
         event: Any
         for event in yaml.parse(data, yaml.CSafeLoader):
             start, stop = _position(event.start_mark), _position(event.end_mark)
             if isinstance(event, yaml.CollectionStartEvent):
-                stack.append(_Open(start, isinstance(event, yaml.MappingStartEvent)))
+                stack.append(
+                    _OpenCollection(start, isinstance(event, yaml.MappingStartEvent))
+                )
                 continue
             if isinstance(event, yaml.CollectionEndEvent):
                 end = stop if stop > start else end  # a block ends with its last value
@@ -81,11 +83,11 @@ class Source:
 
     def comments(self) -> Iterator[tuple[Position, str]]:
         for number, line in enumerate(self.lines, 1):
-            for found in re.finditer(r"(?<!\S)#", line):
-                at = number, found.start() + 1
+            for match in re.finditer(r"(?<!\S)#", line):
+                at = number, match.start() + 1
                 before = bisect_left(self._scalars, (at,))
                 if not before or self._scalars[before - 1][1] <= at:
-                    yield at, line[found.start() :]
+                    yield at, line[match.start() :]
                     break
 
     def lines_under(self, comment: Position) -> range:
