@@ -17,7 +17,7 @@ import atheris
 import yaml
 
 with atheris.instrument_imports(include=["toolbake.importers"]):
-    from toolbake.importers import openapi, spec, tool_json
+    from toolbake.importers import openapi, spec_writer, tool_json
 
 from toolbake.config import load_config
 from toolbake.diagnostics import Diagnostic, Failure, has_errors
@@ -67,11 +67,11 @@ CONFIG = load_config(Path(__file__).parent)  # no project is here: the defaults
 
 
 def containers(value: Any) -> list[Any]:
-    found = [value]
-    for node in found:
+    nodes = [value]
+    for node in nodes:
         members = node.values() if isinstance(node, dict) else node
-        found += [member for member in members if isinstance(member, dict | list)]
-    return found
+        nodes += [member for member in members if isinstance(member, dict | list)]
+    return nodes
 
 
 def edited(source: Any) -> Any:
@@ -114,8 +114,8 @@ def one_input(data: bytes) -> None:
     text = json.dumps(edited(atheris.FuzzedDataProvider(data)))
     try:
         document = read_document(text.encode(), "source.json")
-        importer = openapi if openapi.is_openapi(document) else tool_json
-        written = spec.compose(importer.harvest(document, "source.json"), "x", check)
+        read = openapi.harvest if openapi.is_openapi(document) else tool_json.read_tools
+        written = spec_writer.write_spec(read(document, "source.json"), "x", check)
         if written.tools:
             ours = read_document(written.text.encode(), "fuzzed.yaml")
             theirs = yaml.load(written.text, yaml.CSafeLoader)

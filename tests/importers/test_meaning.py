@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolbake.importers import spec, tool_json
+from toolbake.importers import spec_writer, tool_json
 from toolbake.importers.yaml_text import yaml_text
 from toolbake.jsonschema.document import read_document
 
@@ -232,7 +232,9 @@ def test_random_schemas_keep_the_meaning_of_their_draft(draft):
         tools.append(
             {**taking(random_schema(draw, draft, 2), **root), "name": f"t{number}"}
         )
-    text = spec.compose(tool_json.harvest(tools, "tools"), "", lambda _: []).text
+    text = spec_writer.write_spec(
+        tool_json.read_tools(tools, "tools"), "", lambda _: []
+    ).text
     written = yaml.load(text, yaml.CSafeLoader)
     calls = [{"v": random_value(draw, 2)} for _ in range(100)]
     for tool in tools:

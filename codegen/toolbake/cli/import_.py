@@ -24,7 +24,7 @@ from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure, Mark, has_errors
 from ..importers import mcp, openapi, tool_json
 from ..importers.source_tools import SourceTools
-from ..importers.spec import compose
+from ..importers.spec_writer import write_spec
 from ..jsonschema.document import read_document
 from ..locate import spec_files
 from ..names import module_name, toolset_name, toolset_problem
@@ -49,13 +49,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "OpenAPI (each may be repeated, and may hold *)"
     ).add_argument
     add("--tag", action="append", default=[], help="take the operations with this tag")
-    add(
-        "--operation",
-        action="append",
-        default=[],
-        metavar="ID",
-        help="take this operation",
-    )
+    take = "take this operation"
+    add("--operation", action="append", default=[], metavar="ID", help=take)
     add = parser.add_argument_group("MCP").add_argument
     add("--mcp", action="store_true", help="SOURCE is a command, though it is one word")
     add(
@@ -76,29 +71,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _header(text: str) -> tuple[str, str]:
-    found = re.fullmatch(r"([\w!#$%&'*+.^`|~-]+):([ -~]*)", text.strip(), re.ASCII)
-    if not found:  # the text is not repeated, as it can hold a key
+    match = re.fullmatch(r"([\w!#$%&'*+.^`|~-]+):([ -~]*)", text.strip(), re.ASCII)
+    if not match:  # the text is not repeated, as it can hold a key
         raise argparse.ArgumentTypeError('write it as "Name: value", in ASCII')
-    return found[1], found[2].strip()
+    return match[1], match[2].strip()
 
 
 def run(options: argparse.Namespace) -> int:
     config = load_config()
     if options.name is not None:
         _destination(config, options.name, options.force)  # before any slow work
-    harvest = _harvest(options)
+    source_tools = _read_source(options)
     path = _destination(
-        config, options.name or toolset_name(harvest.name), options.force
+        config, options.name or toolset_name(source_tools.name), options.force
     )
     editor_schema = os.path.relpath(config.output / "spec.schema.json", path.parent)
     check = partial(check_spec_text, config, path.name)
-    spec = compose(harvest, quote(Path(editor_schema).as_posix()), check)
+    spec = write_spec(source_tools, quote(Path(editor_schema).as_posix()), check)
     print_diagnostics(spec.diagnostics)
     if not spec.tools:
         fix = "see `toolbake import --help` for what SOURCE can be"
         message = "found no tool to import, so nothing was written"
         raise Failure(
-            Diagnostic("import-bad-source", message, None, "" if harvest.tools else fix)
+            Diagnostic(
+                "import-bad-source", message, None, "" if source_tools.tools else fix
+            )
         )
     write_whole(path, spec.text.encode())
     count = f"{len(spec.tools)} tool{'s' * (len(spec.tools) != 1)}"
@@ -107,7 +104,7 @@ def run(options: argparse.Namespace) -> int:
     return int(has_errors(spec.diagnostics))
 
 
-def _harvest(options: argparse.Namespace) -> SourceTools:
+def _read_source(options: argparse.Namespace) -> SourceTools:
     source: str = options.source
 
     def allow(kind: str = "") -> None:
@@ -117,7 +114,7 @@ def _harvest(options: argparse.Namespace) -> SourceTools:
 
     if mcp.is_url(source):
         allow(_ONLY_FOR["header"])
-        return mcp.harvest(source, dict(options.header), options.timeout)
+        return mcp.read_tools(source, dict(options.header), options.timeout)
     if os.path.exists(source) and not options.mcp:
         if source.endswith(".py"):
             fix = f'give {source}:NAME, or "python {source}" if it is an MCP server'
@@ -128,16 +125,16 @@ def _harvest(options: argparse.Namespace) -> SourceTools:
             allow("OpenAPI")
             return openapi.harvest(document, source, options.tag, options.operation)
         allow()
-        return tool_json.harvest(document, source)
+        return tool_json.read_tools(document, source)
     words = source.split()
     if options.mcp or (len(words) > 1 and shutil.which(words[0].strip("\"'"))):
         allow()
-        return mcp.harvest(source, {}, options.timeout)
+        return mcp.read_tools(source, {}, options.timeout)
     if re.fullmatch(r"\S{2,}:[\w.]+|\w:\w[\w.]*", source):
         from ..importers import python
 
         allow()
-        return python.harvest(source)
+        return python.read_tools(source)
     fix = "give a file, MODULE:NAME, a URL, or a command with --mcp"
     raise Failure(
         Diagnostic("import-bad-source", "there is no such file", Mark(source), fix)

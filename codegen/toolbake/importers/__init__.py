@@ -1,5 +1,5 @@
-"""Tools from elsewhere, as specs.
+"""Turns tools that exist elsewhere into specs.
 
-Each source (`tool_json`, `openapi`, `python`, `mcp`) gives `found.Harvest`, whose schemas
-`schema.Reader` has put into the spec's dialect. `spec.compose` makes the YAML of it.
+Each reader (`tool_json`, `openapi`, `python`, `mcp`) returns `SourceTools`, with schemas
+in JSON Schema 2020-12. `spec_writer.write_spec` makes a spec's YAML of them.
 """

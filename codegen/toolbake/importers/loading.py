@@ -14,7 +14,7 @@ from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 def load(source: str) -> tuple[ModuleType, Any]:
     """MODULE is dotted, or the path of a .py file. NAME may be dotted too."""
     location, _, name = source.rpartition(":")
-    module = _imported(location)
+    module = _import_module(location)
     value: Any = module
     for step in name.split("."):
         if not hasattr(value, step):
@@ -26,7 +26,7 @@ def load(source: str) -> tuple[ModuleType, Any]:
     return module, value
 
 
-def _imported(location: str) -> ModuleType:
+def _import_module(location: str) -> ModuleType:
     folder, dotted = Path.cwd(), location
     if location.endswith(".py"):
         file = Path(location).resolve(strict=True)
@@ -37,10 +37,10 @@ def _imported(location: str) -> ModuleType:
     try:
         return importlib.import_module(dotted)
     except (Exception, SystemExit) as error:
-        raise Failure(_explained(location, error)) from error
+        raise Failure(_import_failure(location, error)) from error
 
 
-def _explained(location: str, error: BaseException) -> Diagnostic:
+def _import_failure(location: str, error: BaseException) -> Diagnostic:
     frames = traceback.extract_tb(error.__traceback__)
     places = [(f.filename, f.lineno) for f in frames if f.name == "<module>"]
     if isinstance(error, SyntaxError) and error.filename:

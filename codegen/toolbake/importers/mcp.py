@@ -15,7 +15,7 @@ from ..diagnostics import Diagnostic, Failure, Mark
 from .source_tools import SourceTools
 from .tool_json import tool_from_memory
 
-_MOST_PAGES = 10_000
+_MAX_PAGES = 10_000
 _CHECK = "check that it is an MCP server, and that it runs"
 
 
@@ -23,7 +23,7 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def harvest(source: str, headers: Mapping[str, str], timeout: float) -> SourceTools:
+def read_tools(source: str, headers: Mapping[str, str], timeout: float) -> SourceTools:
     """`source` is a URL or a command line; `timeout` is for the whole exchange."""
     mark = Mark("MCP server")  # not the source, which can hold a key
     if not find_spec("mcp"):
@@ -34,16 +34,16 @@ def harvest(source: str, headers: Mapping[str, str], timeout: float) -> SourceTo
     # The SDK logs its failures with a traceback, and they are reported here instead.
     logging.getLogger("mcp").addHandler(logging.NullHandler())
     try:
-        listing = _listing(source, headers, statuses)
+        listing = _list_tools(source, headers, statuses)
         name, about, listed = asyncio.run(asyncio.wait_for(listing, timeout))
     except Exception as error:
-        message, fix = _cause(error, statuses, timeout)
+        message, fix = _explain_failure(error, statuses, timeout)
         raise Failure(Diagnostic("import-bad-source", message, mark, fix)) from error
     tools = tuple(tool_from_memory(definition, mark) for definition in listed)
     return SourceTools(tools, description=about, name=name)
 
 
-async def _listing(
+async def _list_tools(
     source: str, headers: Mapping[str, str], statuses: list[int]
 ) -> tuple[str, str, list[Any]]:
     from mcp import Client
@@ -66,7 +66,7 @@ async def _listing(
         cursors: set[str] = set()
         cursor = None
         while cursor := (await client.list_tools(cursor=cursor)).next_cursor:
-            if cursor in cursors or len(cursors) == _MOST_PAGES:
+            if cursor in cursors or len(cursors) == _MAX_PAGES:
                 raise ValueError("its pages never end")
             cursors.add(cursor)
         info = client.server_info
@@ -102,7 +102,7 @@ async def _transport(
     )
 
 
-def _cause(
+def _explain_failure(
     error: BaseException, statuses: list[int], timeout: float
 ) -> tuple[str, str]:
     while isinstance(error, BaseExceptionGroup):

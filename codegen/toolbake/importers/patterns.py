@@ -1,4 +1,4 @@
-"""Regexes that JavaScript and PCRE take by leniency, restated so that the validator takes them."""
+r"""Regexes that only lenient engines take, made valid: `[\w-.]` becomes `[\w\-.]`."""
 
 import re
 
@@ -10,20 +10,20 @@ _CLASS = re.compile(r"\\.|(\[(?:\\.|[^\\\]])*\]?)", re.DOTALL)
 _HYPHEN = re.compile(r"(\\[wdsWDS])-(?!\])|\\.|(?<![\[^])(-)(?=\\[wdsWDS])", re.DOTALL)
 
 
-def checked(pattern: str, place: Place) -> str:
+def valid_pattern(pattern: str, place: Place) -> str:
     if is_pattern(pattern):
         return pattern
-    mended = _CLASS.sub(
-        lambda m: _HYPHEN.sub(_escaped, m[1]) if m[1] else m[0], pattern
+    escaped = _CLASS.sub(
+        lambda m: _HYPHEN.sub(_escape_hyphen, m[1]) if m[1] else m[0], pattern
     )
-    if is_pattern(mended):
+    if is_pattern(escaped):
         message = f"escaped a hyphen in the pattern {shown(pattern)}"
         place.say("import-repaired", message, "check that it means a hyphen")
     else:
         message = f"the pattern {shown(pattern)} is not a valid regex"
         place.say("import-bad-schema", message, "write it as ECMA-262 does")
-    return mended
+    return escaped
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return f"{found[1] or ''}\\-" if found[1] or found[2] else found[0]
+def _escape_hyphen(match: re.Match[str]) -> str:
+    return f"{match[1] or ''}\\-" if match[1] or match[2] else match[0]

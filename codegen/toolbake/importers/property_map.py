@@ -1,4 +1,4 @@
-"""A map of parameters given where their schema belongs.
+"""Reads `{"city": {"type": "string"}}`, given where an object's schema belongs.
 
 As JSON Schema such a map is valid and declares nothing, so it would silently become a
 tool with no arguments. It is repaired, or refused.
@@ -10,37 +10,37 @@ from ..jsonschema.keywords import BY_NAME, KEYWORDS, SINGLE, TYPES, words
 from .source_tools import Place, shown
 from .upgrade import Schema, type_name
 
-_ELSEWHERE = words("$id $defs definitions defs dependencies discriminator components")
+_NOT_NAMES = words("$id $defs definitions defs dependencies discriminator components")
 _HOLD_DATA = words("default const example dependentRequired errorMessage")
-_SIGNS = words("type properties description enum $ref anyOf oneOf allOf")
+_SCHEMA_KEYS = words("type properties description enum $ref anyOf oneOf allOf")
 _DECLARING = words("properties $ref anyOf oneOf allOf any_of ref")
 
 
 def is_schema_like(value: Any) -> bool:
     if isinstance(value, list):
         return any(isinstance(item, dict) and is_schema_like(item) for item in value)
-    return isinstance(value, dict) and bool(value.keys() & _SIGNS)
+    return isinstance(value, dict) and bool(value.keys() & _SCHEMA_KEYS)
 
 
-def repaired(root: Schema, place: Place) -> Schema:
+def as_object_schema(root: Schema, place: Place) -> Schema:
     """`root`, or the object schema that it stands for if it is a bare map."""
     typed = isinstance(root.get("type"), str | list)
     entries = {
         key: value
         for key, value in root.items()
-        if value is not None and key not in _ELSEWHERE and not key.startswith("x-")
+        if value is not None and key not in _NOT_NAMES and not key.startswith("x-")
     }
-    strays = {key for key in entries if _is_parameter(key, entries[key], typed)}
-    declares = any(root.get(key) for key in _DECLARING - strays)
-    if declares or not strays or (typed and type_name(root["type"]) != "object"):
+    names = {key for key in entries if _is_parameter(key, entries[key], typed)}
+    declares = any(root.get(key) for key in _DECLARING - names)
+    if declares or not names or (typed and type_name(root["type"]) != "object"):
         return root
     fields: Schema = {}
     for key, value in entries.items():
-        if key not in strays and (typed or key.startswith("$")):
+        if key not in names and (typed or key.startswith("$")):
             continue
         if isinstance(value, dict) or _is_type_name(value):
             fields[key] = dict(value) if isinstance(value, dict) else {"type": value}
-        elif key in strays:
+        elif key in names:
             message = f"a bare map of parameters has no schema for {shown(key)}"
             fix = 'write {"type": "object", "properties": {NAME: SCHEMA}}'
             place.at(root, key).say("import-bad-schema", message, fix)
@@ -71,7 +71,9 @@ def _is_parameter(key: str, value: Any, typed: bool) -> bool:
     if not isinstance(value, dict):
         return False
     if key in BY_NAME:  # {"properties": {"type": "object"}}: a type is no schema
-        return not typed and any(isinstance(value.get(sign), str) for sign in _SIGNS)
+        return not typed and any(
+            isinstance(value.get(sign), str) for sign in _SCHEMA_KEYS
+        )
     if key in _HOLD_DATA or key in ("items", "contains"):
         return not typed and is_schema_like(value)
     return key not in SINGLE and is_schema_like(value)

@@ -1,4 +1,4 @@
-"""A source's schema as a spec's: upgraded, checked, and with its references followed.
+"""Reads a source's schema: upgrades it to 2020-12, checks it, and follows its references.
 
 Every reference becomes a `Definition`, wherever its target stood, so that no pointer
 depends on the layout of the source. The source is never changed.
@@ -18,20 +18,20 @@ from .source_tools import Definition, Place, shown, text_of
 from .unsent import drop_unsent
 from .upgrade import Flavour, Schema, upgraded
 
-# These only say where things are, and references are followed here.
-_SPENT = ("$schema", "$id", "$anchor", "$dynamicAnchor", "$defs", "definitions")
+# These only serve references, which are followed here, so the spec needs none of them.
+_LOCATORS = ("$schema", "$id", "$anchor", "$dynamicAnchor", "$defs", "definitions")
 _DYNAMIC = ("$dynamicRef", "$recursiveRef")
 _REFUSE_NULL = {"$ref", "allOf", "anyOf", "oneOf", "not", "if", "const"}
 _FIRST = ("$ref", "title", "type", "description", "format", "enum", "const", "default")
 _LAST = ("required", "additionalProperties", "properties", "examples")
 _RANK = {key: n - len(_FIRST) for n, key in enumerate(_FIRST)}
 _RANK |= {key: n + 1 for n, key in enumerate(_LAST)}
-_DEEPEST = 80
+_MAX_DEPTH = 80
 _FIX = "correct it in the source"
 
 
 def in_order(schema: Schema) -> Schema:
-    """The keywords as a reader looks for them: what it is first, its parts last."""
+    """The keywords in reading order: `type` and `description` first, `properties` last."""
     return dict(sorted(schema.items(), key=lambda item: _RANK.get(item[0], 0)))
 
 
@@ -53,11 +53,7 @@ class Reader:
         self._definitions: dict[tuple[int, str], Definition] = {}
         self._unread: list[tuple[Definition, Any, Place]] = []
 
-    def read(
-        self,
-        node: Any,
-        place: Place,
-    ) -> Any:
+    def read(self, node: Any, place: Place) -> Any:
         schema = self._schema(node, place)
         while self._unread:  # not recursion: a chain of references can be long
             definition, target, where = self._unread.pop()
@@ -70,8 +66,8 @@ class Reader:
         if not isinstance(node, dict):
             place.say("import-bad-schema", f"{shown(node)} is not a schema", _FIX)
             return True
-        if len(place.trail) > _DEEPEST:
-            message = f"its schema is nested more than {_DEEPEST} levels deep"
+        if len(place.trail) > _MAX_DEPTH:
+            message = f"its schema is nested more than {_MAX_DEPTH} levels deep"
             place.say("import-bad-schema", message, 'name its inner parts with "$ref"')
             return True
         own = upgraded(node, self._flavour, place)
@@ -82,7 +78,7 @@ class Reader:
             self._rewrite(own, place)
         schema: Schema = {}
         for key, value in own.items():
-            if key not in _SPENT:
+            if key not in _LOCATORS:
                 schema |= self._keyword(node, key, value, place.at(node, key))
         if schema.keys() == {"allOf"} and len(schema["allOf"]) == 1 and not nullable:
             return schema["allOf"][0]
@@ -95,17 +91,15 @@ class Reader:
             named = value.items()
             return {key: {k: self._schema(v, place.at(value, k)) for k, v in named}}
         if key in IN_LIST and isinstance(value, list) and value:
-            return {
-                key: [self._member(key, value, n, place) for n in range(len(value))]
-            }
+            members = [self._member(key, value, n, place) for n in range(len(value))]
+            return {key: members}
         if key in SINGLE:
             return {key: self._schema(value, place)}
         if key == "pattern" and isinstance(value, str):
-            return {key: patterns.checked(value, place)}
+            return {key: patterns.valid_pattern(value, place)}
         if key in _DYNAMIC:
-            place.say(
-                "import-bad-reference", f'a spec cannot hold "{key}"', 'use "$ref"'
-            )
+            message = f'a spec cannot hold "{key}"'
+            place.say("import-bad-reference", message, 'use "$ref"')
         elif key not in KEYWORDS:
             _note_unknown(key, value, place)
         elif _is_well_formed(key, value):
@@ -149,9 +143,8 @@ def _note_unknown(key: str, value: Any, place: Place) -> None:
         fix = 'JSON Schema ignores it; to admit null, add "null" to the type'
     elif isinstance(value, dict) and "type" in value and not key.startswith("x-"):
         fix = 'if it is a parameter, it belongs under "properties"'
-    place.say(
-        "import-dropped", f"dropped {shown(key)}, which is no schema keyword", fix
-    )
+    message = f"dropped {shown(key)}, which is no schema keyword"
+    place.say("import-dropped", message, fix)
 
 
 def _is_well_formed(key: str, value: Any) -> bool:
@@ -166,12 +159,15 @@ def _is_well_formed(key: str, value: Any) -> bool:
 
 
 def _or_null(schema: Schema) -> Schema:
+    """`{type: string}` becomes `{type: [string, "null"]}`; a `$ref` goes in `anyOf`."""
     if schema.keys() & _REFUSE_NULL:
-        said = {key: value for key, value in schema.items() if key in ANNOTATIONS}
+        annotations = {
+            key: value for key, value in schema.items() if key in ANNOTATIONS
+        }
         rest = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
         branches = rest["anyOf"] if rest.keys() == {"anyOf"} else [in_order(rest)]
         null = [] if {"type": "null"} in branches else [{"type": "null"}]
-        return {**said, "anyOf": [*branches, *null]}
+        return {**annotations, "anyOf": [*branches, *null]}
     schema = dict(schema)
     kinds = schema.get("type", "null")
     kinds = kinds if isinstance(kinds, list) else [kinds]

@@ -10,10 +10,10 @@ from ..jsonschema.document import Map, Seq
 
 @dataclass(eq=False)
 class Definition:
-    """The target of a reference. Until the spec is laid out, `$ref` holds this itself."""
+    """The target of a reference. A `$ref` holds this object until names are chosen."""
 
     name: str
-    owner: str = ""  # leads the name if another type has taken that
+    owner: str = ""  # a prefix for the name, if another type has taken that
     schema: Any = True
     notes: list[Diagnostic] = field(default_factory=list)
 
@@ -41,7 +41,7 @@ class SourceTools:
 
 
 class Place(NamedTuple):
-    """Where a value stands, and the notes on the tool or definition that holds it."""
+    """A position in the source. `say` adds a message about it to its tool's `notes`."""
 
     mark: Mark
     notes: list[Diagnostic]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..jsonschema.document import plain, read_document
-from .property_map import is_schema_like, repaired
+from .property_map import as_object_schema, is_schema_like
 from .references import References
 from .schema import Reader
 from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
@@ -38,7 +38,7 @@ _HOSTED = (
 _READ = {*_PARAMETERS, *_RETURNS, "name", "title", "description", "type", "annotations"}
 
 
-def harvest(document: Any, source: str) -> SourceTools:
+def read_tools(document: Any, source: str) -> SourceTools:
     """The tools of one definition, a list, or a request or reply that holds a list."""
     notes: list[Diagnostic] = []
     place = Place(getattr(document, "mark", Mark(source)), notes)
@@ -117,9 +117,8 @@ def _tool(
     given = {k: v for k, v in {**(outer or {}), **node}.items() if v is not None}
     name = text_of(given, "name")
     if not name:
-        message = (
-            f'"name" is {shown(given["name"])}' if "name" in given else "it has no name"
-        )
+        wrong = shown(given.get("name"))
+        message = f'"name" is {wrong}' if "name" in given else "it has no name"
         fix = 'a tool needs "name", and its schema in "inputSchema" or "parameters"'
         place.say("import-bad-tool", message, fix)
 
@@ -135,12 +134,10 @@ def _tool(
     for field, keys, side in sides:
         if key := next((key for key in keys if key in given), None):
             # Only Gemini gives "parameters" with no "type" beside it and means `nullable`.
-            is_gemini = key in ("parameters", "response") and (
-                gemini or "type" not in given
-            )
-            entry[field] = _schema(
-                given[key], field, name, is_gemini, side.at(node, key)
-            )
+            untyped = gemini or "type" not in given
+            is_gemini = untyped and key in ("parameters", "response")
+            where = side.at(node, key)
+            entry[field] = _schema(given[key], field, name, is_gemini, where)
     if isinstance(given.get("input_examples"), list):
         entry["examples"] = given.pop("input_examples")
     if given.pop("defer_loading", False) is True:
@@ -154,9 +151,8 @@ def _tool(
         elif key not in _READ or (
             key in ("title", "description") and key not in entry and value
         ):
-            where.say(
-                "import-dropped", f"dropped {shown(key)}, which a spec cannot hold"
-            )
+            message = f"dropped {shown(key)}, which a spec cannot hold"
+            where.say("import-dropped", message)
     for key in hints:
         if key not in (*_HINTS, "title") and hints[key] is not None:
             message = f"dropped the annotation {shown(key)}, which a spec cannot hold"
@@ -177,7 +173,7 @@ def _schema(root: Any, field: str, tool: str, gemini: bool, place: Place) -> Any
     if root == [] or root is True:
         root = {}
     if field == "parameters" and isinstance(root, dict):
-        root = repaired(root, place)
+        root = as_object_schema(root, place)
     draft = draft_of(root)
     gemini = gemini and not text_of(root, "$schema")
     flavour = Flavour(draft, nullable=gemini, gemini=gemini)

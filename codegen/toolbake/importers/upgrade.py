@@ -38,8 +38,8 @@ class Flavour(NamedTuple):
 
 
 def draft_of(root: Any) -> int:
-    found = re.search(r"draft-0([3-7])|draft/(2019)", text_of(root, "$schema"))
-    return max(int(found[1] or found[2]), 4) if found else _LATEST
+    match = re.search(r"draft-0([3-7])|draft/(2019)", text_of(root, "$schema"))
+    return max(int(match[1] or match[2]), 4) if match else _LATEST
 
 
 def type_name(name: Any) -> Any:
@@ -71,16 +71,15 @@ def upgraded(node: Schema, flavour: Flavour, place: Place) -> Schema:
 def _from_protobuf(node: Schema) -> Schema:
     own = {}
     for key, value in node.items():
-        key = re.sub(r"_([a-z])", lambda found: found[1].upper(), key)
+        key = re.sub(r"_([a-z])", lambda match: match[1].upper(), key)
         key = {"ref": "$ref", "defs": "$defs"}.get(key, key)
         own[key] = _integer(value) if _COUNTS.fullmatch(key) else value
     if own.get("default", True) is None:
         del own["default"]  # the SDK's way to say that there is none
     if own.get("format") == "enum":
         del own["format"]
-    if type_name(own.get("type")) in ("integer", "number") and isinstance(
-        own.get("enum"), list
-    ):
+    is_numeric = type_name(own.get("type")) in ("integer", "number")
+    if is_numeric and isinstance(own.get("enum"), list):
         own["enum"] = [_integer(value) for value in own["enum"]]
     return own
 
@@ -149,9 +148,8 @@ def _dependencies(own: Schema) -> None:
         return
     split: Schema = {}
     for name, needs in own.pop("dependencies").items():
-        key = (
-            "dependentRequired" if isinstance(needs, list | str) else "dependentSchemas"
-        )
+        is_names = isinstance(needs, list | str)
+        key = "dependentRequired" if is_names else "dependentSchemas"
         split.setdefault(key, {})[name] = [needs] if isinstance(needs, str) else needs
     if not split.keys() & own.keys():
         own.update(split)
@@ -160,7 +158,7 @@ def _dependencies(own: Schema) -> None:
 
 
 def _required(own: Schema) -> None:
-    """Draft-03, and many a hand, write `required: true` on the property itself."""
+    """Draft-03 and many authors write `required: true` on the property: list it."""
     listed = own.get("required", [])
     if isinstance(listed, bool):
         listed = []

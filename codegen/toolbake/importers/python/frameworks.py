@@ -9,9 +9,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ..source_tools import Place
+from ..upgrade import Schema
 from .signatures import Function, warn_of_validator
-from .source_tools import Place
-from .upgrade import Schema
 
 
 class Declared(NamedTuple):
@@ -19,31 +19,27 @@ class Declared(NamedTuple):
 
     definition: Schema
     policy: Schema
-    model: Any = (
-        None  # validates the arguments, where the function's signature does not
-    )
+    model: Any = None  # validates the arguments in place of the signature
 
 
-def _is(value: Any, module: str, name: str) -> bool:
+def _is_a(value: Any, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def members(value: Any) -> list[Any] | None:
     """What an agent, a toolset or a server holds; None for anything else."""
-    if _is(value, "pydantic_ai", "Agent"):
+    if _is_a(value, "pydantic_ai", "Agent"):
         return list(value.toolsets)
-    if _is(value, "pydantic_ai", "FunctionToolset"):
+    if _is_a(value, "pydantic_ai", "FunctionToolset"):
         return list(value.tools.values())
-    if _is(value, "agents", "Agent"):
+    if _is_a(value, "agents", "Agent"):
         return list(value.tools)
-    if _is(value, "langchain_core.tools.base", "BaseToolkit"):
+    if _is_a(value, "langchain_core.tools.base", "BaseToolkit"):
         return list(value.get_tools())
-    if _is(value, "fastmcp.server.server", "FastMCP"):
+    if _is_a(value, "fastmcp.server.server", "FastMCP"):
         return list(asyncio.run(value.list_tools(run_middleware=False)))
-    if _is(value, "mcp.server.mcpserver", "MCPServer"):
-        return list(
-            value._tool_manager.list_tools()
-        )  # the public list has no functions
+    if _is_a(value, "mcp.server.mcpserver", "MCPServer"):
+        return list(value._tool_manager.list_tools())  # the public list lacks functions
     return None
 
 
@@ -51,8 +47,9 @@ def registered(function: Function, neighbours: list[Any]) -> Iterator[Any]:
     """The tools made of `function` by a decorator that gave the function back."""
     for holder in neighbours:
         # Listing these can reach out to other servers, and they cannot hold it.
-        if _is(holder, "langchain_core.tools.base", "BaseToolkit") or (
-            _is(holder, "fastmcp.server.server", "FastMCP") and not is_fastmcp(function)
+        if _is_a(holder, "langchain_core.tools.base", "BaseToolkit") or (
+            _is_a(holder, "fastmcp.server.server", "FastMCP")
+            and not is_fastmcp(function)
         ):
             continue
         for tool in members(holder) or ():
@@ -67,8 +64,10 @@ def is_fastmcp(function: Function) -> bool:
 
 def function_of(tool: Any) -> Function | None:
     attributes = "function", "func", "coroutine", "fn", "__wrapped__"
-    found: list[Function | None] = [getattr(tool, name, None) for name in attributes]
-    return next(filter(callable, found), None)
+    candidates: list[Function | None] = [
+        getattr(tool, name, None) for name in attributes
+    ]
+    return next(filter(callable, candidates), None)
 
 
 def reader_for(tool: Any) -> Callable[[Any, Place], Declared] | None:
@@ -80,36 +79,30 @@ def reader_for(tool: Any) -> Callable[[Any, Place], Declared] | None:
         ("mcp.server.mcpserver.tools", "Tool", _fastmcp),
     )
     return next(
-        (read for module, name, read in readers if _is(tool, module, name)), None
+        (read for module, name, read in readers if _is_a(tool, module, name)), None
     )
 
 
-def _shaped(tool: Any, schema: Schema, **more: Any) -> Schema:
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "inputSchema": schema,
-        **more,
-    }
+def _definition(tool: Any, schema: Schema, **more: Any) -> Schema:
+    named = {"name": tool.name, "description": tool.description}
+    return {**named, "inputSchema": schema, **more}
 
 
 def _dumped(hints: Any) -> Any:
     return hints.model_dump(by_alias=True) if hasattr(hints, "model_dump") else hints
 
 
-def _left_behind(place: Place, what: str) -> None:
-    place.say(
-        "import-incomplete", f"a spec cannot hold {what}", "do that in your own code"
-    )
+def _unsupported(place: Place, what: str) -> None:
+    fix = "do that in your own code"
+    place.say("import-incomplete", f"a spec cannot hold {what}", fix)
 
 
 def _pydantic_ai(tool: Any, place: Place) -> Declared:
     if tool.args_validator:
-        warn_of_validator(
-            getattr(tool.args_validator, "__name__", "args_validator"), place
-        )
+        name = getattr(tool.args_validator, "__name__", "args_validator")
+        warn_of_validator(name, place)
     if tool.prepare:
-        _left_behind(place, '"prepare", which changes a tool at each step')
+        _unsupported(place, '"prepare", which changes a tool at each step')
     policy = {
         "timeout": tool.timeout,
         "approval": tool.requires_approval,
@@ -117,24 +110,22 @@ def _pydantic_ai(tool: Any, place: Place) -> Declared:
     }
     hints = _dumped(getattr(tool, "annotations", None))
     schema = tool.tool_def.parameters_json_schema
-    return Declared(_shaped(tool, schema, annotations=hints), policy)
+    return Declared(_definition(tool, schema, annotations=hints), policy)
 
 
 def _langchain(tool: Any, place: Place) -> Declared:
     from langchain_core.utils.function_calling import convert_to_openai_tool
 
     if tool.return_direct:
-        _left_behind(place, '"return_direct"')
+        _unsupported(place, '"return_direct"')
     model = tool.tool_call_schema  # it lacks the injected arguments
     if tool.args_schema and hasattr(model, "model_json_schema"):
-        schema = (
-            model.model_json_schema()
-        )  # with references, which the wire form inlines
+        schema = model.model_json_schema()  # the wire form would inline its references
         schema.pop("description", None)
     else:
         schema = convert_to_openai_tool(tool)["function"]["parameters"]
     checked = tool.args_schema if isinstance(tool.args_schema, type) else None
-    return Declared(_shaped(tool, schema), {}, checked)
+    return Declared(_definition(tool, schema), {}, checked)
 
 
 def _openai_agents(tool: Any, place: Place) -> Declared:
@@ -143,9 +134,9 @@ def _openai_agents(tool: Any, place: Place) -> Declared:
     for guardrail in tool.tool_input_guardrails or ():
         warn_of_validator(guardrail.get_name(), place)
     if tool.is_enabled is not True:
-        _left_behind(place, '"is_enabled"')
+        _unsupported(place, '"is_enabled"')
     if callable(tool.needs_approval):
-        _left_behind(
+        _unsupported(
             place, '"needs_approval" as a function, so every call needs approval'
         )
     schema = tool.params_json_schema
@@ -157,12 +148,16 @@ def _openai_agents(tool: Any, place: Place) -> Declared:
         "approval": bool(tool.needs_approval),
         "defer": tool.defer_loading,
     }
-    return Declared(_shaped(tool, schema, outputSchema=tool.output_json_schema), policy)
+    return Declared(
+        _definition(tool, schema, outputSchema=tool.output_json_schema), policy
+    )
 
 
 def _fastmcp(tool: Any, place: Place) -> Declared:
     if getattr(tool, "auth", None):
-        _left_behind(place, '"auth", which says who may call a tool')
+        _unsupported(place, '"auth", which says who may call a tool')
     more = {"title": tool.title, "annotations": _dumped(tool.annotations)}
-    definition = _shaped(tool, tool.parameters, outputSchema=tool.output_schema, **more)
+    definition = _definition(
+        tool, tool.parameters, outputSchema=tool.output_schema, **more
+    )
     return Declared(definition, {"timeout": getattr(tool, "timeout", None)})

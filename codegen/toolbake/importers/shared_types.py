@@ -1,13 +1,13 @@
-"""The file's `$defs`: equal definitions merged, repeated types lifted, and each named."""
+"""Builds a spec's `$defs`: equal definitions become one, and repeated types get a name."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from ..jsonschema.graph import reachable
-from ..jsonschema.keywords import map_children, walk
+from ..jsonschema.keywords import map_children
 from ..names import RESERVED_CLASSES, class_name
+from .definitions import referenced, used_by
 from .schema import in_order
 from .source_tools import Definition, mapping_of, text_of
 from .upgrade import Schema
@@ -15,99 +15,93 @@ from .upgrade import Schema
 Entries = dict[str, dict[str, Any]]
 
 _SIDES = ("parameters", "returns")
-_OF_THE_USE = ("description", "default", "examples", "deprecated")
+_PER_USE = ("description", "default", "examples", "deprecated")
 _MERGE_ROUNDS = 64
-_LEAST = {"properties": 2, "enum": 4}  # anything smaller reads better in place
+_SMALLEST_NAMED = {"properties": 2, "enum": 4}  # anything smaller reads better in place
 
 
-def referenced(schema: Any) -> Iterator[Definition]:
-    if isinstance(schema, dict):
-        yield from (node["$ref"] for node in walk(schema) if "$ref" in node)
-
-
-def used_by(schemas: Iterable[Any]) -> list[Definition]:
-    starts = (found for schema in schemas for found in referenced(schema))
-    return reachable(starts, lambda definition: referenced(definition.schema))
-
-
-def laid_out(entries: Entries) -> tuple[Schema, Entries]:
-    """(`$defs`, the tools), as plain data whose references are text."""
+def with_shared_types(entries: Entries) -> tuple[Schema, Entries]:
+    """The `$defs` and the tools as plain data: each `$ref` becomes "#/$defs/Name"."""
     roots = [
         entry[side] for entry in entries.values() for side in _SIDES if side in entry
     ]
-    twins = _merged(used_by(roots))
-    lifter = _Lifter(twins)
-    for definition in dict.fromkeys(twins.values()):
-        lifter.count(definition.schema, definition.name, definition.name, whole=True)
+    canonical = _canonical(used_by(roots))
+    namer = _TypeNamer(canonical)
+    for definition in dict.fromkeys(canonical.values()):
+        namer.count(definition.schema, definition.name, definition.name, is_root=True)
     for tool, entry in entries.items():
-        lifter.count(entry.get("parameters"), f"{tool} input", tool, whole=True)
-        lifter.count(entry.get("returns"), _result_name(tool, entry), tool)
+        namer.count(entry.get("parameters"), f"{tool} input", tool, is_root=True)
+        namer.count(entry.get("returns"), _result_name(tool, entry), tool)
     tools = {
         tool: {
-            key: lifter.written(value, key == "parameters") if key in _SIDES else value
+            key: namer.rewrite(value, key == "parameters") if key in _SIDES else value
             for key, value in entry.items()
         }
         for tool, entry in entries.items()
     }
-    return lifter.definitions(), tools
+    return namer.definitions(), tools
 
 
 def _result_name(tool: str, entry: dict[str, Any]) -> str:
-    """An envelope that many tools return is named for its payload, which comes last."""
+    """A name for a tool's result: `{links, droplet: Droplet}` is "Droplet response"."""
     fields = list(mapping_of(entry.get("returns"), "properties").values())
     if fields and isinstance(fields[-1], dict) and "$ref" in fields[-1]:
         return f"{fields[-1]['$ref'].name} response"
     return f"{tool} response"
 
 
-def _text(schema: Any, label: Callable[[Definition], Any]) -> str:
+def _fingerprint(schema: Any, label: Callable[[Definition], Any]) -> str:
     return json.dumps(schema, default=label)
 
 
-def _merged(definitions: list[Definition]) -> dict[Definition, Definition]:
-    """Each definition -> the first of its name that means the same.
+def _canonical(definitions: list[Definition]) -> dict[Definition, Definition]:
+    """Maps each definition to the first one that has its name and its meaning.
 
     Definitions can be recursive, so they start out equal and are told apart in rounds.
     """
     below = {d: list(referenced(d.schema)) for d in definitions}
     keys: dict[Definition, Any] = {
-        d: (d.name, _text(d.schema, lambda _: 0)) for d in definitions
+        d: (d.name, _fingerprint(d.schema, lambda _: 0)) for d in definitions
     }
     groups = -1
     for _ in range(_MERGE_ROUNDS):
         first: dict[Any, Definition] = {}
-        twins = {d: first.setdefault(keys[d], d) for d in definitions}
+        canonical = {d: first.setdefault(keys[d], d) for d in definitions}
         if len(first) == groups:
-            return twins
+            return canonical
         groups = len(first)
-        keys = {d: (twins[d], *(twins[b] for b in below[d])) for d in definitions}
+        keys = {
+            d: (canonical[d], *(canonical[b] for b in below[d])) for d in definitions
+        }
     return {d: d for d in definitions}
 
 
-class _Lifter:
-    """Counts the types that are worth a name, then writes schemas with them lifted."""
+class _TypeNamer:
+    """Call `count` on every schema; `rewrite` then turns each repeated type into a `$ref`."""
 
-    def __init__(self, twins: dict[Definition, Definition]) -> None:
-        self._twins = twins
+    def __init__(self, canonical: dict[Definition, Definition]) -> None:
+        self._canonical = canonical
         self._uses: dict[str, list[Schema]] = {}
-        self._lifted: dict[str, Definition] = {}
+        self._repeated: dict[str, Definition] = {}
         self._hints: dict[str, tuple[str, str]] = {}
         self._names: dict[Definition, str] = {}
         self._taken: Counter[str] = Counter(map(str.casefold, RESERVED_CLASSES))
         self._wanted: list[Definition] = []
-        self._declared = {self._key(d.schema): d for d in reversed(twins.values())}
+        self._declared = {self._key(d.schema): d for d in reversed(canonical.values())}
         # Those whose names need no change choose first, and so keep them.
-        for twin in sorted(twins.values(), key=lambda d: class_name(d.name) != d.name):
-            self._reference(twin)
+        for definition in sorted(
+            canonical.values(), key=lambda d: class_name(d.name) != d.name
+        ):
+            self._reference(definition)
 
     def _key(self, schema: Any) -> str:
-        return _text(schema, lambda definition: id(self._twins[definition]))
+        return _fingerprint(schema, lambda definition: id(self._canonical[definition]))
 
-    def count(self, node: Any, hint: str, owner: str, whole: bool = False) -> None:
+    def count(self, node: Any, hint: str, owner: str, is_root: bool = False) -> None:
         if not isinstance(node, dict):
             return
-        if not whole and _is_worth_a_name(node):
-            key = self._key(_core(node))
+        if not is_root and _is_worth_a_name(node):
+            key = self._key(_without_annotations(node))
             if key in self._declared or self._key(node) in self._declared:
                 return
             self._hints.setdefault(key, (text_of(node, "title") or hint, owner))
@@ -120,31 +114,29 @@ class _Lifter:
             node, lambda child: self.count(child, names.get(id(child), hint), owner)
         )
 
-    def written(self, node: Any, whole: bool = False) -> Any:
+    def rewrite(self, node: Any, is_root: bool = False) -> Any:
         if not isinstance(node, dict):
             return node
-        if not whole and _is_worth_a_name(node) and (shared := self._shared(node)):
+        if not is_root and _is_worth_a_name(node) and (shared := self._shared(node)):
             own = {k: v for k, v in node.items() if k not in shared.schema}
             return {"$ref": self._reference(shared), **own}
-        schema: Schema = map_children(node, self.written)
+        schema: Schema = map_children(node, self.rewrite)
         if "$ref" in schema:
-            return {**schema, "$ref": self._reference(self._twins[schema["$ref"]])}
+            return {**schema, "$ref": self._reference(self._canonical[schema["$ref"]])}
         return schema
 
     def _shared(self, node: Schema) -> Definition | None:
-        key = self._key(_core(node))
+        key = self._key(_without_annotations(node))
         if declared := self._declared.get(self._key(node)) or self._declared.get(key):
             return declared
         uses = self._uses.get(key, [])
-        if len(uses) > 1 and key not in self._lifted:
-            body = _core(node)
-            if (
-                len({use.get("description") for use in uses}) == 1
-                and "description" in node
-            ):
+        if len(uses) > 1 and key not in self._repeated:
+            body = _without_annotations(node)
+            descriptions = {use.get("description") for use in uses}
+            if len(descriptions) == 1 and "description" in node:
                 body = in_order({**body, "description": node["description"]})
-            self._lifted[key] = Definition(*self._hints[key], body)
-        return self._lifted.get(key)
+            self._repeated[key] = Definition(*self._hints[key], body)
+        return self._repeated.get(key)
 
     def _reference(self, definition: Definition) -> str:
         if definition not in self._names:
@@ -162,17 +154,17 @@ class _Lifter:
         return f"#/$defs/{self._names[definition]}"
 
     def definitions(self) -> Schema:
-        # Writing one can lift another, so the list grows as it is read.
-        found = {
-            self._names[d]: self.written(d.schema, whole=True) for d in self._wanted
-        }
-        return dict(sorted(found.items()))
+        # Rewriting one can name another, so the list grows as it is read.
+        named = {self._names[d]: self.rewrite(d.schema, True) for d in self._wanted}
+        return dict(sorted(named.items()))
 
 
 def _is_worth_a_name(node: Schema) -> bool:
-    large = any(len(node.get(key, ())) >= least for key, least in _LEAST.items())
+    large = any(
+        len(node.get(key, ())) >= least for key, least in _SMALLEST_NAMED.items()
+    )
     return large and ("type" in node or "enum" in node)
 
 
-def _core(node: Schema) -> Schema:
-    return {key: value for key, value in node.items() if key not in _OF_THE_USE}
+def _without_annotations(node: Schema) -> Schema:
+    return {key: value for key, value in node.items() if key not in _PER_USE}

@@ -12,50 +12,50 @@ from pydantic import BaseModel
 from pydantic.json_schema import PydanticJsonSchemaWarning
 from typing_extensions import is_typeddict
 
-from ..diagnostics import Diagnostic, Failure, Mark
+from ...diagnostics import Diagnostic, Failure, Mark
+from ..loading import load
+from ..source_tools import Place, SourceTool, SourceTools
+from ..tool_json import tool_from_memory
 from . import frameworks, signatures
 from .frameworks import Declared
-from .loading import load
-from .source_tools import Place, SourceTool, SourceTools
-from .tool_json import tool_from_memory
 
 _KINDS = (
     "name a function, a pydantic model, a tool, an agent, a server, or a list of them"
 )
 
 
-def harvest(source: str) -> SourceTools:
+def read_tools(source: str) -> SourceTools:
     """`source` is MODULE:NAME."""
     module, value = load(source)
     neighbours = list(vars(module).values())  # among them agents and servers
     try:
-        found = {id(item): item for item in _flattened(value, neighbours, set())}
+        items = {id(item): item for item in _tools_in(value, neighbours, set())}
     except Exception as error:  # a toolkit or a server runs the user's code
         message = f"cannot list its tools: {error!r}"
         fix = "name the tools themselves"
         raise Failure(
             Diagnostic("import-bad-source", message, Mark(source), fix)
         ) from error
-    with warnings.catch_warnings(record=True) as heard:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", PydanticJsonSchemaWarning)
-        tools = tuple(_tool(item, source) for item in found.values())
+        tools = tuple(_tool(item, source) for item in items.values())
     place = Place(Mark(source), [])
-    for warning in heard:  # such as a default that is not JSON
+    for warning in caught:  # such as a default that is not JSON
         place.say("import-incomplete", str(warning.message))
     return SourceTools(
         tools, tuple(place.notes), name=module.__name__.rpartition(".")[2]
     )
 
 
-def _flattened(value: Any, neighbours: list[Any], seen: set[int]) -> Iterator[Any]:
+def _tools_in(value: Any, neighbours: list[Any], seen: set[int]) -> Iterator[Any]:
     held = frameworks.members(value)
     if isinstance(value, list | tuple | dict):
         held = list(value.values() if isinstance(value, dict) else value)
     if held is not None:
         if id(value) not in seen:
             for item in held:
-                yield from _flattened(item, neighbours, seen | {id(value)})
+                yield from _tools_in(item, neighbours, seen | {id(value)})
     elif inspect.isfunction(value):
         around = [*neighbours, *value.__globals__.values()]
         yield next(frameworks.registered(value, around), None) or _standalone(value)
@@ -84,11 +84,13 @@ def _tool(value: Any, source: str) -> SourceTool:
                 definition["outputSchema"] = signatures.result_schema(function, place)
         signatures.warn_of_validators(types, place)
         for key in definition.keys() & {"inputSchema", "outputSchema"}:
-            definition[key] = signatures.without_made_up_titles(definition[key])
+            definition[key] = signatures.without_default_titles(definition[key])
     except Exception as error:  # the user's types run the user's code
         reason = str(error).partition("\n")[0].partition(". Set `")[0]
         fix = (
-            _KINDS if isinstance(error, _NoTool) else "give it types that JSON can hold"
+            _KINDS
+            if isinstance(error, _NotATool)
+            else "give it types that JSON can hold"
         )
         place.say("import-bad-tool", reason or type(error).__name__, fix)
         name = getattr(value, "__name__", None) or getattr(value, "name", "")
@@ -98,7 +100,7 @@ def _tool(value: Any, source: str) -> SourceTool:
     return dataclasses.replace(tool, entry=entry, notes=(*place.notes, *tool.notes))
 
 
-class _NoTool(TypeError):
+class _NotATool(TypeError):
     pass
 
 
@@ -107,7 +109,7 @@ def _declared(value: Any, place: Place) -> Declared:
         return read(value, place)
     if inspect.isroutine(value):
         if value.__name__ == "<lambda>":
-            raise _NoTool("a lambda has no name and no types")
+            raise _NotATool("a lambda has no name and no types")
         return Declared(signatures.from_function(value, place), {})
     if isinstance(value, type) and (
         issubclass(value, BaseModel)
@@ -117,7 +119,7 @@ def _declared(value: Any, place: Place) -> Declared:
         return Declared(signatures.from_model(value), {}, value)
     kind = type(value).__name__
     what = "a plain class" if isinstance(value, type) else f"a value of type {kind}"
-    raise _NoTool(f"{what} has no schema to read")
+    raise _NotATool(f"{what} has no schema to read")
 
 
 def _mark(value: Any, source: str) -> Mark:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, get_args, get_origin
 import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 
-from ..jsonschema.keywords import map_children
-from .source_tools import Place, shown
-from .upgrade import Schema
+from ...jsonschema.keywords import map_children
+from ..source_tools import Place, shown
+from ..upgrade import Schema
 
 Function = Callable[..., Any]
 
@@ -106,13 +106,13 @@ def result_schema(function: Function, place: Place) -> Schema | None:
 
 
 def warn_of_validators(types: list[Any], place: Place) -> None:
-    found: dict[str, None] = {}
+    names: dict[str, None] = {}
     for annotation in types:
         try:
-            found |= dict.fromkeys(_validators(TypeAdapter(annotation).core_schema))
+            names |= dict.fromkeys(_validators(TypeAdapter(annotation).core_schema))
         except PydanticUserError:
             continue  # it has no schema, so it is injected and no argument
-    for name in found:
+    for name in names:
         warn_of_validator(name, place)
 
 
@@ -144,17 +144,19 @@ def _validators(node: Any) -> Iterator[str]:
             yield from _validators(item)
 
 
-def without_made_up_titles(schema: Any, name: str | None = None) -> Any:
+def without_default_titles(schema: Any, name: str | None = None) -> Any:
     """pydantic titles every model and field after its name, which tells a model nothing."""
     if not isinstance(schema, dict):
         return schema
     named = {**schema.get("$defs", {}), **schema.get("properties", {})}
     names = {id(child): key for key, child in named.items()}
     bare = map_children(
-        schema, lambda c: without_made_up_titles(c, names.get(id(c), ""))
+        schema, lambda c: without_default_titles(c, names.get(id(c), ""))
     )
-    made_up = name is None or bare.get("title") in (
+    is_default = name is None or bare.get("title") in (
         name,
         name.replace("_", " ").title().strip(),
     )
-    return {key: value for key, value in bare.items() if key != "title" or not made_up}
+    return {
+        key: value for key, value in bare.items() if key != "title" or not is_default
+    }

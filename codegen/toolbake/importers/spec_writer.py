@@ -1,0 +1,134 @@
+"""Writes a source's tools as a spec that compiles, and reports what was left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ..diagnostics import Diagnostic, has_errors
+from .definitions import used_by
+from .shared_types import with_shared_types
+from .source_tools import Place, SourceTool, SourceTools, shown
+from .yaml_text import yaml_text
+
+Check = Callable[[str], Sequence[Diagnostic]]
+"""The compiler's verdict on the text of a spec."""
+
+_OPTIONAL = ("examples", "returns")  # a tool still works without these
+
+
+@dataclass(frozen=True)
+class Spec:
+    text: str
+    tools: tuple[str, ...]
+    left_out: int
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def write_spec(source: SourceTools, editor_schema: str, check: Check) -> Spec:
+    """`editor_schema` is the path from the spec to `spec.schema.json`."""
+
+    def text(tools: Iterable[SourceTool]) -> str:
+        definitions, entries = with_shared_types({t.name: t.entry for t in tools})
+        parts = {"description": source.description, "$defs": definitions}
+        body = {key: value for key, value in parts.items() if value}
+        header = f"# yaml-language-server: $schema={editor_schema}\n"
+        return header + yaml_text({**body, "tools": entries})
+
+    notes = list(source.notes)
+    readable: dict[str, SourceTool] = {}
+    for tool in source.tools:
+        if tool.name in readable:
+            fix = "give each tool its own name"
+            problem = Diagnostic("import-bad-tool", "its name is taken", tool.mark, fix)
+            notes.append(_left_out(tool, problem))
+        elif kept := _without_unreadable_parts(tool, notes):
+            readable[tool.name] = kept
+    tools, written = _compilable(list(readable.values()), text, check, notes)
+    names = tuple(tool.name for tool in tools)
+    return Spec(written, names, len(source.tools) - len(tools), _summarised(notes))
+
+
+def _without_unreadable_parts(
+    tool: SourceTool, notes: list[Diagnostic]
+) -> SourceTool | None:
+    for side, own in ("parameters", tool.notes), ("returns", tool.result_notes):
+        below = used_by([tool.entry.get(side)])
+        of_side = [*own, *(note for definition in below for note in definition.notes)]
+        errors = [note for note in of_side if note.severity == "error"]
+        if errors and side == "parameters":
+            notes += [_left_out(tool, error) for error in errors]
+            return None
+        if errors:
+            tool = _without(tool, side, errors[0], notes)
+        else:
+            notes += of_side
+    return tool
+
+
+def _compilable(
+    tools: list[SourceTool],
+    text: Callable[[Iterable[SourceTool]], str],
+    check: Check,
+    notes: list[Diagnostic],
+) -> tuple[list[SourceTool], str]:
+    """The tools that compile together, and their spec."""
+
+    def errors(chosen: list[SourceTool]) -> list[Diagnostic]:
+        return [each for each in check(text(chosen)) if each.severity == "error"]
+
+    def without_faults(chosen: list[SourceTool]) -> list[SourceTool]:
+        # A fault in a shared type names no tool, so the culprits are found by halving.
+        if not chosen or not (faults := errors(chosen)):
+            return chosen
+        if len(chosen) > 1:
+            half = len(chosen) // 2
+            return without_faults(chosen[:half]) + without_faults(chosen[half:])
+        tool = chosen[0]
+        bare = {k: v for k, v in tool.entry.items() if k not in _OPTIONAL}
+        if faults := errors([replace(tool, entry=bare)]):
+            notes.extend(_left_out(tool, f._replace(mark=tool.mark)) for f in faults)
+            return []
+        for key in (key for key in _OPTIONAL if key in tool.entry):
+            if faults := errors([replace(tool, entry={**bare, key: tool.entry[key]})]):
+                tool = _without(tool, key, faults[0]._replace(mark=tool.mark), notes)
+        return [tool]
+
+    if not tools:
+        return [], ""
+    written = text(tools)
+    if not has_errors(check(written)):
+        return tools, written
+    tools = without_faults(tools)
+    while tools and (faults := errors(tools)):  # each is sound, but together they clash
+        named = [t for t in tools if faults[0].tool.partition(".")[2] == t.name]
+        for tool in named or tools:
+            notes.append(_left_out(tool, faults[0]._replace(mark=tool.mark)))
+        tools = [tool for tool in tools if named and tool is not named[0]]
+    return tools, text(tools)
+
+
+def _left_out(tool: SourceTool, error: Diagnostic) -> Diagnostic:
+    name = f"tool {shown(tool.name)}" if tool.name else "a tool"
+    return error._replace(message=f"left out {name}: {error.message}", tool="")
+
+
+def _without(
+    tool: SourceTool, key: str, error: Diagnostic, notes: list[Diagnostic]
+) -> SourceTool:
+    message = f'left out "{key}" of tool {shown(tool.name)}: {error.message}'
+    Place(error.mark or tool.mark, notes).say("import-incomplete", message, error.fix)
+    return replace(tool, entry={k: v for k, v in tool.entry.items() if k != key})
+
+
+def _summarised(notes: list[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Each message once, at its first place and with a count. Errors are listed last."""
+    distinct = list({id(note): note for note in notes}.values())
+    counts = Counter(note.message for note in distinct)
+    first = {note.message: note for note in reversed(distinct)}
+    for message, count in counts.items():
+        if count > 1:
+            first[message] = first[message]._replace(
+                message=f"{message} ({count} places)"
+            )
+    rank = ("note", "warning", "error").index
+    return tuple(sorted(map(first.__getitem__, counts), key=lambda n: rank(n.severity)))
