@@ -8,7 +8,7 @@ import os
 import pytest
 
 from tests.support import laws
-from tests.support.drawing import Drawer, drawn_tools
+from tests.support.random_schemas import Drawer, drawn_tools
 
 FIRST, LAST = map(int, os.environ.get("TOOLBAKE_SEEDS", "1-3").split("-"))
 

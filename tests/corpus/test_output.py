@@ -16,11 +16,11 @@ pytestmark = pytest.mark.shared
 def entries(corpus, target):
     files = sorted((corpus.root / "generated/schemas" / target).iterdir())
     listed = [entry for path in files for entry in json.loads(path.read_bytes())]
-    found = [
+    flat = [
         one for entry in listed for one in entry.get("functionDeclarations", [entry])
     ]
-    assert len(found) > 1300
-    return found
+    assert len(flat) > 1300
+    return flat
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,8 @@ def test_the_code_passes(corpus, command):
 
 
 def test_plain_schemas_are_no_larger_than_their_sources(corpus, shared):
-    found = sizes(corpus.root, shared / "corpus/tools")
-    assert 0 < max(found["openai"], found["anthropic"]) <= found["sources"]
+    measured = sizes(corpus.root, shared / "corpus/tools")
+    assert 0 < max(measured["openai"], measured["anthropic"]) <= measured["sources"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import laws
-from tests.support.drawing import drawn_tools
+from tests.support.random_schemas import drawn_tools
 
 pytestmark = pytest.mark.shared
 

@@ -75,5 +75,5 @@ def _ordered(schema: Any) -> Any:
     """Keywords in one order on both sides, so that only real changes show."""
     if not isinstance(schema, dict):
         return schema
-    found = map_children(schema, _ordered)
-    return dict(sorted(found.items(), key=lambda pair: (pair[0] != "type", pair[0])))
+    ordered = map_children(schema, _ordered)
+    return dict(sorted(ordered.items(), key=lambda pair: (pair[0] != "type", pair[0])))

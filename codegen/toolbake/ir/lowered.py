@@ -1,4 +1,4 @@
-"""What lowering hands to emitting: targets, and each tool as a target takes it."""
+"""The result of lowering, which the back ends read: targets, and each tool as a target takes it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,12 +21,14 @@ _RE_ENCODED = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    """All that generated code knows of a target."""
+    """What the generated code knows about a target."""
 
     name: str
     wire: str
     envelope: str
     """The shape of one entry of the request's `tools`."""
+    group: str | None
+    """The key under which all entries are grouped, as in `[{"functionDeclarations": [...]}]`."""
     limits: Mapping[str, int]
     search_tool: Mapping[str, Any] | None
     base_url: str | None
@@ -51,10 +53,10 @@ class LoweredTool:
     schema: dict[str, Any]
     changes: tuple[Change, ...] = ()
     plan: dict[str, Any] | None = None
-    """The way back: see `runtime.decode`."""
+    """How the runtime decodes a call; None if nothing is re-encoded."""
     strict: bool = False
     cost: Mapping[str, int] = field(default_factory=dict)
-    """What it takes of each limit on a whole request."""
+    """How much it uses of each limit on a whole request."""
     output: dict[str, Any] | None = None
     """The schema of its result, where the target takes one."""
     refusals: tuple[str, ...] = ()
@@ -62,7 +64,7 @@ class LoweredTool:
 
     @property
     def status(self) -> Status:
-        """ "local" if the provider was told of some constraint only in words."""
+        """`local` means that some constraint is given only in words, and so checked only by us."""
         ids = {change.id for change in self.changes}
         return (
             "local" if ids & _LOCAL else "re-encoded" if ids & _RE_ENCODED else "exact"

@@ -1,5 +1,5 @@
-"""From the IR to the schema that one dialect takes, and to the way back.
+"""Lowering: turns a tool's IR into the schema that one provider accepts, and a plan to decode calls.
 
-`dialects` and `targets` are the data. `passes` name no provider; `tool` runs them, `printer`
-prints the result and `check` holds it against the dialect.
+`dialects` and `targets` hold the facts about providers. `tool` runs the `passes`, `printer` writes
+JSON Schema, and `dialect_check` verifies it.
 """

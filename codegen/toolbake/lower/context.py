@@ -1,4 +1,4 @@
-"""What the passes share while one tool is lowered: the dialect, a record of changes, and words."""
+"""What the passes share while one tool is lowered: the dialect, a log of changes, and prose."""
 
 from collections import Counter
 from functools import cached_property
@@ -9,9 +9,9 @@ from ..ir.lowered import Change
 from ..ir.queries import all_references
 from .dialect import ANY_SCHEMA, Dialect
 from .printer import Printer
-from .schema_prose import Sketcher
+from .schema_prose import ProseWriter
 
-_AS_SPEC = Printer(ANY_SCHEMA, pointer=str)
+_PRINTER = Printer(ANY_SCHEMA, pointer=str)
 
 
 class Context:
@@ -24,21 +24,21 @@ class Context:
         self.changes.append(Change(id, node.info.where, message, node.info.mark))
 
     def schema(self, node: Type) -> dict[str, Any]:
-        """A type that is not re-encoded, as JSON Schema for `sketcher`."""
-        return _AS_SPEC.schema(node)
+        """A type in the spec's form, as the JSON Schema that `writer` reads."""
+        return _PRINTER.schema(node)
 
-    def sketch(self, node: Type) -> str:
-        return self.sketcher.sketch(self.schema(node))
+    def prose(self, node: Type) -> str:
+        return self.writer.prose(self.schema(node))
 
     @cached_property
-    def sketcher(self) -> Sketcher:
+    def writer(self) -> ProseWriter:
         defs = self.original.defs
         uses = Counter(
             name
             for node in (self.original.root, *defs.values())
             for name in all_references(node)
         )
-        return Sketcher(lambda name: self.schema(defs[name]), uses)
+        return ProseWriter(lambda name: self.schema(defs[name]), uses)
 
     def glossary(self) -> str:
-        return self.sketcher.glossary() if "sketcher" in vars(self) else ""
+        return self.writer.glossary() if "writer" in vars(self) else ""

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal
 
-from ..ir import Shape
 from ..ir.queries import KINDS
 from ..jsonschema.keywords import KEYWORDS, words
 from ..runtime.arguments.formats import SINK_FORMATS
 
-if TYPE_CHECKING:
-    from .context import Context
-
-Pass: TypeAlias = Callable[[Shape, "Context"], Shape]
-
 EVERY_KEYWORD = KEYWORDS - words("$anchor $schema $comment errorMessage")
-# Without these, nothing can be said.
+# No tool can be described without these, so config cannot drop them.
 ESSENTIAL_KEYWORDS = words("type description properties required items")
 
 LOOKAROUND = r"\(\?<?[=!]"
@@ -37,16 +31,14 @@ class Dialect:
 
     name: str
     sources: tuple[tuple[str, str], ...]
-    """Each link with the date of the state that it was read in."""
+    """Links to the evidence, each with the date of the version that was read."""
     keywords: frozenset[str] = EVERY_KEYWORD
     """The allow-list. Any other keyword is restated or put in words."""
     not_at_root: frozenset[str] = words(
         "$ref anyOf oneOf allOf enum const not if then else"
     )
-    passes: tuple[Pass, ...] = ()
-    """Re-encodings, run after the passes that every dialect has."""
     as_written: bool = False
-    """Send the spec's own schema if it meets this record."""
+    """Send the spec's own schema, with no pass run, if the provider would accept it."""
 
     tool_name: str = r"(?s).+"
     key_name: str = r"(?s).*"
@@ -65,16 +57,17 @@ class Dialect:
 
     type_lists: bool = True
     bare_unions: bool = False
-    """Nothing may stand beside `anyOf`."""
+    """No other keyword is allowed beside `anyOf`."""
     bare_references: bool = False
+    """No other keyword is allowed beside `$ref`."""
     inlines: bool = False
     """Its models read references badly: write them out, within the size budget."""
     recursion: Literal["any", "optional", "none"] = "any"
     inline_depth: int = 24
-    """Below this many objects and arrays a reference stays one, or is cut."""
+    """References nested in more objects and arrays than this are not written out."""
 
     typed: bool = False
-    """Every value needs a type, and every object its keys."""
+    """Every value needs a type and every object its keys: maps and free-form values are re-encoded."""
     needs_items: bool = False
     needs_properties: bool = False
     """Every object has a `properties` key."""
@@ -86,11 +79,12 @@ class Dialect:
     closes_objects: bool = False
     """Every object has `additionalProperties: false`."""
     all_required: bool = False
+    """Every property is required, so leaving one out is re-encoded."""
 
     schema_limits: Mapping[str, int] = field(default_factory=dict)
-    """On one schema, by the measures of `check.sizes`."""
+    """Limits on one schema, named as in `dialect_check.schema_sizes`."""
     request_limits: Mapping[str, int] = field(default_factory=dict)
-    """On a whole request, by the measures of `check.cost`, and "tools"."""
+    """Limits on a whole request: "tools", and those of `dialect_check.request_cost`."""
     plain: Dialect | None = None
     """Set on a strict mode: the dialect of a tool that cannot be strict."""
 
@@ -101,7 +95,7 @@ class Dialect:
         return replace(self, keywords=self.keywords - dropped, plain=plain)
 
     def takes(self, keyword: str, value: Any, root: bool = False) -> bool:
-        """Whether a keyword that holds no subschema may stand with this value."""
+        """Whether the provider accepts this keyword with this value. Subschemas are not checked."""
         if keyword not in self.keywords or (root and keyword in self.not_at_root):
             return False
         if keyword == "format":

@@ -13,8 +13,6 @@ from .dialect import (
     WORD_BOUNDARY,
     Dialect,
 )
-from .passes.absence import null_for_absent
-from .passes.free_form import free_form_as_text, maps_as_pairs
 
 _CORE = words("type description properties required items enum anyOf")
 _REFERENCES = words("$ref $defs")
@@ -54,7 +52,6 @@ OPENAI_STRICT = Dialect(
     ),
     keywords=(_CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
     | words("additionalProperties const pattern format multipleOf title"),
-    passes=(free_form_as_text, maps_as_pairs, null_for_absent),
     formats=_STRICT_FORMATS,
     refused_regex=(LOOKAROUND, BACKREFERENCE),
     python_regex=True,
@@ -99,7 +96,6 @@ ANTHROPIC_STRICT = Dialect(
     # No references: the limits on a request count what is behind them.
     keywords=_CORE
     | words("additionalProperties const pattern format minItems default title"),
-    passes=(free_form_as_text, maps_as_pairs),
     key_name=_CLAUDE_KEY,
     formats=_STRICT_FORMATS | {"uri"},
     refused_regex=(
@@ -150,7 +146,6 @@ GEMINI_OPENAPI = Dialect(
     ),
     keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE | _KEY_COUNTS)
     | words("format title nullable pattern default"),
-    passes=(free_form_as_text, maps_as_pairs),
     tool_name=_GEMINI_TOOL,
     key_name=r"[a-zA-Z_][a-zA-Z0-9_]{0,63}",
     formats=words("date-time"),

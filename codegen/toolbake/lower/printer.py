@@ -1,4 +1,4 @@
-"""Prints types as JSON Schema, in a dialect's spelling. What may be said is settled before."""
+"""Prints a lowered type as JSON Schema, in a dialect's spelling. It drops nothing: passes do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -51,76 +51,79 @@ class Printer:
     def schema(self, node: Type) -> dict[str, Any]:
         match node:
             case Anything():
-                found: dict[str, Any] = {}
+                schema: dict[str, Any] = {}
             case Nothing():
-                found = {"not": {}}
+                schema = {"not": {}}
             case Scalar(kind):
-                found = {"type": kind}
+                schema = {"type": kind}
             case Text():
-                found = {"type": "string"}
+                schema = {"type": "string"}
             case Enum(values):
-                found = self._enum(values)
+                schema = self._enum(values)
             case Array():
-                found = self._array(node)
+                schema = self._array(node)
             case Pairs(value):
                 pair = (
                     Field("key", Scalar("string"), True),
                     Field("value", value, True),
                 )
-                found = self._array(Array(Object(pair, None)))
+                schema = self._array(Array(Object(pair, None)))
             case Object():
-                found = self._object(node)
+                schema = self._object(node)
             case Union():
                 return self._union(node)
             case Ref(name):
-                found = {"$ref": self.pointer(name)}
+                schema = {"$ref": self.pointer(name)}
                 if self.dialect.bare_references and node.info != NO_INFO:
-                    found = {"anyOf": [found]}
+                    schema = {"anyOf": [schema]}
             case _:
                 assert_never(node)
-        return _with_info(found, node.info)
+        return _with_info(schema, node.info)
 
     def _enum(self, values: tuple[Any, ...]) -> dict[str, Any]:
         kinds = set(map(kind_of, values))
         kinds -= {"integer"} if "number" in kinds else set()
         # A container's type would call for `items` or `properties` too.
         typed = len(kinds) == 1 and not kinds & {"object", "array"}
-        found: dict[str, Any] = {"type": kinds.pop()} if typed else {}
+        schema: dict[str, Any] = {"type": kinds.pop()} if typed else {}
         # `enum` is understood wherever `const` is, and in more places.
         single = len(values) == 1 and "enum" not in self.dialect.keywords
         return (
-            {**found, "const": values[0]} if single else {**found, "enum": list(values)}
+            {**schema, "const": values[0]}
+            if single
+            else {**schema, "enum": list(values)}
         )
 
     def _array(self, node: Array) -> dict[str, Any]:
-        found: dict[str, Any] = {"type": "array"}
+        schema: dict[str, Any] = {"type": "array"}
         if node.prefix:
-            found["prefixItems"] = [self.schema(member) for member in node.prefix]
-        items = (
-            {} if isinstance(node.item, Nothing) else self.schema(node.item)
-        )  # maxItems ends it
-        return {**found, "items": items} if items or self.dialect.needs_items else found
+            schema["prefixItems"] = [self.schema(member) for member in node.prefix]
+        # A tuple that allows no further item has a `maxItems` that says so.
+        items = {} if isinstance(node.item, Nothing) else self.schema(node.item)
+        return (
+            {**schema, "items": items} if items or self.dialect.needs_items else schema
+        )
 
     def _object(self, node: Object) -> dict[str, Any]:
         dialect, fields, rest = self.dialect, node.fields, node.rest
         if node.rest_key is not None and rest is not None:
             others = with_notes(Pairs(rest), "Any other keys, each with its value.")
             fields, rest = (*fields, Field(node.rest_key, others, True)), None
-        found: dict[str, Any] = {"type": "object"}
+        schema: dict[str, Any] = {"type": "object"}
         if fields or dialect.needs_properties:
-            found["properties"] = {
-                field.key: self.schema(_written(field)) for field in fields
+            schema["properties"] = {
+                field.key: self.schema(_wire_type(field)) for field in fields
             }
         required = [f.key for f in fields if f.required or f.absent != "omitted"]
         if required or dialect.all_required:
-            found["required"] = required
+            schema["required"] = required
         if isinstance(rest, Nothing) or (rest is None and dialect.closes_objects):
-            found["additionalProperties"] = False
+            schema["additionalProperties"] = False
         elif rest is not None and "additionalProperties" in dialect.keywords:
             values = self.schema(rest)
             if values or fields or dialect.closed_by_default:
-                found["additionalProperties"] = values or True
-        return found
+                schema["additionalProperties"] = values or True
+        return schema
 
     def _union(self, node: Union) -> dict[str, Any]:
         dialect, info = self.dialect, node.info
@@ -138,7 +141,7 @@ class Printer:
         if len(printed) == 1:
             return printed[0]
         if "anyOf" not in dialect.keywords or (
-            dialect.type_lists and _are_simple(printed)
+            dialect.type_lists and _fit_a_type_list(printed)
         ):
             merged = {key: value for schema in printed for key, value in schema.items()}
             return _with_info({**merged, "type": [s["type"] for s in printed]}, info)
@@ -146,25 +149,25 @@ class Printer:
         return _with_info({"oneOf" if exclusive else "anyOf": printed}, info)
 
 
-def _written(field: Field) -> Type:
-    """A field's type with the null that stands for leaving it out."""
+def _wire_type(field: Field) -> Type:
+    """A field's type, widened by the value that the model writes to leave it out."""
     node = field.type
     if field.absent == "omitted":
         return node
-    told = Info(node.info.description, node.info.annotations, notes=node.info.notes)
+    docs = Info(node.info.description, node.info.annotations, notes=node.info.notes)
     node = replace(node, info=Info(limits=node.info.limits, rules=node.info.rules))
     if field.absent == "wrapped":
         wrapper = Object((Field("value", node, True),), None)
         words = 'Null to leave out; {"value": ...} to give a value, which may be null.'
-        return with_notes(Union((wrapper, _NULL), False, told), words)
+        return with_notes(Union((wrapper, _NULL), False, docs), words)
     variants = (
         node.variants if isinstance(node, Union) and node.info == NO_INFO else (node,)
     )
-    return with_notes(Union((*variants, _NULL), False, told), "Null to leave out.")
+    return with_notes(Union((*variants, _NULL), False, docs), "Null to leave out.")
 
 
-def _are_simple(printed: list[dict[str, Any]]) -> bool:
-    """Whether they can share one schema: scalars of distinct types, at most one constrained."""
+def _fit_a_type_list(printed: list[dict[str, Any]]) -> bool:
+    """Whether variants can be one schema, as in `{type: [string, "null"], maxLength: 4}`."""
     types = [schema.get("type") for schema in printed]
     scalars = {"string", "integer", "number", "boolean", "null"}
     if not all(isinstance(t, str) and t in scalars for t in types) or len(
@@ -180,18 +183,18 @@ def _are_simple(printed: list[dict[str, Any]]) -> bool:
     )
 
 
-def _with_info(found: dict[str, Any], info: Info) -> dict[str, Any]:
+def _with_info(schema: dict[str, Any], info: Info) -> dict[str, Any]:
     if text := description(info):
-        text = "\n".join(filter(None, (text, found.pop("description", ""))))
-        first = {"type": found["type"]} if "type" in found else {}
-        found = {**first, "description": text, **found}
+        text = "\n".join(filter(None, (text, schema.pop("description", ""))))
+        first = {"type": schema["type"]} if "type" in schema else {}
+        schema = {**first, "description": text, **schema}
     for extra in (
         *({key: value} for key, value in info.limits),
         *(r.schema for r in info.rules),
     ):
-        if found.keys() & extra.keys():
-            found["allOf"] = [*found.get("allOf", ()), extra]
+        if schema.keys() & extra.keys():
+            schema["allOf"] = [*schema.get("allOf", ()), extra]
         else:
-            found.update(extra)
-    found.update(info.annotations)
-    return found
+            schema.update(extra)
+    schema.update(info.annotations)
+    return schema

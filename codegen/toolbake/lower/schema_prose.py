@@ -1,6 +1,6 @@
 """A schema in a short notation that models read well: `{id: integer (at least 1), tags?: [string]}`.
 
-It is for what a dialect cannot take as keywords, and so leaves out no fact of the schema.
+It stands in for keywords that a dialect refuses, so it must keep every fact of the schema.
 """
 
 import re
@@ -13,7 +13,7 @@ from ..runtime.arguments.phrases import LIMITS, literal, only_required, phrase
 _INLINED_DEPTH = 8
 
 
-class Sketcher:
+class ProseWriter:
     """Each `$ref` is a definition's name. One that is used once is written in its place."""
 
     def __init__(
@@ -24,30 +24,34 @@ class Sketcher:
         self._depth = 0
 
     def glossary(self) -> str:
-        """The definitions that the sketches have named."""
+        """The definitions that the prose so far has referred to by name."""
         lines = [
-            f"{name} = {self.sketch(self._definition(name))}" for name in self._named
+            f"{name} = {self.prose(self._definition(name))}" for name in self._named
         ]
         return "\n".join(["Types:", *lines]) if lines else ""
 
-    def sketch(self, schema: Any) -> str:
+    def prose(self, schema: Any) -> str:
         if isinstance(schema, bool):
             return "anything" if schema else "nothing"
-        heads = list(self._heads(schema))
-        facts = [*self.clauses(schema), *remarks(schema)]
-        if not heads:
-            return "; ".join(facts) if len(facts) == 1 else _with("anything", facts)
-        return _with(" and ".join(heads), facts)
+        phrases = list(self._type_phrases(schema))
+        facts = [*self.clauses(schema), *annotation_phrases(schema)]
+        if not phrases:
+            return (
+                "; ".join(facts) if len(facts) == 1 else _with_facts("anything", facts)
+            )
+        return _with_facts(" and ".join(phrases), facts)
 
     def rule(self, schema: dict[str, Any]) -> str:
-        """A demand on a value that is already described, as a sentence."""
-        heads = [] if "patternProperties" in schema else list(self._heads(schema))
-        clauses = [*(f"must be {head}" for head in heads), *self.clauses(schema)]
+        """A rule as a sentence: `{not: {const: 0}}` gives `Must not be 0.`"""
+        phrases = (
+            [] if "patternProperties" in schema else list(self._type_phrases(schema))
+        )
+        clauses = [*(f"must be {kind}" for kind in phrases), *self.clauses(schema)]
         if "oneOf" in schema:
             clauses[0] = clauses[0].replace("must be", "must be exactly one of", 1)
         return sentence("; ".join(clauses))
 
-    def _heads(self, schema: dict[str, Any]) -> Iterator[str]:
+    def _type_phrases(self, schema: dict[str, Any]) -> Iterator[str]:
         if "$ref" in schema:
             yield self._reference(schema["$ref"])
         listed = [schema["const"]] if "const" in schema else schema.get("enum")
@@ -60,13 +64,13 @@ class Sketcher:
             yield " | ".join(shapes.get(kind) or kind for kind in types)
         for key in ("anyOf", "oneOf"):
             if key in schema:
-                yield " | ".join(map(self.sketch, schema[key]))
-        yield from map(self.sketch, schema.get("allOf", ()))
+                yield " | ".join(map(self.prose, schema[key]))
+        yield from map(self.prose, schema.get("allOf", ()))
 
     def _reference(self, name: str) -> str:
         if self._uses.get(name) == 1 and self._depth < _INLINED_DEPTH:
             self._depth += 1
-            text = self.sketch(self._definition(name))
+            text = self.prose(self._definition(name))
             self._depth -= 1
             return text
         if name not in self._named:
@@ -80,48 +84,48 @@ class Sketcher:
         members = [
             _key(name)
             + "?" * (name not in required)
-            + ("" if s is True else f": {self.sketch(s)}")
+            + ("" if s is True else f": {self.prose(s)}")
             for name, s in fields.items()
         ]
         rest = schema.get("additionalProperties")
         if rest and "patternProperties" not in schema and (fields or rest is not True):
             members.append(
-                f"any other key: {self.sketch(rest)}"
+                f"any other key: {self.prose(rest)}"
                 if fields
-                else f"any key: {self.sketch(rest)}"
+                else f"any key: {self.prose(rest)}"
             )
         return f"{{{', '.join(members)}}}" if members or rest is False else ""
 
     def _array(self, schema: dict[str, Any]) -> str:
-        members = [self.sketch(member) for member in schema.get("prefixItems", ())]
+        members = [self.prose(member) for member in schema.get("prefixItems", ())]
         ended = schema.get("maxItems", len(members) + 1) <= len(members)
         if "items" in schema and not ended:
-            members.append(f"{self.sketch(schema['items'])}, ...")
+            members.append(f"{self.prose(schema['items'])}, ...")
         return f"[{', '.join(members)}]" if members else ""
 
     def clauses(self, schema: dict[str, Any]) -> Iterator[str]:
-        sketch = self.sketch
+        prose = self.prose
         for key, value in schema.items():
             if key in LIMITS and value is not False:
                 yield phrase(key, value)
             elif key == "not" and (keys := only_required(value)):
                 yield f"must not have {' together with '.join(map(literal, keys))}"
             elif key == "not":
-                yield f"must not be {sketch(value)}"
+                yield f"must not be {prose(value)}"
             elif key == "if":
                 outcomes = (
-                    f"{w} {sketch(schema[w])}" for w in ("then", "else") if w in schema
+                    f"{w} {prose(schema[w])}" for w in ("then", "else") if w in schema
                 )
-                yield ", ".join((f"if {sketch(value)}", *outcomes))
+                yield ", ".join((f"if {prose(value)}", *outcomes))
             elif key == "contains":
                 most = (
                     f" and at most {schema['maxContains']}"
                     if "maxContains" in schema
                     else ""
                 )
-                yield f"at least {schema.get('minContains', 1)}{most} of the items must be {sketch(value)}"
+                yield f"at least {schema.get('minContains', 1)}{most} of the items must be {prose(value)}"
             elif key == "propertyNames":
-                yield f"each key is {sketch(value)}"
+                yield f"each key is {prose(value)}"
             elif key == "dependentRequired":
                 yield from (
                     f"{literal(k)} needs {' and '.join(map(literal, v))}"
@@ -130,11 +134,11 @@ class Sketcher:
                 )
             elif key == "dependentSchemas":
                 yield from (
-                    f"with {_key(k)} it must be {sketch(v)}" for k, v in value.items()
+                    f"with {_key(k)} it must be {prose(v)}" for k, v in value.items()
                 )
             elif key == "patternProperties":
                 yield from (
-                    f"a key that matches the regex {k} holds {sketch(v)}"
+                    f"a key that matches the regex {k} holds {prose(v)}"
                     for k, v in value.items()
                 )
                 if "additionalProperties" in schema:
@@ -148,10 +152,10 @@ class Sketcher:
     def _others(self, what: str, schema: Any) -> str:
         if schema is False:
             return f"no other {what}s"
-        return f"any other {what} holds {self.sketch(schema)}"
+        return f"any other {what} holds {self.prose(schema)}"
 
 
-def annotation(keyword: str, value: Any) -> str:
+def annotation_phrase(keyword: str, value: Any) -> str:
     if keyword == "default":
         return f"default: {literal(value)}"
     if keyword == "examples":
@@ -165,25 +169,19 @@ def annotation(keyword: str, value: Any) -> str:
 
 
 def sentence(text: str) -> str:
-    """A stop would read as part of a regex, so none is put after one."""
+    """Capitalised, with a full stop, except after a regex, where it would read as part of it."""
     stop = "" if not text or text[-1] in ".!?。" or "regex " in text else "."
     return text[:1].upper() + text[1:] + stop
 
 
-def remarks(schema: dict[str, Any]) -> Iterator[str]:
-    keys = (
-        "default",
-        "examples",
-        "deprecated",
-        "readOnly",
-        "writeOnly",
-        "title",
-        "description",
+def annotation_phrases(schema: dict[str, Any]) -> Iterator[str]:
+    keys = "default examples deprecated readOnly writeOnly title description".split()
+    return filter(
+        None, (annotation_phrase(key, schema[key]) for key in keys if key in schema)
     )
-    return filter(None, (annotation(key, schema[key]) for key in keys if key in schema))
 
 
-def _with(head: str, facts: list[str]) -> str:
+def _with_facts(head: str, facts: list[str]) -> str:
     return f"{head} ({'; '.join(facts)})" if facts else head
 
 

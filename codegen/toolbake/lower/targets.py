@@ -67,7 +67,7 @@ WIRES = {
     "mcp": WireSettings("mcp", tool_name=r"[A-Za-z0-9._-]{1,128}"),
 }
 # A dialect with no wire of its name is served on the Chat wire, unless it is listed here.
-_PAIRS = {
+_WIRE_AND_DIALECT = {
     "openai_strict": ("openai", "openai_strict"),
     "openai_chat": ("openai_chat", "openai"),
     "openai_chat_strict": ("openai_chat", "openai_strict"),
@@ -75,8 +75,11 @@ _PAIRS = {
     "gemini_openapi": ("gemini", "gemini_openapi"),
 }
 BUILT_IN = {
-    name: _PAIRS.get(name, (name if name in WIRES else "openai_chat", name))
-    for name in (*(n for n, dialect in DIALECTS.items() if dialect.sources), *_PAIRS)
+    name: _WIRE_AND_DIALECT.get(name, (name if name in WIRES else "openai_chat", name))
+    for name in (
+        *(n for n, dialect in DIALECTS.items() if dialect.sources),
+        *_WIRE_AND_DIALECT,
+    )
 }
 
 
@@ -91,7 +94,7 @@ class ResolvedTarget:
 
 
 def resolve_targets(settings: Iterable[TargetSetting]) -> tuple[ResolvedTarget, ...]:
-    """Raises Failure with all that is wrong."""
+    """Each target's wire and dialect. Raises Failure with every problem in the config."""
     settings = list(settings)
     problems = [
         Diagnostic("bad-config", message, setting.mark, fix)
@@ -146,6 +149,7 @@ def _target(setting: TargetSetting) -> ResolvedTarget:
         name=setting.name,
         wire=wire_name,
         envelope="gemini_openapi" if openapi else wire.envelope,
+        group="functionDeclarations" if wire.envelope == "gemini" else None,
         limits=limits,
         search_tool=wire.search_tool,
         base_url=setting.base_url or wire.base_url,

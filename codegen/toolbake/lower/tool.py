@@ -1,5 +1,6 @@
 """Lowers one tool's parameters for one dialect."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,15 @@ from ..ir.lowered import Change, LoweredTool
 from ..ir.queries import reachable_shape
 from ..ir.rewrite import nodes
 from ..runtime.arguments.formats import SINK_FORMATS
-from .as_written import needs_its_sinks, tidied, with_sinks_in_words
-from .check import cost, refusals
 from .context import Context
-from .dialect import Dialect, Pass
+from .decode_plan import decode_plan
+from .dialect import Dialect
+from .dialect_check import refusals, request_cost
+from .passes.absence import null_for_absent
 from .passes.constants import pool_constants
 from .passes.describe import describe
 from .passes.enums import loosen_enums
+from .passes.free_form import free_form_as_text, maps_as_pairs
 from .passes.impossible import drop_impossible
 from .passes.keys import rename_keys
 from .passes.references import inline_references
@@ -22,11 +25,11 @@ from .passes.root import flatten_root
 from .passes.tuples import loosen_tuples
 from .passes.unions import flatten_unions
 from .passes.variants import separate_variants
-from .plan import plan_of
+from .passthrough import depends_on_custom_formats, describe_custom_formats, tidy_schema
 from .printer import Printer, description
 
-# These do what the dialect's record calls for, and nothing where it calls for nothing.
-_LOOSENING: tuple[Pass, ...] = (
+# Each pass reads the dialect's record, and does nothing unless the dialect needs it.
+_PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
     flatten_root,
     inline_references,
     drop_impossible,
@@ -34,33 +37,35 @@ _LOOSENING: tuple[Pass, ...] = (
     pool_constants,
     loosen_enums,
     flatten_unions,
+    free_form_as_text,
+    maps_as_pairs,
+    null_for_absent,
+    rename_keys,
+    separate_variants,
 )
 
 
 def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
-    if dialect.as_written and not needs_its_sinks(tool.parameters.schema):
+    if dialect.as_written and not depends_on_custom_formats(tool.parameters.schema):
         written = _as_written(tool, dialect)
         if not written.refusals:
             return written
 
     original = shape = tool.parameters.shape
     context = Context(dialect, original)
-    for step in (*_LOOSENING, *dialect.passes, rename_keys, separate_variants):
+    for step in _PASSES:
         shape = step(shape, context)
-    plan = plan_of(shape := reachable_shape(shape.root, shape.defs), original)
+    plan = decode_plan(shape := reachable_shape(shape.root, shape.defs), original)
     shape = describe(shape, context)
     shape = reachable_shape(shape.root, shape.defs)
 
     # Some servers drop a description at the root of a schema; the tool's own is always read.
-    root, texts = shape.root, (
-        tool.description,
-        description(shape.root.info),
-        context.glossary(),
-    )
+    root = shape.root
+    texts = tool.description, description(root.info), context.glossary()
     bare = replace(root, info=Info(limits=root.info.limits, rules=root.info.rules))
     schema = Printer(dialect).document(Shape(bare, shape.defs))
     strict = dialect.plain is not None
-    spent = cost(schema) if strict and dialect.request_limits else {}
+    spent = request_cost(schema) if strict and dialect.request_limits else {}
     return LoweredTool(
         name=tool.name,
         description="\n".join(dict.fromkeys(filter(None, texts))),
@@ -74,29 +79,24 @@ def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
 
 
 def _as_written(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
-    schema = tidied(tool.parameters.schema, dialect.needs_properties)
+    schema = tidy_schema(tool.parameters.schema, dialect.needs_properties)
     schema.pop("title", None)  # the tool's name is its title
     schema.setdefault("properties", {})
     changes = []
-    if with_sinks_in_words(schema):
+    if describe_custom_formats(schema):
         changes = [
-            Change(
-                "constraint-moved",
-                node.info.where,
-                SINK_FORMATS[name].words,
-                node.info.mark,
-            )
-            for node in nodes(tool.parameters.shape)
-            for keyword, name in node.info.limits
+            Change("constraint-moved", info.where, SINK_FORMATS[name].words, info.mark)
+            for info in (node.info for node in nodes(tool.parameters.shape))
+            for keyword, name in info.limits
             if keyword == "format" and name in SINK_FORMATS
         ] or [Change("constraint-moved", "", "the format of some keys", tool.mark)]
-    found = tuple(refusals(schema, dialect))
+    refused = tuple(refusals(schema, dialect))
     return LoweredTool(
-        tool.name, tool.description, schema, tuple(changes), refusals=found
+        tool.name, tool.description, schema, tuple(changes), refusals=refused
     )
 
 
 def output_schema(returns: Part) -> dict[str, Any]:
-    schema: dict[str, Any] = tidied(returns.schema)
-    with_sinks_in_words(schema)
+    schema: dict[str, Any] = tidy_schema(returns.schema)
+    describe_custom_formats(schema)
     return schema

@@ -10,20 +10,20 @@ from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Change, LoweredTool
 from ..names import distinct_name, portable_name
 from ..runtime.arguments.phrases import literal
-from .as_written import restates
 from .dialect import Dialect
+from .passthrough import repeats_name
 from .targets import ADVISED_TOOLS, ResolvedTarget
 from .tool import lower_tool, output_schema
 
 
 def contested_names(names: Iterable[str]) -> frozenset[str]:
-    """The portable spellings that more than one of these tool names comes to."""
+    """The portable names that several tools would share: "a.b" and "a_b" both give "a_b"."""
     counts = Counter(portable_name(name, "tool") for name in set(names))
     return frozenset(name for name, count in counts.items() if count > 1)
 
 
 class Lowerer:
-    """Targets that share a dialect share the work. `contested` is of the whole project."""
+    """Lowers each dialect once, however many targets use it. `contested` covers the whole project."""
 
     def __init__(self, toolset: ToolsetSpec, contested: Collection[str] = ()) -> None:
         self._toolset = toolset
@@ -67,11 +67,13 @@ class Lowerer:
         if name in self._contested:
             name = distinct_name(name, tool.name, "tool")
         change = Change("tool-renamed", "", f'called "{name}"', tool.mark)
-        lost = "" if restates(name, tool.name) else f"Stands for {literal(tool.name)}."
+        original = (
+            "" if repeats_name(name, tool.name) else f"Stands for {literal(tool.name)}."
+        )
         return replace(
             lowered,
             name=name,
-            description="\n".join(filter(None, (lowered.description, lost))),
+            description="\n".join(filter(None, (lowered.description, original))),
             changes=(change, *lowered.changes),
         )
 

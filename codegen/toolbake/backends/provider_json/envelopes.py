@@ -24,10 +24,25 @@ _HINTS = {
     "destructive": {"readOnlyHint": False, "destructiveHint": True},
 }
 
+_SCHEMA_PATHS = {
+    "chat": "function parameters",
+    "messages": "input_schema",
+    "gemini": "parametersJsonSchema",
+    "converse": "toolSpec inputSchema json",
+    "mcp": "inputSchema",
+}
+
 
 def entry(tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint) -> Entry:
-    found = _ENVELOPES[endpoint.envelope](tool, lowered)
-    return {**found, "defer_loading": True} if is_deferred(tool, endpoint) else found
+    built = _ENVELOPES[endpoint.envelope](tool, lowered)
+    return {**built, "defer_loading": True} if is_deferred(tool, endpoint) else built
+
+
+def schema_path(lowered: LoweredTool, endpoint: Endpoint) -> list[str] | None:
+    """Where an entry holds its parameters' schema; None if it has none."""
+    if endpoint.envelope == "gemini_openapi" and not lowered.schema["properties"]:
+        return None
+    return _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
 
 
 def is_deferred(tool: ToolSpec, endpoint: Endpoint) -> bool:
@@ -41,13 +56,13 @@ def is_wrapped(lowered: LoweredTool) -> bool:
 
 def request_value(entries: list[Entry], endpoint: Endpoint) -> list[Entry]:
     """The `tools` of a request that holds these entries."""
-    if endpoint.search_tool and any("defer_loading" in found for found in entries):
+    if endpoint.search_tool and any("defer_loading" in each for each in entries):
         entries = [*entries, dict(endpoint.search_tool)]
-    return [{"functionDeclarations": entries}] if endpoint.wire == "gemini" else entries
+    return [{endpoint.group: entries}] if endpoint.group else entries
 
 
-def tokens(found: Entry) -> int:
-    return estimate_tokens(json.dumps(found, ensure_ascii=False, separators=(",", ":")))
+def tokens(entry: Entry) -> int:
+    return estimate_tokens(json.dumps(entry, ensure_ascii=False, separators=(",", ":")))
 
 
 def _named(lowered: LoweredTool, must_describe: bool = False) -> Entry:
@@ -74,16 +89,16 @@ def _chat(_: ToolSpec, lowered: LoweredTool) -> Entry:
 
 
 def _messages(tool: ToolSpec, lowered: LoweredTool) -> Entry:
-    found = {**_named(lowered), "input_schema": lowered.schema, **_strict(lowered)}
+    entry = {**_named(lowered), "input_schema": lowered.schema, **_strict(lowered)}
     examples = _sayable_examples(tool, lowered) if tool.examples else []
-    return {**found, "input_examples": examples} if examples else found
+    return {**entry, "input_examples": examples} if examples else entry
 
 
 def _sayable_examples(tool: ToolSpec, lowered: LoweredTool) -> list[Any]:
-    """One that the schema refuses, as with an undeclared key, would fail the request."""
+    """The examples, encoded. One that the lowered schema refuses would fail the whole request."""
     plan = lowered.plan
-    said = (encode(plan, example) if plan else example for example in tool.examples)
-    return list(filter(compile_schema(lowered.schema).is_valid, said))
+    encoded = (encode(plan, example) if plan else example for example in tool.examples)
+    return list(filter(compile_schema(lowered.schema).is_valid, encoded))
 
 
 def _gemini(_: ToolSpec, lowered: LoweredTool) -> Entry:
@@ -97,8 +112,8 @@ def _gemini_openapi(_: ToolSpec, lowered: LoweredTool) -> Entry:
 
 
 def _upper_types(schema: dict[str, Any]) -> dict[str, Any]:
-    found = map_children(schema, _upper_types)
-    return {**found, "type": found["type"].upper()} if "type" in found else found
+    upper = map_children(schema, _upper_types)
+    return {**upper, "type": upper["type"].upper()} if "type" in upper else upper
 
 
 def _interactions(_: ToolSpec, lowered: LoweredTool) -> Entry:
@@ -111,13 +126,13 @@ def _converse(_: ToolSpec, lowered: LoweredTool) -> Entry:
 
 
 def _mcp(tool: ToolSpec, lowered: LoweredTool) -> Entry:
-    found = {**_named(lowered), **({"title": tool.title} if tool.title else {})}
-    found["inputSchema"] = lowered.schema
+    entry = {**_named(lowered), **({"title": tool.title} if tool.title else {})}
+    entry["inputSchema"] = lowered.schema
     if lowered.output is not None:
-        found["outputSchema"] = (
+        entry["outputSchema"] = (
             _wrapped(lowered.output) if is_wrapped(lowered) else lowered.output
         )
-    return {**found, "annotations": _HINTS[tool.policy.effect]}
+    return {**entry, "annotations": _HINTS[tool.policy.effect]}
 
 
 def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:

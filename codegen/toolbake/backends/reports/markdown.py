@@ -20,15 +20,17 @@ def report_text(
                 key = change.where, change.id, change.message
                 listed = changes.setdefault(key, [])
                 listed += [target] * (target not in listed)
-        tools[_text(tool.name)] = [
-            (_text(where) or "(the tool)", id, _text(message), ", ".join(names))
+        tools[_escaped(tool.name)] = [
+            (_escaped(where) or "(the tool)", id, _escaped(message), ", ".join(names))
             for (where, id, message), names in sorted(changes.items())
         ]
-    tallies = {target: tally for target, (tally, _) in targets.items()}
-    return render("report.md", name=_text(toolset.name), tallies=tallies, tools=tools)
+    tallies = {target: summary for target, (summary, _) in targets.items()}
+    return render(
+        "report.md", name=_escaped(toolset.name), tallies=tallies, tools=tools
+    )
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
     """Users' text in a table cell, with no markup of its own."""
     special = r"[\\`*<>&|~$#]|\[(?!\])|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, r"\\\g<0>", re.sub(r"[\x00-\x20\x7f]+", " ", text))

@@ -1,5 +1,5 @@
-"""Each pass takes a shape and the context, and gives a shape. None names a provider.
+"""Each pass takes a shape and the context, and returns a shape. None names a provider.
 
-A pass may loosen, restate or re-encode. It never narrows: every call that the spec allows stays
-one that a model can write.
+A pass may loosen, restate or re-encode a type, but never narrow it: the model must still be able
+to write every call that the spec allows.
 """

@@ -11,15 +11,15 @@ from ..context import Context
 def null_for_absent(shape: Shape, context: Context) -> Shape:
     """A field that may itself be null is wrapped, so that the two stay apart."""
 
-    def field(found: Field) -> Field:
-        if found.required:
-            return found
-        nullable = "null" in kinds(found.type, shape.defs)
-        return replace(found, absent="wrapped" if nullable else "null")
+    def encoded(field: Field) -> Field:
+        if field.required:
+            return field
+        nullable = "null" in kinds(field.type, shape.defs)
+        return replace(field, absent="wrapped" if nullable else "null")
 
     def change(node: Type) -> Type:
         if not isinstance(node, Object) or all(f.required for f in node.fields):
             return node
-        return replace(node, fields=tuple(map(field, node.fields)))
+        return replace(node, fields=tuple(map(encoded, node.fields)))
 
-    return rewrite(shape, change)
+    return rewrite(shape, change) if context.dialect.all_required else shape

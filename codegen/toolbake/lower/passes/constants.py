@@ -7,7 +7,7 @@ from ...ir.queries import are_disjoint, distinct
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
 from ...runtime.arguments.phrases import literal
 from ..context import Context
-from ..schema_prose import remarks
+from ..schema_prose import annotation_phrases
 
 
 def pool_constants(shape: Shape, context: Context) -> Shape:
@@ -25,7 +25,7 @@ def pool_constants(shape: Shape, context: Context) -> Shape:
         lines = [
             f"{', '.join(map(literal, enum.values))}: {words}"
             for enum in enums
-            if (words := "; ".join(remarks(context.schema(enum))))
+            if (words := "; ".join(annotation_phrases(context.schema(enum))))
         ]
         if lines:
             context.change("annotation-moved", node, "what each value means")

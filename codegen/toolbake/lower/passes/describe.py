@@ -1,4 +1,4 @@
-"""The last pass: what the dialect cannot take as a keyword is put in words, as is each encoding."""
+"""The last pass: adds to descriptions each keyword that the dialect refuses, and each re-encoding."""
 
 import re
 from dataclasses import replace
@@ -22,11 +22,11 @@ from ...ir.rewrite import map_children, nodes, with_notes
 from ...jsonschema import keywords as k
 from ...jsonschema.formats import CHECKED_FORMATS
 from ...runtime.arguments.phrases import literal, phrase
-from ..as_written import restates, tidied, with_sinks_in_words
-from ..check import fragment_refusals
 from ..context import Context
-from ..plan import is_encoded, unencoded
-from ..schema_prose import annotation, sentence
+from ..decode_plan import is_encoded, unencoded
+from ..dialect_check import fragment_refusals
+from ..passthrough import describe_custom_formats, repeats_name, tidy_schema
+from ..schema_prose import annotation_phrase, sentence
 
 _ANY_TEXT = r"[\s\S]*"
 
@@ -70,14 +70,14 @@ class _Describer:
         elif isinstance(rest, Anything) and is_bare(rest.info):
             words = "Other keys are allowed." if node.fields or root else ""
         else:
-            words = f"Each {'other ' * bool(node.fields)}key holds {self.context.sketch(unencoded(rest))}"
+            words = f"Each {'other ' * bool(node.fields)}key holds {self.context.prose(unencoded(rest))}"
         if words and not (root and isinstance(rest, Nothing) and not node.fields):
             self.context.change("constraint-moved", node, words)
             node = with_notes(node, words)
         return replace(node, rest=None)
 
     def info(self, node: Type, root: bool) -> Info:
-        info, said = node.info, []
+        info, phrases = node.info, []
         limits: dict[str, Any] = {}
         for keyword, value in info.limits:
             kept = value if keyword != "pattern" else self.pattern(value)
@@ -89,27 +89,27 @@ class _Describer:
             ):
                 limits[keyword] = kept
                 continue
-            said.append(phrase(keyword, value))
+            phrases.append(phrase(keyword, value))
             if isinstance(node, Object) and any(
                 f.absent != "omitted" for f in node.fields
             ):
-                said[-1] += ", not counting those left out with null"
+                phrases[-1] += ", not counting those left out with null"
             asserts = (
                 value in CHECKED_FORMATS
                 if keyword == "format"
                 else "content" not in keyword
             )
             self.context.change(
-                "constraint-moved" if asserts else "annotation-moved", node, said[-1]
+                "constraint-moved" if asserts else "annotation-moved", node, phrases[-1]
             )
-        said.sort(key=lambda text: "regex " in text)  # a regex ends its line
-        notes = [sentence("; ".join(said))]
+        phrases.sort(key=lambda text: "regex " in text)  # a regex ends its line
+        notes = [sentence("; ".join(phrases))]
 
         rules: list[Rule] = []
         for rule in info.rules:
             if kept_rule := self.rule(rule, root, rules):
                 rules.append(kept_rule)
-            elif words := self.context.sketcher.rule(rule.schema):
+            elif words := self.context.writer.rule(rule.schema):
                 notes.append(words)
                 self.context.change(
                     "constraint-moved", node, f'the rule "{next(iter(rule.schema))}"'
@@ -118,12 +118,12 @@ class _Describer:
         annotations = []
         for keyword, value in info.annotations:
             if keyword == "title" and (
-                root or restates(value, info.where.rpartition(".")[2])
+                root or repeats_name(value, info.where.rpartition(".")[2])
             ):
                 continue
             if not root and self.takes_annotation(node, keyword, value):
                 annotations.append((keyword, value))
-            elif words := annotation(keyword, value):
+            elif words := annotation_phrase(keyword, value):
                 notes.append(sentence(words))
                 self.context.change("annotation-moved", node, f'"{keyword}"')
         notes = [*info.notes, *filter(None, notes)]
@@ -136,7 +136,7 @@ class _Describer:
         )
 
     def pattern(self, pattern: str) -> str | None:
-        """JSON Schema's patterns search. Where one must match all, its open ends are filled."""
+        """The pattern for the dialect. Where it must match the whole string, `^a` gives `^a[\\s\\S]*`."""
         if not self.dialect.whole_match:
             return pattern
         outside = re.sub(r"\\.|\[(?:\\.|[^\]\\])*\]", "x", pattern)
@@ -151,7 +151,7 @@ class _Describer:
         )
 
     def rule(self, rule: Rule, root: bool, kept: list[Rule]) -> Rule | None:
-        """The rule as keywords. It speaks of the spec's form, so not beside any re-encoding."""
+        """The rule as keywords, or None. It describes the spec's form, so never on a re-encoded tool."""
         if self.encoded or not rule.standalone or not self.dialect.as_written:
             return None
         taken = {
@@ -164,8 +164,8 @@ class _Describer:
             root and self.dialect.not_at_root & rule.schema.keys()
         ):
             return None
-        schema = tidied(rule.schema, self.dialect.needs_properties)
-        if any("$ref" in node for node in k.walk(schema)) or with_sinks_in_words(
+        schema = tidy_schema(rule.schema, self.dialect.needs_properties)
+        if any("$ref" in node for node in k.walk(schema)) or describe_custom_formats(
             schema
         ):
             return None
@@ -229,7 +229,7 @@ class _Describer:
         if isinstance(inner, Anything) and is_bare(inner.info):
             return 'Any JSON value, as JSON text: 1, {"a":1} or "text" with its quotes.'
         quoted = "string" in kinds(inner, self.context.original.defs)
-        return f"JSON text{' (a string with its quotes)' * quoted} of: {self.context.sketch(inner)}"
+        return f"JSON text{' (a string with its quotes)' * quoted} of: {self.context.prose(inner)}"
 
 
 def _is_any(node: Type) -> bool:

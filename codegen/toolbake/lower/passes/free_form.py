@@ -7,11 +7,13 @@ from ...ir.queries import is_free_form
 from ...ir.rewrite import map_children, rewrite
 from ...names import unique
 from ..context import Context
-from .merging import demanded, told
+from .merging import constraints, documentation
 
 
 def free_form_as_text(shape: Shape, context: Context) -> Shape:
     """Any value, an object with any keys and a list of anything are each one JSON text."""
+    if not context.dialect.typed:
+        return shape
 
     def change(node: Type) -> Type:
         any_items = isinstance(node, Array) and isinstance(node.item, Anything)
@@ -26,7 +28,9 @@ def free_form_as_text(shape: Shape, context: Context) -> Shape:
             or any_items
             or (empty and context.dialect.needs_fields)
         ):
-            return Text(replace(node, info=demanded(node.info)), told(node.info))
+            return Text(
+                replace(node, info=constraints(node.info)), documentation(node.info)
+            )
         return map_children(node, change)
 
     defs = {name: change(node) for name, node in shape.defs.items()}
@@ -35,6 +39,8 @@ def free_form_as_text(shape: Shape, context: Context) -> Shape:
 
 def maps_as_pairs(shape: Shape, context: Context) -> Shape:
     """A map is a list of pairs. An object that lists keys too gets a field for the others."""
+    if not context.dialect.typed:
+        return shape
 
     def as_map(node: Type) -> Type:
         if isinstance(node, Object) and not node.fields and node.rest_key and node.rest:
@@ -49,5 +55,5 @@ def maps_as_pairs(shape: Shape, context: Context) -> Shape:
             node, rest_key=unique("other_keys", {f.name for f in node.fields})
         )
 
-    found = rewrite(shape, change)
-    return Shape(found.root, {name: as_map(node) for name, node in found.defs.items()})
+    shape = rewrite(shape, change)
+    return Shape(shape.root, {name: as_map(node) for name, node in shape.defs.items()})

@@ -1,4 +1,4 @@
-"""What no value can satisfy is taken out: few providers have a way to write it."""
+"""Removes types that no value satisfies, such as `false`: few providers can express them."""
 
 from dataclasses import replace
 
@@ -47,5 +47,5 @@ def drop_impossible(shape: Shape, context: Context) -> Shape:
         notes = (f"Never give {literal(field.name)}." for field in never)
         return with_notes(replace(node, fields=tuple(fields)), *notes)
 
-    found = rewrite(shape, change)
-    return Shape(found.root, {name: placeholder(d) for name, d in found.defs.items()})
+    shape = rewrite(shape, change)
+    return Shape(shape.root, {name: placeholder(d) for name, d in shape.defs.items()})

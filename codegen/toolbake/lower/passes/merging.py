@@ -1,4 +1,4 @@
-"""Several types as one that holds the values of each. The passes that flatten share it."""
+"""Merges several types into one that holds the values of each, for the passes that flatten."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,17 +20,17 @@ from ...ir.queries import canonical_json, distinct
 from ...ir.rewrite import merge_info, walk
 
 
-def told(info: Info) -> Info:
-    """What an Info says, without what it demands."""
+def documentation(info: Info) -> Info:
+    """The description, annotations and notes, without the constraints."""
     return replace(info, limits=(), rules=())
 
 
-def demanded(info: Info) -> Info:
+def constraints(info: Info) -> Info:
     return Info(limits=info.limits, rules=info.rules, where=info.where, mark=info.mark)
 
 
-def same(a: Type, b: Type) -> bool:
-    """Equality in which 1 is not true."""
+def same_type(a: Type, b: Type) -> bool:
+    """Equality that tells `enum: [1]` from `enum: [true]`, which Python's does not."""
     return a == b and _values(a) == _values(b)
 
 
@@ -41,14 +41,16 @@ def _values(node: Type) -> list[str]:
 
 
 def any_of(types: Sequence[Type]) -> Type:
-    """Their union: what repeats comes once, and enums are pooled.
+    """Their union, with duplicates removed and enums pooled: `"a"`, `"b"`, `"a"` give `"a" | "b"`.
 
-    It keeps only the description and annotations that all share. The caller tells the rest.
+    It keeps only the description and annotations that all share; the caller describes the rest.
     """
     possible = [node for node in types if not isinstance(node, Nothing)] or types[:1]
-    info = reduce(_shared, (told(node.info) for node in possible))
+    info = reduce(
+        _common_documentation, (documentation(node.info) for node in possible)
+    )
     variants: list[Type] = []
-    for node in (replace(node, info=demanded(node.info)) for node in possible):
+    for node in (replace(node, info=constraints(node.info)) for node in possible):
         pools = (
             (index, other)
             for index, other in enumerate(variants)
@@ -58,14 +60,14 @@ def any_of(types: Sequence[Type]) -> Type:
             variants[pool[0]] = Enum(
                 distinct((*pool[1].values, *node.values)), node.info
             )
-        elif not any(same(node, other) for other in variants):
+        elif not any(same_type(node, other) for other in variants):
             variants.append(node)
     if len(variants) > 1:
         return Union(tuple(variants), False, info)
     return replace(variants[0], info=merge_info(info, variants[0].info))
 
 
-def _shared(a: Info, b: Info) -> Info:
+def _common_documentation(a: Info, b: Info) -> Info:
     alike = {(key, canonical_json(value)) for key, value in b.annotations}
     return replace(
         merge_info(a, b),

@@ -7,11 +7,11 @@ from ...ir import Array, Enum, Object, Ref, Shape, Text, Type
 from ...ir.queries import kinds, references
 from ...ir.rewrite import map_children, merge_info, nodes, walk, with_notes
 from ...jsonschema.graph import components, in_cycles
-from ..check import takes_recursion
 from ..context import Context
-from .merging import of_kinds, told
+from ..dialect_check import takes_recursion
+from .merging import documentation, of_kinds
 
-# In characters, about. A schema may grow to the larger of the two.
+# A schema may grow to this many characters or by this factor, whichever allows more.
 SIZE_BUDGET = 16_000
 GROWTH_BUDGET = 4
 _SMALL = 120
@@ -52,9 +52,8 @@ class _Inliner:
         # Merging a union's variants needs them written out.
         self.can_refer = {"$ref", "anyOf"} <= dialect.keywords
         self.eager = dialect.inlines or not self.can_refer
-        self.refused: set[str] = (
-            set()
-        )  # those that lead to recursion which the dialect refuses
+        # The definitions that lead to recursion which the dialect refuses.
+        self.refused: set[str] = set()
         if self.recursive and not takes_recursion(
             {n: context.schema(d) for n, d in defs.items()}, dialect
         ):
@@ -109,11 +108,11 @@ class _Inliner:
         return not nests and sum(map(_weight, walk(target))) <= _SMALL
 
     def in_words(self, node: Type) -> Type:
-        context, info = self.context, told(node.info)
+        context, info = self.context, documentation(node.info)
         inner = replace(node, info=replace(node.info, description="", annotations=()))
         held = kinds(node, self.shape.defs)
         why = "it recurses, or is too deep or large to write out"
         self.cut.append(("reference-cut", node, f"its type is given in words: {why}"))
         if context.dialect.typed and held & {"object", "array"}:
             return Text(inner, info)
-        return with_notes(of_kinds(held, info), f"Must be {context.sketch(inner)}")
+        return with_notes(of_kinds(held, info), f"Must be {context.prose(inner)}")

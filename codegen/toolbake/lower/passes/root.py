@@ -1,4 +1,4 @@
-"""The root becomes one plain object."""
+"""Makes the root one plain object, since most providers refuse a union or a reference there."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,12 +8,12 @@ from ...ir import Anything, Defs, Info, Nothing, Object, Ref, Shape, Type, Union
 from ...ir.queries import reachable_shape
 from ...ir.rewrite import merge_info, with_notes, with_outer_info
 from ..context import Context
-from .merging import merged_object, same, told
+from .merging import documentation, merged_object, same_type
 
 
 def flatten_root(shape: Shape, context: Context) -> Shape:
     """A union at the root is merged, and its branches are explained in words."""
-    root = _written_out(shape.root, shape.defs)
+    root = _dereferenced(shape.root, shape.defs)
     if isinstance(root, Object):
         return reachable_shape(root, shape.defs)
     branches = list(_branches(replace(root, info=Info()), shape.defs))
@@ -23,7 +23,7 @@ def flatten_root(shape: Shape, context: Context) -> Shape:
         )
     objects = [b if isinstance(b, Object) else Object((), Anything()) for b in branches]
     whole = merged_object(objects)
-    forms = (context.sketcher.sketch(_form(b, whole, context)) for b in branches)
+    forms = (context.writer.prose(_branch_schema(b, whole, context)) for b in branches)
     count = "exactly one" if isinstance(root, Union) and root.exclusive else "one"
     words = "\n- ".join((f"The arguments take {count} of these forms:", *forms))
     context.change(
@@ -34,7 +34,7 @@ def flatten_root(shape: Shape, context: Context) -> Shape:
     )
 
 
-def _written_out(node: Type, defs: Defs) -> Type:
+def _dereferenced(node: Type, defs: Defs) -> Type:
     while isinstance(node, Ref):
         target = defs[node.name]
         node = replace(target, info=merge_info(node.info, target.info))
@@ -42,7 +42,7 @@ def _written_out(node: Type, defs: Defs) -> Type:
 
 
 def _branches(node: Type, defs: Defs) -> Iterator[Type]:
-    node = _written_out(node, defs)
+    node = _dereferenced(node, defs)
     if isinstance(node, Union):
         for variant in node.variants:
             yield from _branches(with_outer_info(node.info, variant), defs)
@@ -50,20 +50,20 @@ def _branches(node: Type, defs: Defs) -> Iterator[Type]:
         yield node
 
 
-def _form(branch: Type, whole: Object, context: Context) -> dict[str, Any]:
-    """A branch, with types only for the fields of which it says more than the merged object."""
+def _branch_schema(branch: Type, whole: Object, context: Context) -> dict[str, Any]:
+    """A branch as a schema that repeats nothing that the merged object already says."""
     schema = context.schema(branch)
     if isinstance(branch, Object):
         merged = {field.name: field.type for field in whole.fields}
         for field in branch.fields:
-            schema["properties"][field.name] = _beyond(
+            schema["properties"][field.name] = _difference(
                 field.type, merged[field.name], context
             )
     return schema
 
 
-def _beyond(own: Type, merged: Type, context: Context) -> Any:
-    if same(own, merged):
+def _difference(own: Type, merged: Type, context: Context) -> Any:
+    if same_type(own, merged):
         return True
-    said = context.schema(Anything(told(merged.info)))
+    said = context.schema(Anything(documentation(merged.info)))
     return {key: value for key, value in context.schema(own).items() if key not in said}

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ...ir import Array, Nothing, Shape, Type
 from ...ir.rewrite import rewrite, with_notes
 from ..context import Context
-from ..plan import unencoded
-from .merging import any_of, demanded
+from ..decode_plan import unencoded
+from .merging import any_of, constraints
 
 
 def loosen_tuples(shape: Shape, context: Context) -> Shape:
@@ -14,10 +14,12 @@ def loosen_tuples(shape: Shape, context: Context) -> Shape:
         if not isinstance(node, Array) or not node.prefix:
             return node
         context.change("constraint-moved", node, "the order of the tuple's items")
-        words = [context.sketch(unencoded(member)) for member in node.prefix]
+        words = [context.prose(unencoded(member)) for member in node.prefix]
         if not isinstance(node.item, Nothing):
-            words.append(f"then any number of {context.sketch(unencoded(node.item))}")
-        members = [replace(m, info=demanded(m.info)) for m in (*node.prefix, node.item)]
+            words.append(f"then any number of {context.prose(unencoded(node.item))}")
+        members = [
+            replace(m, info=constraints(m.info)) for m in (*node.prefix, node.item)
+        ]
         return with_notes(
             Array(any_of(members), (), node.info),
             f"Items, in order: {', '.join(words)}",

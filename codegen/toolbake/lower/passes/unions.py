@@ -7,14 +7,14 @@ from ...ir import Anything, Array, Enum, Info, Object, Scalar, Shape, Type, Unio
 from ...ir.queries import are_disjoint, distinct, is_bare, is_null, kinds
 from ...ir.rewrite import map_children, merge_info, rewrite, with_notes, with_outer_info
 from ..context import Context
-from ..plan import unencoded
-from .merging import any_of, demanded, merged_object, of_kinds, told
+from ..decode_plan import unencoded
+from .merging import any_of, constraints, documentation, merged_object, of_kinds
 
 
 def flatten_unions(shape: Shape, context: Context) -> Shape:
     def in_words(node: Union, loose: Type, id: str) -> Type:
         context.change(id, node, "the alternatives are given in words")
-        words = context.sketch(unencoded(replace(node, info=Info())))
+        words = context.prose(unencoded(replace(node, info=Info())))
         count = "exactly one of " if node.exclusive else ""
         return with_notes(with_outer_info(node.info, loose), f"Must be {count}{words}")
 
@@ -30,26 +30,26 @@ def flatten_unions(shape: Shape, context: Context) -> Shape:
             node = with_notes(
                 replace(node, exclusive=False), "Only one alternative may match."
             )
-        node = _flat(node)
+        node = _flattened(node)
         if len(node.variants) == 1:
             return with_outer_info(node.info, node.variants[0])
         if "anyOf" in context.dialect.keywords:
             return node
         merged, exact = _merged(node)
-        merged = map_children(merged, again)
+        merged = map_children(merged, revisit)
         return (
             with_outer_info(node.info, merged)
             if exact
             else in_words(node, merged, "union-flattened")
         )
 
-    def again(node: Type) -> Type:
-        return change(map_children(node, again))
+    def revisit(node: Type) -> Type:
+        return change(map_children(node, revisit))
 
     return rewrite(shape, change)
 
 
-def _flat(node: Union) -> Union:
+def _flattened(node: Union) -> Union:
     info = node.info
     variants: list[Type] = []
     alone = sum(not is_null(variant) for variant in node.variants) == 1
@@ -57,11 +57,13 @@ def _flat(node: Union) -> Union:
         if not isinstance(variant, Union):
             variants.append(variant)
             continue
-        inner = [with_outer_info(demanded(variant.info), v) for v in variant.variants]
+        inner = [
+            with_outer_info(constraints(variant.info), v) for v in variant.variants
+        ]
         if alone:
-            info = merge_info(info, told(variant.info))
+            info = merge_info(info, documentation(variant.info))
         else:
-            inner[0] = with_outer_info(told(variant.info), inner[0])
+            inner[0] = with_outer_info(documentation(variant.info), inner[0])
         variants += inner
     nulls = [variant for variant in variants if is_null(variant)]
     kept: list[Type] = []
@@ -78,7 +80,7 @@ def _flat(node: Union) -> Union:
 
 
 def _merged(node: Union) -> tuple[Type, bool]:
-    """The union with at most one variant of each type, and whether that says all that it did."""
+    """The union with at most one variant of each JSON type, and whether nothing was lost."""
     variants = node.variants
     if all(isinstance(variant, Enum) or is_null(variant) for variant in variants):
         values = (
@@ -96,18 +98,19 @@ def _merged(node: Union) -> tuple[Type, bool]:
         for group in by_kind.values()
     )
     merged = tuple(
-        group[0] if exact else _one(kind, group) for kind, group in by_kind.items()
+        group[0] if exact else _merged_kind(kind, group)
+        for kind, group in by_kind.items()
     )
     if len(merged) == 1:
         return merged[0], exact
-    info = reduce(merge_info, (told(variant.info) for variant in merged))
+    info = reduce(merge_info, (documentation(variant.info) for variant in merged))
     return (
-        Union(tuple(replace(v, info=demanded(v.info)) for v in merged), False, info),
+        Union(tuple(replace(v, info=constraints(v.info)) for v in merged), False, info),
         exact,
     )
 
 
-def _one(kind: str, group: list[Type]) -> Type:
+def _merged_kind(kind: str, group: list[Type]) -> Type:
     if objects := [node for node in group if isinstance(node, Object)]:
         return merged_object(
             objects

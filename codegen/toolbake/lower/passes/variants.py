@@ -13,8 +13,8 @@ from ...ir import Anything, Array, Info, Object, Pairs, Shape, Text, Type, Union
 from ...ir.queries import is_free_form, is_null, kinds, leaves, resolved
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
 from ..context import Context
-from ..plan import Planner, has_other_keys, unencoded
-from .merging import demanded, told
+from ..decode_plan import Planner, has_other_keys, unencoded
+from .merging import constraints, documentation
 
 
 def separate_variants(shape: Shape, context: Context) -> Shape:
@@ -66,7 +66,7 @@ def separate_variants(shape: Shape, context: Context) -> Shape:
             for a in arrays
         )
         item = change(Union(tuple(member for members in items for member in members)))
-        words = context.sketch(Union(tuple(map(unencoded, arrays))))
+        words = context.prose(Union(tuple(map(unencoded, arrays))))
         info = Info(where=arrays[0].info.where, mark=arrays[0].info.mark)
         return with_notes(Array(item, (), info), f"Must be {words}")
 
@@ -99,23 +99,25 @@ def _object_as_pairs(node: Type) -> Type:
 def _pairs_as_text(node: Type) -> Type:
     if not isinstance(node, Pairs):
         return node
-    return Text(replace(unencoded(node), info=demanded(node.info)), told(node.info))
+    return Text(
+        replace(unencoded(node), info=constraints(node.info)), documentation(node.info)
+    )
 
 
 def _are_confusable(variants: tuple[Type, ...], planner: Planner) -> bool:
     defs = planner.defs
-    found = [
+    targets = [
         resolved(leaf, defs) for variant in variants for leaf in leaves(variant, defs)
     ]
-    facts = [(node, kinds(node, defs), planner.step(node)) for node in found]
-    tests = {id(n): planner.test(n) for n in found if isinstance(n, Object)}
+    facts = [(node, kinds(node, defs), planner.step(node)) for node in targets]
+    signatures = {id(n): planner.signature(n) for n in targets if isinstance(n, Object)}
     for (a, kinds_a, step_a), (b, kinds_b, step_b) in combinations(facts, 2):
         if not kinds_a & kinds_b or step_a == step_b:
             continue
         if not (isinstance(a, Object) and isinstance(b, Object)):
             return True
-        if _excludes(tests[id(a)], tests[id(b)]) or _excludes(
-            tests[id(b)], tests[id(a)]
+        if _excludes(signatures[id(a)], signatures[id(b)]) or _excludes(
+            signatures[id(b)], signatures[id(a)]
         ):
             continue
         # A value may pass for both. That is harmless if the keys they share are read alike.
@@ -130,7 +132,7 @@ def _are_confusable(variants: tuple[Type, ...], planner: Planner) -> bool:
 
 
 def _excludes(a: dict[str, Any], b: dict[str, Any]) -> bool:
-    """Whether a value that passes test `a` cannot pass test `b`."""
+    """Whether an object that matches signature `a` cannot match signature `b`."""
     tags_a, tags_b = a.get("tags", {}), b.get("tags", {})
     if any(
         not set(tags_a[key]) & set(tags_b[key]) for key in tags_a.keys() & tags_b.keys()

@@ -1,4 +1,4 @@
-"""The way back from a lowered shape, as the data that `runtime.decode` describes."""
+"""Builds the plan by which the runtime decodes a re-encoded call, and encodes one."""
 
 from collections import Counter
 from dataclasses import replace
@@ -28,7 +28,7 @@ from ..names import wire_definition
 from .dialect import ANY_SCHEMA
 from .printer import Printer
 
-_SAYABLE = Printer(replace(ANY_SCHEMA, closes_objects=True))
+_CLOSED_PRINTER = Printer(replace(ANY_SCHEMA, closes_objects=True))
 
 
 def is_encoded(node: Type) -> bool:
@@ -40,7 +40,7 @@ def is_encoded(node: Type) -> bool:
 
 
 def unencoded(node: Type) -> Type:
-    """A lowered type in the form of the spec again."""
+    """A lowered type with its re-encodings undone: `Pairs(integer)` gives a map of integers."""
     node = map_children(node, unencoded)
     if isinstance(node, Text):
         return with_outer_info(node.info, node.inner)
@@ -53,14 +53,14 @@ def unencoded(node: Type) -> Type:
 
 
 def has_other_keys(node: Object) -> bool:
-    """Whether keys that it does not list stand beside those that it does, on the wire."""
+    """Whether the model may write unlisted keys directly in this object, and not as pairs."""
     return node.rest_key is None and not isinstance(node.rest, Nothing | None)
 
 
 class Planner:
     def __init__(self, defs: Defs, original: Defs) -> None:
         self.defs, self._original = defs, original
-        self._fitted: list[Type] = []
+        self._fits: list[Type] = []
         self.encoded: set[str] = set()
         for names in components(defs, lambda name: references(defs[name])):
             if any(self.needs_step(defs[name]) for name in names):
@@ -79,9 +79,9 @@ class Planner:
         defs = {
             name: self.step(d) for name, d in self.defs.items() if name in self.encoded
         }
-        used = reachable_shape(Union(tuple(self._fitted)), self._original).defs
-        schemas = {wire_definition(name): _structure(d) for name, d in used.items()}
-        return _filled(root=step, defs=defs, schemas=schemas)
+        used = reachable_shape(Union(tuple(self._fits)), self._original).defs
+        schemas = {wire_definition(name): _fits_schema(d) for name, d in used.items()}
+        return _without_empty(root=step, defs=defs, schemas=schemas)
 
     def step(self, node: Type) -> dict[str, Any] | None:
         match node:
@@ -92,11 +92,11 @@ class Planner:
             case Ref(name):
                 return {"op": "ref", "name": name} if name in self.encoded else None
             case Pairs(value):
-                return _filled(op="pairs", value=self.step(value))
+                return _without_empty(op="pairs", value=self.step(value))
             case Array(item, prefix):
                 steps, last = [self.step(member) for member in prefix], self.step(item)
                 return (
-                    _filled(op="array", prefix=steps, item=last)
+                    _without_empty(op="array", prefix=steps, item=last)
                     if last or any(steps)
                     else None
                 )
@@ -111,7 +111,7 @@ class Planner:
         return {
             field.key: {
                 **({} if field.alias is None else {"name": field.name}),
-                **_filled(
+                **_without_empty(
                     absent=field.absent != "omitted" and field.absent,
                     step=self.step(field.type),
                 ),
@@ -129,12 +129,12 @@ class Planner:
             f for f in node.fields if f.alias is not None and has_other_keys(node)
         )
         swap = {field.name: field.alias for field in renamed}
-        return _filled(
+        return _without_empty(
             op="object", fields=fields, rest=rest, rest_key=node.rest_key, swap=swap
         )
 
-    def test(self, node: Object) -> dict[str, Any]:
-        """What tells an object from other variants, on the wire."""
+    def signature(self, node: Object) -> dict[str, Any]:
+        """The tags and keys by which the decoder tells this object from a union's other variants."""
         keys = [*(field.key for field in node.fields), *filter(None, [node.rest_key])]
         omitted = {
             f.key for f in node.fields if not f.required and f.absent == "omitted"
@@ -144,10 +144,10 @@ class Planner:
             for key, values in tags(node, self.defs).items()
             if all(isinstance(value, str) for value in values)
         }
-        found = _filled(
+        signature = _without_empty(
             tags=texts, required=[key for key in keys if key not in omitted]
         )
-        return found if has_other_keys(node) else {**found, "keys": keys}
+        return signature if has_other_keys(node) else {**signature, "keys": keys}
 
     def _union(self, node: Union) -> dict[str, Any]:
         variants = [
@@ -162,12 +162,12 @@ class Planner:
         cases: list[dict[str, Any]] = []
         for leaf, target, spec in variants:
             meant = sorted(kinds(spec, self._original))
-            case = _filled(step=self.step(leaf))
+            case = _without_empty(step=self.step(leaf))
             if isinstance(target, Object) and objects > 1:
-                case |= self.test(target)
+                case |= self.signature(target)
             if any(sharing[kind] > 1 for kind in meant):
-                self._fitted.append(spec)
-                case["fits"] = _structure(spec)
+                self._fits.append(spec)
+                case["fits"] = _fits_schema(spec)
             cases += (
                 {"kind": k, "kinds": meant, **case}
                 for k in sorted(kinds(leaf, self.defs))
@@ -175,21 +175,21 @@ class Planner:
         return {"op": "union", "cases": cases}
 
 
-def _structure(node: Type) -> dict[str, Any]:
-    """The schema of the values that can be written in this type."""
+def _fits_schema(node: Type) -> dict[str, Any]:
+    """The schema by which the encoder tests whether a value can be written as this variant."""
 
-    def bare(found: Type) -> Type:
-        found = map_children(found, bare)
-        if isinstance(found, Union):
-            found = replace(found, exclusive=False)
-        return replace(found, info=Info(limits=found.info.limits))
+    def bare(part: Type) -> Type:
+        part = map_children(part, bare)
+        if isinstance(part, Union):
+            part = replace(part, exclusive=False)
+        return replace(part, info=Info(limits=part.info.limits))
 
-    return _SAYABLE.schema(bare(node))
+    return _CLOSED_PRINTER.schema(bare(node))
 
 
-def _filled(**members: Any) -> dict[str, Any]:
+def _without_empty(**members: Any) -> dict[str, Any]:
     return {key: value for key, value in members.items() if value}
 
 
-def plan_of(shape: Shape, original: Shape) -> dict[str, Any] | None:
+def decode_plan(shape: Shape, original: Shape) -> dict[str, Any] | None:
     return Planner(shape.defs, original.defs).plan(shape.root)

@@ -1,4 +1,4 @@
-"""Holds printed JSON against a dialect's record. It trusts nothing that the passes did."""
+"""Checks the printed JSON against a dialect's record, independently of the passes that made it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,17 +14,17 @@ _NOT_ADDITIONAL = _BELOW - {"additionalProperties"}
 
 def refusals(schema: dict[str, Any], dialect: Dialect) -> list[str]:
     """Each reason for which the provider would refuse `schema` as a tool's parameters."""
-    found = [f'"{key}" at the root' for key in schema if key in dialect.not_at_root]
+    reasons = [f'"{key}" at the root' for key in schema if key in dialect.not_at_root]
     if schema.get("type") != "object" or "properties" not in schema:
-        found.append("a root that is not an object with properties")
-    found += fragment_refusals(schema, dialect, root=True)
+        reasons.append("a root that is not an object with properties")
+    reasons += fragment_refusals(schema, dialect, root=True)
     if "$defs" in schema and not takes_recursion(schema["$defs"], dialect):
-        found.append("recursion")
-    measured = sizes(schema) if dialect.schema_limits else {}
+        reasons.append("recursion")
+    measured = schema_sizes(schema) if dialect.schema_limits else {}
     for what, most in dialect.schema_limits.items():
         if measured[what] > most:
-            found.append(f"{measured[what]:,} {what} (at most {most:,})")
-    return list(dict.fromkeys(found))
+            reasons.append(f"{measured[what]:,} {what} (at most {most:,})")
+    return list(dict.fromkeys(reasons))
 
 
 def fragment_refusals(
@@ -39,17 +39,17 @@ def fragment_refusals(
                 )
         if "$ref" in node and node["$ref"].removeprefix("#/$defs/") not in defs:
             yield "a reference to nothing"
-        yield from _of_types(node, dialect)
+        yield from _type_refusals(node, dialect)
         if "enum" in node or "const" in node:
-            yield from _of_values(node.get("enum", [node.get("const")]), dialect)
+            yield from _enum_refusals(node.get("enum", [node.get("const")]), dialect)
         if "object" in k.types_of(node) or "properties" in node:
-            yield from _of_object(node, dialect, root and node is schema)
+            yield from _object_refusals(node, dialect, root and node is schema)
         for pattern in node.get("patternProperties", ()):
             if not dialect.takes("pattern", pattern):
                 yield f"the pattern {pattern!r}"
 
 
-def _of_types(node: dict[str, Any], dialect: Dialect) -> Iterator[str]:
+def _type_refusals(node: dict[str, Any], dialect: Dialect) -> Iterator[str]:
     types = k.types_of(node)
     if len(types) > 1 and not dialect.type_lists:
         yield "a list of types"
@@ -68,15 +68,16 @@ def _of_types(node: dict[str, Any], dialect: Dialect) -> Iterator[str]:
             yield "a type beside anyOf or $ref"
 
 
-def _of_values(values: list[Any], dialect: Dialect) -> Iterator[str]:
+def _enum_refusals(values: list[Any], dialect: Dialect) -> Iterator[str]:
     for value in values:
-        if json_type(
-            kind_of(value)
-        ) not in dialect.enum_kinds or not dialect.takes_member(value):
+        kind = json_type(kind_of(value))
+        if kind not in dialect.enum_kinds or not dialect.takes_member(value):
             yield f"the enum member {value!r}"
 
 
-def _of_object(node: dict[str, Any], dialect: Dialect, root: bool) -> Iterator[str]:
+def _object_refusals(
+    node: dict[str, Any], dialect: Dialect, root: bool
+) -> Iterator[str]:
     fields, required = node.get("properties", {}), set(node.get("required", ()))
     yield from (
         f"the property name {name!r}" for name in fields if not dialect.takes_key(name)
@@ -94,7 +95,7 @@ def _of_object(node: dict[str, Any], dialect: Dialect, root: bool) -> Iterator[s
 
 
 def takes_recursion(defs: dict[str, Any], dialect: Dialect) -> bool:
-    """`defs` are printed definitions, by the last part of their references."""
+    """Whether the dialect accepts the cycles, if any, among these printed `$defs`."""
 
     def edges(name: str) -> Iterator[str]:
         todo = [defs.get(name)]
@@ -106,21 +107,23 @@ def takes_recursion(defs: dict[str, Any], dialect: Dialect) -> bool:
             todo += (
                 k.children(node, _BELOW)
                 if dialect.recursion == "none"
-                else _needed(node)
+                else _unavoidable(node)
             )
 
     return dialect.recursion == "any" or not in_cycles(defs, edges)
 
 
-def _needed(node: dict[str, Any]) -> list[Any]:
+def _unavoidable(node: dict[str, Any]) -> list[Any]:
     """The subschemas that no optional property and no empty array lets a value avoid."""
     fields = node.get("properties", {})
-    found = [fields[name] for name in node.get("required", ()) if name in fields]
-    found += [s for key in ("anyOf", "oneOf", "prefixItems") for s in node.get(key, ())]
-    return [*found, node.get("items")] if node.get("minItems") else found
+    needed = [fields[name] for name in node.get("required", ()) if name in fields]
+    needed += [
+        s for key in ("anyOf", "oneOf", "prefixItems") for s in node.get(key, ())
+    ]
+    return [*needed, node.get("items")] if node.get("minItems") else needed
 
 
-def sizes(schema: dict[str, Any]) -> dict[str, int]:
+def schema_sizes(schema: dict[str, Any]) -> dict[str, int]:
     nodes = list(k.walk(schema))
     names = [name for node in nodes for name in node.get("properties", ())]
     enums = [[str(value) for value in node["enum"]] for node in nodes if "enum" in node]
@@ -145,8 +148,8 @@ def _levels(node: Any) -> int:
     return below + (isinstance(node, dict) and "properties" in node)
 
 
-def cost(schema: dict[str, Any]) -> dict[str, int]:
-    """What a strict tool takes of the limits on a whole request."""
+def request_cost(schema: dict[str, Any]) -> dict[str, int]:
+    """How much a strict tool uses of each limit on a whole request."""
     nodes = list(k.walk(schema))
     optional = (
         node.get("properties", {}).keys() - node.get("required", ()) for node in nodes

@@ -1,0 +1,57 @@
+"""For dialects that take any JSON Schema: the spec's own schema, less what a model cannot use."""
+
+import re
+from typing import Any
+
+from ..jsonschema import keywords as k
+from ..runtime.arguments.formats import SINK_FORMATS
+from .schema_prose import sentence
+
+
+def repeats_name(title: str, name: str) -> bool:
+    """Whether a title only repeats a name, as pydantic's "User Id" does for `user_id`."""
+    letters = [re.sub(r"[\W_]", "", text).lower() for text in (title, name)]
+    return letters[0] == letters[1]
+
+
+def tidy_schema(schema: Any, needs_properties: bool = False, name: str = "") -> Any:
+    """A copy without `errorMessage`, empty `required` lists and titles that repeat a name."""
+    if isinstance(schema, bool):
+        return schema
+    tidy: dict[str, Any] = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs"):
+            tidy[key] = {
+                n: tidy_schema(s, needs_properties, n) for n, s in value.items()
+            }
+        elif key == "title" and repeats_name(value, name):
+            continue
+        elif key != "errorMessage" and (
+            value or key not in ("required", "description")
+        ):
+            tidy[key] = k.map_under(
+                key, value, lambda s: tidy_schema(s, needs_properties)
+            )
+    if needs_properties and "object" in k.types_of(tidy):
+        tidy.setdefault("properties", {})
+    return tidy
+
+
+def depends_on_custom_formats(schema: dict[str, Any]) -> bool:
+    """Whether dropping a format such as `shell-safe` could forbid a value, as it does under `not`."""
+    nodes = list(k.walk(schema))
+    return any(node.get("format") in SINK_FORMATS for node in nodes) and any(
+        node.keys() & {"oneOf", "not", "if", "maxContains"} for node in nodes
+    )
+
+
+def describe_custom_formats(schema: dict[str, Any]) -> list[str]:
+    """Moves formats such as `shell-safe` into descriptions, in place. Returns the sentences."""
+    sentences = []
+    for node in k.walk(schema):
+        if node.get("format") in SINK_FORMATS:
+            sentences.append(sentence(SINK_FORMATS[node.pop("format")].words))
+            node["description"] = "\n".join(
+                filter(None, (node.get("description"), sentences[-1]))
+            )
+    return sentences
