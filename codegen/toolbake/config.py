@@ -3,6 +3,7 @@
 Which wires, dialects and built-in targets exist is for `lower.targets` to judge.
 """
 
+import keyword
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,7 @@ _KINDS = {
     list: "a list of names",
     dict: "a table",
     int: "a whole number",
+    bool: "true or false",
 }
 _PROJECT_KEYS = {
     "version": int,
@@ -31,7 +33,10 @@ _PROJECT_KEYS = {
     "diagnostics": dict,
     "tool_diagnostics": dict,
     "token_budget": int,
+    "python": dict,
+    "typescript": dict,
 }
+_PYTHON_KEYS = {"formats": bool, "types": dict, "runtime": str}
 _ENDPOINT_KEYS = {"base_url": str, "model": str, "api_key_env": str}
 _TARGET_KEYS = {"wire": str, "dialect": str, "drop": list, **_ENDPOINT_KEYS}
 _PROVIDER_KEYS = {"schema_policy": str, **_ENDPOINT_KEYS}
@@ -60,6 +65,26 @@ class TargetSetting:
 
 
 @dataclass(frozen=True)
+class MappedType:
+    """A class of the user's, written `support.domain:Order`."""
+
+    module: str
+    name: str
+    mark: Mark
+
+
+@dataclass(frozen=True)
+class PythonSettings:
+    formats: bool = False
+    """Whether dates, times, UUIDs and decimals arrive as Python's own types."""
+    types: Mapping[str, MappedType] = field(default_factory=dict)
+    """By `toolset.Name`, where the name is one of the toolset's `$defs`."""
+    runtime: str | None = None
+    """The import path of another generated package, whose runtime this one uses."""
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True)
 class Config:
     root: Path
     specs: Path
@@ -70,6 +95,9 @@ class Config:
     sources: Mapping[str, bytes | None] = field(default_factory=dict)
     """Each file that the settings came from, as it was read; None if it was missing."""
     warnings: tuple[Diagnostic, ...] = ()
+    python: PythonSettings = field(default_factory=PythonSettings)
+    typescript: Path | None = None
+    """The folder of the TypeScript output, if there is one."""
 
 
 def load_config(root: Path | None = None) -> Config:
@@ -94,6 +122,10 @@ def load_config(root: Path | None = None) -> Config:
     output = root / table.get("output", "generated")
     if any(p.resolve().is_relative_to(output.resolve()) for p in (specs, root)):
         reader.report("output", "the output folder holds the specs", "give it its own")
+    python = reader.python(table.get("python", {}))
+    typescript = None
+    if "typescript" in table:
+        typescript = reader.typescript(table["typescript"], root, specs, output)
     by_tool = table.get("tool_diagnostics", {})
     levels = Levels(
         reader.levels(table.get("diagnostics", {}), "diagnostics"),
@@ -106,7 +138,7 @@ def load_config(root: Path | None = None) -> Config:
     unused = tuple(
         _unused(target) for target in defined.values() if target not in chosen
     )
-    return Config(root, specs, output, chosen, levels, budget, reader.sources, unused)
+    return Config(root, specs, output, chosen, levels, budget, reader.sources, unused, python, typescript)
 
 
 def _unused(target: TargetSetting) -> Diagnostic:
@@ -197,6 +229,38 @@ class _Reader:
             for name, given in tables.items()
         }
 
+    def python(self, table: Any) -> PythonSettings:
+        given = self.checked(table, _PYTHON_KEYS, "python")
+        types = {}
+        for key, value in _dotted(given.pop("types", {})).items():
+            module, _, name = str(value).partition(":")
+            mark = self.mark("python", "types", key)
+            if "." in key and _is_import_path(module) and _is_import_path(name):
+                types[key] = MappedType(module, name, mark)
+            else:
+                message = f'"{key}" must be a toolset\'s type, and its value a class'
+                fix = 'write "common.Order" = "support.domain:Order"'
+                self.problems.append(Diagnostic("bad-config", message, mark, fix))
+        if not _is_import_path(given.get("runtime", "generated")):
+            message = '"runtime" must be the import path of a generated package'
+            self.report("runtime", message, 'write "shared.generated"', "python")
+        return PythonSettings(**given, types=types, mark=self.mark("python"))
+
+    def typescript(self, table: Any, root: Path, specs: Path, python: Path) -> Path:
+        given = self.checked(table, {"output": str}, "typescript")
+        output: Path = root / given.get("output", "")
+        folder = output.resolve()
+        if "output" not in table:
+            fix = 'name its folder: output = "web/tools"'
+            self.report("typescript", '"typescript" has no "output"', fix)
+        elif "output" in given and (
+            any(p.resolve().is_relative_to(folder) for p in (root, specs, python))
+            or folder.is_relative_to(python.resolve())
+        ):
+            message = "the TypeScript folder overlaps the specs or the Python output"
+            self.report("output", message, "give it its own", "typescript")
+        return output
+
     def providers(self, path: Path) -> dict[str, TargetSetting]:
         from .jsonschema.json_reader import read_json
 
@@ -250,12 +314,26 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(sorted(names))
 
 
+def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads `common.Order = ...` without quotes as a table. This joins the key again."""
+    entries: dict[str, Any] = {}
+    for key, value in table.items():
+        inner = _dotted(value) if isinstance(value, dict) else None
+        entries |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}
+    return entries
+
+
+def _is_import_path(text: str) -> bool:
+    parts = text.split(".")
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in parts)
+
+
 def _is_kind(value: Any, kind: type) -> bool:
     if kind is list:
         return isinstance(value, list) and all(isinstance(v, str) for v in value)
     if kind is str:
         return isinstance(value, str) and value != "" and "\0" not in value
-    return isinstance(value, kind) and not isinstance(value, bool)
+    return isinstance(value, kind) and isinstance(value, bool) == (kind is bool)
 
 
 def _holds_secret(key: str, value: Any) -> bool:

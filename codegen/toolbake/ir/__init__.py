@@ -12,8 +12,13 @@ from typing import Any, Literal, TypeAlias
 
 from ..diagnostics import Mark
 from ..runtime.tools.policy import Policy
+from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]
+Step: TypeAlias = str | int | None
+"""Into a value: a key, a position in a tuple, or None for every member of a list or a map."""
+
+DEPRECATED = "This tool is deprecated."
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +28,14 @@ class Rule:
     schema: dict[str, Any]
     standalone: bool = True
     """False if its meaning depends on the keywords that stood beside it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """Marks the type of a field that the model neither sees nor sets."""
+
+    value_from: str | None = None
+    """The name under which the host gives the value; None if the field is just `hidden`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +51,9 @@ class Info:
     where: str = field(default="", compare=False)
     """The field's path, for reports: `filter.tags[]`."""
     mark: Mark | None = field(default=None, compare=False)
+    enum_from: str = ""
+    """On a string or an integer: the name under which the host lists its values."""
+    host: Host | None = None
 
 
 NO_INFO = Info()
@@ -88,6 +104,10 @@ class Field:
     @property
     def key(self) -> str:
         return self.name if self.alias is None else self.alias
+
+    @property
+    def host(self) -> Host | None:
+        return self.type.info.host
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +175,36 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class HostField:
+    """A `valueFrom` or `hidden` property, by its place in a call."""
+
+    path: tuple[Step, ...]
+    """It ends with the property's key."""
+    value_from: str | None
+    default: tuple[Any] | tuple[()]
+    """The value of a hidden property, if it has one."""
+    schema: dict[str, Any]
+    """What the value must meet, as one document."""
+
+
+@dataclass(frozen=True, slots=True)
+class EnumSlot:
+    """An `enumFrom`, by its place in the offered schema."""
+
+    name: str
+    kind: Literal["string", "integer"]
+    nullable: bool
+    pointer: tuple[str | int, ...]
+    """The steps to its subschema, such as `("properties", "category")`."""
+
+
+@dataclass(frozen=True, slots=True)
+class McpRoute:
+    name: str
+    """The tool's name on the server that calls are forwarded to."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToolSpec:
     key: str
     """As the spec lists it."""
@@ -163,6 +213,9 @@ class ToolSpec:
     title: str
     description: str
     parameters: Part
+    """What the handler gets."""
+    offered: Part
+    """What the model sees and writes: `parameters` without the host's fields."""
     returns: Part | None
     examples: tuple[Any, ...]
     policy: Policy
@@ -170,6 +223,16 @@ class ToolSpec:
     mark: Mark
     marks: Mapping[str, Mark]
     """Where each key that the spec gave, itself or in `defaults`, stands."""
+    tags: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    """Old names, with the file's prefix."""
+    deprecated: str = ""
+    keep: tuple[tuple[str, ...], ...] = ()
+    """The paths of a result that the model gets; none means all of it."""
+    http: HttpRoute | None = None
+    mcp: McpRoute | None = None
+    host_fields: tuple[HostField, ...] = ()
+    enum_slots: tuple[EnumSlot, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,9 +247,13 @@ class ToolsetSpec:
     tools: tuple[ToolSpec, ...]
     defs: Defs
     """By class name."""
+    offered_defs: Defs
+    """The same, without the host's fields."""
     exported: tuple[str, ...]
     """The file's own `$defs`."""
     imported: Mapping[str, tuple[str, str]]
     """Definitions of other files: the name here -> the module and the name there."""
     circular: bool
     """Whether a file that it refers to leads back to it."""
+    source: Mapping[str, Any] = field(default_factory=dict)
+    """Where `toolbake import` read it from, and how."""

@@ -106,6 +106,8 @@ def merge_info(outer: Info, inner: Info) -> Info:
         _once((*outer.notes, *inner.notes)),
         outer.where or inner.where,
         outer.mark or inner.mark,
+        outer.enum_from or inner.enum_from,
+        outer.host or inner.host,
     )
 
 

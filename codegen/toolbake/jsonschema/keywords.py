@@ -42,6 +42,12 @@ KEYWORDS = (
         "contentEncoding contentMediaType $ref $anchor $schema $comment errorMessage"
     )
 )
+# toolbake's own keywords, for what the host supplies. No compiled schema holds them.
+SLOTS = words("valueFrom hidden enumFrom")
+# Their subschema is for the items or keys that the schema does not list one by one.
+OTHER_MEMBERS = words(
+    "items additionalProperties unevaluatedItems unevaluatedProperties"
+)
 TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 
 _HOLDERS = BY_NAME | IN_LIST | SINGLE
@@ -60,6 +66,16 @@ def children(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[Json]:
             yield from value
         elif key in BY_NAME and isinstance(value, dict):
             yield from value.values()
+
+
+def located(schema: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
+    """Each direct subschema with the steps to it, such as `("anyOf", 0)`."""
+    for key, value in schema.items() if isinstance(schema, dict) else ():
+        if key in SINGLE:
+            yield (key,), value
+        elif key in IN_LIST or key in BY_NAME:
+            members = enumerate(value) if key in IN_LIST else value.items()
+            yield from (((key, step), member) for step, member in members)
 
 
 def walk(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[dict[str, Any]]:

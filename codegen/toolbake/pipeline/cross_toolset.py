@@ -16,6 +16,7 @@ class Member(NamedTuple):
     after: tuple[str, ...]
     mark: Mark
     after_mark: Mark
+    aliases: tuple[str, ...]
 
     @property
     def label(self) -> str:
@@ -31,6 +32,7 @@ def roster(toolset: ToolsetSpec) -> list[Member]:
             tool.policy.after,
             tool.mark,
             tool.marks.get("after", tool.mark),
+            tool.aliases,
         )
         for tool in toolset.tools
     ]
@@ -40,16 +42,19 @@ def across_toolsets(members: Sequence[Member], config: Config) -> Iterator[Diagn
     yield from config.warnings
     owners: dict[str, Member] = {}
     for member in members:
-        first = owners.setdefault(member.name, member)
-        if first is not member:
-            message = f'toolset "{first.toolset}" also has a tool "{member.name}"'
-            fix = "to use both in one request, give one file a `prefix`"
-            yield Diagnostic(
-                "duplicate-tool", message, member.mark, fix, "warning", member.label
-            )
+        for name in (member.name, *member.aliases):
+            first = owners.setdefault(name, member)
+            if first is not member:
+                what = "a tool" if name == first.name else "an alias"
+                message = f'toolset "{first.toolset}" also has {what} "{name}"'
+                fix = "to use both in one request, give one file a `prefix`"
+                yield Diagnostic(
+                    "duplicate-tool", message, member.mark, fix, "warning", member.label
+                )
+    names = dict.fromkeys(member.name for member in members)
     for member in members:
-        for name in (name for name in member.after if name not in owners):
-            fix = did_you_mean(name, owners, "remove it")
+        for name in (name for name in member.after if name not in names):
+            fix = did_you_mean(name, names, "remove it")
             yield _unknown(name, member.after_mark, fix)._replace(tool=member.label)
     known = {name for member in members for name in (member.label, member.key)}
     for name in (name for name in config.levels.by_tool if name not in known):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..diagnostics import Diagnostic, Failure
-from ..ir import Anything, Enum, Info, Nothing, Object, Ref, Rule, Scalar, Type, Union
+from ..diagnostics import Diagnostic, Failure, Mark
+from ..ir import Anything, Enum, Host, Info, Nothing, Object, Ref, Rule, Scalar, Type, Union
 from ..ir.queries import canonical_json, distinct, is_bare
 from ..ir.rewrite import with_outer_info
 from ..jsonschema import keywords as k
@@ -105,7 +105,11 @@ class Typer:
                 break
             found.pop("default", None)
         mark = next((getattr(n, "mark", None) for n in nodes), site.mark)
-        return Info("\n".join(texts), tuple(found.items()), where=site.where, mark=mark)
+        host = _host(every, mark) if self.graph.has_slots else None
+        annotations = tuple(found.items())
+        return Info(
+            "\n".join(texts), annotations, where=site.where, mark=mark, host=host
+        )
 
     def _shared(self, found: list[Conjunct], site: Site) -> Type:
         """One type for one list of conjuncts, so that recursion ends and fan-out stays small."""
@@ -159,7 +163,11 @@ class Typer:
                     Rule({w: node[w] for w in ("if", "then", "else") if w in node})
                 )
         if any(c.listed_values(node) is not None for node in nodes):
-            return _enum(nodes, rules)
+            enum = _enum(nodes, rules)
+            if isinstance(enum, Enum) and _slot_name(nodes, "enumFrom", site.mark):
+                message = 'both "enumFrom" and the spec list these values'
+                raise Failure(Diagnostic("bad-slot", message, site.mark, "remove one"))
+            return enum
         return self._by_type(nodes, rules, site)
 
     def _distributes(
@@ -262,6 +270,9 @@ class Typer:
                     variant = self._hoisted(variant, site)
             elif type == "array":
                 variant = array_type(nodes, rules, info, site, self.type)
+            elif self.graph.has_slots and type != "null":
+                enum_from = _slot_name(nodes, "enumFrom", site.mark)
+                variant = Scalar(type, replace(info, enum_from=enum_from))
             else:
                 variant = Scalar(type, info)
             variants += [] if isinstance(variant, Nothing) else [variant]
@@ -276,6 +287,21 @@ class Typer:
         name = self.graph.claim(site.name, f"{site.name}Object")
         self.defs[name] = with_outer_info(Info(site.description), node)
         return Ref(name)
+
+
+def _slot_name(nodes: list[dict[str, Any]], keyword: str, mark: Mark | None) -> str:
+    """The name that these schemas of one value give under `keyword`; empty if none does."""
+    names = list(dict.fromkeys(node[keyword] for node in nodes if keyword in node))
+    if len(names) > 1:
+        message = f'"{keyword}" is both "{names[0]}" and "{names[1]}" here'
+        raise Failure(Diagnostic("bad-slot", message, mark, "remove one"))
+    return names[0] if names else ""
+
+
+def _host(nodes: list[dict[str, Any]], mark: Mark | None) -> Host | None:
+    if name := _slot_name(nodes, "valueFrom", mark):
+        return Host(name)
+    return Host() if any("hidden" in node for node in nodes) else None
 
 
 def _rule(conjunct: Conjunct) -> Rule:

@@ -99,7 +99,8 @@ def object_type(
         if isinstance(type, Nothing) and name in required and not site.own:
             return Nothing(replace(info, mark=type.info.mark, where=type.info.where))
         if name in listed or name in required or not isinstance(type, Nothing):
-            fields.append(Field(name, type, name in required))
+            filled = bool(type.info.host and type.info.host.value_from)
+            fields.append(Field(name, type, name in required or filled))
 
     others = [
         s for node in nodes if (s := _for_other_keys(node)) is not None

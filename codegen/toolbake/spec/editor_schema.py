@@ -4,7 +4,7 @@ from typing import Any
 
 from ..jsonschema import keywords as k
 from ..jsonschema.formats import CHECKED_FORMATS
-from .structure import DEFAULTS_KEYS, FILE_KEYS, TOOL_KEYS, Kind
+from .structure import DEFAULTS_KEYS, FILE_KEYS, MCP_KEYS, TOOL_KEYS, Kind
 
 _SCHEMA = {"$ref": "#/$defs/schema"}
 _TYPE = {"enum": [*k.TYPES, None]}
@@ -25,6 +25,18 @@ _KEYWORDS: dict[str, Any] = {
     "format": {"anyOf": [{"enum": sorted(CHECKED_FORMATS)}, {"type": "string"}]},
     "required": _NAMES,
     "dependentRequired": {"type": "object", "additionalProperties": _NAMES},
+    "valueFrom": {
+        "type": "string",
+        "description": "The host gives this property's value under this name. The model neither sees nor sets it.",
+    },
+    "hidden": {
+        "type": "boolean",
+        "description": "The model neither sees nor sets this property, which takes its default.",
+    },
+    "enumFrom": {
+        "type": "string",
+        "description": "The host lists the allowed strings or integers under this name.",
+    },
     "errorMessage": {
         "type": ["string", "object"],
         "description": "What the model is told when this schema, or one keyword of it, fails.",
@@ -57,6 +69,7 @@ def editor_schema() -> dict[str, Any]:
         **_keys(FILE_KEYS),
         "$defs": {
             "tool": _keys(TOOL_KEYS),
+            "mcp": _keys(MCP_KEYS),
             "defaults": _keys(DEFAULTS_KEYS),
             "schema": _closed(dict(sorted(_KEYWORDS.items())), ["object", "boolean"]),
         },

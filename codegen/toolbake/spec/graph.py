@@ -1,7 +1,7 @@
 """A toolset's schemas as named definitions. Here a `$ref` is just a definition's name."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..jsonschema.graph import reachable
 from ..names import RESERVED_CLASSES, definition_pointer, unique, wire_definition
 
 # Keywords that demand nothing of a value.
-REMARKS = k.ANNOTATIONS | {"errorMessage", "contentSchema"}
+REMARKS = k.ANNOTATIONS | {"errorMessage", "contentSchema", "valueFrom", "hidden"}
 _INLINED_DEPTH = 16
 
 
@@ -42,6 +42,8 @@ class Graph:
     owners: dict[str, str] = field(default_factory=dict)
     """The tool that a definition belongs to, as `toolset.tool`; none for a file's own."""
     imported: dict[str, tuple[str, str]] = field(default_factory=dict)
+    has_slots: bool = False
+    """Whether any schema has `valueFrom`, `hidden` or `enumFrom`."""
     taken: set[str] = field(default_factory=lambda: set(RESERVED_CLASSES))
 
     def claim(self, *wanted: str) -> str:
@@ -53,6 +55,15 @@ class Graph:
 
     def reach(self, names: Iterable[str]) -> list[str]:
         return reachable(names, lambda name: references(self.defs[name]))
+
+    def applied(
+        self, schema: Any, under: frozenset[str] = k.IN_PLACE
+    ) -> Iterator[dict[str, Any]]:
+        """The schemas that apply to the same value as `schema`, through references too."""
+        for node in k.walk(schema, under):
+            yield node
+            if "$ref" in node:
+                yield from self.applied(self.defs[node["$ref"]], under)
 
     def document(self, schema: Any) -> dict[str, Any]:
         """`schema` as plain, self-contained JSON Schema, with what it uses once written in place."""
@@ -69,7 +80,7 @@ class Graph:
                 if isinstance(target, dict) and (uses[node["$ref"]] == 1 or not depth):
                     if uses[node["$ref"]] > 1:  # the root, which is also used below
                         uses.update(references(target))
-                    return plain(_beside(target, node), depth)
+                    return plain(beside_reference(target, node), depth)
             found = k.map_children(node, lambda child: plain(child, depth + 1))
             if "$ref" in found:
                 kept.append(found["$ref"])
@@ -85,7 +96,7 @@ class Graph:
         return {**root, "$defs": defs} if defs else root
 
 
-def _beside(target: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
+def beside_reference(target: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
     """The target of a reference, with the remarks that stood beside the reference."""
     remarks = {key: value for key, value in reference.items() if key != "$ref"}
     texts = dict.fromkeys(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..diagnostics import Diagnostic, Mark
-from ..diagnostics.ids.spec import IDS
+from ..diagnostics.ids import known
 from ..runtime.arguments.faults import short_json
 
 
@@ -18,7 +18,7 @@ class Problems:
         return Problems(self.found, tool)
 
     def add(self, id: str, message: str, mark: Mark | None, fix: str) -> None:
-        self.found.append(Diagnostic(id, message, mark, fix, IDS[id][0], self.tool))
+        self.found.append(Diagnostic(id, message, mark, fix, known()[id], self.tool))
 
     def wrong_value(
         self, key: str, wanted: str, value: Any, mark: Mark, fix: str = ""

@@ -93,16 +93,7 @@ def _follow(schema: Any, steps: tuple[str, ...], ref: str) -> Any:
 
 
 def _below(schema: Any) -> list[tuple[tuple[str, ...], Any]]:
-    """Each subschema with the steps to it."""
-    found: list[tuple[tuple[str, ...], Any]] = []
-    for key, value in schema.items() if isinstance(schema, dict) else ():
-        if key in k.SINGLE:
-            found.append(((key,), value))
-        elif key in k.IN_LIST:
-            found += (((key, str(i)), member) for i, member in enumerate(value))
-        elif key in k.BY_NAME:
-            found += (((key, name), member) for name, member in value.items())
-    return found
+    return [(tuple(map(str, steps)), child) for steps, child in k.located(schema)]
 
 
 def _anchored(root: Any, anchor: str) -> tuple[tuple[str, ...], Any] | None:

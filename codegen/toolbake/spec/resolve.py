@@ -95,6 +95,7 @@ class Linker:
         if not top and (steps := self._pointed_at(scope).get(id(schema))):
             return Node({"$ref": self._name(scope, steps, schema)}, schema, closed)
         node = Node({}, schema, closed)
+        self.graph.has_slots |= not k.SLOTS.isdisjoint(schema)
         for key, value in schema.items():
             if key == "$ref":
                 if name := self._reference(schema, scope, problems):

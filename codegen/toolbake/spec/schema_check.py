@@ -63,6 +63,10 @@ def is_names(value: Any) -> bool:
     return isinstance(value, list) and all(map(is_text, value))
 
 
+def is_name(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
 def _is_message(value: Any, depth: int = 0) -> bool:
     if isinstance(value, dict) and depth < 2:
         nested = (
@@ -90,6 +94,8 @@ _SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         k.IN_LIST, ("a list of schemas", lambda v: isinstance(v, list) and bool(v))
     ),
     **dict.fromkeys(("enum", "examples"), ("a list", lambda v: isinstance(v, list))),
+    **dict.fromkeys(("valueFrom", "enumFrom"), ("a name", is_name)),
+    "hidden": ("true or false", is_flag),
     "multipleOf": ("a number above 0", lambda v: is_number(v) and v > 0),
     "required": ("a list of names", is_names),
     "dependentRequired": (
@@ -122,7 +128,7 @@ def checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map 
 
 def _keep(schema: Map, key: str, problems: Problems) -> bool:
     value, mark = schema[key], schema.marks[key]
-    if key not in k.KEYWORDS:
+    if key not in k.KEYWORDS and key not in k.SLOTS:
         # pydantic and OpenAPI write `discriminator`, which only repeats what the branches say.
         if not key.startswith("x-") and key != "discriminator":
             _unknown(schema, key, problems)
@@ -148,6 +154,8 @@ def _keep(schema: Map, key: str, problems: Problems) -> bool:
         schema[key] = int(value)
     elif key == "type":
         return _mend_type(schema, problems)
+    elif key == "hidden":
+        return bool(value)
     elif key == "pattern":
         return _is_regex(value, mark, problems)
     elif key == "required":
@@ -188,7 +196,7 @@ def _unknown(schema: Map, key: str, problems: Problems) -> None:
         otherwise = "inside {braces}, quote text that holds a comma"
     elif isinstance(schema[key], dict):
         otherwise = 'if it is a property, move it under "properties"'
-    fix = _OLD_FORMS.get(key) or did_you_mean(key, k.KEYWORDS, otherwise)
+    fix = _OLD_FORMS.get(key) or did_you_mean(key, k.KEYWORDS | k.SLOTS, otherwise)
     problems.add("unknown-keyword", f'"{key}" is not a keyword', mark, fix)
 
 

@@ -7,11 +7,13 @@ from ..diagnostics import Mark, did_you_mean
 from ..jsonschema.document import Map
 from ..jsonschema.keywords import KEYWORDS
 from ..runtime.tools.policy import Effect
+from .http_keys import HTTP_SCHEMA
 from .problems import Problems
 from .schema_check import (
     checked_schema,
     is_count,
     is_flag,
+    is_name,
     is_names,
     is_number,
     is_text,
@@ -35,6 +37,17 @@ _TEXT = Kind("text", is_text, {"type": "string"})
 _FLAG = Kind("true or false", is_flag, {"type": "boolean"})
 _NAMES = Kind("a list of words", is_names, {"type": "array", "items": _TEXT.schema})
 _SCHEMA = Kind("a schema", lambda _: True, {"$ref": "#/$defs/schema"})
+
+
+_WORDS = Kind(
+    "a list of names",
+    lambda v: isinstance(v, list) and all(map(is_name, v)),
+    {"type": "array", "items": {"type": "string", "minLength": 1}},
+)
+
+
+def _is_path(value: Any) -> bool:
+    return is_text(value) or (is_names(value) and bool(value))
 
 
 def _mapping(schema: dict[str, Any]) -> Kind:
@@ -82,12 +95,30 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
     ),
     "approval": (_FLAG, "Whether each call needs the user's approval."),
     "after": (_NAMES, "Tools whose calls of the same turn run first."),
+    "repair": (_FLAG, "Mend an invalid call that has one clear meaning, and run it."),
+    "check_returns": (
+        Kind(
+            "error or warn", lambda v: v in ("error", "warn"), {"enum": ["error", "warn"]}
+        ),
+        "With warn, a result that breaks `returns` is logged and delivered. The default is error.",
+    ),
 }
 DEFAULTS_KEYS = {
     **POLICY_KEYS,
     "defer": (
         _FLAG,
         "Load the tool only when the provider's own tool search finds it.",
+    ),
+    "tags": (_WORDS, "Words by which `toolbox.only` picks the tool."),
+}
+MCP_KEYS = {
+    "name": (
+        Kind("a name", is_name, _TEXT.schema),
+        "The tool's name on the server. The default is its name here, without the prefix.",
+    ),
+    "annotated": (
+        _FLAG,
+        "false if the server gave no annotations. Calls then need approval until the tool has an `effect`.",
     ),
 }
 TOOL_KEYS = {
@@ -102,6 +133,32 @@ TOOL_KEYS = {
         Kind("a list of calls", lambda v: isinstance(v, list), {"type": "array"}),
         "Valid calls. Each is checked against the parameters.",
     ),
+    "aliases": (_WORDS, "Old names that still run, and are never offered."),
+    "deprecated": (
+        Kind(
+            "text, true or false",
+            lambda v: is_text(v) or is_flag(v),
+            {"type": ["string", "boolean"]},
+        ),
+        "What to use instead. The model reads this.",
+    ),
+    "keep": (
+        Kind(
+            "a list of one or more paths",
+            lambda v: isinstance(v, list) and bool(v) and all(map(_is_path, v)),
+            {"type": "array", "minItems": 1, "items": {"type": ["string", "array"]}},
+        ),
+        "The parts of a result that the model gets, such as `owner.name`.",
+    ),
+    "http": (_mapping(HTTP_SCHEMA), "The HTTP request that runs the tool."),
+    "mcp": (
+        Kind(
+            "a tool's name, or a mapping",
+            lambda v: is_name(v) or isinstance(v, dict),
+            {"anyOf": [_TEXT.schema, {"$ref": "#/$defs/mcp"}]},
+        ),
+        "The tool of an MCP server that calls are forwarded to.",
+    ),
     **DEFAULTS_KEYS,
 }
 FILE_KEYS = {
@@ -115,6 +172,10 @@ FILE_KEYS = {
     "closed": (
         _FLAG,
         "Objects that list properties and say nothing of others refuse them.",
+    ),
+    "source": (
+        _mapping({}),
+        "What `toolbake import` read, and with which options, for `--update`.",
     ),
     "defaults": (
         _mapping({"$ref": "#/$defs/defaults"}),
@@ -163,6 +224,8 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
             tools[name] = Map(mark)
             continue
         _check_keys(tool, TOOL_KEYS, own)
+        if isinstance(tool.get("mcp"), Map):
+            _check_keys(tool["mcp"], MCP_KEYS, own)
         for key in ("parameters", "returns"):
             if key in tool:
                 tool[key] = checked_schema(tool[key], tool.marks[key], key, own)

@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..diagnostics import Diagnostic, Failure, Mark, has_errors
+from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
-from ..ir import Defs, Nothing, Part, Ref, Shape, ToolsetSpec, ToolSpec
+from ..ir import Defs, Nothing, Part, Ref, Shape, ToolsetSpec
 from ..ir.queries import all_references
 from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import reachable
 from ..names import class_name
-from ..runtime.tools.policy import Policy
 from .build_types import Typer
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
 from .graph import Graph, is_reference
+from .offered import enum_slots, offered_definitions, without_paths, without_slot_keywords
 from .problems import Problems
 from .resolve import Linker, require_object
 from .satisfiable import empty_definitions, impossible_fields
-from .structure import POLICY_KEYS
-from .values import drop_bad_values, fault
+from .slots import check_slot_keywords, host_fields
+from .tool import check_aliases, tool_spec
+from .values import drop_bad_values
 
-_CACHE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -61,26 +61,43 @@ def _toolset(
     roots = {names[0] for names in parts.values()}
     for key, (name, _) in parts.items():
         require_object(graph, name, specs[key], own[key])
+    if graph.has_slots:
+        check_slot_keywords(graph, problems)
     apply_closed(graph, roots)
     drop_bad_values(graph, problems)
     defs = _types(graph, roots)
     empty = empty_definitions(defs)
     _report_empty(graph, defs, empty, roots, problems)
 
-    def part(name: str) -> Part:
-        names = reachable([name], lambda found: all_references(defs[found]))
-        shape = Shape(Ref(name), {found: defs[found] for found in names})
-        return Part(name, shape, graph.document({"$ref": name}))
+    offered_defs = offered_definitions(defs) if graph.has_slots else defs
+
+    def part(name: str, defs: Defs, document: dict[str, Any]) -> Part:
+        names = reachable([name], lambda used: all_references(defs[used]))
+        shape = Shape(Ref(name), {used: defs[used] for used in names})
+        schema = without_slot_keywords(document) if graph.has_slots else document
+        return Part(name, shape, schema)
 
     tools = []
     for key, (arguments, result) in parts.items():
         if result and is_reference(graph.defs[result]):
             result = graph.defs[result]["$ref"]
+        returns = part(result, defs, graph.document({"$ref": result})) if result else None
+        document = graph.document({"$ref": arguments})
+        offered = parameters = part(arguments, defs, document)
+        try:
+            hidden = host_fields(parameters, graph) if graph.has_slots else ()
+        except Failure as failure:
+            problems.found.extend(d._replace(tool=own[key].tool) for d in failure.diagnostics)
+            continue
+        if hidden:
+            paths = [field.path for field in hidden]
+            document = graph.document(without_paths({"$ref": arguments}, paths, graph))
+            offered = part(arguments, offered_defs, document)
+        slots = tuple(enum_slots(document)) if graph.has_slots else ()
         tools.append(
-            _tool(
-                file, key, part(arguments), part(result) if result else None, own[key]
-            )
+            tool_spec(file, key, parameters, offered, returns, hidden, slots, own[key])
         )
+    check_aliases(file, problems)
     return ToolsetSpec(
         name=file.module,
         file=file.path,
@@ -88,9 +105,11 @@ def _toolset(
         keywords=tuple(file.spec.get("keywords", ())),
         tools=tuple(tools),
         defs=defs,
+        offered_defs=offered_defs,
         exported=tuple(file.classes.values()),
         imported=graph.imported,
         circular=circular,
+        source=plain(file.spec.get("source", {})),
     )
 
 
@@ -145,66 +164,3 @@ def _report_empty(
             if not (isinstance(field, Nothing) and field.forbidden):
                 message = f'no value can satisfy "{field.info.where}"'
                 own.add("unsatisfiable", message, field.info.mark, fix)
-
-
-def _tool(
-    file: SpecFile, key: str, parameters: Part, returns: Part | None, problems: Problems
-) -> ToolSpec:
-    spec, defaults = file.spec["tools"][key], file.spec["defaults"]
-    given = {**defaults, **spec}
-    marks: dict[str, Mark] = {
-        k: (spec if k in spec else defaults).marks[k] for k in given
-    }
-    examples = []
-    for example, mark in zip(
-        spec.get("examples", ()),
-        getattr(spec.get("examples"), "marks", ()),
-        strict=True,
-    ):
-        if why := fault(parameters.schema, plain(example)):
-            problems.add(
-                "bad-example", f"this is not a valid call: {why}", mark, "correct it"
-            )
-        else:
-            examples.append(plain(example))
-    if spec.get("cache") and given.get("effect") != "read":
-        message = "only a read is cached"
-        problems.add(
-            "cache-needs-read",
-            message,
-            marks["cache"],
-            "add `effect: read`, or remove it",
-        )
-    return ToolSpec(
-        key=key,
-        name=_prefixed(file, key),
-        title=spec.get("title", ""),
-        description=spec.get("description", ""),
-        parameters=parameters,
-        returns=returns,
-        examples=tuple(examples),
-        policy=_policy(file, key, given),
-        defer=given.get("defer", False),
-        mark=file.spec["tools"].key_marks[key],
-        marks=marks,
-    )
-
-
-def _prefixed(file: SpecFile, key: str) -> str:
-    prefix = file.spec.get("prefix", "")
-    return f"{prefix}_{key}" if prefix[-1:].isalnum() else f"{prefix}{key}"
-
-
-def _policy(file: SpecFile, key: str, given: dict[str, Any]) -> Policy:
-    policy = {word: value for word, value in given.items() if word in POLICY_KEYS}
-    seconds = policy.get("cache") if policy.get("effect") == "read" else None
-    policy["cache"] = _CACHE_SECONDS if seconds is True else seconds or None
-    for word in ("retries", "max_result_tokens"):
-        if policy.get(word) is not None:
-            policy[word] = int(policy[word])
-    policy["after"] = tuple(
-        _prefixed(file, name) if name in file.spec["tools"] else name
-        for name in policy.get("after", ())
-        if name != key or "after" in file.spec["tools"][key]
-    )
-    return Policy(**policy)

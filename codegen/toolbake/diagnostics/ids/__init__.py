@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from functools import cache
 
 from .. import Severity
 
@@ -13,6 +14,7 @@ def by_area() -> dict[str, dict[str, tuple[Severity, str]]]:
     }
 
 
+@cache
 def known() -> dict[str, Severity]:
     """Each id with the severity that it has unless config changes it."""
     return {id: entry[0] for ids in by_area().values() for id, entry in ids.items()}

@@ -25,6 +25,15 @@ IDS: dict[str, tuple[Severity, str]] = {
         "error",
         "References go round without passing a property or an item.",
     ),
+    "bad-slot": (
+        "error",
+        "`valueFrom`, `hidden` or `enumFrom` stands where it has no one meaning.",
+    ),
+    "unknown-path": ("error", "`keep` has a path that `returns` lacks."),
+    "duplicate-alias": (
+        "error",
+        "An alias is also a tool of its file, or another tool's alias.",
+    ),
     "bad-toolset-name": (
         "error",
         "A file's name is reserved, or gives another file's module.",
@@ -59,6 +68,6 @@ IDS: dict[str, tuple[Severity, str]] = {
     "unknown-tool": ("warning", "`after`, or config, names a tool that no spec has."),
     "duplicate-tool": (
         "warning",
-        "Two toolsets have a tool of one name, so cannot be combined.",
+        "Two toolsets have a tool or an alias of one name, so cannot be combined.",
     ),
 }
