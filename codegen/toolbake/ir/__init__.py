@@ -251,6 +251,8 @@ class ToolsetSpec:
     """The same, without the host's fields."""
     exported: tuple[str, ...]
     """The file's own `$defs`."""
+    definitions: Mapping[str, str]
+    """The name in `defs` of each of the file's own `$defs`."""
     imported: Mapping[str, tuple[str, str]]
     """Definitions of other files: the name here -> the module and the name there."""
     circular: bool

@@ -107,6 +107,7 @@ def _toolset(
         defs=defs,
         offered_defs=offered_defs,
         exported=tuple(file.classes.values()),
+        definitions=file.classes,
         imported=graph.imported,
         circular=circular,
         source=plain(file.spec.get("source", {})),
