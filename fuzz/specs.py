@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.spec.files import SpecFolder
     from toolbake.spec.toolset import load_toolset
 
-from tests.support.drawing import Drawer
+from tests.support.random_schemas import Drawer
 
 TARGETS = resolve_targets(TargetSetting(name, Mark("")) for name in BUILT_IN)
 WORDS = sorted(KEYWORDS)

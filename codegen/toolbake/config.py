@@ -138,7 +138,18 @@ def load_config(root: Path | None = None) -> Config:
     unused = tuple(
         _unused(target) for target in defined.values() if target not in chosen
     )
-    return Config(root, specs, output, chosen, levels, budget, reader.sources, unused, python, typescript)
+    return Config(
+        root,
+        specs,
+        output,
+        chosen,
+        levels,
+        budget,
+        reader.sources,
+        unused,
+        python,
+        typescript,
+    )
 
 
 def _unused(target: TargetSetting) -> Diagnostic:
@@ -319,7 +330,9 @@ def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for key, value in table.items():
         inner = _dotted(value) if isinstance(value, dict) else None
-        entries |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}
+        entries |= (
+            {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}
+        )
     return entries
 
 

@@ -100,13 +100,25 @@ def test_a_tool_with_no_host_field_is_offered_as_it_is():
         ("{type: [integer, 'null'], enumFrom: e}", "integer", True, ()),
         ("{anyOf: [{type: string}, {type: 'null'}], enumFrom: e}", "string", True, ()),
         ("{$ref: '#/$defs/Text', enumFrom: e}", "string", False, ()),
-        ("{type: array, items: {type: string, enumFrom: e}}", "string", False, ("items",)),
-        ("{anyOf: [{type: 'null'}, {type: string, enumFrom: e}]}", "string", False, ("anyOf", 1)),
+        (
+            "{type: array, items: {type: string, enumFrom: e}}",
+            "string",
+            False,
+            ("items",),
+        ),
+        (
+            "{anyOf: [{type: 'null'}, {type: string, enumFrom: e}]}",
+            "string",
+            False,
+            ("anyOf", 1),
+        ),
     ],
 )
 def test_an_enum_slot_has_a_pointer(schema, kind, nullable, steps):
     tool = compiled(with_properties(f"a: {schema}"), "$defs: {Text: {type: string}}")
-    assert tool.enum_slots == (EnumSlot("e", kind, nullable, ("properties", "a", *steps)),)
+    assert tool.enum_slots == (
+        EnumSlot("e", kind, nullable, ("properties", "a", *steps)),
+    )
     marked = [node for node in nodes(tool.offered.shape) if node.info.enum_from]
     assert [node.kind for node in marked] == [kind]
     assert "enumFrom" not in json.dumps(tool.offered.schema)
@@ -115,28 +127,84 @@ def test_an_enum_slot_has_a_pointer(schema, kind, nullable, steps):
 @pytest.mark.parametrize(
     ("tool", "id", "words"),
     [
-        (with_properties("a: {hidden: true}", "required: [a]"), "bad-slot", "required and hidden"),
-        (with_properties(f"a: {{type: array, items: {TENANT}}}"), "bad-slot", "belong on a property"),
+        (
+            with_properties("a: {hidden: true}", "required: [a]"),
+            "bad-slot",
+            "required and hidden",
+        ),
+        (
+            with_properties(f"a: {{type: array, items: {TENANT}}}"),
+            "bad-slot",
+            "belong on a property",
+        ),
         ("{parameters: {hidden: true}}", "bad-slot", "belong on a property"),
-        (with_properties(f"a: {TENANT}, b: {{$ref: '#'}}"), "bad-slot", "contains itself"),
-        (with_properties(f"a: {TENANT}", "dependentRequired: {a: [b]}"), "bad-slot", "depends on it"),
-        (with_properties(f"a: {TENANT}", "minProperties: 1"), "bad-slot", "depends on it"),
-        (with_properties("a: {}", f"not: {{properties: {{a: {TENANT}}}}}"), "bad-slot", "in a condition"),
-        (with_properties(f"a: {{default: {{b: x}}, properties: {{b: {TENANT}}}}}"), "bad-slot", "this default sets"),
+        (
+            with_properties(f"a: {TENANT}, b: {{$ref: '#'}}"),
+            "bad-slot",
+            "contains itself",
+        ),
+        (
+            with_properties(f"a: {TENANT}", "dependentRequired: {a: [b]}"),
+            "bad-slot",
+            "depends on it",
+        ),
+        (
+            with_properties(f"a: {TENANT}", "minProperties: 1"),
+            "bad-slot",
+            "depends on it",
+        ),
+        (
+            with_properties("a: {}", f"not: {{properties: {{a: {TENANT}}}}}"),
+            "bad-slot",
+            "in a condition",
+        ),
+        (
+            with_properties(f"a: {{default: {{b: x}}, properties: {{b: {TENANT}}}}}"),
+            "bad-slot",
+            "this default sets",
+        ),
         (
             f"{{parameters: {{anyOf: [{{properties: {{a: {TENANT}}}}}, {{properties: {{b: {{}}}}}}]}}}}",
             "bad-slot",
             "only some of the objects",
         ),
-        (with_properties("a: {type: array, enumFrom: e}"), "bad-slot", "a string or an integer"),
-        (with_properties("a: {enum: [x], enumFrom: e}"), "bad-slot", "list these values"),
-        (with_properties("a: {type: string, enumFrom: e, valueFrom: v}"), "bad-slot", "not a hidden one"),
+        (
+            with_properties("a: {type: array, enumFrom: e}"),
+            "bad-slot",
+            "a string or an integer",
+        ),
+        (
+            with_properties("a: {enum: [x], enumFrom: e}"),
+            "bad-slot",
+            "list these values",
+        ),
+        (
+            with_properties("a: {type: string, enumFrom: e, valueFrom: v}"),
+            "bad-slot",
+            "not a hidden one",
+        ),
         (with_properties("a: {valueFrom: 3}"), "wrong-value", "must be a name"),
         (with_properties("a: {valuefrom: v}"), "unknown-keyword", '"valueFrom"'),
-        (with_properties("a: {valueFrom: v, default: 1}"), "idle-keyword", "never used"),
-        (f"{{examples: [{{a: x}}], parameters: {{properties: {{a: {TENANT}}}}}}}", "bad-example", "cannot set"),
-        ("{keep: [nmae], returns: {type: object, properties: {name: {}}}}", "unknown-path", '"name"'),
-        ("{keep: [a.b], returns: {type: object, properties: {a.b: {}}}}", "unknown-path", "[a.b]"),
+        (
+            with_properties("a: {valueFrom: v, default: 1}"),
+            "idle-keyword",
+            "never used",
+        ),
+        (
+            f"{{examples: [{{a: x}}], parameters: {{properties: {{a: {TENANT}}}}}}}",
+            "bad-example",
+            "cannot set",
+        ),
+        (
+            "{keep: [nmae], returns: {type: object, properties: {name: {}}}}",
+            "unknown-path",
+            '"name"',
+        ),
+        (
+            "{keep: [a.b], returns: {type: object, properties: {a.b: {}}}}",
+            "unknown-path",
+            "[a.b]",
+        ),
         ("{keep: [a..b]}", "wrong-value", "extra dot"),
         ("{keep: []}", "wrong-value", "one or more"),
         ("{aliases: [u]}\n  u: {}", "duplicate-alias", "already a tool"),

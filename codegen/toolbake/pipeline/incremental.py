@@ -47,7 +47,8 @@ def _still_fresh(stored: Mapping[str, Any], job: Job) -> Iterator[tuple[str, Uni
             cache.file_digest(file) == known for file, known in outputs
         ):
             members = [
-                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5]), m[6]]) for m in fields[4]
+                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5]), m[6]])
+                for m in fields[4]
             ]
             diagnostics = list(map(cache.revived, fields[0]))
             yield path, unit._replace(diagnostics=diagnostics, members=members)

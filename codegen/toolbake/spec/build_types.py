@@ -8,7 +8,19 @@ from itertools import islice
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, Mark
-from ..ir import Anything, Enum, Host, Info, Nothing, Object, Ref, Rule, Scalar, Type, Union
+from ..ir import (
+    Anything,
+    Enum,
+    Host,
+    Info,
+    Nothing,
+    Object,
+    Ref,
+    Rule,
+    Scalar,
+    Type,
+    Union,
+)
 from ..ir.queries import canonical_json, distinct, is_bare
 from ..ir.rewrite import with_outer_info
 from ..jsonschema import keywords as k

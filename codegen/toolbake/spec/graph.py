@@ -96,7 +96,9 @@ class Graph:
         return {**root, "$defs": defs} if defs else root
 
 
-def beside_reference(target: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
+def beside_reference(
+    target: dict[str, Any], reference: dict[str, Any]
+) -> dict[str, Any]:
     """The target of a reference, with the remarks that stood beside the reference."""
     remarks = {key: value for key, value in reference.items() if key != "$ref"}
     texts = dict.fromkeys(

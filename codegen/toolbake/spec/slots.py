@@ -192,7 +192,9 @@ class _Search:
             or any(other.type != field.type for other in fields)
             or any(map(_is_untyped, here))
         ):
-            message = f'"{key}" is hidden in only some of the objects that may stand here'
+            message = (
+                f'"{key}" is hidden in only some of the objects that may stand here'
+            )
             _refuse(message, mark, "declare it once, in `properties` beside the union")
         self._check_independent(key, here, above, mark)
         value_from = (field.host or Host()).value_from
@@ -223,7 +225,9 @@ class _Search:
             for keyword, _ in node.info.limits
         )
         if counted or any(_names(s, key) for s in _rule_schemas(rules, self._graph)):
-            message = f'"{key}" is hidden, but a condition or a count of keys depends on it'
+            message = (
+                f'"{key}" is hidden, but a condition or a count of keys depends on it'
+            )
             _refuse(message, mark, "the model could not know what is valid: remove one")
         for node in above:
             if _has_key(dict(node.info.annotations).get("default"), key):

@@ -98,7 +98,9 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
     "repair": (_FLAG, "Mend an invalid call that has one clear meaning, and run it."),
     "check_returns": (
         Kind(
-            "error or warn", lambda v: v in ("error", "warn"), {"enum": ["error", "warn"]}
+            "error or warn",
+            lambda v: v in ("error", "warn"),
+            {"enum": ["error", "warn"]},
         ),
         "With warn, a result that breaks `returns` is logged and delivered. The default is error.",
     ),

@@ -14,14 +14,18 @@ from .build_types import Typer
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
 from .graph import Graph, is_reference
-from .offered import enum_slots, offered_definitions, without_paths, without_slot_keywords
+from .offered import (
+    enum_slots,
+    offered_definitions,
+    without_paths,
+    without_slot_keywords,
+)
 from .problems import Problems
 from .resolve import Linker, require_object
 from .satisfiable import empty_definitions, impossible_fields
 from .slots import check_slot_keywords, host_fields
 from .tool import check_aliases, tool_spec
 from .values import drop_bad_values
-
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,17 @@ def _toolset(
     for key, (arguments, result) in parts.items():
         if result and is_reference(graph.defs[result]):
             result = graph.defs[result]["$ref"]
-        returns = part(result, defs, graph.document({"$ref": result})) if result else None
+        returns = (
+            part(result, defs, graph.document({"$ref": result})) if result else None
+        )
         document = graph.document({"$ref": arguments})
         offered = parameters = part(arguments, defs, document)
         try:
             hidden = host_fields(parameters, graph) if graph.has_slots else ()
         except Failure as failure:
-            problems.found.extend(d._replace(tool=own[key].tool) for d in failure.diagnostics)
+            problems.found.extend(
+                d._replace(tool=own[key].tool) for d in failure.diagnostics
+            )
             continue
         if hidden:
             paths = [field.path for field in hidden]
