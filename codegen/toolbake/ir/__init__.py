@@ -12,7 +12,6 @@ from typing import Any, Literal, TypeAlias
 
 from ..diagnostics import Mark
 from ..runtime.tools.policy import Policy
-from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]
 Step: TypeAlias = str | int | None
@@ -229,7 +228,7 @@ class ToolSpec:
     deprecated: str = ""
     keep: tuple[tuple[str, ...], ...] = ()
     """The paths of a result that the model gets; none means all of it."""
-    http: HttpRoute | None = None
+    http: Any = None
     mcp: McpRoute | None = None
     host_fields: tuple[HostField, ...] = ()
     enum_slots: tuple[EnumSlot, ...] = ()
