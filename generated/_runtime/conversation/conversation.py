@@ -22,17 +22,19 @@ from contextlib import aclosing, closing, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from ..calls import Call, Result, Status
-from ..wires.data import json_safe, plain
-from ..wires.streams import ReplyReader
+from ..wires.data import json_safe, to_plain
+from ..wires.streams import ReplyReader, read_turn
 from ..wires.turn import Choice, Turn, Usage
 from ..wires.wire import ANSWER_NOW, Prompt
-from .initial_state import first_state, user_messages, wire_for
-from .saved import Pending, Stop, dumped, loaded
+from .initial_state import initial_state, user_messages, wire_for
+from .saved import Pending, Stop, dump_state, load_state
 
 if TYPE_CHECKING:
     from ..toolbox import Toolbox
     from ..tools.target import Target
     from ..tools.tool import Tool
+
+__all__ = ["Conversation"]
 
 _log = logging.getLogger("toolbake")
 
@@ -58,7 +60,7 @@ class Conversation:
         `choice` is "auto", "required", "none", or a tool or its name.
         """
         self._attach(target, toolbox)
-        self._state = first_state(
+        self._state = initial_state(
             self._wire, target, toolbox, prompt, system, history, choice, max_turns
         )
 
@@ -95,7 +97,7 @@ class Conversation:
     def pending(self) -> list[Call]:
         """The calls that wait for their results."""
         return [
-            Call(call.name, plain(call.arguments), call.id, self._target)
+            Call(call.name, to_plain(call.arguments), call.id, self._target)
             for call in self._state.pending
         ]
 
@@ -163,23 +165,27 @@ class Conversation:
     def receive(self, reply: object) -> list[Call]:
         """Takes the model's reply, and gives the calls to run. Else a ReplyError."""
         self._expect_reply("receive")
-        self._take(ReplyReader(self._wire, reply).whole())
+        self._record_turn(read_turn(self._wire, reply))
         return self.pending
 
     def stream(self, events: object) -> Generator[str, None, None]:
         """As `receive`, but yields text as it comes. Then the calls are in `pending`."""
         self._expect_reply("stream")
-        reading = ReplyReader(self._wire, events)
-        yield from reading.texts()
-        self._take(reading.turn)
+        with closing(ReplyReader(self._wire, events).events()) as reading:
+            for event in reading:
+                if isinstance(event, Turn):
+                    self._record_turn(event)
+                else:
+                    yield event.text
 
     async def astream(self, events: object) -> AsyncGenerator[str, None]:
         self._expect_reply("astream")
-        reading = ReplyReader(self._wire, events)
-        async with aclosing(reading.atexts()) as texts:
-            async for text in texts:
-                yield text
-        self._take(reading.turn)
+        async with aclosing(ReplyReader(self._wire, events).aevents()) as reading:
+            async for event in reading:
+                if isinstance(event, Turn):
+                    self._record_turn(event)
+                else:
+                    yield event.text
 
     def respond(self, results: Iterable[Result]) -> None:
         """Takes one result for each pending call, in order."""
@@ -206,7 +212,7 @@ class Conversation:
 
     def save(self) -> str:
         """Everything but the handlers and the request's options, as versioned JSON."""
-        return dumped(self._state)
+        return dump_state(self._state)
 
     @classmethod
     def load(
@@ -215,7 +221,7 @@ class Conversation:
         """Resumes what `save` gave. A newer or damaged one is a ValueError."""
         chat = cls.__new__(cls)
         chat._attach(target, toolbox)
-        state = chat._state = loaded(saved)
+        state = chat._state = load_state(saved)
         if (state.target, state.wire) != (target.name, target._wire_name):
             raise ValueError(
                 f"this conversation was held with target {state.target} (wire "
@@ -233,7 +239,7 @@ class Conversation:
         state = self._state
         return Choice("none") if state.turns + 1 >= state.max_turns else state.choice
 
-    def _take(self, turn: Turn) -> None:
+    def _record_turn(self, turn: Turn) -> None:
         self._expect_reply("receive")
         state, forbidden = self._state, self._choice().mode == "none"
         state.turns += 1
@@ -247,7 +253,7 @@ class Conversation:
                 state.messages += json_safe(turn.messages)
             self._end(turn.ending)
             return
-        calls = self._wire.echo(turn, len(state.messages), self._names)
+        calls = self._wire.fix_calls(turn, len(state.messages), self._names)
         state.messages += json_safe(turn.messages)
         state.pending = [Pending(call.name, call.arguments, call.id) for call in calls]
         if forbidden:  # not every provider can be stopped from calling

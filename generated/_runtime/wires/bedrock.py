@@ -5,10 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from ..calls import Image, Result
-from .data import MalformedData, Object, append, as_object, at, count, objects
-from .options import members, put
+from .data import MalformedData, Object, append_text, as_object, get, objects, tokens
+from .options import as_dict, with_value
 from .turn import Choice, Ending, Turn, Usage
-from .wire import ANSWER_NOW, FILLER, Assembler, ModelWire, Prompt, ending, object_call
+from .wire import (
+    ANSWER_NOW,
+    FILLER,
+    Assembler,
+    ModelWire,
+    Prompt,
+    ending_of,
+    object_call,
+)
 
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "whole",
@@ -23,6 +31,7 @@ _ENDINGS: dict[str, Ending] = {
 
 class Bedrock(ModelWire):
     api = "Bedrock"
+    shape = "bedrock"
     model_key = "modelId"
     tools_path = ("toolConfig", "tools")
     choice_path = ("toolConfig", "toolChoice")
@@ -43,23 +52,23 @@ class Bedrock(ModelWire):
     def assembler(self) -> Assembler:
         return _Assembler()
 
-    def _instruct(self, request: Object, system: Any) -> Object:
-        return super()._instruct(request, self._parts(system))
+    def _with_system(self, request: Object, system: Any) -> Object:
+        return super()._with_system(request, self._parts(system))
 
     def _choice(self, choice: Choice) -> Any:
         return {"tool": {"name": choice.tool}} if choice.tool else {"any": {}}
 
-    def _choose(self, request: Object, choice: Choice) -> Object:
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
         if choice.mode != "none":
-            return super()._choose(request, choice)
+            return super()._with_choice(request, choice)
         # Converse has no "none". Claude takes its own, and other models have nothing.
-        config = members(request["toolConfig"])
+        config = as_dict(request["toolConfig"])
         config.pop("toolChoice", None)
         request = {**request, "toolConfig": config}
         if "anthropic" not in str(request.get(self.model_key)):
             return request
         path = ("additionalModelRequestFields", "tool_choice")
-        return put(request, path, {"type": "none"})
+        return with_value(request, path, {"type": "none"})
 
     def _text(self, text: str) -> Object:
         return {"text": text}
@@ -69,10 +78,10 @@ class Bedrock(ModelWire):
         return {"image": {"format": kind, "source": {"bytes": bytes(image.data)}}}
 
     def _read(self, reply: Object) -> Turn:
-        message = at(at(reply, "output", dict, True), "message", dict, True)
+        message = get(get(reply, "output", dict, True), "message", dict, True)
         blocks = objects(message, "content", True)
         calls = []
-        for use in (at(b, "toolUse", dict, True) for b in blocks if "toolUse" in b):
+        for use in (get(b, "toolUse", dict, True) for b in blocks if "toolUse" in b):
             if use.get("type") == "server_tool_use":
                 use["input"] = as_object(use.get("input")) or {}
             else:
@@ -83,20 +92,20 @@ class Bedrock(ModelWire):
             for block in blocks
             if block
             and "SDK_UNKNOWN_MEMBER" not in block
-            and (block.keys() != {"text"} or at(block, "text", str).strip())
+            and (block.keys() != {"text"} or get(block, "text", str).strip())
         ]
         spoke = any(block.keys() != {"reasoningContent"} for block in kept)
-        reason = at(reply, "stopReason", str)
+        reason = get(reply, "stopReason", str)
         usage = reply.get("usage")
-        cached = count(usage, "cacheReadInputTokens")
-        fresh = count(usage, "inputTokens", "cacheWriteInputTokens")
+        cached = tokens(usage, "cacheReadInputTokens")
+        fresh = tokens(usage, "inputTokens", "cacheWriteInputTokens")
         return Turn(
             [{"role": "assistant", "content": kept}] if spoke else [],
             calls,
             "".join(map(_text_of, blocks)),
-            ending(reason, _ENDINGS),
+            ending_of(reason, _ENDINGS),
             reason,
-            Usage(fresh + cached, count(usage, "outputTokens"), cached),
+            Usage(fresh + cached, tokens(usage, "outputTokens"), cached),
         )
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
@@ -115,8 +124,8 @@ class Bedrock(ModelWire):
 
 
 def _text_of(block: Object) -> str:
-    cited = objects(at(block, "citationsContent", dict), "content")
-    return "".join(at(part, "text", str) for part in [block, *cited])
+    cited = objects(get(block, "citationsContent", dict), "content")
+    return "".join(get(part, "text", str) for part in [block, *cited])
 
 
 class _Assembler(Assembler):
@@ -129,19 +138,23 @@ class _Assembler(Assembler):
     def feed(self, event: Object) -> str:
         if any(key.endswith("Exception") for key in event):
             raise MalformedData("it reports an error")
-        self._usage = at(event, "metadata", dict).get("usage", self._usage)
-        stop = at(event, "messageStop", dict)
-        self._reason = at(stop, "stopReason", str) or self._reason
-        if start := at(event, "contentBlockStart", dict):
-            self._blocks[at(start, "contentBlockIndex", int)] = at(start, "start", dict)
-        change = at(event, "contentBlockDelta", dict)
+        self._usage = get(event, "metadata", dict).get("usage", self._usage)
+        stop = get(event, "messageStop", dict)
+        self._reason = get(stop, "stopReason", str) or self._reason
+        if start := get(event, "contentBlockStart", dict):
+            self._blocks[get(start, "contentBlockIndex", int)] = get(
+                start, "start", dict
+            )
+        change = get(event, "contentBlockDelta", dict)
         if not change:
             return ""
-        index, delta = at(change, "contentBlockIndex", int), at(change, "delta", dict)
-        if citation := at(delta, "citation", dict):
+        index, delta = get(change, "contentBlockIndex", int), get(change, "delta", dict)
+        if citation := get(delta, "citation", dict):
             self._citations.setdefault(index, []).append(citation)
-        _grow(self._blocks.setdefault(index, {}), delta)  # text has no start event
-        return at(delta, "text", str)
+        _apply_delta(
+            self._blocks.setdefault(index, {}), delta
+        )  # text has no start event
+        return get(delta, "text", str)
 
     def reply(self) -> Object | None:
         if not self._reason:
@@ -158,26 +171,26 @@ class _Assembler(Assembler):
         return {"output": output, "stopReason": self._reason, "usage": self._usage}
 
 
-def _grow(block: Object, delta: Object) -> None:
-    if text := at(delta, "text", str):
-        append(block, "text", text)
-    if fragment := at(at(delta, "toolUse", dict), "input", str):
-        append(at(block, "toolUse", dict, True), "input", fragment)
+def _apply_delta(block: Object, delta: Object) -> None:
+    if text := get(delta, "text", str):
+        append_text(block, "text", text)
+    if fragment := get(get(delta, "toolUse", dict), "input", str):
+        append_text(get(block, "toolUse", dict, True), "input", fragment)
     if parts := objects(delta, "toolResult"):
-        result = at(block, "toolResult", dict, True)
-        result["content"] = at(result, "content", list)
+        result = get(block, "toolResult", dict, True)
+        result["content"] = get(result, "content", list)
         result["content"] += parts
-    if image := at(delta, "image", dict):
-        at(block, "image", dict, True).update(image)
-    if thought := at(delta, "reasoningContent", dict):
-        held = block["reasoningContent"] = at(block, "reasoningContent", dict)
+    if image := get(delta, "image", dict):
+        get(block, "image", dict, True).update(image)
+    if thought := get(delta, "reasoningContent", dict):
+        current = block["reasoningContent"] = get(block, "reasoningContent", dict)
         if "redactedContent" in thought:
-            held["redactedContent"] = thought["redactedContent"]
+            current["redactedContent"] = thought["redactedContent"]
             return
-        words = held["reasoningText"] = at(held, "reasoningText", dict)
-        append(words, "text", at(thought, "text", str))
-        if signature := at(thought, "signature", str):
-            append(words, "signature", signature)
+        words = current["reasoningText"] = get(current, "reasoningText", dict)
+        append_text(words, "text", get(thought, "text", str))
+        if signature := get(thought, "signature", str):
+            append_text(words, "signature", signature)
 
 
 WIRES = {"bedrock": Bedrock()}

@@ -11,10 +11,10 @@ from .data import (
     MalformedData,
     Object,
     as_object,
-    at,
-    count,
+    get,
     objects,
     text_of,
+    tokens,
     without_nulls,
 )
 from .turn import Choice, Ending, Turn, Usage, WireCall
@@ -26,7 +26,7 @@ from .wire import (
     Prompt,
     captioned_images,
     data_url,
-    ending,
+    ending_of,
     text_call,
 )
 
@@ -49,20 +49,21 @@ _ENDINGS: dict[str, Ending] = {
 
 class Chat(ModelWire):
     api = "Chat Completions"
+    shape = "chat"
     usage_on_request = True
     """Whether a stream reports usage only if `stream_options` asks for it."""
 
     def assembler(self) -> Assembler:
         return ChatAssembler()
 
-    def _options(self, options: Object) -> Object:
+    def _with_defaults(self, options: Object) -> Object:
         if self.usage_on_request and options.get("stream") is True:
             options = {"stream_options": {"include_usage": True}, **options}
             if options["stream_options"] is None:  # for a server that refuses the key
                 del options["stream_options"]
         return options
 
-    def _instruct(self, request: Object, system: Any) -> Object:
+    def _with_system(self, request: Object, system: Any) -> Object:
         first = {"role": "system", "content": system}
         return {**request, "messages": [first, *request["messages"]]}
 
@@ -78,20 +79,20 @@ class Chat(ModelWire):
         choices = objects(reply, "choices", True)
         if not choices:
             raise MalformedData('"choices" is empty')
-        message = at(choices[0], "message", dict, True)
-        reason = at(choices[0], "finish_reason", str)
+        message = get(choices[0], "message", dict, True)
+        reason = get(choices[0], "finish_reason", str)
         usage = reply.get("usage")
-        sent = count(usage, "prompt_tokens")
+        sent = tokens(usage, "prompt_tokens")
         # xAI and Gemini count reasoning in the total, but not in completion_tokens.
         made = max(
-            count(usage, "completion_tokens"), count(usage, "total_tokens") - sent
+            tokens(usage, "completion_tokens"), tokens(usage, "total_tokens") - sent
         )
         details = (
             usage.get("prompt_tokens_details") if isinstance(usage, dict) else None
         )
-        cached = count(details, "cached_tokens") or count(usage, "num_cached_tokens")
+        cached = tokens(details, "cached_tokens") or tokens(usage, "num_cached_tokens")
         return self._turn(
-            message, ending(reason, _ENDINGS), reason, Usage(sent, made, cached)
+            message, ending_of(reason, _ENDINGS), reason, Usage(sent, made, cached)
         )
 
     def _turn(self, message: Object, end: Ending, reason: str, usage: Usage) -> Turn:
@@ -111,8 +112,10 @@ class Chat(ModelWire):
             del echo["tool_calls"]
         content = echo.get("content")
         listed = isinstance(content, list)
-        text = text_of(objects(echo, "content")) if listed else at(echo, "content", str)
-        refusal = at(echo, "refusal", str)
+        text = (
+            text_of(objects(echo, "content")) if listed else get(echo, "content", str)
+        )
+        refusal = get(echo, "refusal", str)
         return Turn(
             [echo] if text or entries or "audio" in echo else [],
             calls,
@@ -125,7 +128,7 @@ class Chat(ModelWire):
     def _call(self, entry: Object) -> WireCall:
         entry.pop("index", None)
         entry["type"] = "function"
-        function = at(entry, "function", dict, True)
+        function = get(entry, "function", dict, True)
         function.pop("parsed_arguments", None)
         return text_call(function, entry, "id")
 
@@ -163,7 +166,7 @@ class Ollama(Chat):
     def before_last_turn(self, results: list[Object]) -> list[Object]:
         return [*results, {"role": "user", "content": ANSWER_NOW}]
 
-    def _choose(self, request: Object, choice: Choice) -> Object:
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
         return request
 
     def _read(self, reply: Object) -> Turn:
@@ -182,6 +185,7 @@ WIRES = {
     "openai_chat": Chat(),
     "xai": Chat(),
     "moonshot": Chat(),
+    "llama_cpp": Chat(),
     "mistral": Mistral(),
     "deepseek": DeepSeek(),
     "ollama": Ollama(),

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from .data import Object, append, as_object, at, objects, plain, text_of, without_nulls
+from .data import (
+    Object,
+    append_text,
+    as_object,
+    get,
+    objects,
+    text_of,
+    to_plain,
+    without_nulls,
+)
 from .wire import Assembler
 
 # Members that arrive in pieces. Any other text, such as a signature, arrives whole.
-_TEXTS = frozenset(
+_STREAMED_KEYS = frozenset(
     [
         "content",
         "refusal",
@@ -20,7 +29,7 @@ _TEXTS = frozenset(
     ]
 )
 # Items of a list that continue the item before: Mistral's chunks, OpenRouter's details.
-_RUNS = ("text", "thinking", "reasoning.text", "reasoning.summary")
+_CONTINUED_TYPES = ("text", "thinking", "reasoning.text", "reasoning.summary")
 
 
 def from_ollama(reply: Object, key: str) -> Object:
@@ -52,16 +61,16 @@ class ChatAssembler(Assembler):
         self._usage = event.get("usage") or self._usage
         choice = next((c for c in objects(event, "choices") if not c.get("index")), {})
         self._usage = choice.get("usage") or self._usage  # where Moonshot has it
-        self._reason = at(choice, "finish_reason", str) or self._reason
-        delta = at(choice, "delta", dict)
+        self._reason = get(choice, "finish_reason", str) or self._reason
+        delta = get(choice, "delta", dict)
         for fragment in objects(delta, "tool_calls"):
             self._add_call(without_nulls(fragment))
         if isinstance(delta.get("content"), list):
             text = text_of(objects(delta, "content"))
         else:
-            text = at(delta, "content", str)
-        text += at(delta, "refusal", str)
-        _grow(self._message, {k: v for k, v in delta.items() if k != "index"})
+            text = get(delta, "content", str)
+        text += get(delta, "refusal", str)
+        _apply_delta(self._message, {k: v for k, v in delta.items() if k != "index"})
         return text
 
     def reply(self) -> Object | None:
@@ -72,9 +81,9 @@ class ChatAssembler(Assembler):
         return {"choices": [choice], "usage": self._usage, "done": self._from_ollama}
 
     def _add_call(self, fragment: Object) -> None:
-        index = at(fragment, "index", int) if "index" in fragment else None
-        function = at(fragment, "function", dict)
-        name, arguments = at(function, "name", str), function.get("arguments")
+        index = get(fragment, "index", int) if "index" in fragment else None
+        function = get(fragment, "function", dict)
+        name, arguments = get(function, "name", str), function.get("arguments")
         if fragment.get("id") in ("", "null"):  # the second is Mistral's SDK's default
             del fragment["id"]
         call = self._open.get(index)
@@ -82,14 +91,14 @@ class ChatAssembler(Assembler):
             call = {"function": {"name": ""}}
             self._calls.append(call)
         self._open[index] = self._open[None] = call
-        held = call["function"]
-        if name != held["name"]:  # some servers repeat the name, some split it
-            held["name"] += name
+        current = call["function"]
+        if name != current["name"]:  # some servers repeat the name, some split it
+            current["name"] += name
         if isinstance(arguments, str):
             if arguments:
-                append(held, "arguments", arguments)
+                append_text(current, "arguments", arguments)
         elif arguments is not None:
-            held["arguments"] = arguments
+            current["arguments"] = arguments
         for key, value in fragment.items():
             call.setdefault(key, value)
 
@@ -107,48 +116,50 @@ def _begins_another(fragment: Object, call: Object) -> bool:
             and fragment["function"]["name"] == call["function"]["name"]
         ):
             return False
-    held, arguments = call["function"], fragment["function"].get("arguments")
-    if fragment["function"]["name"] != held["name"]:
-        return bool(held["name"]) and ("arguments" in held or "index" not in fragment)
+    current, arguments = call["function"], fragment["function"].get("arguments")
+    if fragment["function"]["name"] != current["name"]:
+        return bool(current["name"]) and (
+            "arguments" in current or "index" not in fragment
+        )
     opens = isinstance(arguments, dict) or str(arguments).lstrip().startswith("{")
-    return opens and as_object(plain(held.get("arguments"))) is not None
+    return opens and as_object(to_plain(current.get("arguments"))) is not None
 
 
-def _grow(whole: Object, delta: Object) -> None:
+def _apply_delta(whole: Object, delta: Object) -> None:
     for key, value in without_nulls(delta).items():
-        held = whole.get(key)
+        current = whole.get(key)
         if key == "tool_calls":
             continue
-        if key == "content" and isinstance(value, list) != isinstance(held, list):
+        if key == "content" and isinstance(value, list) != isinstance(current, list):
             # Mistral sends reasoning as a list of chunks, and the answer as text.
-            held = whole[key] = _chunks(held)
-            value = _chunks(value) if isinstance(value, str) else value
-        if isinstance(value, str) and key in _TEXTS:
-            append(whole, key, value)
-        elif isinstance(value, list) and isinstance(held, list):
-            _extend(held, value)
-        elif isinstance(value, dict) and isinstance(held, dict):
-            _grow(held, value)
+            current = whole[key] = _as_chunks(current)
+            value = _as_chunks(value) if isinstance(value, str) else value
+        if isinstance(value, str) and key in _STREAMED_KEYS:
+            append_text(whole, key, value)
+        elif isinstance(value, list) and isinstance(current, list):
+            _extend(current, value)
+        elif isinstance(value, dict) and isinstance(current, dict):
+            _apply_delta(current, value)
         elif value or key not in whole:
             whole[key] = value
 
 
-def _chunks(content: Any) -> list[Any]:
+def _as_chunks(content: Any) -> list[Any]:
     if isinstance(content, list):
         return content
-    text = plain(content)
+    text = to_plain(content)
     return [{"type": "text", "text": text}] if text else []
 
 
-def _extend(held: list[Any], items: list[Any]) -> None:
+def _extend(current: list[Any], items: list[Any]) -> None:
     for item in items:
-        last = held[-1] if held else None
+        last = current[-1] if current else None
         if (
             isinstance(item, dict)
             and isinstance(last, dict)
-            and item.get("type") in _RUNS
+            and item.get("type") in _CONTINUED_TYPES
             and all(item.get(key) == last.get(key) for key in ("type", "index"))
         ):
-            _grow(last, item)
+            _apply_delta(last, item)
         else:
-            held.append(item)
+            current.append(item)

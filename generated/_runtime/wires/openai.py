@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..calls import Image, Result
-from .data import MalformedData, Object, at, count, objects, text_of
+from .data import MalformedData, Object, get, objects, text_of, tokens
 from .turn import Choice, Ending, Turn, Usage
-from .wire import Assembler, ModelWire, data_url, ending, text_call
+from .wire import Assembler, ModelWire, data_url, ending_of, text_call
 
 _ENDINGS: dict[str, Ending] = {"completed": "whole", "incomplete": "cut_off"}
 _UNFINISHED = ("incomplete", "in_progress")
@@ -15,6 +15,7 @@ _UNFINISHED = ("incomplete", "in_progress")
 
 class Responses(ModelWire):
     api = "Responses"
+    shape = "responses"
     history_key = "input"
     system_path = ("instructions",)
     id_key = "call_id"
@@ -33,10 +34,10 @@ class Responses(ModelWire):
 
     def _read(self, reply: Object) -> Turn:
         items = [_as_input(item) for item in objects(reply, "output", True)]
-        status = at(reply, "status", str)
+        status = get(reply, "status", str)
         if status in ("queued", "in_progress"):
             raise MalformedData("it is not finished yet")
-        reason = at(at(reply, "incomplete_details", dict), "reason", str) or status
+        reason = get(get(reply, "incomplete_details", dict), "reason", str) or status
         entries = [item for item in items if item.get("type") == "function_call"]
         messages = [item for item in items if item.get("type") == "message"]
         # Commentary is what the model says on its way to the answer.
@@ -45,7 +46,7 @@ class Responses(ModelWire):
             part for item in final or messages for part in objects(item, "content")
         ]
         refusal = text_of(parts, "refusal", "refusal")
-        end = ending(status, _ENDINGS)
+        end = ending_of(status, _ENDINGS)
         if refusal or reason == "content_filter":
             end = "refused"
         elif end == "whole" and any(e.get("status") in _UNFINISHED for e in entries):
@@ -61,9 +62,9 @@ class Responses(ModelWire):
             end,
             reason,
             Usage(
-                count(usage, "input_tokens"),
-                count(usage, "output_tokens"),
-                count(details, "cached_tokens"),
+                tokens(usage, "input_tokens"),
+                tokens(usage, "output_tokens"),
+                tokens(details, "cached_tokens"),
             ),
         )
 
@@ -99,13 +100,16 @@ class _Assembler(Assembler):
     def feed(self, event: Object) -> str:
         match event.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
-                return at(event, "delta", str)
+                return get(event, "delta", str)
             case "response.output_item.done":
-                index = at(event, "output_index", int)
-                self._items.append((index, at(event, "item", dict, True)))
+                index = get(event, "output_index", int)
+                self._items.append((index, get(event, "item", dict, True)))
             case "response.completed" | "response.incomplete" | "response.failed":
                 status = event["type"].removeprefix("response.")
-                self._response = {"status": status, **at(event, "response", dict, True)}
+                self._response = {
+                    "status": status,
+                    **get(event, "response", dict, True),
+                }
             case "error":
                 raise MalformedData("it reports an error")
         return ""

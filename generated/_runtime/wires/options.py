@@ -10,7 +10,7 @@ from .data import Object
 Path: TypeAlias = tuple[str, ...]
 
 
-def members(section: Any) -> Object:
+def as_dict(section: Any) -> Object:
     """A shallow copy of a dict or of an SDK's config object, which may hold classes."""
     if isinstance(section, Mapping):
         return dict(section)
@@ -21,26 +21,26 @@ def members(section: Any) -> Object:
     return {}
 
 
-def found_at(options: Object, path: Path) -> Any:
+def value_at(options: Object, path: Path) -> Any:
     value: Any = options
     for key in path:
-        value = members(value).get(key)
+        value = as_dict(value).get(key)
     return value
 
 
-def put(options: Object, path: Path, value: object) -> Object:
+def with_value(options: Object, path: Path, value: object) -> Object:
     key, *rest = path
-    inner = put(members(options.get(key)), tuple(rest), value) if rest else value
+    inner = with_value(as_dict(options.get(key)), tuple(rest), value) if rest else value
     return {**options, key: inner}
 
 
-def merged(options: Object, path: Path, ours: Any) -> Object:
+def with_merged(options: Object, path: Path, ours: Any) -> Object:
     """Lists are joined with ours first, since a cache point covers what is before it."""
-    theirs = found_at(options, path)
+    theirs = value_at(options, path)
     if not theirs:  # also the SDKs' markers for "not given"
-        return put(options, path, ours)
+        return with_value(options, path, ours)
     if isinstance(ours, list) and isinstance(theirs, (list, tuple)):
-        return put(options, path, [*ours, *theirs])
+        return with_value(options, path, [*ours, *theirs])
     raise ValueError(
         f"the conversation sets `{'.'.join(path)}` too, and only two lists can be "
         "joined; give it in one place"

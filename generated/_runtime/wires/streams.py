@@ -7,32 +7,33 @@ from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, 
 from contextlib import AsyncExitStack, ExitStack, closing
 from typing import Any
 
-from .data import MalformedData, as_reply_error, body, json_safe, plain
-from .turn import Turn
+from .data import MalformedData, as_reply_error, json_safe, read_object, to_plain
+from .turn import TextDelta, Turn
 from .wire import Wire
 
 _END = object()
 
 
-class ReplyReader:
-    """One reply. Run `texts` or `atexts` to its end, and `turn` is there."""
+def read_turn(wire: Wire, reply: object) -> Turn:
+    """Reads a reply, or a blocking stream, to its end."""
+    return next(e for e in ReplyReader(wire, reply).events() if isinstance(e, Turn))
 
-    turn: Turn
+
+class ReplyReader:
+    """Reads one reply as events: its text piece by piece, and last the whole Turn."""
 
     def __init__(self, wire: Wire, reply: Any) -> None:
         self._wire = wire
         self._reply = reply
         self._assembler = wire.assembler()
         self._last: object = []
-        self._spoke = False
-        self._half = ""
+        self._gave_text = False
+        self._high_surrogate = ""
 
     def whole(self) -> Turn:
-        for _ in self.texts():
-            pass
-        return self.turn
+        return read_turn(self._wire, self._reply)
 
-    def texts(self) -> Generator[str, None, None]:
+    def events(self) -> Generator[TextDelta | Turn, None, None]:
         reply = self._reply
         # LiteLLM's streams can be read in both ways.
         if inspect.isawaitable(reply) or (_is_async(reply) and not _is_sync(reply)):
@@ -41,24 +42,24 @@ class ReplyReader:
             raise TypeError(
                 "this reply is an async client's: await it, or use arun or astream"
             )
-        events = self._events(reply)
+        events = self._stream_in(reply)
         if events is not None:
             with ExitStack() as stack:
-                yield from filter(None, map(self._feed, _opened(events, stack)))
+                yield from filter(None, map(self._feed, _open_stream(events, stack)))
         yield from self._finish(reply, streamed=events is not None)
 
-    async def atexts(self) -> AsyncGenerator[str, None]:
+    async def aevents(self) -> AsyncGenerator[TextDelta | Turn, None]:
         reply = await self._reply if inspect.isawaitable(self._reply) else self._reply
-        events = self._events(reply)
+        events = self._stream_in(reply)
         if events is not None:
             async with AsyncExitStack() as stack:
-                async for event in await _aopened(events, stack):
-                    if text := self._feed(event):
-                        yield text
-        for text in self._finish(reply, streamed=events is not None):
-            yield text
+                async for event in await _aopen_stream(events, stack):
+                    if delta := self._feed(event):
+                        yield delta
+        for last in self._finish(reply, streamed=events is not None):
+            yield last
 
-    def _events(self, reply: Any) -> Any:
+    def _stream_in(self, reply: Any) -> Any:
         """The stream that a reply is, or None if it is whole."""
         if self._assembler is None:
             return None
@@ -68,30 +69,32 @@ class ReplyReader:
             return None
         return reply if _is_sync(reply) or _is_async(reply) else None
 
-    def _feed(self, event: object) -> str:
+    def _feed(self, event: object) -> TextDelta | None:
         assert self._assembler is not None
         # openai's `.stream()` helper wraps each chunk, with a snapshot of all so far.
         self._last = getattr(event, "chunk", event)
         with as_reply_error(self._last, self._wire.api):
-            text = self._half + self._assembler.feed(body(self._last))
+            text = self._high_surrogate + self._assembler.feed(read_object(self._last))
         # A character may be split between two events, as a pair of surrogates.
-        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
-        ready: str = json_safe(text.removesuffix(self._half))
-        self._spoke = self._spoke or bool(ready)
-        return ready
+        self._high_surrogate = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        ready: str = json_safe(text.removesuffix(self._high_surrogate))
+        self._gave_text = self._gave_text or bool(ready)
+        return TextDelta(ready) if ready else None
 
-    def _finish(self, reply: object, streamed: bool) -> list[str]:
-        """Sets `turn`, and gives its text unless the stream has done so."""
+    def _finish(self, reply: object, streamed: bool) -> list[TextDelta | Turn]:
+        """The turn, after its text if the stream has given none."""
         if self._assembler is not None and streamed:
             with as_reply_error(self._last, self._wire.api):
-                reply = plain(self._assembler.reply())
+                reply = to_plain(self._assembler.reply())
                 if reply is None:
                     raise MalformedData("the stream ended before the turn did, at this")
         turn = self._wire.read(reply)
-        self.turn = turn._replace(
-            text=json_safe(turn.text), reason=json_safe(turn.reason)
+        turn = turn._replace(text=json_safe(turn.text), reason=json_safe(turn.reason))
+        return (
+            [TextDelta(turn.text), turn]
+            if turn.text and not self._gave_text
+            else [turn]
         )
-        return [self.turn.text] if turn.text and not self._spoke else []
 
 
 def _is_sync(reply: object) -> bool:
@@ -102,7 +105,7 @@ def _is_async(reply: object) -> bool:
     return isinstance(reply, AsyncIterable) or hasattr(reply, "__aenter__")
 
 
-def _opened(events: Any, stack: ExitStack | AsyncExitStack) -> Iterable[object]:
+def _open_stream(events: Any, stack: ExitStack | AsyncExitStack) -> Iterable[object]:
     """The events, with their connection closed however the reading ends."""
     if hasattr(events, "__enter__"):
         events = stack.enter_context(events)
@@ -112,7 +115,7 @@ def _opened(events: Any, stack: ExitStack | AsyncExitStack) -> Iterable[object]:
     return opened
 
 
-async def _aopened(events: Any, stack: AsyncExitStack) -> AsyncIterable[object]:
+async def _aopen_stream(events: Any, stack: AsyncExitStack) -> AsyncIterable[object]:
     if hasattr(events, "__aenter__"):
         events = await stack.enter_async_context(events)
     else:
@@ -129,7 +132,7 @@ async def _from_thread(events: Any) -> AsyncGenerator[object, None]:
     import asyncio
 
     with ExitStack() as stack:
-        waiting = iter(await asyncio.to_thread(_opened, events, stack))
+        waiting = iter(await asyncio.to_thread(_open_stream, events, stack))
         try:
             while (event := await asyncio.to_thread(next, waiting, _END)) is not _END:
                 yield event

@@ -12,8 +12,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..calls import Image, Result
-from .data import Object, as_object, as_reply_error, at, body, json_safe
-from .options import Path, merged, put
+from .data import Object, as_object, as_reply_error, get, json_safe, read_object
+from .options import Path, with_merged, with_value
 from .turn import Choice, Ending, Turn, WireCall
 
 Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
@@ -21,6 +21,7 @@ Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
 # For providers that cannot forbid calls, and those that refuse two user turns in a row.
 ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
 FILLER = "OK."
+GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
 
 
 class Assembler(ABC):
@@ -39,22 +40,24 @@ class Wire(ABC):
     """All that a user's own loop needs: calls out of a reply, and results back."""
 
     api: str
+    shape = "mcp"
+    """The form of its messages. Several APIs share the "chat" one."""
     image_types: Container[str] = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
     def read(self, reply: object) -> Turn:
         """A whole reply as a turn; else a ReplyError."""
         with as_reply_error(reply, self.api):
-            return self._read(body(reply))
+            return self._read(read_object(reply))
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
-        fitted = [self._fitted(result) for result in results]
+        sendable = [self._sendable(result) for result in results]
         messages: list[Object] = (
-            json_safe(self._results(fitted, model)) if fitted else []
+            json_safe(self._results(sendable, model)) if sendable else []
         )
         return messages
 
-    def _fitted(self, result: Result) -> Result:
+    def _sendable(self, result: Result) -> Result:
         """Blank text, or an image of a type that the API lacks, would be a 400."""
         content = result.content if result.content.strip() else result.status
         images = []
@@ -102,14 +105,16 @@ class ModelWire(Wire):
                 f"the conversation writes `{self.history_key}`; "
                 "pass it a prompt or `history=`"
             )
-        request = merged(self._options(options), (self.history_key,), messages)
+        request = with_merged(
+            self._with_defaults(options), (self.history_key,), messages
+        )
         if system:
-            request = self._instruct(request, system)
+            request = self._with_system(request, system)
         if tools:
-            request = merged(request, self.tools_path, tools)
+            request = with_merged(request, self.tools_path, tools)
         # A choice without tools is a 400, and "auto" is every provider's default.
         if tools and choice.mode != "auto":
-            request = self._choose(request, choice)
+            request = self._with_choice(request, choice)
         return request
 
     def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
@@ -118,11 +123,13 @@ class ModelWire(Wire):
         return [{"role": "user", "content": content}]
 
     def before_last_turn(self, results: list[Object]) -> list[Object]:
-        """The results, with a plea for an answer if the API cannot forbid calls."""
+        """The results, with a request in words to answer now, if the API cannot forbid calls."""
         return results
 
-    def echo(self, turn: Turn, position: int, names: Container[str]) -> list[WireCall]:
-        """Mends in the turn's messages what would get later requests refused.
+    def fix_calls(
+        self, turn: Turn, position: int, names: Container[str]
+    ) -> list[WireCall]:
+        """Replaces, in the turn's messages, the ids and names that the API would refuse.
 
         Gives the calls with their final ids. `position` is the turn's place in the
         history, and `names` are those of the tools on offer.
@@ -142,15 +149,15 @@ class ModelWire(Wire):
             calls.append(call)
         return calls
 
-    def _choose(self, request: Object, choice: Choice) -> Object:
-        return put(request, self.choice_path, self._choice(choice))
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
+        return with_value(request, self.choice_path, self._choice(choice))
 
-    def _options(self, options: Object) -> Object:
+    def _with_defaults(self, options: Object) -> Object:
         """The user's options, with what this API needs by default."""
         return options
 
-    def _instruct(self, request: Object, system: Any) -> Object:
-        return merged(request, self.system_path, system)
+    def _with_system(self, request: Object, system: Any) -> Object:
+        return with_merged(request, self.system_path, system)
 
     def _parts(self, prompt: Prompt) -> list[Any]:
         """Content parts. Those in the provider's own shape pass as they are."""
@@ -178,8 +185,8 @@ class ModelWire(Wire):
     def _choice(self, choice: Choice) -> Any: ...
 
 
-def ending(reason: str, known: Mapping[str, Ending]) -> Ending:
-    """Some servers give no reason. One that is not known runs nothing."""
+def ending_of(reason: str, known: Mapping[str, Ending]) -> Ending:
+    """A missing stop reason counts as a whole turn, and an unknown one as a failure."""
     return known.get(reason.lower(), "failed") if reason else "whole"
 
 
@@ -192,7 +199,7 @@ def object_call(entry: Object, key: str, id_key: str) -> WireCall:
         parsed if parsed is not None else {} if written in (None, "") else written
     )
     return WireCall(
-        at(entry, "name", str, True), arguments, _id(entry, id_key), entry, entry
+        get(entry, "name", str, True), arguments, _id(entry, id_key), entry, entry
     )
 
 
@@ -204,7 +211,7 @@ def text_call(function: Object, id_in: Object, id_key: str) -> WireCall:
     if parsed is None or not isinstance(written, str):
         function["arguments"] = json.dumps(parsed or {}, ensure_ascii=False)
     arguments = "{}" if written in (None, "") else written
-    name = at(function, "name", str, True)
+    name = get(function, "name", str, True)
     return WireCall(name, arguments, _id(id_in, id_key), function, id_in)
 
 

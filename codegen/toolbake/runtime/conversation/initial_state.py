@@ -12,7 +12,7 @@ from ..calls import Image
 from ..tools.target import Target
 from ..tools.tool import Tool
 from ..wires import wire_named
-from ..wires.data import MalformedData, json_safe, plain
+from ..wires.data import MalformedData, json_safe, to_plain
 from ..wires.turn import Choice
 from ..wires.wire import ModelWire, Prompt
 from .saved import State
@@ -33,7 +33,7 @@ def wire_for(target: Target, toolbox: Toolbox) -> ModelWire:
     return wire
 
 
-def first_state(
+def initial_state(
     wire: ModelWire,
     target: Target,
     toolbox: Toolbox,
@@ -43,7 +43,9 @@ def first_state(
     choice: str | Tool[Any, Any] | None,
     max_turns: int,
 ) -> State:
-    chosen = _chosen(target, toolbox.tools, "auto" if choice is None else choice)
+    chosen = _resolve_choice(
+        target, toolbox.tools, "auto" if choice is None else choice
+    )
     least = 2 if chosen.mode == "required" else 1
     if type(max_turns) is not int or max_turns < least:
         raise ValueError(
@@ -52,7 +54,7 @@ def first_state(
         )
     if not isinstance(system, (str, list, tuple, type(None))):
         raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
-    messages = _data([] if history is None else list(history), "history")
+    messages = _sendable_data([] if history is None else list(history), "history")
     if not all(isinstance(message, dict) for message in messages):
         raise TypeError("history must be a list of the provider's messages")
     if prompt is not None or not messages:
@@ -60,7 +62,7 @@ def first_state(
     return State(
         target=target.name,
         wire=target._wire_name,
-        system=_data(system, "system"),
+        system=_sendable_data(system, "system"),
         tools=target.tools(toolbox),
         choice=chosen,
         max_turns=max_turns,
@@ -85,11 +87,11 @@ def user_messages(
             "a prompt is text or a list of texts, Images and the provider's content "
             f"parts; whole messages go in `history=`. It is {prompt!r:.200}"
         )
-    messages: list[Any] = _data(wire.user(prompt, history), "the prompt")
+    messages: list[Any] = _sendable_data(wire.user(prompt, history), "the prompt")
     return messages
 
 
-def _chosen(
+def _resolve_choice(
     target: Target, tools: Mapping[str, Tool[Any, Any]], choice: str | Tool[Any, Any]
 ) -> Choice:
     if choice == "auto" or choice == "none":
@@ -111,8 +113,8 @@ def _is_part(part: object) -> bool:
     return isinstance(part, (str, Image)) or hasattr(part, "model_dump")
 
 
-def _data(value: object, what: str) -> Any:
+def _sendable_data(value: object, what: str) -> Any:
     try:
-        return json_safe(plain(value))
+        return json_safe(to_plain(value))
     except MalformedData as fault:
         raise TypeError(f"{what} cannot be sent: {fault}") from None

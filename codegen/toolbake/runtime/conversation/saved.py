@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field, Strict, StrictStr, TypeAdapter, ValidationError
 
-from ..wires.data import MAX_DEPTH, MalformedData, Object, plain
+from ..wires.data import MAX_DEPTH, MalformedData, Object, to_plain
 from ..wires.turn import Choice, Usage
 
 FORMAT = "toolbake.conversation"
@@ -51,22 +51,22 @@ class State:
     usage: Usage = field(default_factory=Usage)
 
 
-def dumped(state: State) -> str:
+def dump_state(state: State) -> str:
     data = {each.name: getattr(state, each.name) for each in fields(state)}
     data["choice"] = state.choice._asdict()
     data["usage"] = {
         each.name: getattr(state.usage, each.name) for each in fields(Usage)
     }
     data["pending"] = [
-        {"name": call.name, "arguments": _strict(call.arguments), "id": call.id}
+        {"name": call.name, "arguments": _without_nan(call.arguments), "id": call.id}
         for call in state.pending
     ]
     paths: list[_Path] = []
-    data = _encoded(data, [], paths)
+    data = _bytes_to_base64(data, [], paths)
     return json.dumps({"format": FORMAT, "version": VERSION, **data, "bytes": paths})
 
 
-def _strict(arguments: Any) -> Any:
+def _without_nan(arguments: Any) -> Any:
     """JSON has no NaN. Kept as text, such arguments are refused just the same."""
     try:
         json.dumps(arguments, allow_nan=False, default=repr)
@@ -75,23 +75,27 @@ def _strict(arguments: Any) -> Any:
     return arguments
 
 
-def _encoded(value: Any, path: _Path, paths: list[_Path]) -> Any:
+def _bytes_to_base64(value: Any, path: _Path, paths: list[_Path]) -> Any:
     """Bytes become base64. Their places are listed apart, where no text can pose as one."""
     if isinstance(value, bytes):
         paths.append(path)
         return base64.b64encode(value).decode("ascii")
     if isinstance(value, list):
-        return [_encoded(item, [*path, i], paths) for i, item in enumerate(value)]
+        return [
+            _bytes_to_base64(item, [*path, i], paths) for i, item in enumerate(value)
+        ]
     if isinstance(value, dict):
-        return {k: _encoded(item, [*path, k], paths) for k, item in value.items()}
+        return {
+            k: _bytes_to_base64(item, [*path, k], paths) for k, item in value.items()
+        }
     return value
 
 
-def loaded(saved: object) -> State:
+def load_state(saved: object) -> State:
     try:
         data = saved.removeprefix("\ufeff") if isinstance(saved, str) else saved
         data = json.loads(data) if isinstance(data, (str, bytes)) else data
-        data = plain(data, MAX_DEPTH + 10)
+        data = to_plain(data, MAX_DEPTH + 10)
     except (ValueError, RecursionError, MalformedData) as error:
         raise _damaged(f"it is not whole JSON: {error}") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
@@ -116,7 +120,7 @@ def loaded(saved: object) -> State:
     except (LookupError, TypeError, ValueError):
         raise _damaged('"bytes" names a place that holds no base64') from None
     try:
-        state = _reader().validate_python(data)
+        state = _state_validator().validate_python(data)
     except ValidationError as error:
         first = error.errors()[0]
         raise _damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -126,7 +130,7 @@ def loaded(saved: object) -> State:
 
 
 @cache
-def _reader() -> TypeAdapter[State]:
+def _state_validator() -> TypeAdapter[State]:
     return TypeAdapter(State)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Container
 from typing import Any
 
 from .chat import Chat
-from .data import MalformedData, Object, append, at, count
+from .data import MalformedData, Object, append_text, get, tokens
 from .turn import Choice, Ending, Turn, Usage
-from .wire import Assembler, ending
+from .wire import Assembler, ending_of
 
 _ENDINGS: dict[str, Ending] = {
     "complete": "whole",
@@ -29,27 +29,27 @@ class Cohere(Chat):
     def _choice(self, choice: Choice) -> Any:
         return choice.mode.upper()
 
-    def _choose(self, request: Object, choice: Choice) -> Object:
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
         if choice.tool:  # it has no named choice, so the tool is offered alone
             alone = next(
                 t for t in request["tools"] if t["function"]["name"] == choice.tool
             )
             request = {**request, "tools": [alone]}
-        return super()._choose(request, choice)
+        return super()._with_choice(request, choice)
 
     def _read(self, reply: Object) -> Turn:
-        reason = at(reply, "finish_reason", str)
+        reason = get(reply, "finish_reason", str)
         usage = reply.get("usage")
         spent = usage if isinstance(usage, dict) else {}
-        tokens = spent.get("tokens") or spent.get("billed_units")
+        counts = spent.get("tokens") or spent.get("billed_units")
         return self._turn(
-            at(reply, "message", dict, True),
-            ending(reason, _ENDINGS),
+            get(reply, "message", dict, True),
+            ending_of(reason, _ENDINGS),
             reason,
             Usage(
-                count(tokens, "input_tokens"),
-                count(tokens, "output_tokens"),
-                count(spent, "cached_tokens"),
+                tokens(counts, "input_tokens"),
+                tokens(counts, "output_tokens"),
+                tokens(spent, "cached_tokens"),
             ),
         )
 
@@ -62,27 +62,27 @@ class _Assembler(Assembler):
         self._end: Object | None = None
 
     def feed(self, event: Object) -> str:
-        delta = at(event, "delta", dict)
-        message = at(delta, "message", dict)
-        index = at(event, "index", int)
+        delta = get(event, "delta", dict)
+        message = get(delta, "message", dict)
+        index = get(event, "index", int)
         match event.get("type"):
             case "content-start" | "content-delta":
-                return self._add_content(index, at(message, "content", dict))
+                return self._add_content(index, get(message, "content", dict))
             case "tool-plan-delta":
-                append(self._message, "tool_plan", at(message, "tool_plan", str))
+                append_text(self._message, "tool_plan", get(message, "tool_plan", str))
             case "tool-call-start":
-                call = at(message, "tool_calls", dict, True)
-                self._functions[index] = at(call, "function", dict, True)
+                call = get(message, "tool_calls", dict, True)
+                self._functions[index] = get(call, "function", dict, True)
                 self._message.setdefault("tool_calls", []).append(call)
             case "tool-call-delta":
                 if index not in self._functions:
                     raise MalformedData("it continues a call that never began")
-                function = at(at(message, "tool_calls", dict), "function", dict)
-                append(
-                    self._functions[index], "arguments", at(function, "arguments", str)
+                function = get(get(message, "tool_calls", dict), "function", dict)
+                append_text(
+                    self._functions[index], "arguments", get(function, "arguments", str)
                 )
             case "citation-start":
-                citation = at(message, "citations", dict, True)
+                citation = get(message, "citations", dict, True)
                 self._message.setdefault("citations", []).append(citation)
             case "message-end":
                 if delta.get("error"):
@@ -99,11 +99,11 @@ class _Assembler(Assembler):
     def _add_content(self, index: int, piece: Object) -> str:
         kind = "text" if piece.get("thinking") is None else "thinking"
         block = self._content.setdefault(
-            index, {"type": at(piece, "type", str) or kind}
+            index, {"type": get(piece, "type", str) or kind}
         )
-        text = at(piece, block["type"], str)
+        text = get(piece, block["type"], str)
         if block["type"] in ("text", "thinking"):
-            append(block, block["type"], text)
+            append_text(block, block["type"], text)
         return text if block["type"] == "text" else ""
 
 

@@ -1,7 +1,7 @@
 """A provider's reply as plain data, and checked access to it.
 
-Nothing in a reply is trusted to have its documented type. Readers look through `at`
-and `objects`, so that a wrong shape is always a `Misshapen`, and so a `ReplyError`.
+Nothing in a reply is trusted to have its documented type. Readers look through `get`
+and `objects`, which raise `MalformedData` for a wrong shape.
 """
 
 from __future__ import annotations
@@ -13,6 +13,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
 from typing import Any, TypeAlias, TypeVar
+
+__all__ = ["ReplyError"]
 
 Object: TypeAlias = dict[str, Any]
 T = TypeVar("T")
@@ -32,7 +34,7 @@ class ReplyError(ValueError):
 
 
 class MalformedData(Exception):
-    """What is wrong with the data being read. `blaming` makes it a ReplyError."""
+    """What is wrong with the data being read. `as_reply_error` converts it."""
 
 
 @contextmanager
@@ -40,13 +42,13 @@ def as_reply_error(reply: object, api: str) -> Iterator[None]:
     try:
         yield
     except MalformedData as fault:
-        message = f"cannot read this {api} reply ({fault}): {_shown(reply)}"
+        message = f"cannot read this {api} reply ({fault}): {_excerpt(reply)}"
         raise ReplyError(json_safe(message), reply) from None
 
 
-def _shown(reply: object) -> str:
+def _excerpt(reply: object) -> str:
     try:
-        data = plain(reply)
+        data = to_plain(reply)
         readable = json.JSONEncoder(ensure_ascii=False, default=repr)
         text = data if isinstance(data, str) else readable.encode(data)
     except (MalformedData, ValueError):
@@ -54,35 +56,35 @@ def _shown(reply: object) -> str:
     return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}…"
 
 
-class Pieces:
-    """Streamed text, which `plain` joins once: `+=` would take quadratic time."""
+class StreamedText:
+    """Streamed text, which `to_plain` joins once: `+=` would take quadratic time."""
 
     def __init__(self, *parts: str) -> None:
         self.parts = list(parts)
 
 
-def append(holder: Object, key: str, text: str) -> None:
-    held = holder.get(key)
-    if isinstance(held, Pieces):
-        held.parts.append(text)
+def append_text(holder: Object, key: str, text: str) -> None:
+    current = holder.get(key)
+    if isinstance(current, StreamedText):
+        current.parts.append(text)
     else:
-        holder[key] = Pieces(held if isinstance(held, str) else "", text)
+        holder[key] = StreamedText(current if isinstance(current, str) else "", text)
 
 
-def plain(value: object, room: int = MAX_DEPTH) -> Any:
+def to_plain(value: object, room: int = MAX_DEPTH) -> Any:
     """A copy made of JSON data, and the bytes that boto3 uses. Takes SDK objects."""
     if isinstance(value, Enum):
         value = value.value
     if value is None or isinstance(value, (str, int, float, bytes)):
         return value
-    if isinstance(value, Pieces):
+    if isinstance(value, StreamedText):
         return "".join(value.parts)
     if room == 0:
         raise MalformedData(f"it is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, (list, tuple)):
-        return [plain(item, room - 1) for item in value]
+        return [to_plain(item, room - 1) for item in value]
     if isinstance(value, Mapping):
-        return {str(key): plain(item, room - 1) for key, item in value.items()}
+        return {str(key): to_plain(item, room - 1) for key, item in value.items()}
     dump = getattr(value, "model_dump", None)
     if dump is None:
         raise MalformedData(f"a {type(value).__name__} is not JSON data")
@@ -91,17 +93,17 @@ def plain(value: object, room: int = MAX_DEPTH) -> Any:
         data = dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
     except ValueError as error:
         raise MalformedData(error) from None
-    return plain(data, room - 1)
+    return to_plain(data, room - 1)
 
 
-def body(reply: object) -> Object:
+def read_object(reply: object) -> Object:
     """A whole reply or one event, from an SDK object, a dict or JSON text."""
     if isinstance(reply, (str, bytes)):
         try:
             reply = json.loads(reply)
         except (ValueError, RecursionError):
             raise MalformedData("it is not JSON") from None
-    data = plain(reply)
+    data = to_plain(reply)
     if not isinstance(data, dict):
         raise MalformedData("it is not an object")
     if data.get("error"):
@@ -123,17 +125,17 @@ def json_safe(data: Any) -> Any:
 
 
 def as_object(value: object) -> Object | None:
-    """The JSON object that a value is, or that it spells, if it is fit to send."""
+    """A dict, or the JSON text of one, as a dict that is safe to send; else None."""
     try:
         data = json.loads(value) if isinstance(value, str) else value
-        data = plain(data, _MAX_ECHOED_DEPTH)
+        data = to_plain(data, _MAX_ECHOED_DEPTH)
         json.dumps(data, allow_nan=False)
     except (MalformedData, ValueError, TypeError, RecursionError):
         return None
     return data if isinstance(data, dict) else None
 
 
-def at(data: Object, key: str, kind: type[T], required: bool = False) -> T:
+def get(data: Object, key: str, kind: type[T], required: bool = False) -> T:
     """A member of the given type; an empty one where it is absent or null."""
     value = data.get(key)
     if isinstance(value, kind):
@@ -146,23 +148,28 @@ def at(data: Object, key: str, kind: type[T], required: bool = False) -> T:
     )
 
 
+at = get
+
+
 def objects(data: Object, key: str, required: bool = False) -> list[Object]:
-    items: list[Any] = at(data, key, list, required)
+    items: list[Any] = get(data, key, list, required)
     if not all(isinstance(item, dict) for item in items):
         raise MalformedData(f'"{key}" holds something other than objects')
     return items
 
 
 def text_of(blocks: list[Object], kind: str = "text", key: str = "text") -> str:
-    return "".join(at(block, key, str) for block in blocks if block.get("type") == kind)
+    return "".join(
+        get(block, key, str) for block in blocks if block.get("type") == kind
+    )
 
 
 def without_nulls(data: Object) -> Object:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def count(usage: object, *keys: str) -> int:
-    """The sum of token counts. An odd one is 0: it is no reason to lose an answer."""
+def tokens(usage: object, *keys: str) -> int:
+    """The sum of token counts. A malformed one is 0, so that no answer is lost."""
     if not isinstance(usage, dict):
         return 0
     numbers = [n for n in map(usage.get, keys) if isinstance(n, (int, float))]

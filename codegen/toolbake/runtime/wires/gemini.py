@@ -9,20 +9,19 @@ from typing import Any
 from pydantic.alias_generators import to_camel, to_snake
 
 from ..calls import Image, Result
-from .data import MalformedData, Object, as_object, at, count, objects
-from .options import found_at, members, put
+from .data import MalformedData, Object, as_object, get, objects, tokens
+from .options import as_dict, value_at, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
+    GEMINI_IMAGES,
     Assembler,
     ModelWire,
     Prompt,
     base64_of,
     captioned_images,
-    ending,
+    ending_of,
     object_call,
 )
-
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
 
 _BLOCKED = (
     "safety recitation language blocklist prohibited_content spii model_armor "
@@ -42,7 +41,8 @@ _SAFER_AS_TEXT = re.compile(r'"\$ref"|[0-9]{16}')
 
 class Gemini(ModelWire):
     api = "Gemini"
-    image_types: Container[str] = IMAGE_TYPES
+    shape = "gemini"
+    image_types: Container[str] = GEMINI_IMAGES
     history_key = "contents"
     system_path = ("config", "system_instruction")
     tools_path = ("config", "tools")
@@ -56,13 +56,13 @@ class Gemini(ModelWire):
     def assembler(self) -> Assembler:
         return _Assembler()
 
-    def _options(self, options: Object) -> Object:
+    def _with_defaults(self, options: Object) -> Object:
         # The SDK takes each key in two spellings, but not in both at once.
         for depth in range(1, len(self.choice_path) + 1):
             path = self.choice_path[:depth]
-            if section := members(found_at(options, path)):
+            if section := as_dict(value_at(options, path)):
                 respelled = {to_snake(key): value for key, value in section.items()}
-                options = put(options, path, respelled)
+                options = with_value(options, path, respelled)
         return options
 
     def _choice(self, choice: Choice) -> Any:
@@ -76,13 +76,13 @@ class Gemini(ModelWire):
         return {"inlineData": {"mimeType": image.media_type, "data": base64_of(image)}}
 
     def _read(self, reply: Object) -> Turn:
-        reply = _camel(reply)
+        reply = _camel_case(reply)
         counts = reply.get("usageMetadata")
-        counts = _camel(counts) if isinstance(counts, dict) else {}
+        counts = _camel_case(counts) if isinstance(counts, dict) else {}
         usage = Usage(
-            count(counts, "promptTokenCount", "toolUsePromptTokenCount"),
-            count(counts, "candidatesTokenCount", "thoughtsTokenCount"),
-            count(counts, "cachedContentTokenCount"),
+            tokens(counts, "promptTokenCount", "toolUsePromptTokenCount"),
+            tokens(counts, "candidatesTokenCount", "thoughtsTokenCount"),
+            tokens(counts, "cachedContentTokenCount"),
         )
         if blocked := _block_reason(reply):
             return Turn([], [], "", "refused", blocked, usage)
@@ -94,17 +94,19 @@ class Gemini(ModelWire):
         calls = []
         for part in parts:
             if "functionCall" in part:
-                call = part["functionCall"] = _camel(at(part, "functionCall", dict))
+                call = part["functionCall"] = _camel_case(
+                    get(part, "functionCall", dict)
+                )
                 calls.append(object_call(call, "args", "id"))
         spoke = any(
             not part.get("thought") and part.get("text") != "" for part in parts
         )
-        reason = at(candidate, "finishReason", str)
+        reason = get(candidate, "finishReason", str)
         return Turn(
             [{"role": "model", "parts": parts}] if spoke or calls else [],
             calls,
             _text_of(parts),
-            ending(reason, _ENDINGS),
+            ending_of(reason, _ENDINGS),
             reason,
             usage,
         )
@@ -133,7 +135,7 @@ class Gemini(ModelWire):
         ]
 
 
-def _camel(data: Object) -> Object:
+def _camel_case(data: Object) -> Object:
     """One level in the wire's spelling: the SDK's own dumps have snake case and nulls."""
     return {
         to_camel(key) if "_" in key else key: value
@@ -143,20 +145,22 @@ def _camel(data: Object) -> Object:
 
 
 def _block_reason(reply: Object) -> str:
-    return at(_camel(at(reply, "promptFeedback", dict)), "blockReason", str)
+    return get(_camel_case(get(reply, "promptFeedback", dict)), "blockReason", str)
 
 
 def _candidate(reply: Object) -> Object:
     first = (c for c in objects(reply, "candidates") if not c.get("index"))
-    return _camel(next(first, {}))
+    return _camel_case(next(first, {}))
 
 
 def _parts(candidate: Object) -> list[Object]:
-    return [_camel(part) for part in objects(at(candidate, "content", dict), "parts")]
+    return [
+        _camel_case(part) for part in objects(get(candidate, "content", dict), "parts")
+    ]
 
 
 def _text_of(parts: list[Object]) -> str:
-    return "".join(at(part, "text", str) for part in parts if not part.get("thought"))
+    return "".join(get(part, "text", str) for part in parts if not part.get("thought"))
 
 
 class _Assembler(Assembler):
@@ -168,13 +172,13 @@ class _Assembler(Assembler):
         self._reason = ""
 
     def feed(self, event: Object) -> str:
-        event = _camel(event)
+        event = _camel_case(event)
         self._reply.update(event)
         candidate = _candidate(event)
-        self._reason = at(candidate, "finishReason", str) or self._reason
+        self._reason = get(candidate, "finishReason", str) or self._reason
         parts = _parts(candidate)
         for part in parts:
-            call = _camel(at(part, "functionCall", dict))
+            call = _camel_case(get(part, "functionCall", dict))
             if call.get("partialArgs") or call.get("willContinue"):
                 raise MalformedData("turn off stream_function_call_arguments")
         self._parts += parts

@@ -9,16 +9,23 @@ from ..calls import Image, Result
 from .data import (
     MalformedData,
     Object,
-    append,
-    at,
-    count,
+    append_text,
+    get,
     objects,
     text_of,
+    tokens,
     without_nulls,
 )
-from .gemini import IMAGE_TYPES
 from .turn import Choice, Ending, Turn, Usage
-from .wire import Assembler, ModelWire, Prompt, base64_of, ending, object_call
+from .wire import (
+    GEMINI_IMAGES,
+    Assembler,
+    ModelWire,
+    Prompt,
+    base64_of,
+    ending_of,
+    object_call,
+)
 
 _ENDINGS: dict[str, Ending] = {
     "completed": "whole",
@@ -34,7 +41,8 @@ _CACHED = "total_cached_tokens"
 
 class Interactions(ModelWire):
     api = "Gemini Interactions"
-    image_types: Container[str] = IMAGE_TYPES
+    shape = "interactions"
+    image_types: Container[str] = GEMINI_IMAGES
     history_key = "input"
     system_path = ("system_instruction",)
     choice_path = ("generation_config", "tool_choice")
@@ -46,7 +54,7 @@ class Interactions(ModelWire):
     def assembler(self) -> Assembler:
         return _Assembler()
 
-    def _options(self, options: Object) -> Object:
+    def _with_defaults(self, options: Object) -> Object:
         return {"store": False, **options}
 
     def _choice(self, choice: Choice) -> Any:
@@ -62,12 +70,12 @@ class Interactions(ModelWire):
         }
 
     def _read(self, reply: Object) -> Turn:
-        status = at(reply, "status", str)
+        status = get(reply, "status", str)
         if status in ("queued", "in_progress"):
             raise MalformedData("it is not finished yet")
         if reply.get("errors") and status == "failed":
             raise MalformedData("it reports an error")
-        end = ending(status, _ENDINGS)
+        end = ending_of(status, _ENDINGS)
         steps = objects(reply, "steps", end != "cut_off")
         entries = [step for step in steps if step.get("type") == "function_call"]
         spoke = any(step.get("type") != "thought" for step in steps)
@@ -78,7 +86,9 @@ class Interactions(ModelWire):
             "".join(map(_text_of, steps)),
             end,
             status,
-            Usage(count(usage, *_INPUT), count(usage, *_OUTPUT), count(usage, _CACHED)),
+            Usage(
+                tokens(usage, *_INPUT), tokens(usage, *_OUTPUT), tokens(usage, _CACHED)
+            ),
         )
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
@@ -112,20 +122,20 @@ class _Assembler(Assembler):
     def feed(self, event: Object) -> str:
         match event.get("event_type"):
             case "step.start":
-                step = at(event, "step", dict, True)
+                step = get(event, "step", dict, True)
                 self._steps.append(step)
-                self._open[at(event, "index", int)] = step
+                self._open[get(event, "index", int)] = step
                 self._end = None
                 return _text_of(step)
             case "step.delta":
-                index = at(event, "index", int)
+                index = get(event, "index", int)
                 if index not in self._open:
                     raise MalformedData("it continues a step that never began")
-                return _grow(self._open[index], at(event, "delta", dict, True))
+                return _apply_delta(self._open[index], get(event, "delta", dict, True))
             case "interaction.completed":
-                self._end = at(event, "interaction", dict, True)
+                self._end = get(event, "interaction", dict, True)
                 for key in self._usage:
-                    self._usage[key] += count(self._end.get("usage"), key)
+                    self._usage[key] += tokens(self._end.get("usage"), key)
         return ""
 
     def reply(self) -> Object | None:
@@ -134,35 +144,35 @@ class _Assembler(Assembler):
         return {**self._end, "steps": self._steps, "usage": self._usage}
 
 
-def _grow(step: Object, delta: Object) -> str:
+def _apply_delta(step: Object, delta: Object) -> str:
     match delta.get("type"):
         case "text":
-            append(_last_text(step), "text", text := at(delta, "text", str))
+            append_text(_last_text(step), "text", text := get(delta, "text", str))
             return text if step.get("type") == "model_output" else ""
         case "text_annotation_delta":
-            _listed(_last_text(step), "annotations").extend(
-                at(delta, "annotations", list)
+            _list_member(_last_text(step), "annotations").extend(
+                get(delta, "annotations", list)
             )
         case "arguments_delta":
-            if fragment := at(delta, "arguments", str):
-                append(step, "arguments", fragment)
+            if fragment := get(delta, "arguments", str):
+                append_text(step, "arguments", fragment)
         case "thought_summary":
-            _listed(step, "summary").append(at(delta, "content", dict, True))
+            _list_member(step, "summary").append(get(delta, "content", dict, True))
         case "image" | "audio" | "video" | "document":
-            _listed(step, "content").append(delta)
+            _list_member(step, "content").append(delta)
         case _:  # signatures, and the calls and results of the server's own tools
             step.update(without_nulls({**delta, "type": None}))
     return ""
 
 
-def _listed(holder: Object, key: str) -> list[Any]:
-    items: list[Any] = at(holder, key, list)
+def _list_member(holder: Object, key: str) -> list[Any]:
+    items: list[Any] = get(holder, key, list)
     holder[key] = items
     return items
 
 
 def _last_text(step: Object) -> Object:
-    content = _listed(step, "content")
+    content = _list_member(step, "content")
     last = content[-1] if content else None
     if isinstance(last, dict) and last.get("type") == "text":
         return last

@@ -36,7 +36,7 @@ class Choice(NamedTuple):
 
 
 class WireCall(NamedTuple):
-    """A call, with the objects of the turn's messages that hold its name and its id."""
+    """A call. `name_in` and `id_in` are the dicts of the turn's messages that hold those."""
 
     name: str
     arguments: Any
@@ -46,10 +46,7 @@ class WireCall(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """`messages` is the echo, and is empty when the model said nothing.
-
-    `reason` is the provider's own word for why it stopped.
-    """
+    """One reply. `messages` go into the history; `reason` is the provider's stop reason."""
 
     messages: list[dict[str, Any]]
     calls: list[WireCall]
@@ -57,3 +54,14 @@ class Turn(NamedTuple):
     ending: Ending
     reason: str
     usage: Usage
+
+    @property
+    def runnable_calls(self) -> list[WireCall]:
+        return self.calls if self.ending in ("whole", "paused") else []
+
+
+@dataclass(frozen=True, slots=True)
+class TextDelta:
+    """A piece of the model's text."""
+
+    text: str
