@@ -17,10 +17,17 @@ TOOLS = [
         "inputSchema": {"type": "object"},
         "annotations": {"readOnlyHint": True},
     },
+    {
+        "name": "research",
+        "inputSchema": {"type": "object"},
+        "execution": {"taskSupport": "required"},
+    },
 ]
+# The cursor of each page. An empty one is as good as any other.
+CURSORS = [None, "1", "", "3", "4"]
 
 
-def answer(request, endless=False):
+def answer(request, quirks=()):
     reply = {"jsonrpc": "2.0", "id": request["id"]}
     if request["method"] == "initialize":
         info = {"name": os.environ.get("SERVER_NAME", "plotter"), "version": "1"}
@@ -33,14 +40,21 @@ def answer(request, endless=False):
         return {**reply, "result": result}
     if request["method"] != "tools/list":
         return {**reply, "error": {"code": -32601, "message": "Method not found"}}
-    page = int((request.get("params") or {}).get("cursor") or 0)
+    cursor = (request.get("params") or {}).get("cursor")
+    if "refuses-empty" in quirks and cursor == "":
+        return {**reply, "error": {"code": -32602, "message": "Invalid cursor"}}
+    if {"ends-with-empty", "refuses-empty"} & {*quirks}:
+        return {**reply, "result": {"tools": TOOLS[:1], "nextCursor": ""}}
+    page = CURSORS.index(cursor)
     result = {"tools": [TOOLS[page]]}
-    if endless or page + 1 < len(TOOLS):
-        result["nextCursor"] = str((page + 1) % len(TOOLS))
+    if page + 1 < len(TOOLS):
+        result["nextCursor"] = CURSORS[page + 1]
+    elif "endless" in quirks:
+        result["nextCursor"] = "3"
     return {**reply, "result": result}
 
 
 if __name__ == "__main__":
     for line in sys.stdin:
         if "id" in (request := json.loads(line)) and "silent" not in sys.argv:
-            print(json.dumps(answer(request, "endless" in sys.argv)), flush=True)
+            print(json.dumps(answer(request, sys.argv)), flush=True)

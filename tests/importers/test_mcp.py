@@ -46,13 +46,24 @@ def url():
 
 def assert_all_pages(got):
     assert got.code == 1 and 'left out tool "broken"' in got.err
-    assert list(got.tools) == ["move", "bare", "last"]
+    assert list(got.tools) == ["move", "bare", "last", "research"]
     assert got.spec["$defs"] == {"Point": paging_server.POINT}
     assert got.tools["last"]["effect"] == "read"
+    assert got.tools["last"]["mcp"] == "last"
+    assert got.tools["move"]["mcp"] == {"name": "move", "annotated": False}
+    assert "mcp" not in got.tools["research"]
+    assert '"research" cannot be forwarded' in got.err
 
 
 def test_a_command(importing):
     assert_all_pages(importing(COMMAND))
+
+
+@pytest.mark.parametrize("quirk", ["ends-with-empty", "refuses-empty"])
+def test_a_server_may_mean_the_end_by_an_empty_cursor(importing, quirk):
+    got = importing(f"{COMMAND} {quirk}")
+    assert got.code == 0 and list(got.tools) == ["move"]
+    assert ("empty cursor" in got.err) == (quirk == "refuses-empty")
 
 
 def test_a_url(importing, url):

@@ -61,12 +61,53 @@ def test_hints_become_the_effect(importing):
         "read": {"readOnlyHint": True, "destructiveHint": True},
         "destructive": {"destructiveHint": True, "idempotentHint": True},
         "idempotent": {"destructiveHint": False, "idempotentHint": True},
-        "write": {"readOnlyHint": False},
-        "unsaid": {"title": "Title"},
+        "write": {"destructiveHint": False},
     }
     got = importing([{"name": name, "annotations": hints[name]} for name in hints])
-    expected = {name: {"effect": name} for name in hints}
-    assert got.tools == {**expected, "unsaid": {"title": "Title"}}
+    assert got.tools == {name: {"effect": name} for name in hints}
+
+
+@pytest.mark.parametrize(
+    "hints",
+    [
+        {"readOnlyHint": False},
+        {"idempotentHint": True},
+        {"openWorldHint": False},
+        {"title": "Wipe"},
+        {"readOnlyHint": "true", "destructiveHint": 0},
+        {"readOnlyHint": False, "destructiveHint": None},
+    ],
+)
+def test_a_tool_is_destructive_unless_its_hints_say_otherwise(importing, hints):
+    got = importing(tool(CITY, annotations=hints))
+    assert got.tools["t"]["effect"] == "destructive" and "no-annotations" not in got.err
+
+
+def test_one_warning_names_the_mcp_tools_with_no_annotations(importing):
+    got = importing(
+        [
+            tool(CITY, "absent"),
+            tool(CITY, "empty", annotations={}),
+            tool(CITY, "null", annotations={"readOnlyHint": None}),
+            tool(CITY, "told", annotations={"readOnlyHint": True}),
+            {**FUNCTION, "name": "openai"},
+            BEDROCK,
+        ]
+    )
+    assert got.code == 0 and got.err.count("warning[") == 1
+    assert ': "absent", "empty", "null"; give each' in got.err
+    assert got.tools["absent"] == {"parameters": CITY}
+
+
+def test_an_import_repairs_calls_and_only_warns_of_results(importing):
+    assert importing(FUNCTION).spec["defaults"] == {
+        "repair": True,
+        "check_returns": "warn",
+    }
+
+
+def test_an_empty_cursor_means_that_the_file_is_one_page(importing):
+    assert "one page" in importing({"tools": [MCP], "nextCursor": ""}).err
 
 
 def test_results_examples_and_deferral_are_kept(importing):

@@ -13,6 +13,7 @@ from ..diagnostics import did_you_mean
 from ..jsonschema.document import plain
 from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
 from . import patterns
+from .intersections import repair_intersection
 from .references import Dangling, References
 from .source_tools import Definition, Place, shown, text_of
 from .unsent import drop_unsent
@@ -52,12 +53,19 @@ class Reader:
         self._flavour = flavour
         self._definitions: dict[tuple[int, str], Definition] = {}
         self._unread: list[tuple[Definition, Any, Place]] = []
+        self._intersections: list[tuple[Schema, Place]] = []
 
     def read(self, node: Any, place: Place) -> Any:
         schema = self._schema(node, place)
         while self._unread:  # not recursion: a chain of references can be long
             definition, target, where = self._unread.pop()
             definition.schema = self._schema(target, where)
+        for intersection, where in self._intersections:
+            repaired = repair_intersection(intersection, where)
+            if repaired is not intersection:
+                intersection.clear()
+                intersection.update(in_order(repaired))
+        self._intersections.clear()
         return schema
 
     def _schema(self, node: Any, place: Place) -> Any:
@@ -82,7 +90,13 @@ class Reader:
                 schema |= self._keyword(node, key, value, place.at(node, key))
         if schema.keys() == {"allOf"} and len(schema["allOf"]) == 1 and not nullable:
             return schema["allOf"][0]
-        return in_order(_or_null(schema) if nullable else schema)
+        is_intersection = "allOf" in schema or schema.keys() >= {"$ref", "properties"}
+        schema = in_order(_or_null(schema) if nullable else schema)
+        if is_intersection:
+            self._intersections.append(
+                (schema["anyOf"][0] if nullable else schema, place)
+            )
+        return schema
 
     def _keyword(self, node: Schema, key: str, value: Any, place: Place) -> Schema:
         if key == "$ref" and isinstance(value, str):

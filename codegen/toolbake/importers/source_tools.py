@@ -16,6 +16,7 @@ class Definition:
     owner: str = ""  # a prefix for the name, if another type has taken that
     schema: Any = True
     notes: list[Diagnostic] = field(default_factory=list)
+    python_class: str = ""  # MODULE:NAME of the user's class that it was read from
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class SourceTool:
     entry: dict[str, Any]
     notes: tuple[Diagnostic, ...] = ()
     result_notes: tuple[Diagnostic, ...] = ()
+    is_mcp: bool = False  # so annotations were expected, to give its effect
 
 
 @dataclass(frozen=True)

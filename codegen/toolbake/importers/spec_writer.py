@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..diagnostics import Diagnostic, has_errors
+from ..diagnostics import Diagnostic, Mark, has_errors
+from .annotations import warn_of_unannotated
 from .definitions import used_by
 from .shared_types import with_shared_types
 from .source_tools import Place, SourceTool, SourceTools, shown
@@ -13,6 +14,8 @@ from .yaml_text import yaml_text
 Check = Callable[[str], Sequence[Diagnostic]]
 """The compiler's verdict on the text of a spec."""
 
+# Real models mis-encode calls, and real servers break their own result schemas.
+_DEFAULTS = {"repair": True, "check_returns": "warn"}
 _OPTIONAL = ("examples", "returns")  # a tool still works without these
 
 
@@ -29,7 +32,11 @@ def write_spec(source: SourceTools, editor_schema: str, check: Check) -> Spec:
 
     def text(tools: Iterable[SourceTool]) -> str:
         definitions, entries = with_shared_types({t.name: t.entry for t in tools})
-        parts = {"description": source.description, "$defs": definitions}
+        parts = {
+            "description": source.description,
+            "defaults": _DEFAULTS,
+            "$defs": definitions,
+        }
         body = {key: value for key, value in parts.items() if value}
         header = f"# yaml-language-server: $schema={editor_schema}\n"
         return header + yaml_text({**body, "tools": entries})
@@ -44,6 +51,7 @@ def write_spec(source: SourceTools, editor_schema: str, check: Check) -> Spec:
         elif kept := _without_unreadable_parts(tool, notes):
             readable[tool.name] = kept
     tools, written = _compilable(list(readable.values()), text, check, notes)
+    warn_of_unannotated(tools, Place(Mark(""), notes))
     names = tuple(tool.name for tool in tools)
     return Spec(written, names, len(source.tools) - len(tools), _summarised(notes))
 

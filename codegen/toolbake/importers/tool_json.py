@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..jsonschema.document import plain, read_document
+from .annotations import HINTS, effect_of
 from .property_map import as_object_schema, is_schema_like
 from .references import References
 from .schema import Reader
@@ -24,11 +26,6 @@ _RETURNS = (
     "outputSchema", "output_schema", "responseJsonSchema", "response_json_schema",
     "response",
 )  # fmt: skip
-_HINTS = {
-    "readOnlyHint": "read",
-    "destructiveHint": "destructive",
-    "idempotentHint": "idempotent",
-}
 _HOSTED = (
     "googleSearch", "google_search", "googleSearchRetrieval", "google_search_retrieval",
     "googleMaps", "google_maps", "codeExecution", "code_execution", "urlContext",
@@ -78,7 +75,7 @@ def _tools(node: Any, place: Place, gemini: bool) -> Iterator[SourceTool]:
     if has_schema or not inner:
         yield from _definition(node, place, gemini, has_schema)
         return
-    if node.get("nextCursor"):
+    if node.get("nextCursor") is not None:
         fix = "give the server's command or URL, and every page is read"
         message = "this is one page of a longer list"
         place.at(node, "nextCursor").say("import-incomplete", message, fix)
@@ -95,7 +92,8 @@ def _definition(
     hosted = next((key for key in _HOSTED if node.get(key) is not None), kind)
     if wrapper:
         outer = {k: v for k, v in node.items() if k != wrapper}
-        yield _tool(node[wrapper], place.at(node, wrapper).mark, outer=outer)
+        tool = _tool(node[wrapper], place.at(node, wrapper).mark, outer=outer)
+        yield replace(tool, is_mcp=False)  # Bedrock has an "inputSchema" too
     elif not has_schema and kind == "custom":
         message = "a custom tool takes free text, and a spec needs a schema"
         place.say("import-bad-tool", message, "declare it as a function")
@@ -126,7 +124,7 @@ def _tool(
     entry: dict[str, Any] = {
         "title": text_of(given, "title") or text_of(hints, "title"),
         "description": text_of(given, "description"),
-        "effect": _effect(hints),
+        "effect": effect_of(hints),
     }
     entry = {key: value for key, value in entry.items() if value}
     result = Place(mark, [])
@@ -154,17 +152,11 @@ def _tool(
             message = f"dropped {shown(key)}, which a spec cannot hold"
             where.say("import-dropped", message)
     for key in hints:
-        if key not in (*_HINTS, "title") and hints[key] is not None:
+        if key not in (*HINTS, "title") and hints[key] is not None:
             message = f"dropped the annotation {shown(key)}, which a spec cannot hold"
             place.at(hints, key).say("import-dropped", message)
-    return SourceTool(name, mark, entry, tuple(place.notes), tuple(result.notes))
-
-
-def _effect(hints: dict[str, Any]) -> str:
-    for hint, effect in _HINTS.items():
-        if hints.get(hint) is True:
-            return effect
-    return "write" if hints.get("readOnlyHint") is False else ""
+    notes, is_mcp = tuple(place.notes), "inputSchema" in given
+    return SourceTool(name, mark, entry, notes, tuple(result.notes), is_mcp)
 
 
 def _schema(root: Any, field: str, tool: str, gemini: bool, place: Place) -> Any:

@@ -21,6 +21,35 @@ IDS: dict[str, tuple[Severity, str]] = {
         "warning",
         "Python code checks an argument, and a spec cannot.",
     ),
+    "import-no-annotations": (
+        "warning",
+        "An MCP tool has no annotations, so its effect is unknown.",
+    ),
+    "import-not-forwarded": (
+        "warning",
+        "An MCP tool cannot be forwarded to its server, so it has no `mcp` key.",
+    ),
+    "import-unmapped": (
+        "warning",
+        "An imported function will not get its own Python type until config says so.",
+    ),
+    "import-secret": (
+        "note",
+        "A part of the source that may be a secret was recorded as a variable.",
+    ),
+    "import-missing-header": (
+        "warning",
+        "The variable for a recorded header is not set, so the header was not sent.",
+    ),
+    "import-bad-record": (
+        "error",
+        "A spec's `source` or its `.imported` file is missing or cannot be read.",
+    ),
+    "import-conflict": (
+        "error",
+        "You and the source changed the same part of a spec in different ways.",
+    ),
+    "import-outdated": ("error", "The source has changed since it was imported."),
     "import-renamed": (
         "note",
         "Two parameters had one name, so one was given another.",

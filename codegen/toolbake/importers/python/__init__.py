@@ -97,7 +97,8 @@ def _tool(value: Any, source: str) -> SourceTool:
         return SourceTool(str(name), place.mark, {}, tuple(place.notes))
     tool = tool_from_memory(definition, place.mark)
     entry = {**tool.entry, **{key: value for key, value in policy.items() if value}}
-    return dataclasses.replace(tool, entry=entry, notes=(*place.notes, *tool.notes))
+    notes, is_mcp = (*place.notes, *tool.notes), frameworks.is_mcp_tool(value)
+    return dataclasses.replace(tool, entry=entry, notes=notes, is_mcp=is_mcp)
 
 
 class _NotATool(TypeError):

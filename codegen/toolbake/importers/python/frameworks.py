@@ -83,6 +83,10 @@ def reader_for(tool: Any) -> Callable[[Any, Place], Declared] | None:
     )
 
 
+def is_mcp_tool(tool: Any) -> bool:
+    return reader_for(tool) is _fastmcp
+
+
 def _definition(tool: Any, schema: Schema, **more: Any) -> Schema:
     named = {"name": tool.name, "description": tool.description}
     return {**named, "inputSchema": schema, **more}
