@@ -1,24 +1,28 @@
 """Print a tool's JSON as a target gets it.
 
-With --diff, print how that differs from the spec's schema (with its references resolved), and the reason for each change.
+What is re-encoded, and so must be decoded by any program that sends this JSON, is listed on stderr.
+With --diff, print how the JSON differs from the spec's schema (with its references resolved), and the reason for each change.
 """
 
 import argparse
 import difflib
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 from ..backends.provider_json.envelopes import entry
+from ..backends.reports.reasons import Reason, grouped
 from ..backends.toolset import json_text
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure
-from ..diagnostics.ids.targets import IDS
 from ..ir import ToolSpec
 from ..ir.lowered import LoweredTool
 from ..jsonschema.keywords import map_children
 from ..pipeline.lookup import find_target, find_tool
 from ..pipeline.project import load_project
 from .printing import paint, printable
+
+_RE_ENCODED = "Re-encoded: a program that sends this JSON itself must decode these."
+_RESTATED = "Restated: these need no decoding."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,15 +44,22 @@ def run(options: argparse.Namespace) -> int:
         )
     target = find_target(project, options.target or project.targets[0].endpoint.name)
     lowered = project.lowered(toolset, target)[toolset.tools.index(tool)]
-    if options.diff:
-        _print_diff(tool, lowered, target.endpoint.name)
-    else:
-        print(json_text(entry(tool, lowered, target.endpoint)), end="")
+    reasons = grouped(lowered.changes)
+    re_encoded = [reason for reason in reasons if reason.re_encoded]
+    if not options.diff:
+        print(json_text(entry(tool, lowered, target.endpoint)), end="", flush=True)
+        _print_reasons(_RE_ENCODED, re_encoded, sys.stderr)
+        return 0
+    _print_diff(tool, lowered, target.endpoint.name)
+    _print_reasons(_RE_ENCODED, re_encoded, sys.stdout)
+    _print_reasons(_RESTATED, reasons[len(re_encoded) :], sys.stdout)
+    for refusal in lowered.refusals:
+        print(printable(f"The provider would refuse {refusal}. [not-accepted]"))
     return 0
 
 
 def _print_diff(tool: ToolSpec, lowered: LoweredTool, target: str) -> None:
-    before = _lines(tool.name, tool.description, tool.parameters.schema)
+    before = _lines(tool.name, tool.description, tool.offered.schema)
     after = _lines(lowered.name, lowered.description, lowered.schema)
     for line in difflib.unified_diff(
         before, after, "spec", target, lineterm="", n=len(before)
@@ -58,11 +69,15 @@ def _print_diff(tool: ToolSpec, lowered: LoweredTool, target: str) -> None:
     print(
         f"\n{tool.name} on {target}: {lowered.status.replace('local', 'checked locally')}"
     )
-    for change in lowered.changes:
-        place, reason = change.where or "(the tool)", IDS[change.id][1]
-        print(printable(f"  {place}: {change.message} [{change.id}] {reason}"))
-    for refusal in lowered.refusals:
-        print(printable(f"  the provider would refuse {refusal} [not-accepted]"))
+
+
+def _print_reasons(heading: str, reasons: list[Reason], file: TextIO) -> None:
+    if reasons:
+        print(f"\n{heading}", file=file)
+    for reason in reasons:
+        fields = ", ".join(path or "(the tool)" for path in reason.fields)
+        print(printable(f"  {fields}"), file=file)
+        print(printable(f"    {reason.sentence} [{reason.id}]"), file=file)
 
 
 def _lines(name: str, description: str, schema: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from ..diagnostics import Mark
 Status: TypeAlias = Literal["exact", "re-encoded", "local"]
 
 _LOCAL = {"constraint-moved", "union-flattened", "reference-cut"}
-_RE_ENCODED = {
+RE_ENCODINGS = {
     "tool-renamed",
     "key-renamed",
     "null-for-absent",
@@ -36,14 +36,17 @@ class Endpoint:
     api_key_env: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
+    """One thing that lowering did to a tool."""
+
     id: str
     """A diagnostic id."""
     where: str
     """The field's path; empty for the tool as a whole."""
     message: str
     mark: Mark | None = None
+    keyword: str = ""
+    """The keyword that was put in words, if one was."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class LoweredTool:
         """`local` means that some constraint is given only in words, and so checked only by us."""
         ids = {change.id for change in self.changes}
         return (
-            "local" if ids & _LOCAL else "re-encoded" if ids & _RE_ENCODED else "exact"
+            "local" if ids & _LOCAL else "re-encoded" if ids & RE_ENCODINGS else "exact"
         )
 
 

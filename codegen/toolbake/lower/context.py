@@ -20,8 +20,14 @@ class Context:
         self.original = original
         self.changes: list[Change] = []
 
-    def change(self, id: str, node: Type, message: str) -> None:
-        self.changes.append(Change(id, node.info.where, message, node.info.mark))
+    def change(self, id: str, node: Type, message: str, keyword: str = "") -> None:
+        self.changes.append(
+            Change(id, node.info.where, message, node.info.mark, keyword)
+        )
+
+    def moved(self, node: Type, keyword: str, message: str) -> None:
+        """Logs that a constraint is given in words instead of as `keyword`."""
+        self.change("constraint-moved", node, message, keyword)
 
     def schema(self, node: Type) -> dict[str, Any]:
         """A type in the spec's form, as the JSON Schema that `writer` reads."""

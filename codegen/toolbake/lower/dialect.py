@@ -88,6 +88,11 @@ class Dialect:
     plain: Dialect | None = None
     """Set on a strict mode: the dialect of a tool that cannot be strict."""
 
+    @property
+    def has_shared_budget(self) -> bool:
+        """Whether one tool being strict can leave no room for another to be."""
+        return self.plain is not None and bool(self.request_limits)
+
     def without(self, dropped: frozenset[str]) -> Dialect:
         if "$defs" in dropped or "$ref" in dropped:
             dropped |= {"$defs", "$ref"}

@@ -64,15 +64,14 @@ def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
     texts = tool.description, description(root.info), context.glossary()
     bare = replace(root, info=Info(limits=root.info.limits, rules=root.info.rules))
     schema = Printer(dialect).document(Shape(bare, shape.defs))
-    strict = dialect.plain is not None
-    spent = request_cost(schema) if strict and dialect.request_limits else {}
+    spent = request_cost(schema) if dialect.has_shared_budget else {}
     return LoweredTool(
         name=tool.name,
         description="\n".join(dict.fromkeys(filter(None, texts))),
         schema=schema,
         changes=tuple(dict.fromkeys(context.changes)),
         plan=plan,
-        strict=strict,
+        strict=dialect.plain is not None,
         cost={what: count for what, count in spent.items() if count},
         refusals=tuple(refusals(schema, dialect)),
     )
@@ -82,14 +81,14 @@ def _as_written(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
     schema = tidy_schema(tool.parameters.schema, dialect.needs_properties)
     schema.pop("title", None)  # the tool's name is its title
     schema.setdefault("properties", {})
-    changes = []
+    changes, moved = [], "constraint-moved"
     if describe_custom_formats(schema):
         changes = [
-            Change("constraint-moved", info.where, SINK_FORMATS[name].words, info.mark)
+            Change(moved, info.where, SINK_FORMATS[name].words, info.mark, "format")
             for info in (node.info for node in nodes(tool.parameters.shape))
             for keyword, name in info.limits
             if keyword == "format" and name in SINK_FORMATS
-        ] or [Change("constraint-moved", "", "the format of some keys", tool.mark)]
+        ] or [Change(moved, "", "the format of some keys", tool.mark, "format")]
     refused = tuple(refusals(schema, dialect))
     return LoweredTool(
         tool.name, tool.description, schema, tuple(changes), refusals=refused

@@ -1,7 +1,7 @@
 """Lowers a toolset for its targets: tool names, and the limits on a whole request."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ..diagnostics import Diagnostic
@@ -28,44 +28,83 @@ class Lowerer:
     def __init__(self, toolset: ToolsetSpec, contested: Collection[str] = ()) -> None:
         self._toolset = toolset
         self._contested = {*contested, *contested_names(t.name for t in toolset.tools)}
-        self._by_dialect: dict[Dialect, list[LoweredTool]] = {}
+        self._whole: dict[Dialect, dict[str, LoweredTool]] = {}
+        self._latest: dict[Dialect, tuple[ToolSpec, LoweredTool]] = {}
 
     def tools(self, target: ResolvedTarget) -> list[LoweredTool]:
-        dialect = target.dialect
-        if dialect not in self._by_dialect:
-            self._by_dialect[dialect] = list(self._within_limits(dialect))
-        pairs = zip(self._toolset.tools, self._by_dialect[dialect], strict=True)
-        return [self._for_wire(tool, lowered, target) for tool, lowered in pairs]
+        self._all(target.dialect)
+        return [self.tool(tool, target) for tool in self._toolset.tools]
 
-    def _within_limits(self, dialect: Dialect) -> Iterator[LoweredTool]:
-        """Tools are strict in spec order, as long as there is room for each."""
-        spent: Counter[str] = Counter()
-        for tool in self._toolset.tools:
+    def tool(self, tool: ToolSpec, target: ResolvedTarget) -> LoweredTool:
+        """One tool. No other is lowered, unless the target's tools share a budget."""
+        dialect = target.dialect
+        shared = dialect.has_shared_budget
+        lowered = self._all(dialect)[tool.name] if shared else self._one(tool, dialect)
+        return self._for_wire(tool, lowered, target)
+
+    def surroundings(self, tool: ToolSpec, target: ResolvedTarget) -> tuple[str, ...]:
+        """What the other tools decide about this one: its name, and whether it may be strict."""
+        name = self._name(tool, target)
+        if not target.dialect.has_shared_budget:
+            return (name,)
+        changes = self._all(target.dialect)[tool.name].changes
+        return name, *(c.message for c in changes if c.id == "not-strict")
+
+    def _one(self, tool: ToolSpec, dialect: Dialect) -> LoweredTool:
+        if dialect in self._whole:
+            return self._whole[dialect][tool.name]
+        if dialect not in self._latest or self._latest[dialect][0] is not tool:
             lowered = lower_tool(tool, dialect)
-            over = [
+            if dialect.plain and lowered.refusals:
+                lowered = self._plain(tool, dialect.plain, lowered.refusals)
+            self._latest[dialect] = tool, lowered
+        return self._latest[dialect][1]
+
+    def _all(self, dialect: Dialect) -> dict[str, LoweredTool]:
+        """Every tool, by name. They are strict in spec order, as long as there is room."""
+        if dialect in self._whole:
+            return self._whole[dialect]
+        tools: dict[str, LoweredTool] = {}
+        spent: Counter[str] = Counter()
+
+        def excess(cost: Mapping[str, int]) -> list[str]:
+            return [
                 f"over {most} {what} in one request"
                 for what, most in dialect.request_limits.items()
-                if spent[what] + lowered.cost.get(what, 0) > most
+                if spent[what] + cost.get(what, 0) > most
             ]
-            if dialect.plain and (reasons := [*lowered.refusals, *over]):
-                change = Change(
-                    "not-strict", "", f"sent plain: {'; '.join(reasons)}", tool.mark
-                )
-                lowered = lower_tool(tool, dialect.plain)
-                lowered = replace(lowered, changes=(change, *lowered.changes))
-            spent.update(lowered.cost)
-            yield lowered
+
+        for tool in self._toolset.tools:
+            if dialect.plain and (
+                over := excess({"strict tools": 1})
+                or excess(self._one(tool, dialect).cost)
+            ):
+                tools[tool.name] = self._plain(tool, dialect.plain, over)
+            else:
+                tools[tool.name] = self._one(tool, dialect)
+            spent.update(tools[tool.name].cost)
+        self._whole[dialect] = tools
+        return tools
+
+    def _plain(self, tool: ToolSpec, plain: Dialect, why: Iterable[str]) -> LoweredTool:
+        change = Change("not-strict", "", f"sent plain: {'; '.join(why)}", tool.mark)
+        lowered = self._one(tool, plain)
+        return replace(lowered, changes=(change, *lowered.changes))
+
+    def _name(self, tool: ToolSpec, target: ResolvedTarget) -> str:
+        if target.takes_name(tool.name):
+            return tool.name
+        name = portable_name(tool.name, "tool")
+        contested = name in self._contested
+        return distinct_name(name, tool.name, "tool") if contested else name
 
     def _for_wire(
         self, tool: ToolSpec, lowered: LoweredTool, target: ResolvedTarget
     ) -> LoweredTool:
         if target.endpoint.envelope == "mcp" and tool.returns:
             lowered = replace(lowered, output=output_schema(tool.returns))
-        if target.takes_name(tool.name):
+        if (name := self._name(tool, target)) == tool.name:
             return lowered
-        name = portable_name(tool.name, "tool")
-        if name in self._contested:
-            name = distinct_name(name, tool.name, "tool")
         change = Change("tool-renamed", "", f'called "{name}"', tool.mark)
         original = (
             "" if repeats_name(name, tool.name) else f"Stands for {literal(tool.name)}."
@@ -81,28 +120,35 @@ class Lowerer:
 def target_diagnostics(
     toolset: ToolsetSpec, target: ResolvedTarget, tools: list[LoweredTool]
 ) -> Iterator[Diagnostic]:
-    on = f'target "{target.endpoint.name}"'
     for tool, lowered in zip(toolset.tools, tools, strict=True):
-        label = f"{toolset.name}.{tool.key}"
-        for reason in lowered.refusals:
-            fix = "simplify the schema, or drop fewer keywords from the target"
-            yield Diagnostic(
-                "not-accepted", f"{on} refuses {reason}", tool.mark, fix, tool=label
-            )
-        for change in lowered.changes:
-            message = f"{on}, {'.'.join(filter(None, (tool.key, change.where)))}: {change.message}"
-            yield Diagnostic(
-                change.id,
-                message,
-                change.mark or tool.mark,
-                f"see why with `toolbake show {label} --target {target.endpoint.name} --diff`",
-                IDS[change.id][0],
-                label,
-            )
-    most = target.endpoint.limits.get("tools")
-    if most and len(tools) > ADVISED_TOOLS:
-        verb = "refuses" if len(tools) > most else "may refuse"
-        message = f"{on} {verb} a request with all {len(tools)} tools of this file"
+        yield from tool_diagnostics(toolset, target, tool, lowered)
+    yield from size_diagnostics(toolset, target)
+
+
+def tool_diagnostics(
+    toolset: ToolsetSpec, target: ResolvedTarget, tool: ToolSpec, lowered: LoweredTool
+) -> Iterator[Diagnostic]:
+    name, label = target.endpoint.name, f"{toolset.name}.{tool.key}"
+    for reason in lowered.refusals:
+        message = f'target "{name}" refuses {reason}'
+        fix = "simplify the schema, or drop fewer keywords from the target"
+        yield Diagnostic("not-accepted", message, tool.mark, fix, tool=label)
+    fix = f"see why with `toolbake show {label} --target {name} --diff`"
+    for change in lowered.changes:
+        place = f"{tool.key}.{change.where}" if change.where else tool.key
+        message, mark = f'target "{name}", {place}: {change.message}', change.mark
+        yield Diagnostic(
+            change.id, message, mark or tool.mark, fix, IDS[change.id][0], label
+        )
+
+
+def size_diagnostics(
+    toolset: ToolsetSpec, target: ResolvedTarget
+) -> Iterator[Diagnostic]:
+    most, count = target.endpoint.limits.get("tools"), len(toolset.tools)
+    if most and count > ADVISED_TOOLS:
+        verb = "refuses" if count > most else "may refuse"
+        message = f'target "{target.endpoint.name}" {verb} a request with all {count} tools of this file'
         fix = "split the toolset, or send a part of it with Toolbox.select"
         yield Diagnostic(
             "too-many-tools", message, toolset.tools[0].mark, fix, "warning"

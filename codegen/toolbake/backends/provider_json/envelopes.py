@@ -13,14 +13,12 @@ from ...runtime.tools.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
 
+# In MCP, `destructiveHint: false` promises that a tool only adds. No effect says that of a
+# tool that writes, so the hint is left at its default, true.
 _HINTS = {
     "read": {"readOnlyHint": True},
-    "idempotent": {
-        "readOnlyHint": False,
-        "destructiveHint": False,
-        "idempotentHint": True,
-    },
-    "write": {"readOnlyHint": False, "destructiveHint": False},
+    "idempotent": {"readOnlyHint": False, "idempotentHint": True},
+    "write": {"readOnlyHint": False},
     "destructive": {"readOnlyHint": False, "destructiveHint": True},
 }
 

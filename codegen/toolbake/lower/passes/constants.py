@@ -28,7 +28,7 @@ def pool_constants(shape: Shape, context: Context) -> Shape:
             if (words := "; ".join(annotation_phrases(context.schema(enum))))
         ]
         if lines:
-            context.change("annotation-moved", node, "what each value means")
+            context.change("annotation-moved", node, "what each value means", "const")
         values = distinct(value for enum in enums for value in enum.values)
         pooled = with_notes(
             Enum(values, Info(where=node.info.where, mark=node.info.mark)), *lines

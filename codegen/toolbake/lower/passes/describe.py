@@ -72,7 +72,7 @@ class _Describer:
         else:
             words = f"Each {'other ' * bool(node.fields)}key holds {self.context.prose(unencoded(rest))}"
         if words and not (root and isinstance(rest, Nothing) and not node.fields):
-            self.context.change("constraint-moved", node, words)
+            self.context.moved(node, "additionalProperties", words)
             node = with_notes(node, words)
         return replace(node, rest=None)
 
@@ -100,7 +100,10 @@ class _Describer:
                 else "content" not in keyword
             )
             self.context.change(
-                "constraint-moved" if asserts else "annotation-moved", node, phrases[-1]
+                "constraint-moved" if asserts else "annotation-moved",
+                node,
+                phrases[-1],
+                keyword,
             )
         phrases.sort(key=lambda text: "regex " in text)  # a regex ends its line
         notes = [sentence("; ".join(phrases))]
@@ -111,9 +114,8 @@ class _Describer:
                 rules.append(kept_rule)
             elif words := self.context.writer.rule(rule.schema):
                 notes.append(words)
-                self.context.change(
-                    "constraint-moved", node, f'the rule "{next(iter(rule.schema))}"'
-                )
+                keyword = next(iter(rule.schema))
+                self.context.moved(node, keyword, f'the rule "{keyword}"')
 
         annotations = []
         for keyword, value in info.annotations:
@@ -125,7 +127,7 @@ class _Describer:
                 annotations.append((keyword, value))
             elif words := annotation_phrase(keyword, value):
                 notes.append(sentence(words))
-                self.context.change("annotation-moved", node, f'"{keyword}"')
+                self.context.change("annotation-moved", node, f'"{keyword}"', keyword)
         notes = [*info.notes, *filter(None, notes)]
         return replace(
             info,

@@ -28,7 +28,7 @@ def loosen_enums(shape: Shape, context: Context) -> Shape:
             return Enum(tuple(values), place)
         if dialect.typed and kind in ("object", "array"):
             return Text(Enum(tuple(values)), place)
-        context.change("constraint-moved", node, f"the list of {kind} values")
+        context.moved(node, "enum", f"the list of {kind} values")
         whole = all(kind_of(value) == "integer" for value in values)
         loose = (
             Scalar("integer", place) if whole else of_kinds(frozenset((kind,)), place)

@@ -12,7 +12,7 @@ def drop_impossible(shape: Shape, context: Context) -> Shape:
     def placeholder(node: Type) -> Type:
         if not isinstance(node, Nothing):
             return node
-        context.change("constraint-moved", node, "no value is allowed")
+        context.moved(node, "not", "no value is allowed")
         return with_notes(Scalar("null", node.info), "No value is allowed.")
 
     def change(node: Type) -> Type:
@@ -40,7 +40,7 @@ def drop_impossible(shape: Shape, context: Context) -> Shape:
             f for f in node.fields if isinstance(f.type, Nothing) and not f.required
         ]
         for field in never:
-            context.change("constraint-moved", field.type, "it may never be given")
+            context.moved(field.type, "not", "it may never be given")
         fields = (
             replace(f, type=placeholder(f.type)) for f in node.fields if f not in never
         )

@@ -13,7 +13,7 @@ def loosen_tuples(shape: Shape, context: Context) -> Shape:
     def change(node: Type) -> Type:
         if not isinstance(node, Array) or not node.prefix:
             return node
-        context.change("constraint-moved", node, "the order of the tuple's items")
+        context.moved(node, "prefixItems", "the order of the tuple's items")
         words = [context.prose(unencoded(member)) for member in node.prefix]
         if not isinstance(node.item, Nothing):
             words.append(f"then any number of {context.prose(unencoded(node.item))}")

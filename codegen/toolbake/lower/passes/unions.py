@@ -13,7 +13,7 @@ from .merging import any_of, constraints, documentation, merged_object, of_kinds
 
 def flatten_unions(shape: Shape, context: Context) -> Shape:
     def in_words(node: Union, loose: Type, id: str) -> Type:
-        context.change(id, node, "the alternatives are given in words")
+        context.change(id, node, "the alternatives are given in words", "anyOf")
         words = context.prose(unencoded(replace(node, info=Info())))
         count = "exactly one of " if node.exclusive else ""
         return with_notes(with_outer_info(node.info, loose), f"Must be {count}{words}")
@@ -24,9 +24,7 @@ def flatten_unions(shape: Shape, context: Context) -> Shape:
         if any(isinstance(variant, Anything) for variant in node.variants):
             return in_words(node, Anything(), "constraint-moved")
         if node.exclusive and not are_disjoint(node.variants, shape.defs):
-            context.change(
-                "constraint-moved", node, "that only one alternative may match"
-            )
+            context.moved(node, "oneOf", "that only one alternative may match")
             node = with_notes(
                 replace(node, exclusive=False), "Only one alternative may match."
             )
