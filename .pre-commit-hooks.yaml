@@ -1,3 +1,4 @@
+# In a monorepo, list a hook once for each project, with `args: [-C, services/support]`.
 # `always_run`, because pre-commit passes over a commit that only deletes a spec.
 - id: toolbake-check
   name: toolbake check

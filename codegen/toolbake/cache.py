@@ -17,6 +17,7 @@ from .diagnostics import Diagnostic, Mark
 from .locate import COMPILER, TEMPLATES, spec_files
 
 FOLDER = ".toolbake_cache"
+_CLASS = "$class"
 _DEPENDENCIES = (
     "black-",
     "datamodel_code_generator-",
@@ -28,11 +29,11 @@ _DEPENDENCIES = (
 
 
 class Outcome(NamedTuple):
-    """What a build has to tell."""
+    """What a build prints."""
 
     diagnostics: list[Diagnostic]
     tallies: dict[str, dict[str, list[int]]]
-    """By toolset, then target: the numbers of a `Tally`."""
+    """By toolset, then target: the numbers of a `TargetSummary`."""
     output: str
 
 
@@ -68,20 +69,34 @@ def _toolchain() -> Iterator[str]:
         )
 
 
-def load(root: Path, name: str) -> Any:
-    """What `save` stored; None if it is missing or damaged."""
-    with suppress(OSError):
+def load(root: Path, name: str, *records: type) -> Any:
+    """What `save` stored; None if it is missing or damaged. `records` are its named tuples."""
+    classes = {c.__name__: c for c in (Diagnostic, Mark, *records)}
+
+    def decode(data: dict[str, Any]) -> Any:
+        return classes[data.pop(_CLASS)](**data) if _CLASS in data else data
+
+    # Another version of toolbake may have stored other classes and fields.
+    with suppress(OSError, KeyError, TypeError):
         seal, _, data = (root / FOLDER / name).read_bytes().partition(b"\n")
         if seal == digest(data).encode():
-            return json.loads(data)
+            return json.loads(data, object_hook=decode)
     return None
 
 
 def save(root: Path, name: str, value: Any) -> None:
     """A cache that cannot be written only costs time."""
-    data = json.dumps(value).encode()
+    data = json.dumps(_encode(value)).encode()
     with suppress(OSError):
         (prepared(root) / name).write_bytes(b"%s\n%s" % (digest(data).encode(), data))
+
+
+def _encode(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {_CLASS: type(value).__name__, **_encode(value._asdict())}
+    if isinstance(value, dict):
+        return {key: _encode(member) for key, member in value.items()}
+    return list(map(_encode, value)) if isinstance(value, (list, tuple)) else value
 
 
 def prepared(root: Path) -> Path:
@@ -92,13 +107,8 @@ def prepared(root: Path) -> Path:
     return folder
 
 
-def revived(fields: list[Any]) -> Diagnostic:
-    found = Diagnostic(*fields)
-    return found._replace(mark=found.mark and Mark(*found.mark))
-
-
 class Stamp(NamedTuple):
-    """A whole project that was up to date."""
+    """The inputs and outputs of the last complete build."""
 
     toolchain: str
     root: str
@@ -111,16 +121,12 @@ class Stamp(NamedTuple):
 
 def unchanged(root: Path) -> Outcome | None:
     """The last build's outcome, if none of its inputs and outputs has changed since."""
-    stored = load(root, "stamp")
-    if not stored or stored[:2] != [toolchain(), str(root)]:
-        return None
-    stamp = Stamp(*stored)
-    if (
-        not os.path.isdir(stamp.specs)
-        or spec_files(Path(stamp.specs)) != stamp.spec_files
-    ):
-        return None
-    if any(file_digest(path) != known for path, known in stamp.files.items()):
-        return None
-    diagnostics, *rest = stored[-1]
-    return Outcome(list(map(revived, diagnostics)), *rest)
+    stamp = load(root, "stamp", Stamp, Outcome)
+    is_current = (
+        isinstance(stamp, Stamp)
+        and (stamp.toolchain, stamp.root) == (toolchain(), str(root))
+        and os.path.isdir(stamp.specs)
+        and spec_files(Path(stamp.specs)) == stamp.spec_files
+        and all(file_digest(path) == known for path, known in stamp.files.items())
+    )
+    return stamp.outcome if is_current else None

@@ -186,10 +186,10 @@ class _Reader:
         text = self.data.decode("utf-8-sig", "replace")
         at = max(text.find("tool.toolbake"), 0)
         for word in words:
-            found = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(
+            match = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(
                 text, at
             )
-            at = found.start() if found else at
+            at = match.start() if match else at
         return Mark(
             self.file, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
         )
@@ -287,7 +287,7 @@ class _Reader:
             fix = 'write {"providers": {NAME: {"base_url": ...}}}'
             reader.report("providers", "the file lists no providers", fix)
             return {}
-        found = {}
+        targets = {}
         for name, entry in entries.items():
             given = reader.checked(entry, _PROVIDER_KEYS, name)
             policy = given.pop("schema_policy", _POLICIES[0])
@@ -298,12 +298,12 @@ class _Reader:
             name = re.sub(
                 r"\W", "_", name.lower()
             )  # the file may serve other programs too
-            if name in found:
+            if name in targets:
                 reader.report(
                     "providers", f'two entries give the target "{name}"', "rename one"
                 )
-            found[name] = TargetSetting(name, mark, "openai_chat", policy, **given)
-        return found
+            targets[name] = TargetSetting(name, mark, "openai_chat", policy, **given)
+        return targets
 
     def levels(self, table: Any, name: str) -> dict[str, str]:
         ids = dict.fromkeys(known_ids(), str) if table else {}

@@ -27,13 +27,13 @@ def project_root() -> Path:
 
 def spec_files(specs: Path) -> list[str]:
     """Each spec's path below `specs`, with forward slashes. Hidden files are passed over."""
-    found = []
+    paths = []
     for folder, folders, files in os.walk(specs):
         folders[:] = [name for name in folders if not name.startswith(".")]
         below = Path(folder).relative_to(specs)
-        found += [
+        paths += [
             (below / name).as_posix()
             for name in files
             if name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
         ]
-    return sorted(found)
+    return sorted(paths)

@@ -47,17 +47,17 @@ def _identifier(text: str) -> str:
     return re.sub(" +", "_", "".join(kept))
 
 
-def _led(name: str, lead: str) -> str:
+def _with_lead(name: str, lead: str) -> str:
     return name if name[:1].isidentifier() else f"{lead}{name}".rstrip("_")
 
 
 def unique(name: str, taken: Container[str], joint: str = "_") -> str:
     """`name`, or else the first of name_2, name_3... that is free."""
-    found, number = name, 1
-    while found in taken:
+    candidate, number = name, 1
+    while candidate in taken:
         number += 1
-        found = f"{name}{joint}{number}"
-    return found
+        candidate = f"{name}{joint}{number}"
+    return candidate
 
 
 def toolset_name(text: str) -> str:
@@ -68,7 +68,7 @@ def toolset_name(text: str) -> str:
 
 def module_name(stem: str) -> str:
     """The module of a spec file: `My-Tools.yaml` gives `my_tools`."""
-    return _led(_identifier(stem.lower()), "tools_")
+    return _with_lead(_identifier(stem.lower()), "tools_")
 
 
 def toolset_problem(name: str) -> str:
@@ -90,7 +90,7 @@ def class_part(text: str) -> str:
 
 
 def class_name(text: str) -> str:
-    return _led(class_part(text), "Type")
+    return _with_lead(class_part(text), "Type")
 
 
 def python_names(
@@ -101,7 +101,7 @@ def python_names(
     def attribute(name: str) -> str:
         found = _identifier(name)
         if found != name or name.startswith("_") or not name.isidentifier():
-            found = _led(found.strip("_"), f"{lead}_")
+            found = _with_lead(found.strip("_"), f"{lead}_")
         return f"{found}_" if keyword.iskeyword(found) or found in reserved else found
 
     wanted = {name: attribute(name) for name in names}
@@ -119,14 +119,14 @@ def portable_name(name: str, lead: str) -> str:
     """A spelling that every provider takes: a letter, then up to 63 of `A-Za-z0-9_`."""
     letters = unicodedata.normalize("NFKD", name)
     letters = "".join(c for c in letters if not unicodedata.combining(c))
-    found = re.sub(r"[^A-Za-z0-9_]+", "_", letters).strip("_")
-    if not found or len(found) > 64 - len(lead) - 1:
-        return distinct_name(found or lead, name, lead)
-    return found if found[0].isalpha() else f"{lead}_{found}"
+    spelling = re.sub(r"[^A-Za-z0-9_]+", "_", letters).strip("_")
+    if not spelling or len(spelling) > 64 - len(lead) - 1:
+        return distinct_name(spelling or lead, name, lead)
+    return spelling if spelling[0].isalpha() else f"{lead}_{spelling}"
 
 
 def distinct_name(portable: str, name: str, lead: str) -> str:
-    """`portable` with a mark of `name`: the same whatever other names there are."""
+    """`portable` plus a checksum of `name`, so that no other name decides the spelling."""
     stem = portable if portable[0].isalpha() else f"{lead}_{portable}"
     return f"{stem[:55]}_{zlib.crc32(name.encode()):08x}"
 

@@ -33,8 +33,8 @@ class Output:
         return data
 
     def staged(self) -> list[str]:
-        found = (path for path in self.staging.rglob("*") if path.is_file())
-        return sorted(path.relative_to(self.staging).as_posix() for path in found)
+        files = (path for path in self.staging.rglob("*") if path.is_file())
+        return sorted(path.relative_to(self.staging).as_posix() for path in files)
 
     def owned(self) -> set[str]:
         path = self.folder / MANIFEST

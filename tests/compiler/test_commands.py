@@ -180,3 +180,17 @@ def test_a_terminal_gets_colour_and_a_progress_bar(project, env, coloured):
     )
     assert "Compiling" in done.stdout
     assert ("\x1b[1;33mwarning" in done.stdout) is coloured
+
+
+@pytest.mark.parametrize("words", [("-C", "lint", "check"), ("check", "-C", "lint")])
+def test_dash_c_runs_a_command_in_another_folder(project, words):
+    project.write("lint/pyproject.toml", '[tool.toolbake]\ntargets = ["openai"]\n')
+    project.write("lint/specs/a.yaml", "tools: {t: {}}")
+    assert project.run("-C", "lint", "generate").code == 0
+    assert project.run(*words).code == 0
+    project.write("lint/specs/a.yaml", "tools: {t: {oops: 1}}")
+    done = project.run(*words)
+    assert done.code == 1
+    assert done.err.startswith("lint/specs/a.yaml:1:13: error[unknown-key]")
+    assert "{oops: 1}" in done.err
+    assert "no folder missing" in project.run("check", "-C", "missing").err

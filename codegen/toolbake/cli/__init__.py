@@ -9,9 +9,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import pairwise
 from typing import Any
 
 from ..diagnostics import Failure
+from .printing import print_failure, working_in
 
 COMMANDS = {
     "init": "set up config, a Makefile target, a spec and a handler",
@@ -37,6 +40,12 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _add_folder_option(parser: argparse.ArgumentParser) -> None:
+    """It is taken after the command too, where pre-commit puts a hook's `args`."""
+    text = "run as if started in DIR"
+    parser.add_argument("-C", metavar="DIR", default=argparse.SUPPRESS, help=text)
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="toolbake",
@@ -44,6 +53,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         epilog="Exit status: 0 success, 1 findings or bad input, 2 wrong usage.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    _add_folder_option(parser)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
@@ -53,6 +63,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             command.description = module.__doc__
             command.formatter_class = argparse.RawDescriptionHelpFormatter
             module.configure(command)
+            _add_folder_option(command)
             command.set_defaults(run=module.run, parser=command)
     return parser
 
@@ -62,7 +73,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    options = _parser(words[0] if words else None).parse_args(words)
+    chosen = (w for last, w in pairwise(["", *words]) if last != "-C" and w[:1] != "-")
+    options = _parser(next(chosen, None)).parse_args(words)
+    folder = getattr(options, "C", "")
+    if folder and not os.path.isdir(folder):
+        options.parser.error(f"argument -C: there is no folder {folder}")
+    with working_in(folder) if folder else nullcontext():
+        return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         status: int = options.run(options)
         sys.stdout.flush()
@@ -73,7 +93,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (Failure, OSError, MemoryError) as error:
-        from .printing import print_failure
-
         print_failure(error, getattr(options, "format", "text"))
         return 1

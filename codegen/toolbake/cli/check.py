@@ -25,9 +25,9 @@ def run(options: argparse.Namespace) -> int:
 
         with progress_bar() as progress, dry_run(root, progress) as build:
             outcome, stale = build.stamp.outcome, list(drift(build))
-    found = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
-    print_diagnostics(found, options.format)
+    diagnostics = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
+    print_diagnostics(diagnostics, options.format)
     if options.format == "text":
         lines = [diff for _, diff in stale] or [f"{outcome.output}: up to date"]
         print(printable("\n".join(lines)))
-    return int(has_errors(found))
+    return int(has_errors(diagnostics))

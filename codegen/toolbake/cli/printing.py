@@ -6,7 +6,9 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import chdir, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
@@ -21,8 +23,27 @@ _COLOURS = {
     "bold": "1",
 }
 _SHOWN_COLUMNS = 120
+_FOLDER = ContextVar("folder", default="")
 # Config that does not parse may hold a key all the same.
 _SECRET = re.compile(r"(?i)(key|token|secret|password)[\"']?\s*[:=]\s*[\"']")
+
+
+@contextmanager
+def working_in(folder: str) -> Iterator[None]:
+    """Change to `folder`. Diagnostics still name files from where the command was started."""
+    token = _FOLDER.set(folder)
+    try:
+        with chdir(folder):
+            yield
+    finally:
+        _FOLDER.reset(token)
+
+
+def _place(diagnostic: Diagnostic) -> Mark:
+    mark = diagnostic.mark or Mark("")
+    if not (_FOLDER.get() and os.path.lexists(mark.file.partition("/")[0])):
+        return mark  # it may be no file, but a git revision or a server
+    return mark._replace(file=Path(_FOLDER.get(), mark.file).as_posix())
 
 
 def add_format_option(parser: argparse.ArgumentParser) -> None:
@@ -49,17 +70,17 @@ def printable(text: str) -> str:
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], form: str = "text") -> None:
     if form == "json":
-        listed = [as_json(found) for found in diagnostics]
+        listed = [as_json(diagnostic) for diagnostic in diagnostics]
         print(json.dumps({"diagnostics": listed}, ensure_ascii=False, indent=2))
         return
     _lines.cache_clear()
     diagnostics = list(diagnostics)
     secret = {d.mark.file for d in diagnostics if d.mark and d.id == "literal-key"}
-    for found in diagnostics:
+    for diagnostic in diagnostics:
         if form == "github":
-            print(_as_annotation(found))
+            print(_as_annotation(diagnostic))
         else:
-            print(_as_text(found, secret), file=sys.stderr)
+            print(_as_text(diagnostic, secret), file=sys.stderr)
 
 
 def print_failure(error: Failure | OSError | MemoryError, form: str = "text") -> None:
@@ -75,31 +96,39 @@ def print_failure(error: Failure | OSError | MemoryError, form: str = "text") ->
     print_diagnostics(error.diagnostics, form)
 
 
-def as_json(found: Diagnostic) -> dict[str, Any]:
-    mark = found.mark or Mark("")
+def as_json(diagnostic: Diagnostic) -> dict[str, Any]:
+    mark = _place(diagnostic)
     return {
-        "id": found.id,
-        "severity": found.severity,
-        "message": found.message,
-        "fix": found.fix or None,
+        "id": diagnostic.id,
+        "severity": diagnostic.severity,
+        "message": diagnostic.message,
+        "fix": diagnostic.fix or None,
         "file": mark.file or None,
         "line": mark.line or None,
         "column": mark.column or None,
-        "tool": found.tool or None,
+        "tool": diagnostic.tool or None,
     }
 
 
-def _sentence(found: Diagnostic) -> str:
-    return f"{found.message}; {found.fix}" if found.fix else found.message
-
-
-def _as_text(found: Diagnostic, secret: Container[str]) -> str:
-    label = paint(f"{found.severity}[{found.id}]", found.severity, sys.stderr)
-    place = f"{printable(str(found.mark))}: " if found.mark else ""
-    excerpt = (
-        _excerpt(found.mark) if found.mark and found.mark.file not in secret else ""
+def _sentence(diagnostic: Diagnostic) -> str:
+    return (
+        f"{diagnostic.message}; {diagnostic.fix}"
+        if diagnostic.fix
+        else diagnostic.message
     )
-    return f"{place}{label}: {printable(_sentence(found))}{excerpt}"
+
+
+def _as_text(diagnostic: Diagnostic, secret: Container[str]) -> str:
+    label = paint(
+        f"{diagnostic.severity}[{diagnostic.id}]", diagnostic.severity, sys.stderr
+    )
+    place = f"{printable(str(_place(diagnostic)))}: " if diagnostic.mark else ""
+    excerpt = (
+        _excerpt(diagnostic.mark)
+        if diagnostic.mark and diagnostic.mark.file not in secret
+        else ""
+    )
+    return f"{place}{label}: {printable(_sentence(diagnostic))}{excerpt}"
 
 
 def _excerpt(mark: Mark) -> str:
@@ -125,17 +154,17 @@ def _lines(file: str) -> list[str]:
         return []  # a place that is no file, such as a git revision or a server
 
 
-def _as_annotation(found: Diagnostic) -> str:
+def _as_annotation(diagnostic: Diagnostic) -> str:
     def escaped(text: str, special: str = "") -> str:
         return re.sub(f"[%\r\n{special}]", lambda m: f"%{ord(m[0]):02X}", text)
 
-    mark = found.mark or Mark("")
+    mark = _place(diagnostic)
     fields = {
         "file": mark.file,
         "line": mark.line,
         "col": mark.column,
-        "title": found.id,
+        "title": diagnostic.id,
     }
     listed = ",".join(f"{k}={escaped(str(v), ':,')}" for k, v in fields.items() if v)
-    level = "notice" if found.severity == "note" else found.severity
-    return f"::{level} {listed}::{escaped(_sentence(found))}"
+    level = "notice" if diagnostic.severity == "note" else diagnostic.severity
+    return f"::{level} {listed}::{escaped(_sentence(diagnostic))}"

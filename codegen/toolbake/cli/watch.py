@@ -30,7 +30,7 @@ def watch(root: Path, build: Callable[[], None]) -> NoReturn:
 
 def _inputs(root: Path) -> dict[Path, tuple[int, int]]:
     """The size and time of each input."""
-    files, found = [root / CONFIG_FILE], {}
+    files, stats = [root / CONFIG_FILE], {}
     with suppress(Failure, OSError):  # the build reports it
         config = load_config(root)
         files += map(Path, config.sources)
@@ -38,5 +38,5 @@ def _inputs(root: Path) -> dict[Path, tuple[int, int]]:
     for file in files:
         with suppress(OSError):
             stat = file.stat()
-            found[file] = stat.st_size, stat.st_mtime_ns
-    return found
+            stats[file] = stat.st_size, stat.st_mtime_ns
+    return stats

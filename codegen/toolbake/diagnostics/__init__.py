@@ -37,7 +37,7 @@ class Failure(Exception):
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
-    return any(found.severity == "error" for found in diagnostics)
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -26,16 +26,18 @@ class Levels:
     by_tool: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Keyed by `toolset.tool`, or by the tool's name alone."""
 
-    def of(self, found: Diagnostic) -> str:
-        tool = found.tool.partition(".")[2]
-        tables = self.by_tool.get(found.tool), self.by_tool.get(tool), self.project
-        levels = (table[found.id] for table in tables if table and found.id in table)
-        return next(levels, found.severity)
+    def of(self, diagnostic: Diagnostic) -> str:
+        tool = diagnostic.tool.partition(".")[2]
+        tables = self.by_tool.get(diagnostic.tool), self.by_tool.get(tool), self.project
+        levels = (
+            table[diagnostic.id] for table in tables if table and diagnostic.id in table
+        )
+        return next(levels, diagnostic.severity)
 
     def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """The diagnostics at their configured severity, without the silenced ones."""
         return [
-            found._replace(severity=cast(Severity, level))
-            for found in diagnostics
-            if (level := self.of(found)) != "ignore"
+            diagnostic._replace(severity=cast(Severity, level))
+            for diagnostic in diagnostics
+            if (level := self.of(diagnostic)) != "ignore"
         ]

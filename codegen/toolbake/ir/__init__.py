@@ -39,6 +39,8 @@ class Host:
 
 @dataclass(frozen=True, slots=True)
 class Info:
+    """All that a schema says of a value besides its type."""
+
     description: str = ""
     annotations: Keywords = ()
     """title, default, examples, deprecated, readOnly, writeOnly."""
@@ -156,7 +158,7 @@ Defs: TypeAlias = Mapping[str, Type]
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """A type with the definitions that it reaches. Each object that lists keys is one of them."""
+    """A type with the definitions that it refers to. Each object that lists keys is a definition."""
 
     root: Type
     defs: Defs
@@ -167,7 +169,7 @@ class Part:
     """A tool's `parameters` or `returns`."""
 
     name: str
-    """Its definition, and so its class."""
+    """The name of its definition, which is also its class's."""
     shape: Shape
     schema: dict[str, Any]
     """The exact meaning, as one document: `closed` applied, every `$ref` into its own `$defs`."""

@@ -43,10 +43,10 @@ def canonical_json(value: Any) -> str:
 
 
 def distinct(values: Iterable[Any]) -> tuple[Any, ...]:
-    found: dict[str, Any] = {}
+    by_json: dict[str, Any] = {}
     for value in values:
-        found.setdefault(canonical_json(value), value)
-    return tuple(found.values())
+        by_json.setdefault(canonical_json(value), value)
+    return tuple(by_json.values())
 
 
 def is_bare(info: Info) -> bool:
@@ -71,7 +71,7 @@ def resolved(node: Type, defs: Defs) -> Type:
 
 
 def leaves(node: Type, defs: Defs) -> Iterator[Type]:
-    """The alternatives of a type: no union, and a reference only if it names none."""
+    """The alternatives of a type, with unions flattened. A reference to any other type is kept."""
     target = resolved(node, defs)
     if isinstance(target, Union):
         for variant in target.variants:
@@ -118,13 +118,13 @@ def tags(node: Object, defs: Defs) -> dict[str, tuple[Any, ...]]:
 
 def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
     """Whether no value can be of two of them, as far as types, tags and keys show."""
-    found = [resolved(leaf, defs) for v in variants for leaf in leaves(v, defs)]
-    enums = [node for node in found if isinstance(node, Enum)]
+    alternatives = [resolved(leaf, defs) for v in variants for leaf in leaves(v, defs)]
+    enums = [node for node in alternatives if isinstance(node, Enum)]
     values = [canonical_json(value) for enum in enums for value in enum.values]
     if len(set(values)) < len(values):
         return False
-    others = [node for node in found if not isinstance(node, Enum)]
-    if _share_a_tag([n for n in others if isinstance(n, Object)], defs):
+    others = [node for node in alternatives if not isinstance(node, Enum)]
+    if discriminator([n for n in others if isinstance(n, Object)], defs) is not None:
         others = [Object((), None), *(n for n in others if not isinstance(n, Object))]
     pooled = [Enum(tuple(value for enum in enums for value in enum.values))]
     facts = [(n, kinds(n, defs), _tag_sets(n, defs)) for n in (*others, *pooled)]
@@ -137,15 +137,14 @@ def are_disjoint(variants: Iterable[Type], defs: Defs) -> bool:
     )
 
 
-def _share_a_tag(objects: Sequence[Object], defs: Defs) -> bool:
-    """Whether one required field tells all of them apart, so that no two need comparing."""
-    found = [_tag_sets(node, defs) for node in objects]
-    return any(
-        all(key in own for own in found)
-        and len(set().union(*(own[key] for own in found)))
-        == sum(len(own[key]) for own in found)
-        for key in (found[0] if found else ())
-    )
+def discriminator(objects: Sequence[Object], defs: Defs) -> str | None:
+    """The first required key whose listed values tell all these objects apart, such as `kind`."""
+    tag_sets = [_tag_sets(node, defs) for node in objects]
+    for key in tag_sets[0] if tag_sets else ():
+        values = [value for own in tag_sets for value in own.get(key, ())]
+        if all(key in own for own in tag_sets) and len(set(values)) == len(values):
+            return key
+    return None
 
 
 def _requires_refused_key(node: Type, closed: Type) -> bool:
@@ -157,18 +156,18 @@ def _requires_refused_key(node: Type, closed: Type) -> bool:
 
 
 def _tag_sets(node: Type, defs: Defs) -> Mapping[str, set[str]]:
-    found = tags(node, defs) if isinstance(node, Object) else {}
-    return {key: set(map(canonical_json, values)) for key, values in found.items()}
+    listed = tags(node, defs) if isinstance(node, Object) else {}
+    return {key: set(map(canonical_json, values)) for key, values in listed.items()}
 
 
 def references(node: Type) -> list[str]:
     """The name in each reference of a type, once for each use."""
-    return [found.name for found in walk(node) if isinstance(found, Ref)]
+    return [inner.name for inner in walk(node) if isinstance(inner, Ref)]
 
 
 def all_references(node: Type) -> list[str]:
     """As `references`, with those in its rules."""
-    rules = (rule.schema for found in walk(node) for rule in found.info.rules)
+    rules = (rule.schema for inner in walk(node) for rule in inner.info.rules)
     in_rules = (s["$ref"] for rule in rules for s in keywords.walk(rule) if "$ref" in s)
     return [*references(node), *in_rules]
 

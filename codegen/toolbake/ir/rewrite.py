@@ -93,7 +93,7 @@ def with_notes(node: _T, *notes: str) -> _T:
 
 
 def merge_info(outer: Info, inner: Info) -> Info:
-    """What two places say of one value. Where both give an annotation, the outer holds."""
+    """Combine two Infos of one value. Descriptions and limits add up; the outer's annotations win."""
     if inner is NO_INFO:
         return outer
     said = f"\n{inner.description}\n" in f"\n{outer.description}\n"
@@ -112,7 +112,7 @@ def merge_info(outer: Info, inner: Info) -> Info:
 
 
 def with_outer_info(outer: Info, node: _T) -> _T:
-    """`node` as it is used at a place that says `outer` of it."""
+    """Add to a type the Info of the place that uses it, such as the description beside a `$ref`."""
     return replace(node, info=merge_info(outer, node.info))
 
 

@@ -9,14 +9,14 @@ T = TypeVar("T", bound=Hashable)
 
 def reachable(starts: Iterable[T], edges: Callable[[T], Iterable[T]]) -> list[T]:
     """`starts` and all that they lead to, nearest first."""
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for name in found:
+    reached = list(dict.fromkeys(starts))
+    seen = set(reached)
+    for name in reached:
         for target in edges(name):
             if target not in seen:
                 seen.add(target)
-                found.append(target)
-    return found
+                reached.append(target)
+    return reached
 
 
 def components(starts: Iterable[str], edges: Edges) -> Iterator[list[str]]:

@@ -42,11 +42,11 @@ def read_json(data: bytes, file: str) -> Any:
 
 def _tokens(text: str, file: str) -> Iterator[tuple[str, Mark]]:
     line, line_start = 1, 0
-    for found in _TOKEN.finditer(text):
-        if found[0] == "\n":
-            line, line_start = line + 1, found.end()
+    for token in _TOKEN.finditer(text):
+        if token[0] == "\n":
+            line, line_start = line + 1, token.end()
         else:
-            yield found[0], Mark(file, line, found.start() - line_start + 1)
+            yield token[0], Mark(file, line, token.start() - line_start + 1)
 
 
 def _value(

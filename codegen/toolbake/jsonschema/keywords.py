@@ -88,6 +88,24 @@ def walk(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[dict[str, A
             todo.extend(reversed(list(children(node, under))))
 
 
+def applied(
+    schema: Json, resolve: Callable[[str], Json], under: frozenset[str] = IN_PLACE
+) -> Iterator[dict[str, Any]]:
+    """The schemas that apply to the same value as `schema`: itself, and all under `allOf`,
+    `if`, `$ref` and the like. `resolve` gives a `$ref`'s target, which is entered once.
+    """
+    entered: set[str] = set()
+
+    def visit(schema: Json) -> Iterator[dict[str, Any]]:
+        for node in walk(schema, under):
+            yield node
+            if isinstance(ref := node.get("$ref"), str) and ref not in entered:
+                entered.add(ref)
+                yield from visit(resolve(ref))
+
+    return visit(schema)
+
+
 def map_children(
     schema: dict[str, Any], change: Callable[[Json], Json]
 ) -> dict[str, Any]:

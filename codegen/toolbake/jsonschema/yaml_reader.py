@@ -64,15 +64,15 @@ class _Reader:
         return Mark(self.file, event.start_mark.line + 1, event.start_mark.column + 1)
 
     def document(self) -> Any:
-        found = None
+        document = None
         while not isinstance(event := self.next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent):
                 value = self.value(event, 1)
-                if found is not None and value is not None:
+                if document is not None and value is not None:
                     fix = "remove the `---`, or move what follows to a file of its own"
                     raise syntax_error("a second document", self.mark(event), fix)
-                found = found if value is None else value
-        return found
+                document = document if value is None else value
+        return document
 
     def value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
@@ -129,7 +129,7 @@ class _Reader:
         return value
 
     def mapping(self, start: Any, depth: int) -> Map:
-        found = Map(self.mark(start))
+        own = Map(self.mark(start))
         merged: list[Map] = []
         while not isinstance(key := self.next(), yaml.MappingEndEvent):
             name = self.key(key, depth)
@@ -138,12 +138,12 @@ class _Reader:
             if name == "<<" and isinstance(key, yaml.ScalarEvent) and not key.style:
                 merged += self.merge_sources(value, self.mark(event))
             else:
-                found.add(name, self.mark(key), value, self.mark(event))
+                own.add(name, self.mark(key), value, self.mark(event))
         if not merged:
-            return found
-        whole = Map(found.mark)  # merged keys come first; the mapping's own values win
-        for key in dict.fromkeys(key for source in (*merged, found) for key in source):
-            source = next(source for source in (found, *merged) if key in source)
+            return own
+        whole = Map(own.mark)  # merged keys come first; the mapping's own values win
+        for key in dict.fromkeys(key for source in (*merged, own) for key in source):
+            source = next(source for source in (own, *merged) if key in source)
             whole.add(key, source.key_marks[key], source[key], source.marks[key])
         return whole
 

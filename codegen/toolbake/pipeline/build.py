@@ -20,7 +20,7 @@ from ..spec.editor_schema import editor_schema
 from ..spec.files import module_of
 from .cross_toolset import across_toolsets
 from .incremental import Progress, current_units, remember
-from .project import settled, spec_folder
+from .project import final_diagnostics, spec_folder
 from .unit import Job, stage_files
 
 
@@ -77,15 +77,17 @@ def _build(
     key = [cache.toolchain(), str(config.root), settings, with_notes]
 
     units = current_units(job, key, progress)
-    found = [
+    diagnostics = [
         *folder.name_problems(),
         *(d for u in units.values() for d in u.diagnostics),
     ]
-    if not has_errors(found):
-        found += across_toolsets([m for u in units.values() for m in u.members], config)
-    found = settled(config, found)
-    if has_errors(found):
-        raise Failure(*found)
+    if not has_errors(diagnostics):
+        diagnostics += across_toolsets(
+            [m for u in units.values() for m in u.members], config
+        )
+    diagnostics = final_diagnostics(config, diagnostics)
+    if has_errors(diagnostics):
+        raise Failure(*diagnostics)
     remember(job, key, units)
 
     shared = package_files(map(module_of, specs), endpoints)
@@ -110,6 +112,6 @@ def _build(
             **inputs,
             **{str(config.output / n): d for n, d in outputs.items()},
         },
-        outcome=cache.Outcome(found, tallies, str(config.output)),
+        outcome=cache.Outcome(diagnostics, tallies, str(config.output)),
     )
     return Build(job.output, files, stamp)

@@ -1,4 +1,4 @@
-"""The little that one toolset's build must know of the others' tools, and the checks on it."""
+"""Checks that span toolsets: tools of one name, and names that no spec has."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ..ir import ToolsetSpec
 from ..locate import CONFIG_FILE
 
 
-class Member(NamedTuple):
+class ToolSummary(NamedTuple):
     toolset: str
     key: str
     name: str
@@ -23,9 +23,9 @@ class Member(NamedTuple):
         return f"{self.toolset}.{self.key}"
 
 
-def roster(toolset: ToolsetSpec) -> list[Member]:
+def tool_summaries(toolset: ToolsetSpec) -> list[ToolSummary]:
     return [
-        Member(
+        ToolSummary(
             toolset.name,
             tool.key,
             tool.name,
@@ -38,9 +38,11 @@ def roster(toolset: ToolsetSpec) -> list[Member]:
     ]
 
 
-def across_toolsets(members: Sequence[Member], config: Config) -> Iterator[Diagnostic]:
+def across_toolsets(
+    members: Sequence[ToolSummary], config: Config
+) -> Iterator[Diagnostic]:
     yield from config.warnings
-    owners: dict[str, Member] = {}
+    owners: dict[str, ToolSummary] = {}
     for member in members:
         for name in (member.name, *member.aliases):
             first = owners.setdefault(name, member)

@@ -26,8 +26,8 @@ def drift(build: Build) -> Iterator[tuple[Diagnostic, str]]:
                 "changed: not what the specs give" if path.is_file() else "missing"
             )
         fix = "run `toolbake generate` and commit the result"
-        found = Diagnostic("stale-output", message, Mark(path.as_posix()), fix)
-        yield found, _diff(_lines(path), _lines(staged), path.as_posix())
+        diagnostic = Diagnostic("stale-output", message, Mark(path.as_posix()), fix)
+        yield diagnostic, _diff(_lines(path), _lines(staged), path.as_posix())
 
 
 def _lines(path: Path) -> list[str]:

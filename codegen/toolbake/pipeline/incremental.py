@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from .. import cache
-from ..diagnostics import Mark
+from ..ir.lowered import TargetSummary
 from ..lower.toolset import contested_names
 from ..names import portable_name
-from .cross_toolset import Member
+from .cross_toolset import ToolSummary
 from .unit import Job, Unit
 from .workers import compiled
 
@@ -17,8 +17,9 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 def current_units(job: Job, key: list[Any], progress: Progress) -> dict[str, Unit]:
     """`key` stands for all that a unit depends on, other than the specs."""
-    stored = cache.load(job.config.root, "units")
-    units = dict(_still_fresh(stored[1], job)) if stored and stored[0] == key else {}
+    stored = cache.load(job.config.root, "units", Unit, ToolSummary, TargetSummary)
+    usable = isinstance(stored, dict) and stored["key"] == key
+    units = dict(_still_fresh(stored["units"], job)) if usable else {}
     stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
     while stale or (stale := _miscontested(units)):
         progress(0, len(stale))
@@ -33,35 +34,27 @@ def current_units(job: Job, key: list[Any], progress: Progress) -> dict[str, Uni
 
 
 def remember(job: Job, key: list[Any], units: Mapping[str, Unit]) -> None:
-    cache.save(job.config.root, "units", [key, units])
+    cache.save(job.config.root, "units", {"key": key, "units": units})
 
 
-def _still_fresh(stored: Mapping[str, Any], job: Job) -> Iterator[tuple[str, Unit]]:
+def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Unit]]:
     digests = {path: cache.digest(data) for path, data in job.specs.items()}
-    for path, fields in stored.items():
-        unit = Unit(*fields)
-        outputs = (
-            (job.output.folder / name, known) for name, known in unit.files.items()
-        )
+    for path, unit in stored.items():
         if unit.reads.items() <= digests.items() and all(
-            cache.file_digest(file) == known for file, known in outputs
+            cache.file_digest(job.output.folder / name) == known
+            for name, known in unit.files.items()
         ):
-            members = [
-                Member._make([*m[:4], Mark(*m[4]), Mark(*m[5]), m[6]])
-                for m in fields[4]
-            ]
-            diagnostics = list(map(cache.revived, fields[0]))
-            yield path, unit._replace(diagnostics=diagnostics, members=members)
+            yield path, unit
 
 
 def _miscontested(units: Mapping[str, Unit]) -> dict[str, list[str]]:
     """The files whose tools would be renamed to a spelling that another tool comes to as well."""
     contested = contested_names(m.name for unit in units.values() for m in unit.members)
-    found = {}
+    stale = {}
     for path, unit in units.items():
         renamed = {
             p for m in unit.members if (p := portable_name(m.name, "tool")) != m.name
         }
         if (wanted := sorted(renamed & contested)) != unit.contested:
-            found[path] = wanted
-    return found
+            stale[path] = wanted
+    return stale

@@ -15,7 +15,7 @@ _LISTED = 20
 
 
 def find_toolset(project: Project, name: str) -> ToolsetSpec:
-    toolsets = {found.name: found for found in project.toolsets if found.tools}
+    toolsets = {toolset.name: toolset for toolset in project.toolsets if toolset.tools}
     if module_of(name) not in toolsets:
         raise _not_found(project, "toolset with tools", name, toolsets)
     return toolsets[module_of(name)]
@@ -23,17 +23,19 @@ def find_toolset(project: Project, name: str) -> ToolsetSpec:
 
 def find_tool(project: Project, name: str) -> tuple[ToolsetSpec, ToolSpec]:
     """By its name, its key in the spec, or `toolset.key`."""
-    every = {f"{s.name}.{t.key}": (s, t) for s in project.toolsets for t in s.tools}
-    found = [label for label, (_, t) in every.items() if name in (t.name, t.key)]
-    if name in every or len(found) == 1:
-        return every.get(name) or every[found[0]]
-    if found:
+    by_label = {f"{s.name}.{t.key}": (s, t) for s in project.toolsets for t in s.tools}
+    labels = [label for label, (_, t) in by_label.items() if name in (t.name, t.key)]
+    if name in by_label or len(labels) == 1:
+        return by_label.get(name) or by_label[labels[0]]
+    if labels:
         message, fix = (
             f'several tools are called "{name}"',
-            f"name {' or '.join(found)}",
+            f"name {' or '.join(labels)}",
         )
         raise Failure(Diagnostic("not-found", message, None, fix))
-    raise _not_found(project, "tool", name, [tool.name for _, tool in every.values()])
+    raise _not_found(
+        project, "tool", name, [tool.name for _, tool in by_label.values()]
+    )
 
 
 def find_target(project: Project, name: str) -> ResolvedTarget:
@@ -56,9 +58,9 @@ def package_path(config: Config) -> str:
 def _not_found(
     project: Project, kind: str, name: str, known: Collection[str]
 ) -> Failure:
-    """A spec with an error may be what hides it, so those are told instead."""
+    """If a spec has errors, report those instead: the name may be in that file."""
     listed = ", ".join(sorted(known)[:_LISTED]) + ", ..." * (len(known) > _LISTED)
     fix = did_you_mean(name, known, listed and f"there are {listed}")
-    errors = [found for found in project.diagnostics if found.severity == "error"]
+    errors = [problem for problem in project.diagnostics if problem.severity == "error"]
     missing = Diagnostic("not-found", f'there is no {kind} "{name}"', None, fix)
     return Failure(*(errors or [missing]))

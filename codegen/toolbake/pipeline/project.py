@@ -12,7 +12,7 @@ from ..lower.targets import ResolvedTarget, resolve_targets
 from ..lower.toolset import Lowerer, contested_names, target_diagnostics
 from ..spec.files import SpecFolder
 from ..spec.toolset import load_toolset
-from .cross_toolset import Member, across_toolsets, roster
+from .cross_toolset import ToolSummary, across_toolsets, tool_summaries
 
 # The stages recurse over schemas, whose nesting is capped, a few frames a level.
 _RECURSION_LIMIT = 20_000
@@ -51,28 +51,32 @@ def spec_folder(config: Config) -> SpecFolder:
     return SpecFolder(config.specs)
 
 
-def settled(config: Config, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Each once, at its configured level, in the order of the files."""
-    found = config.levels.apply(dict.fromkeys(diagnostics))
-    return sorted(found, key=lambda one: one.mark or Mark(""))
+def final_diagnostics(
+    config: Config, diagnostics: Iterable[Diagnostic]
+) -> list[Diagnostic]:
+    """The diagnostics without repeats, at their configured levels, in the order of the files."""
+    leveled = config.levels.apply(dict.fromkeys(diagnostics))
+    return sorted(leveled, key=lambda one: one.mark or Mark(""))
 
 
 def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
     allow_deep_schemas()
     targets, folder = resolve_targets(config.targets), folder or spec_folder(config)
     loaded = [load_toolset(folder, path) for path in folder.paths]
-    found = list(folder.name_problems())
-    misnamed = {problem.mark for problem in found}
+    diagnostics = list(folder.name_problems())
+    misnamed = {problem.mark for problem in diagnostics}
     toolsets = [
         each.toolset
         for each in loaded
         if each.toolset and folder.mark(each.toolset.file) not in misnamed
     ]
-    found += (problem for each in loaded for problem in each.diagnostics)
+    diagnostics += (problem for each in loaded for problem in each.diagnostics)
     if len(toolsets) == len(loaded):
-        members: list[Member] = [m for toolset in toolsets for m in roster(toolset)]
-        found += across_toolsets(members, config)
-    return Project(config, targets, toolsets, settled(config, found))
+        members: list[ToolSummary] = [
+            m for toolset in toolsets for m in tool_summaries(toolset)
+        ]
+        diagnostics += across_toolsets(members, config)
+    return Project(config, targets, toolsets, final_diagnostics(config, diagnostics))
 
 
 def check_spec_text(config: Config, file_name: str, text: str) -> list[Diagnostic]:
@@ -80,9 +84,9 @@ def check_spec_text(config: Config, file_name: str, text: str) -> list[Diagnosti
     allow_deep_schemas()
     folder = SpecFolder(config.specs, [file_name], lambda _: text.encode())
     loaded = load_toolset(folder, file_name)
-    found = list(loaded.diagnostics)
+    diagnostics = list(loaded.diagnostics)
     if toolset := loaded.toolset:
         lowerer = Lowerer(toolset)
         for target in resolve_targets(config.targets):
-            found += target_diagnostics(toolset, target, lowerer.tools(target))
-    return settled(config, found)
+            diagnostics += target_diagnostics(toolset, target, lowerer.tools(target))
+    return final_diagnostics(config, diagnostics)

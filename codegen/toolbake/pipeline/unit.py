@@ -16,7 +16,7 @@ from ..names import toolset_problem
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
-from .cross_toolset import Member, roster
+from .cross_toolset import ToolSummary, tool_summaries
 from .project import allow_deep_schemas
 
 
@@ -28,7 +28,7 @@ class Unit(NamedTuple):
     """The digest of each spec that it depends on."""
     files: dict[str, str]
     tallies: Mapping[str, TargetSummary]
-    members: list[Member]
+    members: list[ToolSummary]
     contested: list[str]
     """Its tool names that were spelled to keep clear of another file's."""
 
@@ -78,23 +78,25 @@ class Compiler:
         job = self._job
         loaded = load_toolset(self._folder, path)
         self._folder.forget(path)
-        found, toolset, targets = list(loaded.diagnostics), loaded.toolset, []
+        diagnostics, toolset, targets = list(loaded.diagnostics), loaded.toolset, []
         if toolset:
             lowerer = Lowerer(toolset, contested)
             for target in self._targets:
                 tools = lowerer.tools(target)
-                found += target_diagnostics(toolset, target, tools)
+                diagnostics += target_diagnostics(toolset, target, tools)
                 targets.append(ToolsetOnTarget(toolset, target.endpoint, tools))
-        found = job.config.levels.apply(found)
-        found = [one for one in found if job.with_notes or one.severity != "note"]
+        diagnostics = job.config.levels.apply(diagnostics)
+        diagnostics = [
+            one for one in diagnostics if job.with_notes or one.severity != "note"
+        ]
         misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
-        if not toolset or misnamed or has_errors(found):
-            return Unit(found, {}, {}, {}, [], [])
+        if not toolset or misnamed or has_errors(diagnostics):
+            return Unit(diagnostics, {}, {}, {}, [], [])
         return Unit(
-            diagnostics=found,
+            diagnostics=diagnostics,
             reads={read: digest(job.specs[read]) for read in loaded.reads},
             files=stage_files(job.output, toolset_files(toolset, targets)),
             tallies={on.endpoint.name: on.tally for on in targets if toolset.tools},
-            members=roster(toolset),
+            members=tool_summaries(toolset),
             contested=sorted(contested),
         )

@@ -41,53 +41,53 @@ _STRUCTURE = k.words("properties items prefixItems")
 
 
 @dataclass
-class _Made:
-    """A type that is made or being made. It gets a name if it is needed again meanwhile."""
+class _Built:
+    """A type that is built or under way. One that is needed while under way is recursive."""
 
     type: Type | None = None
     name: str | None = None
     size: int = 0
 
 
-class Typer:
+class TypeBuilder:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.defs: dict[str, Type] = {}
-        self._made: dict[tuple[tuple[int, str], ...], _Made] = {}
-        self._alive: list[Any] = []  # the keys above are ids
+        self._built: dict[tuple[tuple[int, str], ...], _Built] = {}
+        self._alive: list[Any] = []  # keeps the objects whose ids are keys above
         self._count = 0
 
     def define(self, names: Iterable[str], roots: set[str], keep: bool) -> list[str]:
-        """Type these definitions, and list them with those that were made on the way.
+        """Build the types of these definitions. Gives their names, and those of new inner ones.
 
-        Unless `keep`, later types share nothing with these, so no tool names another's.
+        Unless `keep`, later types reuse none of these, so no tool uses another tool's class.
         """
         known = len(self.defs)
-        before, self._count = dict(self._made) if not keep else self._made, 0
+        before, self._count = dict(self._built) if not keep else self._built, 0
         for name in names:
             site = Site(
                 name, "" if name in roots else name, root=name in roots, own=True
             )
             self.defs[name] = self.type([self.graph.defs[name]], site)
-        self._made = before
+        self._built = before
         return list(islice(self.defs, known, None))
 
     def type(
         self, schemas: list[Any], site: Site, beside: Sequence[Conjunct] = ()
     ) -> Type:
-        """The type of values that meet all `schemas`, and what is `beside` them."""
-        near = [*beside, *c.conjuncts(schemas, None)]
-        if name := self._named(near):
-            return Ref(name, self._remarks(schemas, beside, site, follow=False))
-        info = self._remarks(schemas, beside, site, follow=True)
-        found = {x.key: x for x in (*beside, *c.conjuncts(schemas, self.graph))}
+        """The type of values that meet all `schemas`, and the demands `beside` a union's branch."""
+        direct = [*beside, *c.conjuncts(schemas, None)]
+        if name := self._sole_reference(direct):
+            return Ref(name, self._annotations(schemas, beside, site, follow=False))
+        info = self._annotations(schemas, beside, site, follow=True)
+        conjuncts = {x.key: x for x in (*beside, *c.conjuncts(schemas, self.graph))}
         site = replace(site, description=info.description, mark=info.mark)
-        return with_outer_info(info, self._shared(list(found.values()), site))
+        return with_outer_info(info, self._memoized(list(conjuncts.values()), site))
 
-    def _named(self, near: list[Conjunct]) -> str | None:
-        """The definition that these conjuncts come to, if they add nothing to it."""
-        names = {node["$ref"] for node, keyword in near if keyword == "$ref"}
-        others = [x for x in near if x.keyword != "$ref"]
+    def _sole_reference(self, direct: list[Conjunct]) -> str | None:
+        """The name in the one `$ref` here, if nothing beside it narrows the type."""
+        names = {node["$ref"] for node, keyword in direct if keyword == "$ref"}
+        others = [x for x in direct if x.keyword != "$ref"]
         if len(names) != 1 or any(x.keyword or x.own != {"type"} for x in others):
             return None
         name: str = names.pop()
@@ -96,58 +96,56 @@ class Typer:
         possible = c.possible_types(self.graph.defs[name], self.graph)
         return name if possible <= c.allowed_types(c.own_nodes(others)) else None
 
-    def _remarks(
+    def _annotations(
         self, schemas: list[Any], beside: Sequence[Conjunct], site: Site, follow: bool
     ) -> Info:
-        every = list(c.members(schemas, self.graph))
-        nodes = every if follow else list(c.members(schemas, None))
+        all_members = list(c.members(schemas, self.graph))
+        nodes = all_members if follow else list(c.members(schemas, None))
         texts = dict.fromkeys(n["description"] for n in nodes if n.get("description"))
-        found = {
+        annotations = {
             w: v for n in reversed(nodes) for w, v in n.items() if w in k.ANNOTATIONS
         }
-        found.pop("description", None)
-        for node in (node for node in every if "default" in node):
+        annotations.pop("description", None)
+        for node in (node for node in all_members if "default" in node):
             # One that a member gives may be forbidden by the other members.
             demands = [*schemas, *(_rule(conjunct).schema for conjunct in beside)]
             alone = len(demands) == 1 and node is schemas[0]
             if alone or not fault(
                 self.graph.document({"allOf": demands}), node["default"]
             ):
-                found["default"] = node["default"]
+                annotations["default"] = node["default"]
                 break
-            found.pop("default", None)
+            annotations.pop("default", None)
         mark = next((getattr(n, "mark", None) for n in nodes), site.mark)
-        host = _host(every, mark) if self.graph.has_slots else None
-        annotations = tuple(found.items())
-        return Info(
-            "\n".join(texts), annotations, where=site.where, mark=mark, host=host
-        )
+        host = _host(all_members, mark) if self.graph.has_slots else None
+        pairs = tuple(annotations.items())
+        return Info("\n".join(texts), pairs, where=site.where, mark=mark, host=host)
 
-    def _shared(self, found: list[Conjunct], site: Site) -> Type:
-        """One type for one list of conjuncts, so that recursion ends and fan-out stays small."""
-        key = tuple(conjunct.key for conjunct in found)
-        self._refuse_excess(site)
-        if made := self._made.get(key):
-            if made.name is None and (made.type is None or made.size > _COPIED_SIZE):
-                made.name = self.graph.claim(site.name, f"{site.name}Value")
-                self.defs[made.name] = made.type or Anything()
-            if made.name is None and made.type is not None:
-                self._count += made.size
-                return made.type
-            return Ref(str(made.name))
-        made, start = _Made(), self._count
-        self._made[key] = made
-        self._alive.append(found)
-        type = self._combined(found, site)
-        made.type, made.size = type, self._count - start
+    def _memoized(self, conjuncts: list[Conjunct], site: Site) -> Type:
+        """Build each list of conjuncts once. A recursive or a large, reused type gets a name."""
+        key = tuple(conjunct.key for conjunct in conjuncts)
+        self._check_size(site)
+        if entry := self._built.get(key):
+            if entry.name is None and (entry.type is None or entry.size > _COPIED_SIZE):
+                entry.name = self.graph.claim(site.name, f"{site.name}Value")
+                self.defs[entry.name] = entry.type or Anything()
+            if entry.name is None and entry.type is not None:
+                self._count += entry.size
+                return entry.type
+            return Ref(str(entry.name))
+        entry, start = _Built(), self._count
+        self._built[key] = entry
+        self._alive.append(conjuncts)
+        type = self._type_of_conjuncts(conjuncts, site)
+        entry.type, entry.size = type, self._count - start
         if site.own and key and isinstance(type, Object):
-            made.type, made.size = Ref(site.name), 1
-        if made.name is None:
+            entry.type, entry.size = Ref(site.name), 1
+        if entry.name is None:
             return type
-        self.defs[made.name] = type
-        return Ref(made.name)
+        self.defs[entry.name] = type
+        return Ref(entry.name)
 
-    def _refuse_excess(self, site: Site) -> None:
+    def _check_size(self, site: Site) -> None:
         self._count += 1
         if site.depth > MAX_DEPTH:
             message = f"values are nested more than {MAX_DEPTH} levels deep"
@@ -158,12 +156,14 @@ class Typer:
                 Diagnostic("too-large", message, site.mark, "combine fewer schemas")
             )
 
-    def _combined(self, found: list[Conjunct], site: Site) -> Type:
-        nodes = c.own_nodes(found)
-        choices = [x for x in found if x.keyword]
+    def _type_of_conjuncts(self, conjuncts: list[Conjunct], site: Site) -> Type:
+        nodes = c.own_nodes(conjuncts)
+        choices = [x for x in conjuncts if x.keyword]
         for choice in choices:
-            if self._distributes(choice, nodes, site):
-                return self._union(choice, [x for x in found if x is not choice], site)
+            if self._is_union(choice, nodes, site):
+                return self._union(
+                    choice, [x for x in conjuncts if x is not choice], site
+                )
         rules = [Rule({keyword: node[keyword]}) for node, keyword in choices]
         # Even with no outcome, an `if` that holds marks keys and items as evaluated.
         marks = any(key.startswith("unevaluated") for node in nodes for key in node)
@@ -182,10 +182,10 @@ class Typer:
             return enum
         return self._by_type(nodes, rules, site)
 
-    def _distributes(
+    def _is_union(
         self, choice: Conjunct, nodes: list[dict[str, Any]], site: Site
     ) -> bool:
-        """Whether the branches are variants. Otherwise they only constrain one type."""
+        """Whether `anyOf` or `oneOf` gives a union, or only a rule as `anyOf: [{required: [a]}, ...]` does."""
         branches = choice.node[choice.keyword]
         if site.product > 1 and site.product * len(branches) > _MAX_PRODUCT and nodes:
             return False
@@ -211,7 +211,9 @@ class Typer:
             else site.product
         )
         variants: list[Type] = []
-        for branch, suffix in zip(branches, self._suffixes(branches), strict=True):
+        for branch, suffix in zip(
+            branches, self._variant_suffixes(branches), strict=True
+        ):
             at = replace(site, name=site.name + suffix, own=False, product=product)
             variant = self.type([branch], at, beside)
             if (
@@ -226,7 +228,7 @@ class Typer:
         if any(isinstance(variant, Anything) for variant in variants):
             rules = (Rule({choice.keyword: branches}), *(_rule(x) for x in beside))
             return Anything(Info(rules=rules))
-        variants = _pooled(variants, exclusive)
+        variants = _merge_enums(variants, exclusive)
         if sum(not isinstance(variant, Enum) for variant in variants) > MAX_VARIANTS:
             message = f"a union of more than {MAX_VARIANTS:,} types"
             fix = "split it, or split the tool"
@@ -235,11 +237,11 @@ class Typer:
             return variants[0] if variants else Nothing()
         return Union(tuple(variants), exclusive)
 
-    def _suffixes(self, branches: list[Any]) -> list[str]:
+    def _variant_suffixes(self, branches: list[Any]) -> list[str]:
         """What tells the branches' classes apart: a tag, a title, or else the position."""
         holders = {"object", "array"}
         holds = [bool(c.possible_types(b, self.graph) & holders) for b in branches]
-        found = []
+        suffixes = []
         for number, branch in enumerate(branches, 1):
             nodes = list(c.members([branch], self.graph)) if sum(holds) > 1 else []
             fields = (s for n in nodes for s in n.get("properties", {}).values())
@@ -247,8 +249,8 @@ class Typer:
             tags = [v[0] for v in values if v and len(v) == 1 and isinstance(v[0], str)]
             words = [*tags, *(node["title"] for node in nodes if "title" in node)]
             suffix = class_part(words[0])[:40] if words else ""
-            found.append(suffix or (f"Option{number}" if nodes else ""))
-        return found
+            suffixes.append(suffix or (f"Option{number}" if nodes else ""))
+        return suffixes
 
     def _by_type(
         self, nodes: list[dict[str, Any]], rules: list[Rule], site: Site
@@ -279,7 +281,7 @@ class Typer:
             if type == "object":
                 variant = object_type(nodes, rules, info, site, self.type, self.graph)
                 if isinstance(variant, Object) and not (site.own and len(types) == 1):
-                    variant = self._hoisted(variant, site)
+                    variant = self._as_definition(variant, site)
             elif type == "array":
                 variant = array_type(nodes, rules, info, site, self.type)
             elif self.graph.has_slots and type != "null":
@@ -293,7 +295,7 @@ class Typer:
             return with_outer_info(shared, variants[0]) if variants else Nothing()
         return Union(tuple(variants), False, shared)
 
-    def _hoisted(self, node: Object, site: Site) -> Type:
+    def _as_definition(self, node: Object, site: Site) -> Type:
         if not (node.fields or site.root or isinstance(node.rest, Nothing)):
             return node  # a map
         name = self.graph.claim(site.name, f"{site.name}Object")
@@ -347,8 +349,8 @@ def _enum(nodes: list[dict[str, Any]], rules: list[Rule]) -> Type:
     )
 
 
-def _pooled(variants: list[Type], exclusive: bool) -> list[Type]:
-    """The variants with their bare enums as one."""
+def _merge_enums(variants: list[Type], exclusive: bool) -> list[Type]:
+    """Merge variants that are plain enums: `{const: a}` and `{const: b}` give one enum."""
     enums = [v for v in variants if isinstance(v, Enum) and is_bare(v.info)]
     values = [value for enum in enums for value in enum.values]
     if len(enums) < 2 or (exclusive and len(distinct(values)) < len(values)):

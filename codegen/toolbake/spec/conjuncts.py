@@ -1,4 +1,4 @@
-"""A schema as the flat list of demands that all hold of one value.
+"""A schema as the flat list of demands that one value must all meet.
 
 `allOf`, `$ref` and the keywords beside them are all "and". Types are made from such lists, so
 that each way of writing the same thing gives the same type.
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..ir import Keywords
 from ..jsonschema import keywords as k
 from ..runtime.arguments.json_types import kind_of
-from .graph import REMARKS, Graph
+from .graph import NON_VALIDATING, Graph
 
 ALL_TYPES = frozenset(k.TYPES)
 _COMBINING = k.words("$ref allOf anyOf oneOf")
@@ -41,7 +41,7 @@ class Conjunct(NamedTuple):
 
     @property
     def own(self) -> set[str]:
-        return self.node.keys() - REMARKS - _COMBINING
+        return self.node.keys() - NON_VALIDATING - _COMBINING
 
 
 def members(schemas: Iterable[Any], graph: Graph | None) -> Iterator[dict[str, Any]]:
@@ -65,21 +65,21 @@ def members(schemas: Iterable[Any], graph: Graph | None) -> Iterator[dict[str, A
 
 
 def conjuncts(schemas: Iterable[Any], graph: Graph | None) -> list[Conjunct]:
-    """Without a graph, a reference stays a conjunct."""
-    found = []
+    """The demands of `schemas`. Without a graph, a `$ref` is one, and is not followed."""
+    demands = []
     for node in members(schemas, graph):
         if Conjunct(node).own:
-            found.append(Conjunct(node))
+            demands.append(Conjunct(node))
         if "$ref" in node and graph is None:
-            found.append(Conjunct(node, "$ref"))
-        found += (
+            demands.append(Conjunct(node, "$ref"))
+        demands += (
             Conjunct(node, w) for w in ("anyOf", "oneOf") if len(node.get(w, ())) > 1
         )
-    return found
+    return demands
 
 
-def own_nodes(found: Iterable[Conjunct]) -> list[dict[str, Any]]:
-    return [conjunct.node for conjunct in found if not conjunct.keyword]
+def own_nodes(demands: Iterable[Conjunct]) -> list[dict[str, Any]]:
+    return [conjunct.node for conjunct in demands if not conjunct.keyword]
 
 
 def allowed_types(nodes: Iterable[dict[str, Any]]) -> frozenset[str]:
@@ -94,9 +94,9 @@ def allowed_types(nodes: Iterable[dict[str, Any]]) -> frozenset[str]:
 
 def possible_types(schema: Any, graph: Graph) -> frozenset[str]:
     """As `allowed_types`, narrowed by enums and by the branches of unions."""
-    found = conjuncts([schema], graph)
-    allowed = allowed_types(own_nodes(found))
-    for node, keyword in found:
+    demands = conjuncts([schema], graph)
+    allowed = allowed_types(own_nodes(demands))
+    for node, keyword in demands:
         if keyword:
             allowed &= {
                 t for branch in node[keyword] for t in possible_types(branch, graph)
@@ -113,7 +113,7 @@ def listed_values(node: dict[str, Any]) -> list[Any] | None:
 def limits(nodes: Iterable[dict[str, Any]], types: Iterable[str]) -> Keywords:
     """The simple constraints on these types; of two bounds, the tighter."""
     wanted = {keyword for type in types for keyword in LIMITS_OF.get(type, ())}
-    found: dict[Any, tuple[str, Any]] = {}
+    tightest: dict[Any, tuple[str, Any]] = {}
     for node in nodes:
         for keyword, value in node.items():
             if keyword not in wanted or (
@@ -121,10 +121,10 @@ def limits(nodes: Iterable[dict[str, Any]], types: Iterable[str]) -> Keywords:
             ):
                 continue
             if keyword in _LOWER or keyword in _UPPER:
-                earlier = found.get(keyword, (keyword, value))[1]
-                found[keyword] = keyword, (max if keyword in _LOWER else min)(
+                earlier = tightest.get(keyword, (keyword, value))[1]
+                tightest[keyword] = keyword, (max if keyword in _LOWER else min)(
                     earlier, value
                 )
             else:
-                found[keyword, value] = keyword, value
-    return tuple(found.values())
+                tightest[keyword, value] = keyword, value
+    return tuple(tightest.values())

@@ -1,4 +1,4 @@
-"""The type of an object or an array, from all the schemas that hold of it."""
+"""The type of an object or an array, from all the schemas that apply to it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,22 +16,24 @@ OBJECT_KEYWORDS = k.words(
     "dependentRequired dependentSchemas unevaluatedProperties"
 )
 ARRAY_KEYWORDS = k.words("items prefixItems contains unevaluatedItems")
-_OTHERS = k.words("additionalProperties patternProperties unevaluatedProperties")
+_OTHER_KEYS = k.words("additionalProperties patternProperties unevaluatedProperties")
 
 
 @dataclass(frozen=True)
 class Site:
-    """Where a type is being made."""
+    """The place in a tool or a definition for which a type is built."""
 
     name: str
-    """The class name that it would get."""
+    """The name that the type gets if it needs one."""
     where: str
+    """Its path for reports, such as `filter.tags[]`."""
     root: bool = False
-    """It is a tool's arguments."""
+    """Whether it is a tool's parameters."""
     own: bool = False
-    """`name` is already its own."""
+    """Whether it is the top of a definition, which already holds `name`."""
     depth: int = 0
     product: int = 1
+    """How many variants the unions around it have multiplied to."""
     description: str = ""
     mark: Mark | None = None
 
@@ -59,7 +61,7 @@ def object_type(
         n
         for rule in (*beside, *own)
         if rule.standalone and "patternProperties" not in rule.schema
-        for n in _applied(rule.schema, graph)
+        for n in graph.applied(rule.schema)
     ]
     listed = dict.fromkeys(
         name for node in nodes for name in node.get("properties", ())
@@ -67,10 +69,10 @@ def object_type(
     required = dict.fromkeys(
         name for node in nodes for name in node.get("required", ())
     )
-    # Keys that only a condition speaks of are fields too: a model must be able to write them.
+    # Keys that only a condition names are fields too: a model must be able to write them.
     named = dict.fromkeys(name for node in conditional for name in _names(node))
     opened = any(
-        node.get(key, False) is not False for node in conditional for key in _OTHERS
+        node.get(key, False) is not False for node in conditional for key in _OTHER_KEYS
     )
     unevaluated = [
         n["unevaluatedProperties"] for n in nodes if "unevaluatedProperties" in n
@@ -79,7 +81,9 @@ def object_type(
     evaluates = ("additionalProperties", "patternProperties")
     taken = opened or any(key in node for node in nodes for key in evaluates)
     last_resort = unevaluated if len(unevaluated) == 1 and not taken else []
-    if unevaluated and (conditional or not last_resort or _sees_too_few(nodes, graph)):
+    if unevaluated and (
+        conditional or not last_resort or _lists_keys_elsewhere(nodes, graph)
+    ):
         own += (
             Rule({"unevaluatedProperties": s}, standalone=False) for s in unevaluated
         )
@@ -108,21 +112,26 @@ def object_type(
     rest: Type | None = None
     if others:
         rest = type_of(others, site.below("Value", ".*"))
-    elif taken or unevaluated or not (listed or site.root) or _needs_more(info, fields):
+    elif (
+        taken
+        or unevaluated
+        or not (listed or site.root)
+        or _needs_unlisted_keys(info, fields)
+    ):
         rest = Anything(Info(where=f"{site.where}.*".removeprefix("."), mark=site.mark))
     elif not listed and any(_names_keys(rule) for rule in own):
         rest = Anything(Info(where="*", mark=site.mark))
     return Object(tuple(fields), rest, replace(info, rules=(*info.rules, *own)))
 
 
-def _sees_too_few(nodes: Nodes, graph: Graph) -> bool:
+def _lists_keys_elsewhere(nodes: Nodes, graph: Graph) -> bool:
     """Whether keys are listed outside the schema that says `unevaluatedProperties`."""
     holder = next(node for node in nodes if "unevaluatedProperties" in node)
-    seen = set(map(id, _applied(holder, graph)))
+    seen = set(map(id, graph.applied(holder)))
     return any(node.get("properties") and id(node) not in seen for node in nodes)
 
 
-def _needs_more(info: Info, fields: list[Field]) -> bool:
+def _needs_unlisted_keys(info: Info, fields: list[Field]) -> bool:
     return bool(dict(info.limits).get("minProperties", 0) > len(fields))
 
 
@@ -146,13 +155,6 @@ def _object_rules(nodes: Nodes) -> Iterator[Rule]:
             yield Rule(rule)
 
 
-def _applied(schema: Any, graph: Graph) -> Iterator[dict[str, Any]]:
-    for node in k.walk(schema, k.IN_PLACE):
-        yield node
-        if "$ref" in node:
-            yield from _applied(graph.defs[node["$ref"]], graph)
-
-
 def _names(node: dict[str, Any]) -> Iterator[str]:
     for key in ("properties", "required", "dependentSchemas", "dependentRequired"):
         yield from node.get(key, ())
@@ -161,12 +163,12 @@ def _names(node: dict[str, Any]) -> Iterator[str]:
 
 
 def _for_key(node: dict[str, Any], name: str) -> list[Any]:
-    found = [
+    by_pattern = [
         s for p, s in node.get("patternProperties", {}).items() if matches(p, name)
     ]
     if name in node.get("properties", ()):
-        return [node["properties"][name], *found]
-    return found or [node[key] for key in ("additionalProperties",) if key in node]
+        return [node["properties"][name], *by_pattern]
+    return by_pattern or [node[key] for key in ("additionalProperties",) if key in node]
 
 
 def _for_other_keys(node: dict[str, Any]) -> Any:

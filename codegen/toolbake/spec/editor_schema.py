@@ -4,7 +4,7 @@ from typing import Any
 
 from ..jsonschema import keywords as k
 from ..jsonschema.formats import CHECKED_FORMATS
-from .structure import DEFAULTS_KEYS, FILE_KEYS, MCP_KEYS, TOOL_KEYS, Kind
+from .structure import DEFAULTS_KEYS, FILE_KEYS, MCP_KEYS, TOOL_KEYS, ValueKind
 
 _SCHEMA = {"$ref": "#/$defs/schema"}
 _TYPE = {"enum": [*k.TYPES, None]}
@@ -53,7 +53,7 @@ def _closed(properties: dict[str, Any], type: Any = "object") -> dict[str, Any]:
     }
 
 
-def _keys(keys: dict[str, tuple[Kind, str]]) -> dict[str, Any]:
+def _keys(keys: dict[str, tuple[ValueKind, str]]) -> dict[str, Any]:
     return _closed(
         {
             key: {"description": text, **kind.schema}

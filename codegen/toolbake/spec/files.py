@@ -16,8 +16,8 @@ from ..jsonschema.marked import MAX_BYTES
 from ..locate import spec_files
 from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
 from .problems import Problems
-from .slips import with_causes
 from .structure import checked_spec
+from .typos import with_likely_causes
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class SpecFile:
     @cached_property
     def classes(self) -> dict[str, str]:
         """The class of each of its `$defs`. It depends on no other file, and on no tool."""
-        found: dict[str, str] = {}
+        names: dict[str, str] = {}
         taken = set(RESERVED_CLASSES)
         for name in self.spec["$defs"]:
             wanted = class_name(name)
-            found[name] = unique(wanted + "_" * (wanted in RESERVED_CLASSES), taken, "")
-            taken.add(found[name])
-        return found
+            names[name] = unique(wanted + "_" * (wanted in RESERVED_CLASSES), taken, "")
+            taken.add(names[name])
+        return names
 
     @cached_property
     def mentioned_files(self) -> list[str]:
@@ -47,10 +47,10 @@ class SpecFile:
         roots = (*self.spec["$defs"].values(), *parts)
         refs = (node["$ref"] for root in roots for node in walk(root) if "$ref" in node)
         return sorted(
-            {self.beside(ref.partition("#")[0]) for ref in refs} - {self.path}
+            {self.path_named_by(ref.partition("#")[0]) for ref in refs} - {self.path}
         )
 
-    def beside(self, reference: str) -> str:
+    def path_named_by(self, reference: str) -> str:
         """The path that the file part of a reference names."""
         if not reference:
             return self.path
@@ -93,11 +93,15 @@ class SpecFolder:
         try:
             document = read_document(data, mark.file)
         except Failure as failure:
-            problems.found.extend(failure.diagnostics)
+            problems.diagnostics.extend(failure.diagnostics)
             document, readable = Map(mark), False
         spec = checked_spec(document, module, mark, problems)
         return SpecFile(
-            path, module, spec, tuple(with_causes(problems.found, data)), readable
+            path,
+            module,
+            spec,
+            tuple(with_likely_causes(problems.diagnostics, data)),
+            readable,
         )
 
     def name_problems(self) -> Iterator[Diagnostic]:

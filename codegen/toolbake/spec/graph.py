@@ -11,7 +11,12 @@ from ..jsonschema.graph import reachable
 from ..names import RESERVED_CLASSES, definition_pointer, unique, wire_definition
 
 # Keywords that demand nothing of a value.
-REMARKS = k.ANNOTATIONS | {"errorMessage", "contentSchema", "valueFrom", "hidden"}
+NON_VALIDATING = k.ANNOTATIONS | {
+    "errorMessage",
+    "contentSchema",
+    "valueFrom",
+    "hidden",
+}
 _INLINED_DEPTH = 16
 
 
@@ -28,8 +33,8 @@ class Node(dict[str, Any]):
 
 
 def is_reference(schema: Any) -> bool:
-    """Whether it only names a definition, perhaps with remarks."""
-    return isinstance(schema, dict) and schema.keys() - REMARKS == {"$ref"}
+    """Whether a schema is just a `$ref`, perhaps with annotations."""
+    return isinstance(schema, dict) and schema.keys() - NON_VALIDATING == {"$ref"}
 
 
 def references(schema: Any) -> list[str]:
@@ -60,17 +65,14 @@ class Graph:
         self, schema: Any, under: frozenset[str] = k.IN_PLACE
     ) -> Iterator[dict[str, Any]]:
         """The schemas that apply to the same value as `schema`, through references too."""
-        for node in k.walk(schema, under):
-            yield node
-            if "$ref" in node:
-                yield from self.applied(self.defs[node["$ref"]], under)
+        return k.applied(schema, self.defs.__getitem__, under)
 
     def document(self, schema: Any) -> dict[str, Any]:
-        """`schema` as plain, self-contained JSON Schema, with what it uses once written in place."""
+        """`schema` as self-contained JSON Schema. A definition that it uses once is inlined."""
         uses = Counter(references(schema))
         for name in self.reach(list(uses)):
             uses.update(references(self.defs[name]))
-        kept: list[str] = []
+        referenced: list[str] = []
 
         def plain(node: Any, depth: int) -> Any:
             if isinstance(node, bool):
@@ -81,16 +83,16 @@ class Graph:
                     if uses[node["$ref"]] > 1:  # the root, which is also used below
                         uses.update(references(target))
                     return plain(beside_reference(target, node), depth)
-            found = k.map_children(node, lambda child: plain(child, depth + 1))
-            if "$ref" in found:
-                kept.append(found["$ref"])
-                found["$ref"] = definition_pointer(found["$ref"])
-            return found
+            copy = k.map_children(node, lambda child: plain(child, depth + 1))
+            if "$ref" in copy:
+                referenced.append(copy["$ref"])
+                copy["$ref"] = definition_pointer(copy["$ref"])
+            return copy
 
         root = plain(schema, 0)
         root = {} if root is True else {"not": {}} if root is False else root
         defs: dict[str, Any] = {}
-        for name in kept:  # grows meanwhile
+        for name in referenced:  # grows meanwhile
             if wire_definition(name) not in defs:
                 defs[wire_definition(name)] = plain(self.defs[name], 1)
         return {**root, "$defs": defs} if defs else root
@@ -99,11 +101,11 @@ class Graph:
 def beside_reference(
     target: dict[str, Any], reference: dict[str, Any]
 ) -> dict[str, Any]:
-    """The target of a reference, with the remarks that stood beside the reference."""
-    remarks = {key: value for key, value in reference.items() if key != "$ref"}
+    """The target of a reference, with the annotations that stood beside the reference."""
+    annotations = {key: value for key, value in reference.items() if key != "$ref"}
     texts = dict.fromkeys(
         n["description"] for n in (reference, target) if n.get("description")
     )
     if texts:
-        remarks["description"] = "\n".join(texts)
-    return {**target, **remarks}
+        annotations["description"] = "\n".join(texts)
+    return {**target, **annotations}

@@ -10,15 +10,16 @@ from ..runtime.arguments.faults import short_json
 
 @dataclass(frozen=True)
 class Problems:
-    found: list[Diagnostic] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     tool: str = ""
 
     def of(self, tool: str) -> "Problems":
-        """The same collection, for what is found in one tool."""
-        return Problems(self.found, tool)
+        """A view of the same collection that attributes each new problem to `tool`."""
+        return Problems(self.diagnostics, tool)
 
     def add(self, id: str, message: str, mark: Mark | None, fix: str) -> None:
-        self.found.append(Diagnostic(id, message, mark, fix, known()[id], self.tool))
+        severity = known()[id]
+        self.diagnostics.append(Diagnostic(id, message, mark, fix, severity, self.tool))
 
     def wrong_value(
         self, key: str, wanted: str, value: Any, mark: Mark, fix: str = ""

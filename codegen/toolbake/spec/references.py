@@ -40,8 +40,8 @@ def resolve(ref: str, scope: Scope, folder: SpecFolder) -> Place:
     own = {} if path else {None: scope.root}
     if fragment and not fragment.startswith("/"):
         for entry, root in {**own, **defs}.items():
-            if (found := _anchored(root, fragment)) is not None:
-                return Place(file, entry, *found)
+            if (anchored := _anchored(root, fragment)) is not None:
+                return Place(file, entry, *anchored)
         fix = did_you_mean(fragment, defs).replace('"', '"#/$defs/', 1)
         raise _missing(ref, fix or f"add `$anchor: {fragment}` to a schema")
 
@@ -64,16 +64,18 @@ def resolve(ref: str, scope: Scope, folder: SpecFolder) -> Place:
 def _file(path: str, scope: Scope, folder: SpecFolder) -> SpecFile:
     if not path:
         return scope.file
-    found = scope.file.beside(path)
-    if re.match(r"[A-Za-z][\w+.-]*:|/|\\", path) or found.split("/")[0] == "..":
+    target = scope.file.path_named_by(path)
+    if re.match(r"[A-Za-z][\w+.-]*:|/|\\", path) or target.split("/")[0] == "..":
         fix = "copy the schema into a spec's $defs"
         raise Unresolved(
             "remote-reference", f'"{path}" is outside the specs folder', fix
         )
-    if found not in folder.paths:
-        fix = did_you_mean(found, folder.paths, 'a type of this file is "#/$defs/NAME"')
-        raise Unresolved("unresolved-reference", f'there is no spec "{found}"', fix)
-    return folder.file(found)
+    if target not in folder.paths:
+        fix = did_you_mean(
+            target, folder.paths, 'a type of this file is "#/$defs/NAME"'
+        )
+        raise Unresolved("unresolved-reference", f'there is no spec "{target}"', fix)
+    return folder.file(target)
 
 
 def _missing(ref: str, fix: str) -> Unresolved:

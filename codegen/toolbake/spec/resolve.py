@@ -17,7 +17,7 @@ MAX_IN_PLACE_SCHEMAS = 20_000
 _DROPPED = k.words("$defs $anchor $schema $comment")
 
 
-class Linker:
+class GraphBuilder:
     def __init__(self, folder: SpecFolder, file: SpecFile, problems: Problems) -> None:
         self.graph = Graph()
         self._folder, self._file, self._problems = folder, file, problems
@@ -31,7 +31,7 @@ class Linker:
             self._entry(file, entry)
 
     def add_tool_part(self, schema: Any, tool: str, stem: str, *names: str) -> str:
-        """Take in a tool's `parameters` or `returns`, under the first free name."""
+        """Add a tool's `parameters` or `returns`, under the first free name."""
         scope = Scope(self._file, schema)
         self._stems[scope] = stem
         return self._define(scope, (), schema, self.graph.claim(*names), tool)
@@ -40,7 +40,7 @@ class Linker:
         for name, scope, schema in self._pending:  # grows meanwhile
             problems = self._problems.of(self.graph.owners.get(name, ""))
             self.graph.defs[name] = self._node(schema, scope, problems, top=True)
-        self._refuse_endless()
+        self._cut_endless_references()
         return self.graph
 
     def _define(
@@ -73,17 +73,17 @@ class Linker:
             self._define(scope, steps, schema, name, self.graph.owners.get(whole, ""))
         return self._names[scope, steps]
 
-    def _pointed_at(self, scope: Scope) -> dict[int, tuple[str, ...]]:
+    def _local_targets(self, scope: Scope) -> dict[int, tuple[str, ...]]:
         """The subschemas that the scope's own references point at."""
         if scope not in self._targets:
-            found = self._targets[scope] = {}
+            targets = self._targets[scope] = {}
             for ref in {
                 node["$ref"]: 0 for node in k.walk(scope.root) if "$ref" in node
             }:
                 with suppress(Unresolved):  # reported where the reference is linked
                     place = resolve(ref, scope, self._folder)
                     if place.entry is None and place.steps:
-                        found[id(place.schema)] = place.steps
+                        targets[id(place.schema)] = place.steps
         return self._targets[scope]
 
     def _node(
@@ -92,7 +92,7 @@ class Linker:
         if not isinstance(schema, Map):
             return schema
         closed = scope.file.spec.get("closed", False)
-        if not top and (steps := self._pointed_at(scope).get(id(schema))):
+        if not top and (steps := self._local_targets(scope).get(id(schema))):
             return Node({"$ref": self._name(scope, steps, schema)}, schema, closed)
         node = Node({}, schema, closed)
         self.graph.has_slots |= not k.SLOTS.isdisjoint(schema)
@@ -118,21 +118,21 @@ class Linker:
         try:
             place = resolve(schema["$ref"], scope, self._folder)
         except Unresolved as error:
-            path = scope.file.beside(schema["$ref"].partition("#")[0])
+            path = scope.file.path_named_by(schema["$ref"].partition("#")[0])
             if path not in self._folder.paths or self._folder.file(path).readable:
                 problems.add(error.id, error.message, schema.marks["$ref"], error.fix)
             return None
         target = scope if place.entry is None else self._entry(place.file, place.entry)
         return self._name(target, place.steps, place.schema)
 
-    def _refuse_endless(self) -> None:
-        """Cut references that meet the same value again, or that make checking one endless."""
+    def _cut_endless_references(self) -> None:
+        """Report and remove references that loop without entering a value, or fan out too far."""
         defs = self.graph.defs
         applied = {
             name: list(k.walk(schema, k.IN_PLACE)) for name, schema in defs.items()
         }
         edges = {
-            n: [s["$ref"] for s in found if "$ref" in s] for n, found in applied.items()
+            n: [s["$ref"] for s in nodes if "$ref" in s] for n, nodes in applied.items()
         }
         depth: dict[str, int] = {}
         count: dict[str, int] = {}
@@ -166,7 +166,7 @@ class Linker:
 
 
 def require_object(graph: Graph, name: str, like: Any, problems: Problems) -> None:
-    """Give a tool's parameters the `type: object` that they may leave unsaid."""
+    """Give a tool's parameters the `type: object` that the spec may leave out."""
     root = graph.defs[name]
     if isinstance(root, bool):
         root = graph.defs[name] = Node({} if root else {"not": {}}, like, False)

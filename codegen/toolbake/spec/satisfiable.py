@@ -12,7 +12,7 @@ from ..runtime.arguments.schema_validator import compile_schema
 
 
 def empty_definitions(defs: Defs) -> set[str]:
-    """Those without a value; one that requires itself has no finite value."""
+    """The definitions that no value can meet, such as an object that requires itself."""
     empty = set(defs)
     for names in components(defs, lambda name: references(defs[name])):
         while filled := [
@@ -43,8 +43,8 @@ def is_empty(node: Type, empty: set[str]) -> bool:
 
 def impossible_fields(node: Type, empty: set[str]) -> Iterator[Type]:
     """The types of optional fields that can never be given."""
-    for found in walk(node):
-        for field in found.fields if isinstance(found, Object) else ():
+    for inner in walk(node):
+        for field in inner.fields if isinstance(inner, Object) else ():
             if not field.required and is_empty(field.type, empty):
                 yield field.type
 

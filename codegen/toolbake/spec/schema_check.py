@@ -107,7 +107,7 @@ _SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 
 def checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map | bool:
-    """`value`, mended in place; `true` if it is no schema at all."""
+    """`value` with its bad keywords removed in place; `true` if it is no schema at all."""
     if isinstance(value, bool):
         return value
     if not isinstance(value, Map):
@@ -153,7 +153,7 @@ def _keep(schema: Map, key: str, problems: Problems) -> bool:
     elif key in k.COUNTS:
         schema[key] = int(value)
     elif key == "type":
-        return _mend_type(schema, problems)
+        return _normalize_type(schema, problems)
     elif key == "hidden":
         return bool(value)
     elif key == "pattern":
@@ -200,7 +200,7 @@ def _unknown(schema: Map, key: str, problems: Problems) -> None:
     problems.add("unknown-keyword", f'"{key}" is not a keyword', mark, fix)
 
 
-def _mend_type(schema: Map, problems: Problems) -> bool:
+def _normalize_type(schema: Map, problems: Problems) -> bool:
     value, mark = schema["type"], schema.marks["type"]
     given = value if isinstance(value, list) else [value]
     marks = value.marks if isinstance(value, Seq) else [mark] * len(given)

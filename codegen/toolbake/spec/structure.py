@@ -21,7 +21,7 @@ from .schema_check import (
 _MAX_SECONDS = 10**9
 
 
-class Kind(NamedTuple):
+class ValueKind(NamedTuple):
     wanted: str
     fits: Callable[[Any], bool]
     schema: dict[str, Any]
@@ -32,13 +32,15 @@ def _is_seconds(value: Any) -> bool:
 
 
 _SECONDS = {"type": "number", "exclusiveMinimum": 0}
-_TEXT = Kind("text", is_text, {"type": "string"})
-_FLAG = Kind("true or false", is_flag, {"type": "boolean"})
-_NAMES = Kind("a list of words", is_names, {"type": "array", "items": _TEXT.schema})
-_SCHEMA = Kind("a schema", lambda _: True, {"$ref": "#/$defs/schema"})
+_TEXT = ValueKind("text", is_text, {"type": "string"})
+_FLAG = ValueKind("true or false", is_flag, {"type": "boolean"})
+_NAMES = ValueKind(
+    "a list of words", is_names, {"type": "array", "items": _TEXT.schema}
+)
+_SCHEMA = ValueKind("a schema", lambda _: True, {"$ref": "#/$defs/schema"})
 
 
-_WORDS = Kind(
+_WORDS = ValueKind(
     "a list of names",
     lambda v: isinstance(v, list) and all(map(is_name, v)),
     {"type": "array", "items": {"type": "string", "minLength": 1}},
@@ -49,15 +51,15 @@ def _is_path(value: Any) -> bool:
     return is_text(value) or (is_names(value) and bool(value))
 
 
-def _mapping(schema: dict[str, Any]) -> Kind:
-    return Kind(
+def _mapping(schema: dict[str, Any]) -> ValueKind:
+    return ValueKind(
         "a mapping", lambda v: isinstance(v, dict), {"type": "object", **schema}
     )
 
 
-POLICY_KEYS: dict[str, tuple[Kind, str]] = {
+POLICY_KEYS: dict[str, tuple[ValueKind, str]] = {
     "effect": (
-        Kind(
+        ValueKind(
             "read, idempotent, write or destructive",
             lambda v: v in get_args(Effect),
             {"enum": list(get_args(Effect))},
@@ -65,7 +67,7 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
         "What a call does to the world. The default is write.",
     ),
     "timeout": (
-        Kind(
+        ValueKind(
             "a number of seconds, or null",
             lambda v: v is None or _is_seconds(v),
             {**_SECONDS, "type": ["number", "null"]},
@@ -73,11 +75,13 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
         "Seconds that a call may take; 30 by default. null runs it on the caller's thread.",
     ),
     "retries": (
-        Kind("a whole number, 0 or more", is_count, {"type": "integer", "minimum": 0}),
+        ValueKind(
+            "a whole number, 0 or more", is_count, {"type": "integer", "minimum": 0}
+        ),
         "Further tries of a read or idempotent tool that fails; 2 by default.",
     ),
     "cache": (
-        Kind(
+        ValueKind(
             "a number of seconds, true or false",
             lambda v: is_flag(v) or v == 0 or _is_seconds(v),
             {"type": ["number", "boolean"], "minimum": 0},
@@ -85,7 +89,7 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
         "Seconds for which a read's result is reused. true is 300.",
     ),
     "max_result_tokens": (
-        Kind(
+        ValueKind(
             "a whole number above 0, or null",
             lambda v: v is None or (is_count(v) and v > 0),
             {"type": ["integer", "null"], "minimum": 1},
@@ -96,7 +100,7 @@ POLICY_KEYS: dict[str, tuple[Kind, str]] = {
     "after": (_NAMES, "Tools whose calls of the same turn run first."),
     "repair": (_FLAG, "Mend an invalid call that has one clear meaning, and run it."),
     "check_returns": (
-        Kind(
+        ValueKind(
             "error or warn",
             lambda v: v in ("error", "warn"),
             {"enum": ["error", "warn"]},
@@ -114,7 +118,7 @@ DEFAULTS_KEYS = {
 }
 MCP_KEYS = {
     "name": (
-        Kind("a name", is_name, _TEXT.schema),
+        ValueKind("a name", is_name, _TEXT.schema),
         "The tool's name on the server. The default is its name here, without the prefix.",
     ),
     "annotated": (
@@ -131,12 +135,12 @@ TOOL_KEYS = {
     "parameters": (_SCHEMA, "JSON Schema 2020-12 of the arguments."),
     "returns": (_SCHEMA, "JSON Schema 2020-12 of the result."),
     "examples": (
-        Kind("a list of calls", lambda v: isinstance(v, list), {"type": "array"}),
+        ValueKind("a list of calls", lambda v: isinstance(v, list), {"type": "array"}),
         "Valid calls. Each is checked against the parameters.",
     ),
     "aliases": (_WORDS, "Old names that still run, and are never offered."),
     "deprecated": (
-        Kind(
+        ValueKind(
             "text, true or false",
             lambda v: is_text(v) or is_flag(v),
             {"type": ["string", "boolean"]},
@@ -144,7 +148,7 @@ TOOL_KEYS = {
         "What to use instead. The model reads this.",
     ),
     "keep": (
-        Kind(
+        ValueKind(
             "a list of one or more paths",
             lambda v: isinstance(v, list) and bool(v) and all(map(_is_path, v)),
             {"type": "array", "minItems": 1, "items": {"type": ["string", "array"]}},
@@ -152,7 +156,7 @@ TOOL_KEYS = {
         "The parts of a result that the model gets, such as `owner.name`.",
     ),
     "mcp": (
-        Kind(
+        ValueKind(
             "a tool's name, or a mapping",
             lambda v: is_name(v) or isinstance(v, dict),
             {"anyOf": [_TEXT.schema, {"$ref": "#/$defs/mcp"}]},
@@ -163,7 +167,9 @@ TOOL_KEYS = {
 }
 FILE_KEYS = {
     "version": (
-        Kind("1 for this toolbake", lambda v: is_count(v) and v == 1, {"const": 1}),
+        ValueKind(
+            "1 for this toolbake", lambda v: is_count(v) and v == 1, {"const": 1}
+        ),
         "The spec format's version. It may be left out.",
     ),
     "description": (_TEXT, "What the toolset is for."),
@@ -190,7 +196,7 @@ FILE_KEYS = {
         "The tools, by name.",
     ),
 }
-_MEANT = {
+_COMMON_MISNAMES = {
     "inputSchema": "parameters",
     "input_schema": "parameters",
     "arguments": "parameters",
@@ -201,7 +207,7 @@ _MEANT = {
 
 
 def checked_spec(document: object, toolset: str, file: Mark, problems: Problems) -> Map:
-    """The spec with only what is right in it; `$defs`, `defaults` and `tools` are always there."""
+    """The spec without its wrong entries; `$defs`, `defaults` and `tools` are always there."""
     if not isinstance(document, Map):
         message = (
             "the file is empty" if document is None else "a spec must be a mapping"
@@ -233,7 +239,7 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
 
 
 def _check_keys(
-    given: Map, keys: dict[str, tuple[Kind, str]], problems: Problems
+    given: Map, keys: dict[str, tuple[ValueKind, str]], problems: Problems
 ) -> None:
     for key, value in list(given.items()):
         if key in keys and keys[key][0].fits(value):
@@ -260,7 +266,7 @@ def _check_keys(
                 and value.keys() & TOOL_KEYS.keys()
             ):
                 fix = 'if it is a tool, indent it under "tools"'
-            fix = did_you_mean(_MEANT.get(key, key), keys, fix)
+            fix = did_you_mean(_COMMON_MISNAMES.get(key, key), keys, fix)
             problems.add(
                 "unknown-key", f'"{key}" is not a key here', given.key_marks[key], fix
             )

@@ -1,4 +1,4 @@
-"""One spec file, through every step of the front end, to a Toolset."""
+"""One spec file, through every step of the front end, to a ToolsetSpec."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from ..ir.queries import all_references
 from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import reachable
 from ..names import class_name
-from .build_types import Typer
+from .build_types import TypeBuilder
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
 from .graph import Graph, is_reference
@@ -21,7 +21,7 @@ from .offered import (
     without_slot_keywords,
 )
 from .problems import Problems
-from .resolve import Linker, require_object
+from .resolve import GraphBuilder, require_object
 from .satisfiable import empty_definitions, impossible_fields
 from .slots import check_slot_keywords, host_fields
 from .tool import check_aliases, tool_spec
@@ -29,7 +29,7 @@ from .values import drop_bad_values
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedToolset:
     toolset: ToolsetSpec | None
     """None after an error that leaves no sure meaning."""
     diagnostics: tuple[Diagnostic, ...]
@@ -37,21 +37,25 @@ class Loaded:
     """The spec paths that it depends on, its own first."""
 
 
-def load_toolset(folder: SpecFolder, path: str) -> Loaded:
+def load_toolset(folder: SpecFolder, path: str) -> LoadedToolset:
     file = folder.file(path)
     mentioned = reachable(
         [path], lambda p: folder.file(p).mentioned_files if p in folder.paths else ()
     )
     files = [folder.file(p) for p in mentioned if p in folder.paths]
-    problems = Problems([found for f in files for found in f.problems])
+    problems = Problems([problem for f in files for problem in f.problems])
     circular = any(path in other.mentioned_files for other in files)
     try:
         toolset = _toolset(folder, file, circular, problems)
     except Failure as failure:
-        problems.found.extend(failure.diagnostics)
+        problems.diagnostics.extend(failure.diagnostics)
         toolset = None
-    fatal = has_errors(found for found in problems.found if not can_lower(found.id))
-    return Loaded(None if fatal else toolset, tuple(problems.found), tuple(mentioned))
+    fatal = has_errors(
+        problem for problem in problems.diagnostics if not can_lower(problem.id)
+    )
+    return LoadedToolset(
+        None if fatal else toolset, tuple(problems.diagnostics), tuple(mentioned)
+    )
 
 
 def _toolset(
@@ -59,9 +63,9 @@ def _toolset(
 ) -> ToolsetSpec:
     specs = file.spec["tools"]
     own = {key: problems.of(f"{file.module}.{key}") for key in specs}
-    linker = Linker(folder, file, problems)
-    parts = {key: _add_parts(linker, file, key, own[key]) for key in specs}
-    graph = linker.finish()
+    graph_builder = GraphBuilder(folder, file, problems)
+    parts = {key: _add_parts(graph_builder, file, key, own[key]) for key in specs}
+    graph = graph_builder.finish()
     roots = {names[0] for names in parts.values()}
     for key, (name, _) in parts.items():
         require_object(graph, name, specs[key], own[key])
@@ -93,7 +97,7 @@ def _toolset(
         try:
             hidden = host_fields(parameters, graph) if graph.has_slots else ()
         except Failure as failure:
-            problems.found.extend(
+            problems.diagnostics.extend(
                 d._replace(tool=own[key].tool) for d in failure.diagnostics
             )
             continue
@@ -123,37 +127,39 @@ def _toolset(
 
 
 def _add_parts(
-    linker: Linker, file: SpecFile, key: str, problems: Problems
+    graph_builder: GraphBuilder, file: SpecFile, key: str, problems: Problems
 ) -> tuple[str, str | None]:
     spec, stem = file.spec["tools"][key], class_name(key)
     mark = file.spec["tools"].key_marks[key]
     none = Map(mark)
     none.update({"type": "object", "properties": {}, "additionalProperties": False})
     schema, wanted = spec.get("parameters", none), f"{stem}Args"
-    name = linker.add_tool_part(schema, problems.tool, stem, wanted)
+    name = graph_builder.add_tool_part(schema, problems.tool, stem, wanted)
     if name != wanted and plain(schema) != {"$ref": f"#/$defs/{wanted}"}:
         message = f"the class name {wanted} is taken, so this tool's is {name}"
         problems.add("class-name-taken", message, mark, "rename one of the two")
     if "returns" not in spec:
         return name, None
     names = f"{stem}Result", f"{stem}Output"
-    return name, linker.add_tool_part(spec["returns"], problems.tool, stem, *names)
+    return name, graph_builder.add_tool_part(
+        spec["returns"], problems.tool, stem, *names
+    )
 
 
 def _types(graph: Graph, roots: set[str]) -> Defs:
     by_owner: dict[str, list[str]] = {"": []}
     for name in graph.defs:
         by_owner.setdefault(graph.owners.get(name, ""), []).append(name)
-    typer = Typer(graph)
+    builder = TypeBuilder(graph)
     for owner, names in by_owner.items():
         try:
-            made = typer.define(names, roots, keep=not owner)
+            made = builder.define(names, roots, keep=not owner)
         except Failure as failure:
             raise Failure(
                 *(d._replace(tool=owner) for d in failure.diagnostics)
             ) from None
         graph.owners.update(dict.fromkeys(made, owner))
-    return typer.defs
+    return builder.defs
 
 
 def _report_empty(

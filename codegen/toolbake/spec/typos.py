@@ -1,11 +1,11 @@
-"""Slips of typing and pasting that YAML misreads, found in the text behind an error."""
+"""Finds the typo behind a YAML error, such as a merge conflict or a full-width colon."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from ..diagnostics import Diagnostic, Mark
 
-_SLIPS = {
+_TYPOS = {
     r"^(<{7}|>{7})( |$)": "resolve the merge conflict",
     r"^```": "remove the Markdown fence",
     r"\$ref: +(?=#)": 'put the reference in quotes: an unquoted "#" starts a comment',
@@ -14,19 +14,21 @@ _SLIPS = {
 }
 
 
-def with_causes(found: Iterable[Diagnostic], data: bytes) -> Iterator[Diagnostic]:
-    """An error on a line with a slip gets that as its fix. The parser notices one only later."""
+def with_likely_causes(
+    diagnostics: Iterable[Diagnostic], data: bytes
+) -> Iterator[Diagnostic]:
+    """Point each error at a known typo on or above its line, since the parser notices one late."""
     lines: list[str] = []
-    for problem in found:
+    for problem in diagnostics:
         if problem.severity == "error" and problem.mark and problem.mark.line:
             lines = lines or data.decode("utf-8-sig", "replace").split("\n")
             last = min(problem.mark.line, len(lines))
-            slips = (
-                (Mark(problem.mark.file, number, slip.end() + 1), fix)
+            typos = (
+                (Mark(problem.mark.file, number, typo.end() + 1), fix)
                 for number in range(1 if problem.id == "syntax" else last, last + 1)
-                for pattern, fix in _SLIPS.items()
-                if (slip := re.search(pattern, lines[number - 1]))
+                for pattern, fix in _TYPOS.items()
+                if (typo := re.search(pattern, lines[number - 1]))
             )
-            mark, fix = next(slips, (problem.mark, problem.fix))
+            mark, fix = next(typos, (problem.mark, problem.fix))
             problem = problem._replace(mark=mark, fix=fix)
         yield problem
