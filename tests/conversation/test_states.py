@@ -120,7 +120,9 @@ def test_nothing_handed_out_can_change_the_state(sample):
         chat.messages[0],
     ):
         entry["cache_control"] = {"type": "ephemeral"}
+    request["tools"][0]["input_schema"]["properties"].clear()
     assert chat.save() == before
+    assert sample.chat("anthropic").request()["tools"] == chat.request()["tools"]
     (call,) = chat.receive(rendered("anthropic", weather("Paris")))
     call.arguments.clear()
     assert chat.pending[0].arguments == chat.messages[1]["content"][0]["input"] != {}

@@ -187,7 +187,10 @@ def test_a_bare_dump_of_a_gemini_reply_is_read():
     ("wire", "reply"),
     [
         ("openai", {"output": [{"type": "web_search_call", "id": "a"}]}),
-        ("openai_chat", chat_reply(tool_calls=[{"type": "custom", "id": "a"}])),
+        (
+            "openai_chat",
+            chat_reply("stop", tool_calls=[{"type": "web_search", "id": "a"}]),
+        ),
         (
             "anthropic",
             {"content": [{"type": "server_tool_use", "id": "a", "input": {}}]},

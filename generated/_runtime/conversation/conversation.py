@@ -158,7 +158,7 @@ class Conversation:
         if model:
             options[key] = model
             state.model = str(model)
-        tools = [dict(entry) for entry in state.tools]
+        tools = json_safe(state.tools)
         system = json_safe(state.system)
         return self._wire.request(self.messages, system, tools, self._choice(), options)
 
@@ -247,6 +247,9 @@ class Conversation:
         state.text, state.stop_reason = turn.text, turn.reason
         if state.choice.mode == "required":
             state.choice = Choice()
+        if turn.ending == "call_missing" or turn.foreign_calls:
+            self._end("failed")
+            return
         if turn.ending != "whole" and turn.ending != "paused":
             # A call in the history would need a result, so only plain text stays.
             if turn.ending == "cut_off" and turn.text and not turn.calls:

@@ -45,6 +45,8 @@ _ENDINGS: dict[str, Ending] = {
     "model_length": "cut_off",
     "content_filter": "refused",
 }
+# OpenAI's free-text tools and Moonshot's search both wait for a result from the client.
+_CLIENT_CALL_TYPES = ("custom", "builtin_function")
 
 
 class Chat(ModelWire):
@@ -102,6 +104,10 @@ class Chat(ModelWire):
         if "content" in message:
             echo["content"] = message["content"]
         entries = [without_nulls(entry) for entry in objects(message, "tool_calls")]
+        legacy = get(echo, "function_call", dict)  # the form before `tool_calls`
+        echo.pop("function_call", None)
+        if legacy.get("name") and not entries:
+            entries = [{"function": legacy}]
         calls = [
             self._call(entry)
             for entry in entries
@@ -123,6 +129,7 @@ class Chat(ModelWire):
             "refused" if refusal else end,
             reason,
             usage,
+            tuple(e["type"] for e in entries if e["type"] in _CLIENT_CALL_TYPES),
         )
 
     def _call(self, entry: Object) -> WireCall:

@@ -10,6 +10,15 @@ from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ModelWire, data_url, ending_of, text_call
 
 _ENDINGS: dict[str, Ending] = {"completed": "whole", "incomplete": "cut_off"}
+# Items that wait for an answer from the client, unless the reply has answered them.
+_CLIENT_CALL_TYPES = (
+    "custom_tool_call",
+    "computer_call",
+    "local_shell_call",
+    "shell_call",
+    "apply_patch_call",
+    "mcp_approval_request",
+)
 _UNFINISHED = ("incomplete", "in_progress")
 
 
@@ -66,6 +75,7 @@ class Responses(ModelWire):
                 tokens(usage, "output_tokens"),
                 tokens(details, "cached_tokens"),
             ),
+            _foreign_calls(items),
         )
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
@@ -77,6 +87,17 @@ class Responses(ModelWire):
             }
             for result in results
         ]
+
+
+def _foreign_calls(items: list[Object]) -> tuple[str, ...]:
+    outputs = [item for item in items if str(item.get("type")).endswith("_output")]
+    answered = {get(item, "call_id", str) for item in outputs} - {""}
+    return tuple(
+        get(item, "type", str)
+        for item in items
+        if item.get("type") in _CLIENT_CALL_TYPES or item.get("execution") == "client"
+        if get(item, "call_id", str) not in answered
+    )
 
 
 def _as_input(item: Object) -> Object:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from ..calls import Image, Result
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
+from .exact_json import exact_text, is_inexact
 from .options import Path, with_merged, with_value
 from .turn import Choice, Ending, Turn, WireCall
 
@@ -21,6 +22,13 @@ Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
 # For providers that cannot forbid calls, and those that refuse two user turns in a row.
 ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
 FILLER = "OK."
+_REASONS_FOR_CALLS = (
+    "tool_calls",
+    "tool_call",
+    "tool_use",
+    "function_call",
+    "requires_action",
+)
 GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
 
 
@@ -47,7 +55,11 @@ class Wire(ABC):
     def read(self, reply: object) -> Turn:
         """A whole reply as a turn; else a ReplyError."""
         with as_reply_error(reply, self.api):
-            return self._read(read_object(reply))
+            turn = self._read(read_object(reply))
+        announced = turn.reason.lower() in _REASONS_FOR_CALLS
+        if announced and turn.ending == "whole" and not turn.calls:
+            return turn._replace(ending="call_missing")
+        return turn
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
@@ -195,9 +207,11 @@ def object_call(entry: Object, key: str, id_key: str) -> WireCall:
     written = entry.get(key)
     parsed = as_object(written)
     entry[key] = parsed or {}
-    arguments = (
-        parsed if parsed is not None else {} if written in (None, "") else written
-    )
+    arguments = _as_written(written)
+    if parsed is not None and not is_inexact(parsed):
+        arguments = parsed
+    elif written in (None, ""):
+        arguments = {}
     return WireCall(
         get(entry, "name", str, True), arguments, _id(entry, id_key), entry, entry
     )
@@ -210,9 +224,13 @@ def text_call(function: Object, id_in: Object, id_key: str) -> WireCall:
     # Some servers refuse every later request whose history holds broken JSON.
     if parsed is None or not isinstance(written, str):
         function["arguments"] = json.dumps(parsed or {}, ensure_ascii=False)
-    arguments = "{}" if written in (None, "") else written
+    arguments = "{}" if written in (None, "") else _as_written(written)
     name = get(function, "name", str, True)
     return WireCall(name, arguments, _id(id_in, id_key), function, id_in)
+
+
+def _as_written(arguments: object) -> object:
+    return exact_text(arguments) if is_inexact(arguments) else arguments
 
 
 def _id(entry: Object, key: str) -> str | None:

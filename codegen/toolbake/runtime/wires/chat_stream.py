@@ -26,6 +26,7 @@ _STREAMED_KEYS = frozenset(
         "thinking",
         "text",
         "summary",
+        "arguments",  # of a legacy `function_call`
     ]
 )
 # Items of a list that continue the item before: Mistral's chunks, OpenRouter's details.

@@ -14,6 +14,8 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any, TypeAlias, TypeVar
 
+from .exact_json import RepeatedKeyDict, loads
+
 __all__ = ["ReplyError"]
 
 Object: TypeAlias = dict[str, Any]
@@ -84,7 +86,11 @@ def to_plain(value: object, room: int = MAX_DEPTH) -> Any:
     if isinstance(value, (list, tuple)):
         return [to_plain(item, room - 1) for item in value]
     if isinstance(value, Mapping):
-        return {str(key): to_plain(item, room - 1) for key, item in value.items()}
+        copy = {str(key): to_plain(item, room - 1) for key, item in value.items()}
+        if isinstance(value, RepeatedKeyDict):
+            copy = RepeatedKeyDict(copy)
+            copy.repeated = value.repeated
+        return copy
     dump = getattr(value, "model_dump", None)
     if dump is None:
         raise MalformedData(f"a {type(value).__name__} is not JSON data")
@@ -100,7 +106,7 @@ def read_object(reply: object) -> Object:
     """A whole reply or one event, from an SDK object, a dict or JSON text."""
     if isinstance(reply, (str, bytes)):
         try:
-            reply = json.loads(reply)
+            reply = loads(reply)
         except (ValueError, RecursionError):
             raise MalformedData("it is not JSON") from None
     data = to_plain(reply)
@@ -115,8 +121,8 @@ def json_safe(data: Any) -> Any:
     """A copy that a client can encode: no half of a surrogate pair, no NaN."""
     if isinstance(data, str) and not data.isascii():
         return data.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(data, float) and not math.isfinite(data):
-        return None
+    if isinstance(data, float):
+        return float(data) if math.isfinite(data) else None
     if isinstance(data, list):
         return [json_safe(item) for item in data]
     if isinstance(data, dict):
@@ -127,7 +133,7 @@ def json_safe(data: Any) -> Any:
 def as_object(value: object) -> Object | None:
     """A dict, or the JSON text of one, as a dict that is safe to send; else None."""
     try:
-        data = json.loads(value) if isinstance(value, str) else value
+        data = loads(value) if isinstance(value, str) else value
         data = to_plain(data, _MAX_ECHOED_DEPTH)
         json.dumps(data, allow_nan=False)
     except (MalformedData, ValueError, TypeError, RecursionError):

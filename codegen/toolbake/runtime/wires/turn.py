@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-Ending: TypeAlias = Literal["whole", "paused", "cut_off", "refused", "failed"]
+Ending: TypeAlias = Literal[
+    "whole", "paused", "cut_off", "refused", "failed", "call_missing"
+]
+"""With "call_missing", the stop reason announces a call that the reply lacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,8 @@ class Turn(NamedTuple):
     ending: Ending
     reason: str
     usage: Usage
+    foreign_calls: tuple[str, ...] = ()
+    """The types of calls that wait for the client, but are not calls of a function."""
 
     @property
     def runnable_calls(self) -> list[WireCall]:
