@@ -1,0 +1,59 @@
+"""The record of a tool's `http` key: where each argument goes in the request, and how.
+
+The compiler decides all of it. A key that has its usual value is left out of the record.
+"""
+
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+Location: TypeAlias = Literal[
+    "path", "query", "querystring", "header", "cookie", "body", "field"
+]
+"""`querystring` is the whole query, `body` the whole body, and `field` one key of the body."""
+
+Style: TypeAlias = Literal[
+    "simple",
+    "label",
+    "matrix",
+    "form",
+    "cookie",
+    "spaceDelimited",
+    "pipeDelimited",
+    "tabDelimited",
+    "deepObject",
+]
+
+
+class Encoding(TypedDict, total=False):
+    """How one value is written. The words are OpenAPI's."""
+
+    name: str
+    """Its name in the request, if that is not the argument's."""
+    style: Style
+    """Left out, it is `simple` in a path or header, and `form` elsewhere."""
+    explode: bool
+    """Left out, it is true for the styles `form` and `cookie` alone."""
+    allow_reserved: bool
+    content_type: str
+    """The value is written as this media type, and not in a style."""
+    file: bool
+    """In a multipart body, the text is sent as a file."""
+    base64: bool
+    """The text is base64, and the bytes that it stands for are sent."""
+    fields: dict[str, "Encoding"]
+    """For a whole body that is a form: how its keys are written."""
+    default: object
+    """For a path argument that is not required: what stands in for it."""
+
+
+class RequestPlan(TypedDict):
+    method: str
+    path: str
+    """Below the client's base URL. Each `{name}` is a path argument's name in the request."""
+    arguments: dict[str, Location]
+    encoding: NotRequired[dict[str, Encoding]]
+    """By argument."""
+    others: NotRequired[Literal["query", "field"]]
+    """Where keys go that `additionalProperties` allows. Without it they are not sent."""
+    content_type: NotRequired[str]
+    """The body's media type. Without it the request has no body."""
+    accept: NotRequired[str]

@@ -1,0 +1,231 @@
+"""Checking a tool's `http` key against its parameters, and placing every argument."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from ..diagnostics import Mark, did_you_mean
+from ..ir import Field, Nothing, Object, Part
+from ..ir.http import HttpRoute
+from ..ir.queries import leaves, resolved
+from ..jsonschema.document import Map, plain
+from ..runtime.tools.request_plan import Encoding, Location
+from .http_keys import TOKEN, has_valid_keys
+from .problems import Problems
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS", "TRACE")
+_LISTS: tuple[Location, ...] = ("query", "querystring", "header", "cookie", "body")
+_DELIMITED = ("spaceDelimited", "pipeDelimited", "tabDelimited")
+_IN_FORM = ("form", *_DELIMITED, "deepObject")
+_STYLES: dict[Location, tuple[str, ...]] = {
+    "path": ("simple", "label", "matrix", *_DELIMITED),
+    "query": _IN_FORM,
+    "header": ("simple", *_DELIMITED),
+    "cookie": ("form", "cookie"),
+    "field": _IN_FORM,
+}
+CLIENTS_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
+"""Headers that address and frame a request, which no argument may set."""
+
+
+def checked_route(http: Map, parameters: Part, problems: Problems) -> HttpRoute | None:
+    """The request that `http` describes, or None once an error is reported.
+
+    An argument that `http` does not place is a key of the JSON body. It goes in the query if
+    the method takes no body, or if `body` is given.
+    """
+    if not has_valid_keys(http, problems):
+        return None
+    checker = _RouteChecker(http, parameters, problems)
+    route = checker.route()
+    return None if checker.failed else route
+
+
+class _RouteChecker:
+    def __init__(self, http: Map, parameters: Part, problems: Problems) -> None:
+        self.failed = False
+        self._http = http
+        self._problems = problems
+        self._defs = parameters.shape.defs
+        branches = leaves(parameters.shape.root, self._defs)
+        types = (resolved(branch, self._defs) for branch in branches)
+        self._objects = [node for node in types if isinstance(node, Object)]
+        self._fields = {f.name: f for node in self._objects for f in node.fields}
+        self._encoding: dict[str, Encoding] = {
+            name: _without_extensions(plain(given))
+            for name, given in http.get("encoding", {}).items()
+        }
+        self._placed: dict[str, Location] = {}
+
+    def route(self) -> HttpRoute:
+        http = self._http
+        method = http["method"].upper()
+        unplaced: Literal["query", "field"] = (
+            "query" if method in _WITHOUT_BODY or "body" in http else "field"
+        )
+        self._place_listed()
+        self._place_path()
+        self._report_unknown_names()
+        arguments = {name: self._placed.get(name, unplaced) for name in self._fields}
+        is_open = any(
+            node.rest is not None and not isinstance(node.rest, Nothing)
+            for node in self._objects
+        )
+        others = unplaced if is_open else None
+        has_body = {"body", "field"} & {*arguments.values(), others}
+        if "querystring" in arguments.values() and "query" in arguments.values():
+            message = (
+                '"querystring" is the whole query, but other arguments go there too'
+            )
+            self._error(message, http.marks["querystring"], 'list it under "query"')
+        self._check_encoding(arguments)
+        return HttpRoute(
+            method=method,
+            path=http["path"],
+            arguments=arguments,
+            encoding={n: e for n, e in self._encoding.items() if e and n in arguments},
+            others=others,
+            content_type=http.get(
+                "content_type", "application/json" if has_body else ""
+            ),
+            accept=http.get("accept", ""),
+        )
+
+    def _error(self, message: str, mark: Mark, fix: str) -> None:
+        self._problems.add("bad-route", message, mark, fix)
+        self.failed = True
+
+    def _listed(self) -> Iterator[tuple[str, Location, Mark]]:
+        for key in _LISTS:
+            value = self._http.get(key, ())
+            if isinstance(value, str):
+                yield value, key, self._http.marks[key]
+            elif value:
+                for name, mark in zip(value, value.marks, strict=True):
+                    yield name, "field" if key == "body" else key, mark
+
+    def _place_listed(self) -> None:
+        for name, location, mark in self._listed():
+            if self._placed.setdefault(name, location) != location:
+                message = (
+                    f'"{name}" is placed twice: {self._placed[name]} and {location}'
+                )
+                self._error(message, mark, "remove one")
+
+    def _place_path(self) -> None:
+        path, mark = self._http["path"], self._http.marks["path"]
+        if problem := path_problem(path):
+            self._error(f"the path {problem[0]}", mark, problem[1])
+            return
+        by_request_name = {
+            self._request_name(name): name
+            for name in self._fields
+            if name not in self._placed
+        }
+        for placeholder in dict.fromkeys(_PLACEHOLDER.findall(path)):
+            if placeholder in by_request_name:
+                name = by_request_name[placeholder]
+                self._placed[name] = "path"
+                self._require(self._fields[name], mark)
+            elif placeholder in self._placed:
+                where = self._placed[placeholder]
+                message = f'"{placeholder}" is placed twice: path and {where}'
+                self._error(message, mark, "remove one")
+            else:
+                fix = did_you_mean(
+                    placeholder, by_request_name, "add it to the parameters"
+                )
+                self._error(
+                    f'"{placeholder}" in the path is not an argument', mark, fix
+                )
+
+    def _require(self, field: Field, mark: Mark) -> None:
+        """A path needs a value for each of its arguments."""
+        if all(
+            any(own.name == field.name and own.required for own in node.fields)
+            for node in self._objects
+        ):
+            return
+        for node in (field.type, resolved(field.type, self._defs)):
+            if (default := dict(node.info.annotations).get("default")) is not None:
+                self._encoding.setdefault(field.name, {})["default"] = default
+                return
+        message = f'"{field.name}" is in the path, but a call may leave it out'
+        self._error(message, mark, 'list it in "required", or give it a default')
+
+    def _report_unknown_names(self) -> None:
+        """A name left behind by a removed parameter is harmless. A misspelt one is not."""
+        encoded = getattr(self._http.get("encoding"), "key_marks", {})
+        listed = {name: mark for name, _, mark in self._listed()}
+        for marks, named in ((listed, self._placed), (encoded, encoded)):
+            unnamed = [name for name in self._fields if name not in named]
+            for name in (name for name in marks if name not in self._fields):
+                message = f'"{name}" is not an argument of this tool'
+                fix = did_you_mean(name, unnamed)
+                if fix and marks is listed:
+                    self._error(message, marks[name], fix)
+                else:
+                    fix = fix or "remove it here"
+                    self._problems.add("unknown-argument", message, marks[name], fix)
+
+    def _request_name(self, argument: str) -> str:
+        return self._encoding.get(argument, {}).get("name", argument)
+
+    def _check_encoding(self, arguments: dict[str, Location]) -> None:
+        given = self._http.get("encoding", {})
+        seen: dict[tuple[Location, str], str] = {}
+        for argument, location in arguments.items():
+            name = self._request_name(argument)
+            mark = given.key_marks[argument] if argument in given else self._http.mark
+            if location in ("header", "cookie") and not TOKEN.fullmatch(name):
+                message = f'"{name}" cannot be the name of a {location}'
+                self._error(message, mark, 'give it a "name" under "encoding"')
+            if location == "header" and (name := name.lower()) in CLIENTS_HEADERS:
+                message = f'the header "{name}" is the client\'s to set'
+                self._error(message, mark, "remove the argument")
+            if (first := seen.setdefault((location, name), argument)) != argument:
+                message = f'"{first}" and "{argument}" have one name in the request'
+                self._error(message, mark, "rename one")
+            if argument in given:
+                self._check_style(given[argument], location)
+                for field in given[argument].get("fields", {}).values():
+                    self._check_style(field, "field")
+
+    def _check_style(self, given: Map, location: Location) -> None:
+        styles = _STYLES.get(location, ())
+        if "style" in given and given["style"] not in styles:
+            message = f'the style "{given["style"]}" is not for a {location} argument'
+            fix = f"use one of {', '.join(styles)}" if styles else "remove it"
+            self._error(message, given.marks["style"], fix)
+
+
+def path_problem(path: str) -> tuple[str, str] | None:
+    """What is wrong with a path template, and the fix."""
+    text = _PLACEHOLDER.sub("x", path)
+    if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://|//", text):
+        return (
+            "names a host",
+            "keep only the path; the client's base URL has the address",
+        )
+    if not text.startswith("/"):
+        return 'does not start with "/"', f'write "/{path}"'
+    if re.search(r"[{}]", text):
+        return (
+            "has a brace that is not part of a {name}",
+            "close it, or write %7B or %7D",
+        )
+    if re.search(r"[#\\\x00-\x1f\x7f]", text):
+        return 'has "#", "\\" or a control character', "percent-encode it, or remove it"
+    if {".", ".."} & set(text.partition("?")[0].split("/")):
+        return 'has a "." or ".." segment', "change the client's base URL instead"
+    return None
+
+
+def _without_extensions(encoding: Any) -> Any:
+    """An encoding without its `x-` keys, which are the author's own."""
+    kept = {key: value for key, value in encoding.items() if not key.startswith("x-")}
+    if "fields" in kept:
+        fields = kept["fields"].items()
+        kept["fields"] = {name: _without_extensions(field) for name, field in fields}
+    return kept
