@@ -29,7 +29,7 @@ class Dangling(LookupError):
 
 
 class References:
-    """The resources (`$id`) and anchors of the schemas in `roots`, within `document`."""
+    """Resolves references in `document`, knowing each `$id` and anchor below `roots`."""
 
     def __init__(
         self, document: Any, roots: Iterable[Any], id_key: str = "$id"
@@ -63,7 +63,7 @@ class References:
         return base
 
     def follow(self, holder: Any, reference: str) -> Referent:
-        """What `reference` names when it stands in the mapping `holder`."""
+        """The target of `reference`, which is the `$ref` of the mapping `holder`."""
         base, fragment = _split(self._bases.get(id(holder), ""), reference)
         if base not in self._resources:
             raise Dangling("names another document")
@@ -73,13 +73,13 @@ class References:
             return Referent(self._anchors[base, fragment], fragment)
         node = self._resources[base]
         name = reference.partition("#")[0].rpartition("/")[2].removesuffix(".json")
-        named = False
+        expects_name = False
         for step in fragment.split("/")[1:]:
             step = step.replace("~1", "/").replace("~0", "~")
             if isinstance(node, dict) and step in node:
                 node = node[step]
-                name = step if named or step not in _STRUCTURE else name
-                named = not named and (step in _MAPS or step == "schemas")
+                name = step if expects_name or step not in _STRUCTURE else name
+                expects_name = not expects_name and (step in _MAPS or step == "schemas")
             elif isinstance(node, list) and _is_index(step, len(node)):
                 node = node[int(step)]
             else:

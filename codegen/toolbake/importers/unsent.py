@@ -8,16 +8,16 @@ from .references import Dangling, References
 from .source_tools import Place, mapping_of, text_of
 from .upgrade import Schema
 
-_NAMING = {"properties", "required", "allOf"}
+_KEYWORDS_WITH_NAMES = {"properties", "required", "allOf"}
 
 
 def drop_unsent(own: Schema, flag: str, references: References, place: Place) -> None:
-    """One part of an `allOf` may list or require a property that another part marks."""
+    """Remove the properties that have `flag`, in any part of an `allOf`, from `own`."""
     unsent = {
         name
-        for part in _parts(own, references)
+        for part in _conjuncts(own, references)
         for name, field in mapping_of(part, "properties").items()
-        if any(each.get(flag) is True for each in _parts(field, references))
+        if any(each.get(flag) is True for each in _conjuncts(field, references))
     }
     if unsent:
         own.update(_without(own, unsent))
@@ -25,7 +25,7 @@ def drop_unsent(own: Schema, flag: str, references: References, place: Place) ->
         place.say("import-dropped", f"left {flag} properties out of {side}")
 
 
-def _parts(schema: Any, references: References) -> Iterator[Schema]:
+def _conjuncts(schema: Any, references: References) -> Iterator[Schema]:
     """The schema, and all that `$ref` and `allOf` add to it."""
     todo, seen = [schema], set()
     while todo:
@@ -42,15 +42,15 @@ def _parts(schema: Any, references: References) -> Iterator[Schema]:
 
 
 def _without(schema: Any, unsent: set[str]) -> Any:
-    if not isinstance(schema, dict) or not schema.keys() & _NAMING:
+    if not isinstance(schema, dict) or not schema.keys() & _KEYWORDS_WITH_NAMES:
         return schema
-    left = dict(schema)
-    if isinstance(fields := left.get("properties"), dict):
-        left["properties"] = {k: v for k, v in fields.items() if k not in unsent}
-    if isinstance(names := left.get("required"), list):
-        left["required"] = [
+    kept = dict(schema)
+    if isinstance(fields := kept.get("properties"), dict):
+        kept["properties"] = {k: v for k, v in fields.items() if k not in unsent}
+    if isinstance(names := kept.get("required"), list):
+        kept["required"] = [
             n for n in names if not isinstance(n, str) or n not in unsent
         ]
-    if isinstance(members := left.get("allOf"), list):
-        left["allOf"] = [_without(member, unsent) for member in members]
-    return left
+    if isinstance(members := kept.get("allOf"), list):
+        kept["allOf"] = [_without(member, unsent) for member in members]
+    return kept

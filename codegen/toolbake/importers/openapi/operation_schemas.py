@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .references import Dangling, References
-from .schema import Reader, in_order
-from .source_tools import Place, mapping_of, shown, text_of
-from .upgrade import Schema
+from ..references import Dangling, References
+from ..schema import Reader, in_order
+from ..source_tools import Place, mapping_of, shown, text_of
+from ..upgrade import Schema
 
 _LOCATIONS = ("path", "query", "header", "cookie")  # the earlier keeps a clashing name
 _IGNORED_HEADERS = ("accept", "content-type", "authorization")  # as OpenAPI says
@@ -21,7 +21,7 @@ class Api(NamedTuple):
     responses: Reader
 
     def resolved(self, node: Any, place: Place) -> dict[str, Any]:
-        """A path item, parameter, body or response, which may be a reference to one."""
+        """Follow `$ref`s to a path item, parameter, request body or response."""
         seen: set[int] = set()
         description = text_of(node, "description")
         while reference := text_of(node, "$ref"):
@@ -46,24 +46,28 @@ class _Argument(NamedTuple):
     required: bool
 
 
-def arguments(api: Api, method: str, path: str, item: Schema, place: Place) -> Schema:
+def parameters_schema(
+    api: Api, method: str, path: str, item: Schema, place: Place
+) -> Schema:
     operation = mapping_of(item, method)
-    found = {(a.location, a.name): a for a in _parameters(api, item, operation, place)}
+    by_place = {
+        (a.location, a.name): a for a in _parameters(api, item, operation, place)
+    }
     for name in re.findall(r"\{([^{}]+)\}", path):
-        if ("path", name) not in found:
-            found["path", name] = _Argument("path", name, {"type": "string"}, True)
+        if ("path", name) not in by_place:
+            by_place["path", name] = _Argument("path", name, {"type": "string"}, True)
             message = (
                 f"the path has an undeclared parameter {shown(name)}; made it a string"
             )
             place.say("import-repaired", message)
-    listed = sorted(found.values(), key=lambda a: _LOCATIONS.index(a.location))
+    listed = sorted(by_place.values(), key=lambda a: _LOCATIONS.index(a.location))
     http: Schema = {"method": method.upper(), "path": path}
     if operation.get("requestBody") is not None:
         where = place.at(operation, "requestBody")
         body = api.resolved(operation["requestBody"], where)
-        if media := _media(body):
+        if media := _preferred_media_type(body):
             http["content-type"] = media
-            schema = _described(_body(api, body, media, where), body)
+            schema = _with_annotations(_body(api, body, media, where), body)
             argument = _Argument("body", "body", schema, body.get("required") is True)
             listed.insert(sum(a.location == "path" for a in listed), argument)
 
@@ -100,17 +104,19 @@ def _parameters(
             outer.say("import-bad-tool", f'"parameters" is {shown(listed)}, not a list')
             continue
         for index, node in enumerate(listed):
-            where, said = outer.at(listed, index), len(place.notes)
+            where, note_count = outer.at(listed, index), len(place.notes)
             parameter = api.resolved(node, where)
             name, location = text_of(parameter, "name"), text_of(parameter, "in")
             if not name or location not in _LOCATIONS:
                 fix = 'it needs "name", and "in" as path, query, header or cookie'
-                if len(place.notes) == said:
+                if len(place.notes) == note_count:
                     where.say("import-bad-tool", "a parameter cannot be read", fix)
             elif location != "header" or name.lower() not in _IGNORED_HEADERS:
-                media = _media(parameter)
+                media = _preferred_media_type(parameter)
                 holder = parameter["content"][media] if media else parameter
-                schema = _described(_schema_in(api.requests, holder, where), parameter)
+                schema = _with_annotations(
+                    _schema_in(api.requests, holder, where), parameter
+                )
                 if parameter.keys() & {"style", "explode", "allowReserved"}:
                     message = (
                         'dropped "style" and "explode": handlers write the request'
@@ -120,7 +126,7 @@ def _parameters(
                 yield _Argument(location, name, schema, required)
 
 
-def _media(holder: Schema) -> str:
+def _preferred_media_type(holder: Schema) -> str:
     """The media type that a schema describes best, if the holder has any content."""
     offered = list(mapping_of(holder, "content"))
     ranked = sorted(offered, key=lambda m: (not _JSON.search(m), not _FORM.search(m)))
@@ -146,16 +152,16 @@ def _body(api: Api, body: Schema, media: str, place: Place) -> Any:
     return schema or {"type": "object" if _FORM.search(media) else "string"}
 
 
-def _described(schema: Any, holder: Schema) -> Any:
-    """The schema with what the parameter or body around it says of it."""
+def _with_annotations(schema: Any, holder: Schema) -> Any:
+    """The schema, with the description and example of its parameter or request body."""
     if not isinstance(schema, dict):
         return schema
-    said = [
+    texts = [
         text_of(holder, "description").strip(),
         text_of(schema, "description").strip(),
     ]
     extra: Schema = {}
-    if text := "\n\n".join(dict.fromkeys(part for part in said if part)):
+    if text := "\n\n".join(dict.fromkeys(part for part in texts if part)):
         extra["description"] = text
     if holder.get("deprecated") is True:
         extra["deprecated"] = True
@@ -164,15 +170,15 @@ def _described(schema: Any, holder: Schema) -> Any:
     return in_order({**schema, **extra})
 
 
-def result(api: Api, operation: Schema, place: Place) -> Any:
-    """Any of the successful responses, or nothing if one of them is not described."""
+def returns_schema(api: Api, operation: Schema, place: Place) -> Any:
+    """The union of the 2xx responses, or None if one of them has no JSON or text schema."""
     responses = mapping_of(operation, "responses")
     codes = [code for code in responses if code.startswith("2")]
     schemas: list[Any] = []
     for code in codes:
         where = place.at(operation, "responses").at(responses, code)
         response = api.resolved(responses[code], where)
-        media = _media(response)
+        media = _preferred_media_type(response)
         if not media:
             schema: Any = {"type": "null"}
         elif _JSON.search(media):

@@ -6,17 +6,17 @@ body is the argument `body`. `x-http` records where each goes, for whoever write
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
+from ...diagnostics import Diagnostic, Failure, Mark
+from ..references import References
+from ..schema import Reader
+from ..selection import Selection
+from ..source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
+from ..upgrade import Flavour
 from .discriminators import Discriminators
-from .operation import Api, arguments, result
-from .references import References
-from .schema import Reader
-from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
-from .upgrade import Flavour
+from .operation_schemas import Api, parameters_schema, returns_schema
 
 _EFFECTS = {
     "get": "read", "head": "read", "options": "read", "trace": "read", "query": "read",
@@ -32,12 +32,12 @@ class _Operation(NamedTuple):
     place: Place
 
     @property
-    def body(self) -> dict[str, Any]:
+    def fields(self) -> dict[str, Any]:
         return mapping_of(self.item, self.method)
 
     @property
     def tags(self) -> list[str]:
-        tags = self.body.get("tags")
+        tags = self.fields.get("tags")
         return [str(tag) for tag in tags] if isinstance(tags, list) else []
 
 
@@ -46,12 +46,15 @@ def is_openapi(document: Any) -> bool:
 
 
 def harvest(
-    document: dict[str, Any],
-    source: str,
-    tags: Sequence[str] = (),
-    names: Sequence[str] = (),
+    document: Any, source: str, tags: Sequence[str] = (), names: Sequence[str] = ()
 ) -> SourceTools:
-    """The operations that match any of `tags` or `names`, or all if neither is given."""
+    return read_tools(document, source, Selection(tags, names))
+
+
+def read_tools(
+    document: dict[str, Any], source: str, selection: Selection
+) -> SourceTools:
+    """The chosen operations of the description that was read from the file `source`."""
     place = Place(Mark(source), [])
     key = "openapi" if "openapi" in document else "swagger"
     if not re.match(r"3(\.|$)", str(document[key])):
@@ -72,9 +75,7 @@ def harvest(
             references, Flavour(nullable=True, unsent="writeOnly"), "response", rewrite
         ),
     )
-    operations = list(_operations(document, api, place))
-    if tags or names:
-        operations = _chosen(operations, tags, names, source)
+    operations = selection.choose(list(_operations(document, api, place)), place.mark)
     if components.get("securitySchemes"):
         message = (
             "dropped the security schemes: handlers add credentials, not the model"
@@ -119,60 +120,29 @@ def _operations(document: dict[str, Any], api: Api, top: Place) -> Iterator[_Ope
             yield _Operation(name, method, path, item, place)
 
 
-def _chosen(
-    operations: list[_Operation], tags: Sequence[str], names: Sequence[str], source: str
-) -> list[_Operation]:
-    chosen: set[str] = set()
-    problems = []
-    for kind, patterns in ("tag", tags), ("operation", names):
-        labels = [
-            (label, operation.name)
-            for operation in operations
-            for label in (operation.tags if kind == "tag" else [operation.name])
-        ]
-        for pattern in patterns:
-            hits = {
-                n
-                for label, n in labels
-                if label == pattern or fnmatchcase(label, pattern)
-            }
-            chosen |= hits
-            if not hits:
-                known = sorted({label for label, _ in labels})
-                listed = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
-                fix = did_you_mean(pattern, known, f"there are: {listed or 'none'}")
-                message = f"no {kind} matches {shown(pattern)}"
-                problems.append(
-                    Diagnostic("import-bad-source", message, Mark(source), fix)
-                )
-    if problems:
-        raise Failure(*problems)
-    return [operation for operation in operations if operation.name in chosen]
-
-
 def _tool(operation: _Operation, api: Api) -> SourceTool:
-    body, place = operation.body, operation.place
+    body, place = operation.fields, operation.place
     summary, details = (
         (text_of(body, key) or text_of(operation.item, key)).strip()
         for key in ("summary", "description")
     )
-    said = ["" if details.startswith(summary) else summary, details]
+    paragraphs = ["" if details.startswith(summary) else summary, details]
     if body.get("deprecated") is True:
-        said.append("Deprecated.")
+        paragraphs.append("Deprecated.")
     if body.get("callbacks"):
         place.at(body, "callbacks").say(
             "import-dropped", "dropped an operation's callbacks"
         )
-    returned = Place(place.mark, [])
+    result_place = Place(place.mark, [])
     entry = {
-        "description": "\n\n".join(part for part in said if part),
+        "description": "\n\n".join(part for part in paragraphs if part),
         "effect": _EFFECTS[operation.method],
-        "parameters": arguments(
+        "parameters": parameters_schema(
             api, operation.method, operation.path, operation.item, place
         ),
-        "returns": result(api, body, returned),
+        "returns": returns_schema(api, body, result_place),
     }
     entry = {key: value for key, value in entry.items() if value}
     return SourceTool(
-        operation.name, place.mark, entry, tuple(place.notes), tuple(returned.notes)
+        operation.name, place.mark, entry, tuple(place.notes), tuple(result_place.notes)
     )
