@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .calls import Call, Result
-from .execution.blocking import BlockingDriver
 from .execution.caching import Cache, Scope
-from .execution.entries import Catalogue, Entry, by_name
-from .execution.step import Approve, Around, Setup
+from .execution.catalogue import Catalogue, Entry, by_name
+from .execution.step import Approve, Around, Executor
+from .execution.sync_driver import SyncDriver
 from .execution.turn import run_turn
 from .execution.window import Window
 from .stores import Memory, Store
@@ -60,7 +60,7 @@ class Toolbox:
             )
         caching = Cache(Memory() if cache is None else cache, cache_scope)
         catalogue = _catalogue(by_name(bound), policy)
-        self._setup = Setup(catalogue, concurrency, approve, caching, around)
+        self._setup = Executor(catalogue, concurrency, approve, caching, around)
         self._ranking: Ranking | None = None
 
     def __repr__(self) -> str:
@@ -73,14 +73,14 @@ class Toolbox:
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
-        driver = BlockingDriver()
+        driver = SyncDriver()
         return driver.run(run_turn(driver, self._setup, calls))
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
-        from .execution.loops import LoopDriver
+        from .execution.async_driver import AsyncDriver
 
-        driver = LoopDriver()
+        driver = AsyncDriver()
         return await driver.run(run_turn(driver, self._setup, calls))
 
     def select(

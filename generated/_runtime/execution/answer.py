@@ -10,32 +10,32 @@ from ..arguments.faults import InvalidArguments
 from ..calls import Call, Result, ToolError
 from . import failures
 from .attempts import attempt
+from .catalogue import Entry
 from .driver import Driver, invoke, is_async
-from .entries import Entry
-from .step import Approve, Setup, Step, log
+from .step import Approve, Executor, Step, log
 
 
-def answer(driver: Driver, setup: Setup, step: Step) -> Coroutine[Any, Any, Result]:
+def answer(driver: Driver, setup: Executor, step: Step) -> Coroutine[Any, Any, Result]:
     unseen = setup.around is None and not log.isEnabledFor(logging.INFO)
     answered = (_decide if unseen else _observed)(driver, setup, step)
     target = step.call.target
     if target is None or target._wire_name != "mcp" or step.entry is None:
         return answered
 
-    from .structured import structured
+    from .mcp_results import structured
 
     return structured(step.entry, answered)
 
 
-async def _observed(driver: Driver, setup: Setup, step: Step) -> Result:
+async def _observed(driver: Driver, setup: Executor, step: Step) -> Result:
     started = perf_counter()
     if setup.around is None:
         result = await _decide(driver, setup, step)
     else:
-        from .hook import hooked
+        from .around import run_around
 
         inner = partial(_decide, driver, setup, step)
-        result = await hooked(driver, setup.around, step.call, inner)
+        result = await run_around(driver, setup.around, step.call, inner)
     if log.isEnabledFor(logging.INFO):
         facts = {
             "tool": step.entry.tool.name if step.entry else None,
@@ -51,7 +51,7 @@ async def _observed(driver: Driver, setup: Setup, step: Step) -> Result:
     return result
 
 
-async def _decide(driver: Driver, setup: Setup, step: Step) -> Result:
+async def _decide(driver: Driver, setup: Executor, step: Step) -> Result:
     call, entry = step.call, step.entry
     if entry is None:
         return failures.not_found(call, setup.catalogue.seen_on(call.target))
@@ -69,7 +69,9 @@ async def _decide(driver: Driver, setup: Setup, step: Step) -> Result:
             log.warning("%s is denied: the Toolbox has no `approve`", entry.tool.name)
             return failures.denied(call, asked=False)
         ask = partial(_denial, driver, setup.approve, entry, step)
-        denial = await (step.prompts.inside(driver, ask) if step.prompts else ask())
+        denial = await (
+            step.approval_queue.inside(driver, ask) if step.approval_queue else ask()
+        )
         if denial is not None:
             return denial
     if entry.writes:
@@ -90,7 +92,7 @@ async def _denial(
     if verdict is True:
         return None
     if isinstance(error, ToolError):
-        return failures.told(step.call, "denied", error)
+        return failures.from_tool_error(step.call, "denied", error)
     if error is not None:
         log.error("`approve` raised, so %s is denied", name, exc_info=error)
     elif verdict is not False:  # the answer "no" is truthy

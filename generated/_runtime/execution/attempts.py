@@ -5,11 +5,11 @@ import random
 from ..calls import Result, ToolError
 from ..tools.policy import Policy
 from . import failures
+from .catalogue import Entry
 from .driver import Driver, Overdue, invoke
-from .entries import Entry
+from .outputs import output_of, result_of
 from .signals import Signal
 from .step import Step, log
-from .values import output_of, result_of
 
 _LONGEST_BACKOFF = 60
 _JITTER = 1.5
@@ -27,7 +27,7 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
             (step.args,),
             entry.inline,
             policy.timeout,
-            step.strays,
+            step.abandoned,
         )
         if error is None:
             return _returned(entry, step, value, attempts)
@@ -39,7 +39,7 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
         await driver.wait(Signal(), pause)
 
 
-def longest(policy: Policy) -> float | None:
+def longest_seconds(policy: Policy) -> float | None:
     """The most seconds that all attempts at a call can take."""
     if policy.timeout is None:
         return None
@@ -84,8 +84,8 @@ def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
 def _raised(entry: Entry, step: Step, error: BaseException, attempts: int) -> Result:
     call, writes = step.call, entry.writes
     if isinstance(error, ToolError):
-        return failures.told(call, "failed", error, attempts)
+        return failures.from_tool_error(call, "failed", error, attempts)
     if isinstance(error, Overdue):
-        step.unknown = writes
+        step.outcome_unknown = writes
         return failures.timed_out(call, entry.policy.timeout, writes, attempts)
     return failures.crashed(call, writes, attempts)

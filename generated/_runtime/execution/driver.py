@@ -53,26 +53,26 @@ async def invoke(
     args: tuple[Any, ...],
     inline: bool,
     timeout: float | None = None,
-    strays: list[Job] | None = None,
+    abandoned: list[Job] | None = None,
 ) -> Ended:
     """Call a sync or async function: on this thread if `inline`, else on a worker.
 
-    What it raises is returned. Work that is left running is added to `strays`.
+    What it raises is returned. Work that is left running is added to `abandoned`.
     """
     deadline = None if timeout is None else monotonic() + timeout
     if inline:
         ended = capture(function, args)
     else:
-        ended = await _finish(driver, submit(function, *args), deadline, strays)
+        ended = await _finish(driver, submit(function, *args), deadline, abandoned)
     if isinstance(ended[0], Awaitable):
-        ended = await _finish(driver, driver.launch(ended[0]), deadline, strays)
+        ended = await _finish(driver, driver.launch(ended[0]), deadline, abandoned)
     if isinstance(ended[1], KeyboardInterrupt):
         raise ended[1]
     return ended
 
 
 async def _finish(
-    driver: Driver, job: Job, deadline: float | None, strays: list[Job] | None
+    driver: Driver, job: Job, deadline: float | None, abandoned: list[Job] | None
 ) -> Ended:
     try:
         await driver.wait(job, None if deadline is None else deadline - monotonic())
@@ -80,6 +80,6 @@ async def _finish(
         done = job.done
         if not done:
             job.stop()
-            if strays is not None:
-                strays.append(job)
+            if abandoned is not None:
+                abandoned.append(job)
     return job.value if done else (None, Overdue())

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..calls import Call, Result
-from .entries import Catalogue, Entry
+from .catalogue import Catalogue, Entry
 from .window import Window
 from .workers import Job
 
 if TYPE_CHECKING:
     from .caching import Cache
-    from .values import Output
+    from .outputs import Output
 
 log = logging.getLogger("toolbake")
 
@@ -24,7 +24,7 @@ Around: TypeAlias = (
 )
 
 
-class Setup(NamedTuple):
+class Executor(NamedTuple):
     catalogue: Catalogue
     concurrency: int
     approve: Approve | None
@@ -39,12 +39,12 @@ class Step:
     output: Output | None = None
     skip: str | None = None
     """Why the call must not run."""
-    unknown = False
+    outcome_unknown = False
     """It is a write whose last attempt timed out."""
-    prompts: Window | None = None
+    approval_queue: Window | None = None
     """Where the calls of a turn queue for approval."""
 
     def __init__(self, call: Call, entry: Entry | None) -> None:
         self.call = call
         self.entry = entry
-        self.strays: list[Job] = []
+        self.abandoned: list[Job] = []

@@ -7,15 +7,17 @@ from functools import partial
 
 from ..calls import Call, Result
 from .answer import answer
+from .catalogue import Entry
 from .driver import GRACE, Driver, join
-from .entries import Entry
 from .signals import Signal
-from .step import Setup, Step
+from .step import Executor, Step
 from .window import Window
 from .workers import Job
 
 
-async def run_turn(driver: Driver, setup: Setup, calls: Iterable[Call]) -> list[Result]:
+async def run_turn(
+    driver: Driver, setup: Executor, calls: Iterable[Call]
+) -> list[Result]:
     if isinstance(calls, Call):
         raise TypeError("expected a list of calls, as in run([call])")
     find = setup.catalogue.find
@@ -52,19 +54,19 @@ def _after(step: Step) -> list[str]:
 
 
 class _Turn:
-    def __init__(self, driver: Driver, setup: Setup, steps: list[Step]) -> None:
+    def __init__(self, driver: Driver, setup: Executor, steps: list[Step]) -> None:
         self._driver = driver
         self._setup = setup
         self._steps = steps
         self._window = setup.window or Window(setup.concurrency)
-        self._prompts = Window(1)
+        self._approval_queue = Window(1)
         self._results: dict[Step, Result] = {}
         # By tool: its calls that have begun and not ended, and one that did not succeed.
         self._open: Counter[str] = Counter()
         self._ended: dict[str, Signal[None]] = {}
         self._failed: dict[str, Step] = {}
         # Writes with an attempt that timed out, which may yet take effect.
-        self._doubts: list[tuple[Entry, Step]] = []
+        self._doubtful_writes: list[tuple[Entry, Step]] = []
 
     async def run(self) -> list[Result]:
         reads: list[Job] = []
@@ -73,8 +75,8 @@ class _Turn:
             if entry is not None and entry.writes:
                 await self._join(reads)
                 await self._answer(step, [], alone=True)
-                if step.strays:
-                    self._doubts.append((entry, step))
+                if step.abandoned:
+                    self._doubtful_writes.append((entry, step))
                 continue
             earlier = [self._ended[n] for n in _after(step) if self._open[n]]
             if entry is not None:
@@ -107,7 +109,7 @@ class _Turn:
             await self._driver.wait(signal)
         if step.entry is not None:
             step.skip = await self._reason_to_skip(step.entry, step)
-        step.prompts = self._prompts
+        step.approval_queue = self._approval_queue
         work = partial(answer, self._driver, self._setup, step)
         result = await self._window.inside(self._driver, work, alone)
         self._results[step] = result
@@ -119,17 +121,17 @@ class _Turn:
             if name in self._failed:
                 seen = self._failed[name].call.name
                 return f"it must come after {seen}, which did not succeed"
-        for writer, write in self._doubts:
+        for writer, write in self._doubtful_writes:
             seen, related = write.call.name, writer.toolset == entry.toolset
-            if write.unknown and (related or entry.writes):
+            if write.outcome_unknown and (related or entry.writes):
                 return f"{seen} timed out before it, and its outcome is unknown"
             # A retry has answered, but the first attempt could still undo a new change.
             if related and entry.writes and await self._still_runs(write):
-                write.unknown = True
+                write.outcome_unknown = True
                 return f"an attempt at {seen} timed out and is still running"
         return None
 
     async def _still_runs(self, write: Step) -> bool:
-        for job in write.strays:
+        for job in write.abandoned:
             await self._driver.wait(job, GRACE)
-        return not all(job.done for job in write.strays)
+        return not all(job.done for job in write.abandoned)

@@ -6,7 +6,7 @@ from copy import deepcopy
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..execution.entries import Entry
+from ..execution.catalogue import Entry
 from ..toolbox import Toolbox
 from ..tools.target import Target
 

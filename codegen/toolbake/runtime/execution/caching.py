@@ -14,13 +14,13 @@ from typing import TypeAlias
 from ..arguments.model import to_data
 from ..calls import Result
 from ..stores import Store
-from .attempts import attempt, longest
+from .attempts import attempt, longest_seconds
+from .catalogue import Entry
 from .driver import Driver
-from .entries import Entry
+from .outputs import packed, result_of, unpacked
 from .signals import Signal
 from .step import Step, log
-from .store_breaker import Flight, Link
-from .values import packed, result_of, unpacked
+from .store_breaker import RunningRead, StoreBreaker
 
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
 
@@ -29,41 +29,41 @@ _LARGEST_ENTRY = 1_000_000  # characters
 
 class Cache:
     def __init__(self, store: Store, scope: Scope) -> None:
-        self._link = Link.to(store)
+        self._breaker = StoreBreaker.of(store)
         self._scope = scope
 
     async def write(self, driver: Driver, entry: Entry, step: Step) -> Result:
-        link, toolset = self._link, entry.toolset
+        breaker, toolset = self._breaker, entry.toolset
         try:
             result = await attempt(driver, entry, step)
         finally:
-            clearing = link.clear(toolset)
-            for stray in step.strays:
-                stray.then(lambda: link.clear(toolset))
+            clearing = breaker.clear(toolset)
+            for job in step.abandoned:
+                job.then(lambda: breaker.clear(toolset))
         if clearing is not None:
-            await link.finish(driver, clearing, toolset)
+            await breaker.finish(driver, clearing, toolset)
         return result
 
     async def read(
         self, driver: Driver, entry: Entry, step: Step, seconds: float
     ) -> Result:
-        link, key = self._link, self._key(entry, step)
-        while key and (found := await link.get(driver, entry.toolset, key)):
-            version, text = found
+        breaker, key = self._breaker, self._key(entry, step)
+        while key and (stored := await breaker.get(driver, entry.toolset, key)):
+            version, text = stored
             if result := _hit(entry, step, text):
                 return result
-            mine = Flight(Signal(), driver, get_ident())
-            flight = link.flights.setdefault((version, key), mine)
+            mine = RunningRead(Signal(), driver, get_ident())
+            flight = breaker.running_reads.setdefault((version, key), mine)
             if flight is mine:
                 return await self._lead(mine, entry, step, (version, key), seconds)
             nested = flight.thread == mine.thread and flight.driver is not driver
             if nested and driver.blocks:
                 break  # this run blocks the very thread that it would wait for
-            await driver.wait(flight.landed, longest(entry.policy))
-            if not flight.landed.done:
+            await driver.wait(flight.ended, longest_seconds(entry.policy))
+            if not flight.ended.done:
                 break
-            if landed := flight.landed.value:
-                shared, output, text = landed
+            if ended := flight.ended.value:
+                shared, output, text = ended
                 if output is None:
                     return replace(shared, call=step.call, attempts=0)
                 return _hit(entry, step, text) or result_of(entry, step.call, output)
@@ -71,27 +71,27 @@ class Cache:
 
     async def _lead(
         self,
-        flight: Flight,
+        flight: RunningRead,
         entry: Entry,
         step: Step,
         place: tuple[str, str],
         seconds: float,
     ) -> Result:
-        link, driver, (version, key) = self._link, flight.driver, place
-        landed = None
+        breaker, driver, (version, key) = self._breaker, flight.driver, place
+        ended = None
         try:
-            # Another flight may have landed since the look-up.
-            found = await link.get(driver, entry.toolset, key)
-            if result := _hit(entry, step, found and found[1]):
+            # Another flight may have ended since the look-up.
+            stored = await breaker.get(driver, entry.toolset, key)
+            if result := _hit(entry, step, stored and stored[1]):
                 return result
             result = await attempt(driver, entry, step)
             if text := _storable(entry, step):
-                await link.set(driver, entry.toolset, version, key, text, seconds)
-            landed = result, step.output, text
+                await breaker.set(driver, entry.toolset, version, key, text, seconds)
+            ended = result, step.output, text
             return result
         finally:
-            del link.flights[place]
-            flight.landed.send(landed)
+            del breaker.running_reads[place]
+            flight.ended.send(ended)
 
     def _key(self, entry: Entry, step: Step) -> str | None:
         """None if the user is not known: to guess could show one user another's data."""

@@ -68,7 +68,9 @@ def skipped(call: Call, reason: str) -> Result:
     )
 
 
-def told(call: Call, status: Status, error: ToolError, attempts: int = 0) -> Result:
+def from_tool_error(
+    call: Call, status: Status, error: ToolError, attempts: int = 0
+) -> Result:
     try:
         message = str(getattr(error, "message", error)) or "The tool failed."
         suggestion = error.suggestion and str(error.suggestion)

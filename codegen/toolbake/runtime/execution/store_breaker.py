@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, cast
 from ..calls import Result
 from ..stores import Memory, Store
 from .driver import Driver
+from .outputs import Output
 from .signals import Signal
 from .step import log
-from .values import Output
 from .workers import Job, submit
 
 _PATIENCE = 1
@@ -26,17 +26,17 @@ _PROBE_EVERY = 0.5
 _PROBE_PATIENCE = 30
 
 
-class Flight(NamedTuple):
+class RunningRead(NamedTuple):
     """A read that is running. It lands as None if its run is cancelled."""
 
-    landed: Signal[tuple[Result, Output | None, str | None] | None]
+    ended: Signal[tuple[Result, Output | None, str | None] | None]
     driver: Driver
     thread: int
 
 
-class Link:
+class StoreBreaker:
     def __init__(self, store: Store) -> None:
-        self.flights: dict[tuple[str, str], Flight] = {}
+        self.running_reads: dict[tuple[str, str], RunningRead] = {}
         self._store = store
         self._instant = type(store) is Memory
         self._lock = threading.Lock()
@@ -44,16 +44,18 @@ class Link:
         self._down_in: int | None = None  # a forked child has no thread that mends
 
     @staticmethod
-    def to(store: Store) -> Link:
+    def of(store: Store) -> StoreBreaker:
         """One for each store, however many Toolboxes share it."""
-        link: Link = vars(store).setdefault("_toolbake_link", Link(store))
-        return link
+        breaker: StoreBreaker = vars(store).setdefault(
+            "_toolbake_breaker", StoreBreaker(store)
+        )
+        return breaker
 
     async def get(
         self, driver: Driver, toolset: str, key: str
     ) -> tuple[str, str | None] | None:
-        found = await self._ask(driver, self._settle_and_get, toolset, key)
-        return cast("tuple[str, str | None] | None", found)
+        stored = await self._ask(driver, self._settle_and_get, toolset, key)
+        return cast("tuple[str, str | None] | None", stored)
 
     async def set(self, driver: Driver, toolset: str, *entry: Any) -> None:
         await self._ask(driver, self._store.set, toolset, *entry)
@@ -120,10 +122,10 @@ class Link:
         return True
 
 
-def _mend(reference: weakref.ref[Link], toolset: str) -> None:
+def _mend(reference: weakref.ref[StoreBreaker], toolset: str) -> None:
     while True:
         sleep(_PROBE_EVERY)
-        link = reference()
-        if link is None or link._recovered(toolset):
+        breaker = reference()
+        if breaker is None or breaker._recovered(toolset):
             return
-        del link  # so that a store that nobody uses any more can go
+        del breaker  # so that a store that nobody uses any more can go

@@ -15,7 +15,7 @@ from .signals import Signal
 from .step import Around, log
 
 
-async def hooked(
+async def run_around(
     driver: Driver,
     around: Around,
     call: Call,
@@ -32,7 +32,7 @@ async def hooked(
     def proceed() -> Result | Awaitable[Result]:
         ask(copy_context())
         if "asyncio" in sys.modules:
-            from .loops import awaited_here
+            from .async_driver import awaited_here
 
             if (awaitable := awaited_here(answered)) is not None:
                 return awaitable
@@ -60,8 +60,8 @@ def _verdict(
         return value if value.call is call else replace(value, call=call)
     if isinstance(error, ToolError):
         if result is None:
-            return failures.told(call, "denied", error)
-        return failures.told(call, "failed", error, result.attempts)
+            return failures.from_tool_error(call, "denied", error)
+        return failures.from_tool_error(call, "failed", error, result.attempts)
     log.error("the `around` hook gave no Result with content", exc_info=error)
     # To report a failure for a write that was made would invite a second one.
     return result or failures.crashed(call)

@@ -57,7 +57,7 @@ class _TaskJob(Job):
             self.send((None, asyncio.CancelledError()))
 
 
-class LoopDriver:
+class AsyncDriver:
     blocks = False
 
     def __init__(self) -> None:

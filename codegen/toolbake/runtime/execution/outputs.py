@@ -5,7 +5,7 @@ from base64 import b64decode, b64encode
 from typing import Any, TypeAlias
 
 from ..calls import Call, Image, Result
-from .entries import Entry
+from .catalogue import Entry
 from .shorten import text_for_model
 
 Output: TypeAlias = tuple[Any, Any, tuple[Image, ...]]

@@ -9,9 +9,9 @@ from dataclasses import fields
 from ..calls import Result
 from ..wires.mcp import Structured
 from . import failures
-from .entries import Entry
+from .catalogue import Entry
+from .outputs import output_of
 from .step import log
-from .values import output_of
 
 
 async def structured(entry: Entry, answered: Awaitable[Result]) -> Result:

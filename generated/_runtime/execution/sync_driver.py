@@ -32,7 +32,7 @@ def _pause(signal: Signal[Any], timeout: float | None) -> Generator[Any, None, N
         yield signal, timeout
 
 
-class BlockingDriver:
+class SyncDriver:
     """Each pause of a task has a number; the first wake-up with that number resumes it."""
 
     blocks = True
@@ -54,7 +54,7 @@ class BlockingDriver:
         return job
 
     def launch(self, awaitable: Awaitable[Any]) -> Job:
-        from .loops import launch_in_background
+        from .async_driver import launch_in_background
 
         return launch_in_background(awaitable)
 
