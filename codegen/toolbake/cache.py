@@ -34,7 +34,8 @@ class Outcome(NamedTuple):
     diagnostics: list[Diagnostic]
     tallies: dict[str, dict[str, list[int]]]
     """By toolset, then target: the numbers of a `TargetSummary`."""
-    output: str
+    outputs: list[str]
+    """The output folders, Python's first."""
 
 
 def digest(data: bytes) -> str:

@@ -266,7 +266,7 @@ class _Reader:
             self.report("typescript", '"typescript" has no "output"', fix)
         elif "output" in given and (
             any(p.resolve().is_relative_to(folder) for p in (root, specs, python))
-            or folder.is_relative_to(python.resolve())
+            or any(folder.is_relative_to(p.resolve()) for p in (specs, python))
         ):
             message = "the TypeScript folder overlaps the specs or the Python output"
             self.report("output", message, "give it its own", "typescript")

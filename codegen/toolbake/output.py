@@ -1,4 +1,4 @@
-"""The output folder. New files wait in a staging folder until the whole build has succeeded."""
+"""An output folder. New files wait in a staging folder until the whole build has succeeded."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from .diagnostics import Diagnostic, Failure, Mark
+from .diagnostics import Diagnostic, Mark
 
 MANIFEST = "_manifest.txt"
 _HEADING = "# The files that toolbake wrote here. It changes and removes no other."
@@ -54,8 +54,6 @@ class Output:
     def publish(self, wanted: Iterable[str]) -> tuple[int, int]:
         """Move the staged files in and the orphans out; gives how many of each."""
         staged, orphans, owned = self.staged(), self.orphans(wanted), self.owned()
-        if obstacles := list(self._obstacles(staged, orphans, owned)):
-            raise Failure(*obstacles)
         files = [name for name in staged if name != MANIFEST]
         if not owned.issuperset(files):
             # Listed before they are written, so that the run after a kill knows them as ours.
@@ -69,9 +67,9 @@ class Output:
             self._move(MANIFEST, MANIFEST)
         return len(staged), len(orphans)
 
-    def _obstacles(
-        self, staged: list[str], orphans: list[str], owned: set[str]
-    ) -> Iterator[Diagnostic]:
+    def obstacles(self, wanted: Iterable[str]) -> Iterator[Diagnostic]:
+        """What would stop `publish` half way. Ask this of every folder before changing any."""
+        staged, orphans, owned = self.staged(), self.orphans(wanted), self.owned()
         for name in staged:
             path = self.folder / name
             ours = (name in owned or (name == MANIFEST and owned)) and not path.is_dir()

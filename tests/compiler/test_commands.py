@@ -86,7 +86,7 @@ def test_generate_ends_with_a_table_and_commits_a_report(project):
         ("ollama", "1/0/1"),
     ]
     assert "\x1b" not in done.out and not done.err
-    row = "| a\\|b | constraint-moved | at most 5 characters | ollama |"
+    row = "(`constraint-moved`) | a\\|b | ollama |"
     assert row in project.read("generated/reports/s.md")
     assert (
         "specs/s.yaml:7:16: note[constraint-moved]" in project.run("generate", "-v").err
@@ -103,7 +103,7 @@ def test_show_prints_the_filed_entry_or_why_it_differs(project):
     )
     out = project.run("show", "find", "--target", "ollama", "--diff").out
     assert re.search(r'(?m)^- +"maxLength": 5', out)
-    assert "a|b: at most 5 characters [constraint-moved]" in out
+    assert "  a|b\n    The provider cannot take this limit on length" in out
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ def run(options: argparse.Namespace) -> int:
     diagnostics = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
     print_diagnostics(diagnostics, options.format)
     if options.format == "text":
-        lines = [diff for _, diff in stale] or [f"{outcome.output}: up to date"]
+        folders = ", ".join(outcome.outputs)
+        lines = [diff for _, diff in stale] or [f"{folders}: up to date"]
         print(printable("\n".join(lines)))
     return int(has_errors(diagnostics))

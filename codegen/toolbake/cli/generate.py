@@ -50,5 +50,5 @@ def _generate(root: Path, verbose: bool) -> None:
     done = (
         f"{written} written, {removed} removed" if written or removed else "up to date"
     )
-    print(printable(f"{outcome.output}: {done}"))
-    print_summary(outcome.tallies, outcome.output)
+    print(printable(f"{', '.join(outcome.outputs)}: {done}"))
+    print_summary(outcome.tallies, outcome.outputs[0])

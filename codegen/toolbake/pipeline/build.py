@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..backends.python.package import package_files
 from ..backends.toolset import json_text
 from ..config import Config, load_config
 from ..diagnostics import Failure, has_errors
+from ..ir.lowered import Endpoint
 from ..lower.targets import resolve_targets
 from ..output import MANIFEST, Output
 from ..spec.editor_schema import editor_schema
@@ -21,21 +22,22 @@ from ..spec.files import module_of
 from .cross_toolset import across_toolsets
 from .incremental import Progress, current_units, remember
 from .project import final_diagnostics, spec_folder
-from .unit import Job, stage_files
+from .unit import PYTHON, TYPESCRIPT, Job, stage_files
 
 
 @dataclass(frozen=True)
 class Build:
-    output: Output
-    files: Mapping[str, str]
-    """The digest of each file that the output folder should hold."""
+    outputs: Mapping[str, Output]
+    """By language."""
+    files: Mapping[str, Mapping[str, str]]
+    """By language, the digest of each file that its folder should hold."""
     stamp: cache.Stamp
 
 
 def generate(
     root: Path, progress: Progress, with_notes: bool
 ) -> tuple[cache.Outcome, int, int]:
-    """Bring the output up to date; gives also how many files were written and removed."""
+    """Bring the output up to date. Also gives how many files were written and removed."""
     config = load_config(root)
     spec_folder(config)  # a folder that is no project gets no cache
     staging = cache.prepared(root) / "staging"
@@ -43,7 +45,7 @@ def generate(
         shutil.rmtree(staging, ignore_errors=True)
         try:
             build = _build(config, staging, progress, with_notes)
-            written, removed = build.output.publish(build.files)
+            written, removed = _publish(build)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         if not with_notes:
@@ -51,12 +53,23 @@ def generate(
     return build.stamp.outcome, written, removed
 
 
+def _publish(build: Build) -> tuple[int, int]:
+    folders = [(output, build.files[key]) for key, output in build.outputs.items()]
+    if obstacles := [d for output, files in folders for d in output.obstacles(files)]:
+        raise Failure(*obstacles)
+    written, removed = zip(*(o.publish(files) for o, files in folders), strict=True)
+    return sum(written), sum(removed)
+
+
 @contextmanager
 def dry_run(root: Path, progress: Progress) -> Iterator[Build]:
-    """A build that leaves the output folder alone."""
+    """A build that leaves the output folders alone."""
     with tempfile.TemporaryDirectory() as staging:
         build = _build(load_config(root), Path(staging), progress, with_notes=False)
-        if not (build.output.staged() or build.output.orphans(build.files)):
+        if not any(
+            output.staged() or output.orphans(build.files[language])
+            for language, output in build.outputs.items()
+        ):
             cache.save(root, "stamp", build.stamp)
         yield build
 
@@ -67,51 +80,65 @@ def _build(
     endpoints = [target.endpoint for target in resolve_targets(config.targets)]
     folder = spec_folder(config)
     specs = {path: folder.read(path) for path in folder.paths}
-    job = Job(config, specs, Output(config.output, staging), with_notes)
-    inputs = {
-        str(config.specs / path): cache.digest(data) for path, data in specs.items()
+    folders = {PYTHON: config.output, TYPESCRIPT: config.typescript}
+    outputs = {key: Output(path, staging / key) for key, path in folders.items() if path}
+    job = Job(config, specs, outputs, with_notes)
+    digests = {
+        file: None if data is None else cache.digest(data)
+        for file, data in config.sources.items()
     }
-    settings = {
-        f: None if d is None else cache.digest(d) for f, d in config.sources.items()
-    }
-    key = [cache.toolchain(), str(config.root), settings, with_notes]
+    toolchain = cache.toolchain()
+    key = cache.digest(ascii((toolchain, config.root, digests, with_notes)).encode())
 
     units = current_units(job, key, progress)
     diagnostics = [
         *folder.name_problems(),
-        *(d for u in units.values() for d in u.diagnostics),
+        *(d for unit in units.values() for d in unit.diagnostics),
     ]
     if not has_errors(diagnostics):
-        diagnostics += across_toolsets(
-            [m for u in units.values() for m in u.members], config
-        )
+        tools = [tool for unit in units.values() for tool in unit.members]
+        diagnostics += across_toolsets(tools, config)
     diagnostics = final_diagnostics(config, diagnostics)
     if has_errors(diagnostics):
         raise Failure(*diagnostics)
     remember(job, key, units)
 
-    shared = package_files(map(module_of, specs), endpoints)
-    files = stage_files(
-        job.output, [*shared, ("spec.schema.json", json_text(editor_schema()))]
-    )
-    files |= (file for unit in units.values() for file in unit.files.items())
-    manifest = job.output.stage_manifest(files)
-    outputs = {**files, MANIFEST: cache.digest(manifest)}
+    digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
+    toolsets = {module_of(path): bool(unit.members) for path, unit in units.items()}
+    files = {}
+    for language, output in outputs.items():
+        shared = _package_files(language, toolsets, endpoints)
+        own = files[language] = stage_files(output, shared)
+        own |= (f for unit in units.values() for f in unit.files[language].items())
+        manifest = cache.digest(output.stage_manifest(own))
+        for name, digest in {**own, MANIFEST: manifest}.items():
+            digests[str(output.folder / name)] = digest
     tallies = {
         module_of(path): {target: list(tally) for target, tally in unit.tallies.items()}
         for path, unit in units.items()
         if unit.members
     }
+    shown = [str(output.folder) for output in outputs.values()]
     stamp = cache.Stamp(
-        toolchain=str(key[0]),
+        toolchain=toolchain,
         root=str(config.root),
         specs=str(config.specs),
         spec_files=list(specs),
-        files={
-            **settings,
-            **inputs,
-            **{str(config.output / n): d for n, d in outputs.items()},
-        },
-        outcome=cache.Outcome(diagnostics, tallies, str(config.output)),
+        files=digests,
+        outcome=cache.Outcome(diagnostics, tallies, shown),
     )
-    return Build(job.output, files, stamp)
+    return Build(outputs, files, stamp)
+
+
+def _package_files(
+    language: str, toolsets: Mapping[str, bool], endpoints: Sequence[Endpoint]
+) -> Iterator[tuple[str, str]]:
+    """The files of a folder that belong to no one toolset. `toolsets` says which have tools."""
+    if language == TYPESCRIPT:
+        from ..backends import typescript
+
+        with_tools = [name for name in toolsets if toolsets[name]]
+        yield from typescript.package_files(list(toolsets), with_tools, endpoints)
+    else:
+        yield from package_files(toolsets, endpoints)
+        yield "spec.schema.json", json_text(editor_schema())

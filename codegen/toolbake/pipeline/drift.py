@@ -1,12 +1,13 @@
-"""How the output folder differs from a build."""
+"""How the output folders differ from a build."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from os.path import commonprefix
 from pathlib import Path
 
 from ..diagnostics import Diagnostic, Mark
+from ..output import Output
 from .build import Build
 
 _SHOWN_LINES = 60
@@ -16,8 +17,12 @@ _COMPARED_LINES = 1000  # difflib takes quadratic time
 
 def drift(build: Build) -> Iterator[tuple[Diagnostic, str]]:
     """Each changed, missing or orphaned file, with the start of its diff."""
-    output = build.output
-    for name in (*output.staged(), *output.orphans(build.files)):
+    for language, output in build.outputs.items():
+        yield from _drift(output, build.files[language])
+
+
+def _drift(output: Output, wanted: Iterable[str]) -> Iterator[tuple[Diagnostic, str]]:
+    for name in (*output.staged(), *output.orphans(wanted)):
         path, staged = output.folder / name, output.staging / name
         if not staged.exists():
             message = "orphaned: no spec gives this file"

@@ -1,7 +1,7 @@
 """Each spec file's unit: from the last build if it still holds, else compiled."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from .. import cache
 from ..ir.lowered import TargetSummary
@@ -15,7 +15,7 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Is told how many files are done, and how many there are to compile."""
 
 
-def current_units(job: Job, key: list[Any], progress: Progress) -> dict[str, Unit]:
+def current_units(job: Job, key: str, progress: Progress) -> dict[str, Unit]:
     """`key` stands for all that a unit depends on, other than the specs."""
     stored = cache.load(job.config.root, "units", Unit, ToolSummary, TargetSummary)
     usable = isinstance(stored, dict) and stored["key"] == key
@@ -33,7 +33,7 @@ def current_units(job: Job, key: list[Any], progress: Progress) -> dict[str, Uni
     return {path: units[path] for path in job.specs}
 
 
-def remember(job: Job, key: list[Any], units: Mapping[str, Unit]) -> None:
+def remember(job: Job, key: str, units: Mapping[str, Unit]) -> None:
     cache.save(job.config.root, "units", {"key": key, "units": units})
 
 
@@ -41,8 +41,9 @@ def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Un
     digests = {path: cache.digest(data) for path, data in job.specs.items()}
     for path, unit in stored.items():
         if unit.reads.items() <= digests.items() and all(
-            cache.file_digest(job.output.folder / name) == known
-            for name, known in unit.files.items()
+            cache.file_digest(job.outputs[language].folder / name) == known
+            for language, files in unit.files.items()
+            for name, known in files.items()
         ):
             yield path, unit
 

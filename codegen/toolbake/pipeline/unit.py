@@ -19,6 +19,8 @@ from ..spec.toolset import load_toolset
 from .cross_toolset import ToolSummary, tool_summaries
 from .project import allow_deep_schemas
 
+PYTHON, TYPESCRIPT = "python", "typescript"
+
 
 class Unit(NamedTuple):
     """All that is kept of a compiled file. Its text is in the output or the staging folder."""
@@ -26,7 +28,8 @@ class Unit(NamedTuple):
     diagnostics: list[Diagnostic]
     reads: dict[str, str | None]
     """The digest of each spec that it depends on."""
-    files: dict[str, str]
+    files: dict[str, dict[str, str]]
+    """The digest of each file that it gives, by language and name."""
     tallies: Mapping[str, TargetSummary]
     members: list[ToolSummary]
     contested: list[str]
@@ -38,7 +41,8 @@ class Job(NamedTuple):
 
     config: Config
     specs: Mapping[str, bytes]
-    output: Output
+    outputs: Mapping[str, Output]
+    """By language."""
     with_notes: bool
 
 
@@ -92,10 +96,15 @@ class Compiler:
         misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
         if not toolset or misnamed or has_errors(diagnostics):
             return Unit(diagnostics, {}, {}, {}, [], [])
+        files = {PYTHON: toolset_files(toolset, targets)}
+        if TYPESCRIPT in job.outputs:
+            from ..backends import typescript
+
+            files[TYPESCRIPT] = typescript.toolset_files(toolset, targets)
         return Unit(
             diagnostics=diagnostics,
             reads={read: digest(job.specs[read]) for read in loaded.reads},
-            files=stage_files(job.output, toolset_files(toolset, targets)),
+            files={key: stage_files(job.outputs[key], files[key]) for key in files},
             tallies={on.endpoint.name: on.tally for on in targets if toolset.tools},
             members=tool_summaries(toolset),
             contested=sorted(contested),
