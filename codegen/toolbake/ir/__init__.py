@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from ..diagnostics import Mark
 from ..runtime.tools.policy import Policy
+from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]
 Step: TypeAlias = str | int | None
@@ -230,7 +231,7 @@ class ToolSpec:
     deprecated: str = ""
     keep: tuple[tuple[str, ...], ...] = ()
     """The paths of a result that the model gets; none means all of it."""
-    http: Any = None
+    http: HttpRoute | None = None
     mcp: McpRoute | None = None
     host_fields: tuple[HostField, ...] = ()
     enum_slots: tuple[EnumSlot, ...] = ()

@@ -81,7 +81,9 @@ def _build(
     folder = spec_folder(config)
     specs = {path: folder.read(path) for path in folder.paths}
     folders = {PYTHON: config.output, TYPESCRIPT: config.typescript}
-    outputs = {key: Output(path, staging / key) for key, path in folders.items() if path}
+    outputs = {
+        key: Output(path, staging / key) for key, path in folders.items() if path
+    }
     job = Job(config, specs, outputs, with_notes)
     digests = {
         file: None if data is None else cache.digest(data)

@@ -7,6 +7,7 @@ from ..diagnostics import Mark, did_you_mean
 from ..jsonschema.document import Map
 from ..jsonschema.keywords import KEYWORDS
 from ..runtime.tools.policy import Effect
+from .http_keys import HTTP_SCHEMA
 from .problems import Problems
 from .schema_check import (
     checked_schema,
@@ -155,6 +156,7 @@ TOOL_KEYS = {
         ),
         "The parts of a result that the model gets, such as `owner.name`.",
     ),
+    "http": (_mapping(HTTP_SCHEMA), "The HTTP request that runs the tool."),
     "mcp": (
         ValueKind(
             "a tool's name, or a mapping",

@@ -8,6 +8,7 @@ from ..ir import DEPRECATED, EnumSlot, HostField, McpRoute, Part, Step, ToolSpec
 from ..jsonschema.document import Map, plain
 from ..runtime.tools.policy import Policy
 from .files import SpecFile
+from .http import checked_route
 from .keep import kept_paths
 from .problems import Problems
 from .structure import POLICY_KEYS
@@ -37,6 +38,7 @@ def tool_spec(
     if "http" in entry and "mcp" in entry:
         message = 'a tool runs through "http" or through "mcp", not both'
         problems.add("wrong-value", message, entry.key_marks["mcp"], "remove one")
+    http = entry.get("http")
     deprecated = entry.get("deprecated") or ""
     aliases = (_prefixed(file, alias) for alias in entry.get("aliases", ()))
     return ToolSpec(
@@ -56,6 +58,7 @@ def tool_spec(
         aliases=tuple(dict.fromkeys(aliases)),
         deprecated=DEPRECATED if deprecated is True else deprecated,
         keep=kept_paths(entry["keep"], returns, problems) if "keep" in entry else (),
+        http=None if http is None else checked_route(http, parameters, problems),
         mcp=_mcp_route(entry["mcp"], key) if "mcp" in entry else None,
         host_fields=host_fields,
         enum_slots=enum_slots,
