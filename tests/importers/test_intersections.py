@@ -31,7 +31,7 @@ ID = {"$ref": "#/$defs/Id"}
         {"allOf": [closed("id"), closed("text")]},
         {"allOf": [ID, {"allOf": [closed("text"), {}]}]},
         {"allOf": [ID], **closed("text")},
-        {**ID, **opened("text")},
+        {**ID, **closed("text")},
         {"allOf": [closed("id", "text"), closed("text")]},
     ],
 )
