@@ -1,76 +1,63 @@
 // Text from specs enters the page only as text nodes and attribute values, never as markup.
+// The address holds the whole view, so links, Back and Forward all go through `followAddress`.
 const { targets, tools } = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
-const BARS = 18;
+const CONTROLS = ["search", "toolset", "target", "status", "order"];
 const STATUSES = {
   exact: ["=", "exact", "The provider is shown the whole schema."],
   "re-encoded": ["≈", "re-encoded", "Written in another shape, and decoded for the handler."],
   local: ["L", "checked locally", "The provider is told of some constraint only in words."],
   refused: ["✕", "refused", "The provider would refuse it, so the build fails."],
 };
-const $ = (id) => document.getElementById(id);
-const number = new Intl.NumberFormat("en").format;
-const state = { target: 0, open: null, limit: PAGE };
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+const state = { open: null, limit: PAGE, typing: false };
+const chosenTarget = () => Math.max(0, $("target").selectedIndex);
+const cost = (tool, target = chosenTarget()) => tool.tokens[target] ?? 0;
+const byCost = (list) => list.toSorted((a, b) => cost(b) - cost(a));
+const total = (list, target) => list.reduce((sum, tool) => sum + cost(tool, target), 0);
 
 function mark(tag, status, properties = {}) {
   const [sign, , title] = STATUSES[status];
   return element(tag, { className: `mark ${status}`, title, ...properties }, sign);
 }
 
-function matching() {
+function matchingTools() {
   const terms = $("search").value.toLowerCase().split(/\s+/);
   const [toolset, status] = [$("toolset").value, $("status").value];
-  const found = tools.filter(
+  const matching = tools.filter(
     (tool) =>
       (!toolset || tool.toolset === toolset) &&
-      (!status || tool.status[state.target] === status) &&
+      (!status || tool.status[chosenTarget()] === status) &&
       terms.every((term) => tool.text.includes(term)),
   );
-  return $("order").value ? costliest(found) : found;
+  return $("order").value ? byCost(matching) : matching;
 }
 
-function costliest(found) {
-  return found.toSorted((a, b) => b.tokens[state.target] - a.tokens[state.target]);
-}
-
-function drawBars(id, bars) {
-  const most = Math.max(1, ...bars.map((bar) => bar.value));
-  const drawn = bars.map(({ label, value, chosen, onclick }) => {
-    const bar = element("span", { className: "bar" });
-    bar.style.width = `${(100 * value) / most}%`;
-    return element(
-      "button",
-      { className: chosen ? "chosen" : "", title: label, onclick },
-      element("span", { className: "label" }, label),
-      bar,
-      element("span", { className: "number" }, number(value)),
-    );
-  });
-  $(id).replaceChildren(...drawn);
-}
-
-function drawCharts(found) {
+function drawCharts(matching) {
+  const target = targets[chosenTarget()] ?? "no target";
   const byTarget = targets.map((label, index) => ({
     label,
-    value: found.reduce((sum, tool) => sum + tool.tokens[index], 0),
-    chosen: index === state.target,
-    onclick: () => choose(state.open, index),
+    value: total(matching, index),
+    chosen: label === target,
+    onclick: () => navigate({ target: label }),
   }));
-  const byTool = costliest(targets.length ? found : []).slice(0, BARS).map((tool) => ({
+  const byToolset = [...Map.groupBy(matching, (tool) => tool.toolset)].map(([label, own]) => ({
+    label,
+    value: total(own),
+    chosen: label === $("toolset").value,
+    onclick: () => navigate({ toolset: label === $("toolset").value ? "" : label }),
+  }));
+  const byTool = matching.map((tool) => ({
     label: tool.name,
-    value: tool.tokens[state.target],
+    value: cost(tool),
     chosen: tool === state.open,
-    onclick: () => choose(tool, state.target, true),
+    onclick: () => {
+      navigate({}, tool);
+      $(`tool-${tool.index}`).focus();
+    },
   }));
-  drawBars("by-target", byTarget);
-  drawBars("costliest", byTool);
-  $("costliest-title").textContent = `Costliest tools on ${targets[state.target] ?? "no target"}`;
+  drawBars("by-target", "Estimated tokens by target", byTarget);
+  drawLargestBars("by-toolset", `Tokens by toolset on ${target}`, byToolset);
+  drawLargestBars("costliest", `Costliest tools on ${target}`, targets.length ? byTool : []);
 }
 
 function row(tool) {
@@ -81,19 +68,22 @@ function row(tool) {
     element("span", { className: "name" }, tool.label),
     element("span", { className: "about" }, tool.description.slice(0, 300)),
   );
-  title.onclick = () => choose(open ? null : tool, state.target);
+  title.onclick = () => navigate({}, open ? null : tool);
   const cells = tool.status.map((status, index) => {
     const text = `${targets[index]}: ${STATUSES[status][1]}`;
     const button = mark("button", status, { title: text, ariaLabel: text, tabIndex: -1 });
-    button.onclick = () => choose(tool, index);
-    return element("td", { className: index === state.target ? "cell chosen" : "cell" }, button);
+    button.onclick = () => {
+      navigate({ target: targets[index] }, tool);
+      $(title.id)?.focus({ preventScroll: true });
+    };
+    return element("td", { className: index === chosenTarget() ? "cell chosen" : "cell" }, button);
   });
   return element(
     "tr",
     { className: open ? "row open" : "row" },
     element("td", { className: "tool" }, title),
-    element("td", {}, tool.effect),
-    element("td", { className: "number" }, number(tool.tokens[state.target] ?? 0)),
+    element("td", { className: "effect" }, tool.effect),
+    element("td", { className: "number" }, number(cost(tool))),
     ...cells,
   );
 }
@@ -101,58 +91,90 @@ function row(tool) {
 function detail(tool, target) {
   const made = $("detail").content.firstElementChild.cloneNode(true);
   const part = (name) => made.querySelector(`.${name}`);
-  made.cells[0].colSpan = targets.length + 3;
+  made.cells[0].colSpan = [...$("heads").cells].filter((head) => head.offsetParent).length;
   const bytes = Uint8Array.from(atob(tool.detail), (character) => character.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  new Response(stream).json().then(({ place, spec, wires, changes }) => {
+  new Response(stream).json().then(({ place, spec, wires, reasons }) => {
     part("place").textContent = place;
     part("spec").textContent = spec;
     if (!targets.length) return;
-    part("target").textContent = `${targets[target]}: ${STATUSES[tool.status[target]][1]}`;
+    part("status").textContent = `${targets[target]}: ${STATUSES[tool.status[target]][1]}`;
     part("wire").textContent = wires[target];
-    for (const [id, where, message] of changes[target]) {
-      const text = where ? `${where}: ${message}` : message;
-      part("changes").append(element("li", {}, element("code", {}, id), text));
+    for (const [sentence, fields] of reasons[target]) {
+      const names = fields.flatMap((field) => [" ", element("code", {}, field)]);
+      part("reasons").append(element("li", {}, sentence, ...names));
     }
   });
   return made;
 }
 
+// Where a column for each target does not fit, only the chosen target's is shown.
+const isNarrow = () => $("grid").clientWidth < 480 + 28 * targets.length;
+
 function draw() {
-  const found = matching();
-  const shown = found.slice(0, Math.max(state.limit, found.indexOf(state.open) + 1));
+  const matching = matchingTools();
+  const shown = matching.slice(0, Math.max(state.limit, matching.indexOf(state.open) + 1));
   const focused = document.activeElement.id;
+  $("grid").classList.toggle("narrow", isNarrow());
+  $("heads").querySelectorAll(".target").forEach((head, index) => {
+    head.classList.toggle("chosen", index === chosenTarget());
+  });
   const rows = shown.flatMap((tool) =>
-    tool === state.open ? [row(tool), detail(tool, state.target)] : [row(tool)],
+    tool === state.open ? [row(tool), detail(tool, chosenTarget())] : [row(tool)],
   );
   $("rows").replaceChildren(...rows);
-  $(focused)?.focus({ preventScroll: true });
-  $("count").textContent = `${number(found.length)} of ${number(tools.length)} tools`;
-  $("more").hidden = shown.length === found.length;
+  $("count").textContent = `${number(matching.length)} of ${number(tools.length)} tools`;
+  $("more").hidden = shown.length === matching.length;
   $("more").onclick = () => {
     state.limit = shown.length + PAGE;
     draw();
+    $(`tool-${matching[shown.length].index}`).focus();
   };
-  $("target").selectedIndex = state.target;
-  $("heads").querySelectorAll(".target").forEach((head, index) => {
-    head.classList.toggle("chosen", index === state.target);
-  });
-  drawCharts(found);
+  drawCharts(matching);
+  $(focused)?.focus({ preventScroll: true });
 }
 
-// The address names the open tool and the target, so that it can be shared.
-function choose(tool, target, reveal = false) {
-  Object.assign(state, { open: tool, target });
-  const place = new URLSearchParams({ tool: tool?.label ?? "", target: targets[target] ?? "" });
-  history.replaceState(null, "", `#${place}`);
+function address() {
+  const view = [...CONTROLS.map((id) => [id, $(id).value]), ["tool", state.open?.label]];
+  return `#${new URLSearchParams(view.filter(([, value]) => value))}`;
+}
+
+// Sets some controls and the open tool. Each view is a step in the history; a typed word is one.
+function navigate(values, tool = state.open, typing = false) {
+  for (const [id, value] of Object.entries(values)) $(id).value = value;
+  // A click on another target's mark may take the tool out of the status that is filtered for.
+  if (tool && tool !== state.open && !matchingTools().includes(tool)) $("status").value = "";
+  state.open = matchingTools().includes(tool) ? tool : null;
+  if (typing && state.typing) history.replaceState(null, "", address());
+  else if (address() !== location.hash) history.pushState(null, "", address());
+  state.typing = typing;
+  $("notice").textContent = "";
   draw();
-  if (reveal && tool) $(`tool-${tool.index}`)?.scrollIntoView({ block: "center" });
 }
 
 function followAddress() {
-  const place = new URLSearchParams(location.hash.slice(1));
-  const tool = tools.find(({ label }) => label === place.get("tool")) ?? null;
-  choose(tool, Math.max(0, targets.indexOf(place.get("target"))), true);
+  const view = new URLSearchParams(location.hash.slice(1));
+  const notices = [];
+  for (const id of CONTROLS) {
+    const wanted = view.get(id) || (id === "target" ? (targets[0] ?? "") : "");
+    $(id).value = wanted;
+    if (id !== "search" && $(id).value !== wanted) {
+      $(id).selectedIndex = 0;
+      notices.push(`This report has no ${id} "${wanted}".`);
+    }
+  }
+  const name = view.get("tool");
+  state.open = tools.find((tool) => tool.label === name) ?? null;
+  if (name && !state.open) notices.push(`This report has no tool "${name}".`);
+  if (state.open && !matchingTools().includes(state.open)) {
+    for (const id of ["search", "toolset", "status"]) $(id).value = "";
+    notices.push(`The link's filters would hide ${name}, so they are cleared.`);
+  }
+  $("notice").textContent = notices.join(" ");
+  state.typing = false;
+  draw();
+  if (notices.length) scrollTo(0, 0);
+  else if (state.open) $(`tool-${state.open.index}`).scrollIntoView({ block: "center" });
 }
 
 tools.forEach((tool, index) => {
@@ -160,11 +182,11 @@ tools.forEach((tool, index) => {
   const text = [label, tool.description, tool.effect, ...tool.words].join(" ").toLowerCase();
   Object.assign(tool, { index, label, text });
 });
-targets.forEach((name, index) => {
-  const button = element("button", { onclick: () => choose(state.open, index) }, name);
-  $("heads").append(element("th", { className: "target" }, button));
-  $("target").append(new Option(name));
-});
+for (const target of targets) {
+  const button = element("button", { tabIndex: -1, onclick: () => navigate({ target }) }, target);
+  $("heads").append(element("th", { className: "target", scope: "col" }, button));
+  $("target").append(new Option(target));
+}
 for (const name of new Set(tools.map((tool) => tool.toolset))) {
   $("toolset").append(new Option(name));
 }
@@ -173,12 +195,17 @@ for (const [status, [, name]] of Object.entries(STATUSES)) {
   $("status").append(new Option(name, status));
   $("legend").append(element("li", {}, mark("span", status), ` ${name}`));
 }
-for (const id of ["search", "toolset", "status", "order"]) {
+for (const id of CONTROLS) {
   $(id).oninput = () => {
-    state.limit = PAGE;
-    draw();
+    if (id !== "target") state.limit = PAGE;
+    navigate({}, state.open, id === "search");
   };
 }
-$("target").oninput = () => choose(state.open, $("target").selectedIndex);
-window.onhashchange = followAddress;
+$("search").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  $("rows").querySelector("button")?.focus();
+};
+window.onpopstate = followAddress;
+window.onresize = () => isNarrow() !== $("grid").classList.contains("narrow") && draw();
 followAddress();

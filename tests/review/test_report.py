@@ -57,7 +57,9 @@ def test_the_wire_json_is_what_generate_writes(example):
 
 
 def test_a_spec_is_shown_as_written_with_the_types_that_it_uses(example):
-    own, *types = reported(example)["read_file"]["spec"].split("\n\n")
+    own, *others = reported(example)["read_file"]["spec"].split("\n\n")
+    types = [text for text in others if text.startswith("# $defs")]
+    assert "# Settings of files.yaml\nclosed: true" in others
     assert own.startswith("read_file:\n  description: Read a text file.\n")
     assert own.endswith("    - {path: notes/todo.txt}")
     assert [text.split("\n")[:2] for text in types] == [
@@ -69,8 +71,31 @@ def test_specs_on_one_line_and_with_aliases(project):
     project.write("specs/a.yaml", "{tools: {北: &t {description: One}, two: *t}}")
     assert [tool["spec"] for tool in reported(project).values()] == [
         "北: &t {description: One}",
-        "two: *t",
+        "two: *t\n\n# Anchor of a.yaml\n北: &t {description: One}",
     ]
+
+
+def test_a_spec_is_shown_with_its_defaults_and_anchors_of_anchors(project):
+    project.write(
+        "specs/a.yaml",
+        """defaults: {timeout: 5}
+tools:
+  one:
+    parameters:
+      properties:
+        id: &id {type: integer}
+        pair: &pair {properties: {left: *id}}
+  two:
+    parameters: {properties: {p: *pair}}
+""",
+    )
+    tools = reported(project)
+    assert tools["two"]["spec"].split("\n\n")[1:] == [
+        "# Settings of a.yaml\ndefaults: {timeout: 5}",
+        "# Anchor of a.yaml\npair: &pair {properties: {left: *id}}",
+        "# Anchor of a.yaml\nid: &id {type: integer}",
+    ]
+    assert "Anchor" not in tools["one"]["spec"]
 
 
 def test_no_text_of_a_spec_is_markup(project):
@@ -126,6 +151,10 @@ def visit(browser):
     assert not noise
 
 
+def focused(page):
+    return page.evaluate("document.activeElement.id")
+
+
 def names(page):
     return page.locator(".row .name").all_inner_texts()
 
@@ -163,8 +192,80 @@ def test_a_cell_opens_the_spec_beside_that_targets_json_at_an_address(example, v
             tool["wires"][1],
         )
         assert spec.bounding_box()["y"] == wire.bounding_box()["y"]
-        assert "constraint-moved" in page.inner_text(".changes")
+        assert tool["reasons"][1][0][0] in page.inner_text(".reasons")
         page.reload()
+
+
+@pytest.mark.external
+def test_back_and_forward_restore_each_view(example, visit):
+    page = visit(example)
+
+    def view():
+        controls = [page.input_value(f"#{id}") for id in ("search", "toolset")]
+        return controls, page.locator(".open .name").all_inner_texts(), len(names(page))
+
+    views = [view()]
+    for step in (
+        lambda: page.click("#tool-0"),
+        lambda: page.click("#tool-1"),
+        lambda: page.select_option("#toolset", "web"),
+        lambda: page.locator("#search").press_sequentially("fetch_"),
+    ):
+        step()
+        views.append(view())
+    assert views[-1] == (["fetch_", "web"], [], 1)
+    for wanted in views[-2::-1]:
+        page.go_back()
+        assert view() == wanted
+    for wanted in views[1:]:
+        page.go_forward()
+        assert view() == wanted
+    page.reload()
+    assert view() == views[-1]
+
+
+@pytest.mark.external
+@pytest.mark.parametrize(
+    "address, notice, opened",
+    [
+        ("#tool=web.gone", 'no tool "web.gone"', []),
+        ("#target=gone&tool=web.fetch_url", 'no target "gone"', ["web.fetch_url"]),
+        ("#toolset=files&tool=web.fetch_url", "would hide", ["web.fetch_url"]),
+    ],
+)
+def test_a_link_that_cannot_be_followed_says_so(example, visit, address, notice, opened):
+    page = visit(example, address)
+    assert notice in page.inner_text("#notice")
+    assert page.locator(".open .name").all_inner_texts() == opened
+
+
+@pytest.mark.external
+def test_cost_by_toolset_and_the_keyboard(example, visit):
+    tools, page = reported(example), visit(example)
+    web = sum(tool["tokens"][0] for tool in tools.values() if tool["toolset"] == "web")
+    assert page.inner_text("#by-toolset-web .number") == str(web)
+    page.focus("#search")
+    for _ in range(8):  # four filters, three charts
+        page.keyboard.press("Tab")
+    assert focused(page) == "tool-0"
+    page.fill("#search", "fetch_")
+    page.keyboard.press("Enter")
+    assert page.inner_text(":focus .name") == "web.fetch_url"
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("width", [390, 768, 1400])
+def test_nothing_is_cut_off_and_the_headings_stay(example, visit, width):
+    example.configure(BUILT_IN)
+    example.write("specs/long.yaml", f"tools: {{{'GOOGLE_SHEETS_' * 4}: {{description: {'word ' * 900}}}}}")
+    page = visit(example, "#tool=database.query_order&target=openai_strict")
+    page.set_viewport_size({"width": width, "height": 500})
+    page.wait_for_selector(".wire:not(:empty)")
+    cut_off = """() => [...document.querySelectorAll("html, pre, .reasons, .label")].filter((e) =>
+        e.scrollWidth > e.clientWidth || e.getBoundingClientRect().right > innerWidth).length"""
+    page.wait_for_function(f"() => ({cut_off})() === 0", timeout=10_000)
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    assert page.locator("th.chosen").bounding_box()["y"] >= -1
 
 
 @pytest.mark.external
@@ -198,6 +299,7 @@ def test_the_whole_corpus_is_searched_but_drawn_a_page_at_a_time(
     print((project.root / "toolbake-report.html").stat().st_size, "bytes", drawn)
     page.click("#more")
     assert len(names(page)) == 100
+    assert focused(page) == "tool-50"
     page.fill("#search", "xcodebuildmcp list_schemes")
     assert "xcodebuildmcp.list_schemes" in names(page)
     assert (project.root / "toolbake-report.html").stat().st_size < 5_000_000

@@ -13,12 +13,17 @@ from functools import cache
 from typing import Any
 
 from ..backends.rendering import environment
+from ..backends.reports.reasons import grouped
+from ..diagnostics import Mark
 from ..ir import ToolsetSpec, ToolSpec
+from ..ir.lowered import LoweredTool
 from ..locate import TEMPLATES
 from ..pipeline.project import Project
 from ..spec.files import SpecFolder
 from .costs import ToolOnTarget, tools_on_target
 from .spec_text import SpecText
+
+_SETTINGS = ("prefix", "closed", "defaults")
 
 
 def report_page(project: Project, folder: SpecFolder) -> str:
@@ -32,10 +37,11 @@ def report_page(project: Project, folder: SpecFolder) -> str:
         for index, tool in enumerate(toolset.tools):
             cells = [column[index] for column in columns]
             tools.append(_row(toolset, tool, cells, specs.of(toolset, tool)))
-    style, script = (
+    style, charts, page = (
         (TEMPLATES / "report" / name).read_text("utf-8")
-        for name in ("page.css", "page.js")
+        for name in ("page.css", "charts.js", "page.js")
     )
+    script = charts + page
     return (
         environment(autoescape=True)
         .get_template("report/page.html.jinja")
@@ -60,13 +66,7 @@ def _row(
         "spec": spec,
         # As text, since JavaScript would reorder keys that are numbers, and round large ones.
         "wires": [json.dumps(c.entry, ensure_ascii=False, indent=2) for c in cells],
-        "changes": [
-            [
-                *(["not-accepted", "", reason] for reason in cell.lowered.refusals),
-                *([c.id, c.where, c.message] for c in cell.lowered.changes),
-            ]
-            for cell in cells
-        ],
+        "reasons": [_reasons(cell.lowered) for cell in cells],
     }
     return {
         "toolset": toolset.name,
@@ -76,7 +76,7 @@ def _row(
         "words": [
             tool.title,
             *toolset.keywords,
-            *tool.parameters.schema.get("properties", ()),
+            *tool.offered.schema.get("properties", ()),
         ],
         "status": [
             "refused" if c.lowered.refusals else c.lowered.status for c in cells
@@ -84,6 +84,15 @@ def _row(
         "tokens": [cell.tokens for cell in cells],
         "detail": _base64(gzip.compress(json.dumps(detail).encode(), 6, mtime=0)),
     }
+
+
+def _reasons(lowered: LoweredTool) -> list[tuple[str, list[str]]]:
+    """Each sentence once, with the fields that it is about."""
+    refusals = (f"The provider would refuse {reason}." for reason in lowered.refusals)
+    return [
+        *((sentence, []) for sentence in refusals),
+        *((r.sentence, [f for f in r.fields if f]) for r in grouped(lowered.changes)),
+    ]
 
 
 def _base64(data: bytes) -> str:
@@ -97,15 +106,35 @@ class _SpecTexts:
         self._paths = {folder.file(path).module: path for path in folder.paths}
 
     def of(self, toolset: ToolsetSpec, tool: ToolSpec) -> str:
-        """The tool as it is written, then each named type that it uses."""
-        own = self._source(toolset.file).text(tool.mark)
-        return "\n\n".join((own, *self._types(toolset, tool)))
+        """The tool as it is written, then all that it relies on: its file's settings, the
+        named types that it uses, and the content of each YAML anchor that those refer to.
+        """
+        settings = self._folder.file(toolset.file).spec.key_marks
+        entries = [
+            ("", toolset.file, tool.mark),
+            *(
+                ("Settings", toolset.file, settings[key])
+                for key in _SETTINGS
+                if key in settings
+            ),
+            *self._types(toolset, tool),
+        ]
+        texts = []
+        for heading, path, key in entries:  # grows meanwhile
+            source = self._source(path)
+            texts.append(f"# {heading} of {path}\n" * bool(heading) + source.text(key))
+            for anchor in source.anchors_used(key):
+                shown = (other for _, file, other in entries if file == path)
+                if not any(source.holds(other, anchor) for other in shown):
+                    entries.append(("Anchor", path, anchor))
+        return "\n\n".join(texts)
 
-    def _types(self, toolset: ToolsetSpec, tool: ToolSpec) -> Iterator[str]:
+    def _types(
+        self, toolset: ToolsetSpec, tool: ToolSpec
+    ) -> Iterator[tuple[str, str, Mark]]:
         parts = filter(None, (tool.parameters, tool.returns))
         for name in dict.fromkeys(name for part in parts for name in part.shape.defs):
             module, own = toolset.imported.get(name, (toolset.name, name))
             file = self._folder.file(self._paths[module])
             for key in (key for key, made in file.classes.items() if made == own):
-                text = self._source(file.path).text(file.spec["$defs"].key_marks[key])
-                yield f"# $defs of {file.path}\n{text}"
+                yield "$defs", file.path, file.spec["$defs"].key_marks[key]

@@ -40,16 +40,22 @@ class SpecText:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         self.lines = _BREAK.split(data.decode("utf-16" if wide else "utf-8-sig"))
         self._scalars: list[tuple[Position, Position]] = []
+        self._aliases: list[tuple[Position, Position]] = []  # each with its anchor
         self.entries = sorted(self._read(data))
         self._by_key = {entry.key: entry for entry in self.entries}
         self._by_value = {entry.value: entry for entry in self.entries}
 
     def _read(self, data: bytes) -> Iterator[Entry]:
         stack: list[_OpenCollection] = []
+        anchors: dict[str | None, Position] = {}
         end = 1, 1
         event: Any
         for event in yaml.parse(data, yaml.CSafeLoader):
             start, stop = _position(event.start_mark), _position(event.end_mark)
+            if isinstance(event, yaml.AliasEvent):
+                self._aliases.append((start, anchors[event.anchor]))
+            elif getattr(event, "anchor", None):
+                anchors[event.anchor] = start
             if isinstance(event, yaml.CollectionStartEvent):
                 stack.append(
                     _OpenCollection(start, isinstance(event, yaml.MappingStartEvent))
@@ -80,6 +86,21 @@ class SpecText:
         lines[-1] = lines[-1][: right - 1]
         lines[0] = " " * (left - 1) * (len(lines) > 1) + lines[0][left - 1 :]
         return dedent("\n".join(lines)).strip()
+
+    def holds(self, outer: Mark, inner: Mark) -> bool:
+        """Whether the entry of the key `outer` includes the key `inner`."""
+        entry = self._by_key[outer.line, outer.column]
+        return entry.key <= (inner.line, inner.column) < entry.end
+
+    def anchors_used(self, key: Mark) -> Iterator[Mark]:
+        """For each `*name` in this key's entry, the key of the entry that has the `&name`."""
+        start, _, end = self._by_key[key.line, key.column]
+        first, last = (bisect_left(self._aliases, (at,)) for at in (start, end))
+        for _, anchor in self._aliases[first:last]:
+            index = bisect_left(self.entries, (anchor,))
+            around = (self.entries[n] for n in range(index - 1, -1, -1))
+            if entry := next((each for each in around if anchor < each.end), None):
+                yield Mark(key.file, *entry.key)
 
     def comments(self) -> Iterator[tuple[Position, str]]:
         for number, line in enumerate(self.lines, 1):
