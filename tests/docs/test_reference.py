@@ -14,7 +14,6 @@ from toolbake.cli import COMMANDS
 from toolbake.diagnostics.ids import by_area
 from toolbake.lower import dialect as features
 from toolbake.lower.dialects import DIALECTS
-from toolbake.lower.passes.free_form import maps_as_pairs
 from toolbake.lower.targets import BUILT_IN, WIRES
 from toolbake.spec.structure import FILE_KEYS, TOOL_KEYS
 
@@ -40,7 +39,7 @@ def code(names):
 
 
 def treatment(dialect, keyword):
-    if keyword == "additionalProperties" and maps_as_pairs in dialect.passes:
+    if keyword == "additionalProperties" and dialect.typed:
         return "pairs"
     if keyword not in dialect.keywords:
         lacks_unions = keyword == "oneOf" and "anyOf" not in dialect.keywords
@@ -72,7 +71,10 @@ def dialect_facts(dialect):
     limits = [f"{n:,} {what} a schema" for what, n in dialect.schema_limits.items()]
     limits += [f"{n:,} {what} a request" for what, n in dialect.request_limits.items()]
     facts = {
-        "Re-encodings": code(step.__name__ for step in dialect.passes),
+        "Re-encodings": ", ".join(
+            ["free-form values as JSON text, maps as pairs"] * dialect.typed
+            + ["every property required"] * dialect.all_required
+        ),
         "Formats": code(sorted(dialect.formats or ())),
         "No pattern with": ", ".join(regexes),
         "Enums of": len(dialect.enum_kinds) < 6

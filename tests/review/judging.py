@@ -20,4 +20,6 @@ def tool_of(tool):
 
 
 def changes_between(old, new):
-    return list(tool_changes("s.t", old, "s.t", new))
+    """Python's names and defaults are left out: test_meaning_changes.py has those."""
+    changes = tool_changes("s.t", old, "s.t", new)
+    return [change for change in changes if change.id != "breaking-code"]

@@ -254,3 +254,15 @@ def test_the_documented_summary(example):
     example.edit("web", "default: 5", "default: 10")
     example.edit("web", "Fetch the text", "Fetch just the text")
     assert_prints(example, block("review-changes.md", "console"))
+
+
+def test_a_linked_folder_of_specs_is_read_at_the_revision_too(
+    project, commit, findings
+):
+    project.write("shared/a.yaml", "tools: {ping: {approval: true}}")
+    (project.root / "specs/linked").symlink_to("../shared")
+    (project.root / "shared/loop").symlink_to("../shared")
+    commit()
+    assert findings("diff") == (0, [])
+    project.write("shared/a.yaml", "tools: {ping: {}}")
+    assert [one["id"] for one in findings("diff")[1]] == ["breaking-guard"]

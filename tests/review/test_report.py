@@ -233,7 +233,9 @@ def test_back_and_forward_restore_each_view(example, visit):
         ("#toolset=files&tool=web.fetch_url", "would hide", ["web.fetch_url"]),
     ],
 )
-def test_a_link_that_cannot_be_followed_says_so(example, visit, address, notice, opened):
+def test_a_link_that_cannot_be_followed_says_so(
+    example, visit, address, notice, opened
+):
     page = visit(example, address)
     assert notice in page.inner_text("#notice")
     assert page.locator(".open .name").all_inner_texts() == opened
@@ -257,7 +259,10 @@ def test_cost_by_toolset_and_the_keyboard(example, visit):
 @pytest.mark.parametrize("width", [390, 768, 1400])
 def test_nothing_is_cut_off_and_the_headings_stay(example, visit, width):
     example.configure(BUILT_IN)
-    example.write("specs/long.yaml", f"tools: {{{'GOOGLE_SHEETS_' * 4}: {{description: {'word ' * 900}}}}}")
+    example.write(
+        "specs/long.yaml",
+        f"tools: {{{'GOOGLE_SHEETS_' * 4}: {{description: {'word ' * 900}}}}}",
+    )
     page = visit(example, "#tool=database.query_order&target=openai_strict")
     page.set_viewport_size({"width": width, "height": 500})
     page.wait_for_selector(".wire:not(:empty)")

@@ -1,20 +1,22 @@
 """Compare the specs on disk with those at a git revision, in one summary:
 
   Breaking     a tool or field removed or renamed, a field newly required, a type, enum
-               or bound narrowed, a weaker `returns`, a more dangerous `effect`;
+               or bound narrowed, a weaker `returns`, a more dangerous `effect`, a
+               weaker guard, a changed route, a name that now means something else;
                with a call that used to pass and now fails, where one is found
   Not judged   neither proved safe nor shown to break
   New losses   what a target can no longer enforce
-  Safe, Wording, and the change in tokens
+  Deprecated, Safe, Wording with the old and the new text, and the change in tokens
 
 The exit status is 1 if a change is breaking.
 """
 
 import argparse
+import difflib
 import json
 import sys
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, islice
 
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, has_errors
@@ -31,6 +33,7 @@ _HEADINGS = {
     "breaking": ("Breaking", "error"),
     "unjudged": ("Not judged", "warning"),
     "loss": ("New losses", "warning"),
+    "deprecated": ("Deprecated", "note"),
     "safe": ("Safe", "good"),
     "wording": ("Wording", "note"),
 }
@@ -85,6 +88,15 @@ def _example(change: Change) -> str:
     return "".join(f"{label}: {short_json(v, _EXAMPLE_WIDTH)}" for v in change.example)
 
 
+def _text_lines(change: Change) -> list[str]:
+    """The wording that went, marked "-", and the wording that came, marked "+"."""
+    before, after = (text.splitlines() for text in change.texts)
+    lines = difflib.unified_diff(before, after, n=0, lineterm="")
+    return [
+        f"{line[0]} {line[1:]}" for line in islice(lines, 2, None) if line[0] != "@"
+    ]
+
+
 def _print_text(changes: list[Change], tokens: list[TokenChange], totals: str) -> None:
     for kind, group in groupby(changes, lambda change: change.kind):
         print(paint(*_HEADINGS[kind], sys.stdout))
@@ -94,6 +106,8 @@ def _print_text(changes: list[Change], tokens: list[TokenChange], totals: str) -
             print(f"  {line}")
             if change.example:
                 print(f"    {printable(_example(change))}")
+            for text in _text_lines(change):
+                print(f"    {printable(text)}")
         print()
     if tokens:
         print(paint("Tokens of the changed toolsets", "bold", sys.stdout))
@@ -108,7 +122,13 @@ def _print_json(
     listed: list[tuple[Change, Diagnostic]], tokens: list[TokenChange], against: str
 ) -> None:
     diagnostics = [
-        as_json(diagnostic) | ({"example": change.example[0]} if change.example else {})
+        as_json(diagnostic)
+        | ({"example": change.example[0]} if change.example else {})
+        | (
+            dict(zip(("before", "after"), change.texts, strict=True))
+            if any(change.texts)
+            else {}
+        )
         for change, diagnostic in listed
     ]
     counts = [count._asdict() for count in tokens]
@@ -119,11 +139,11 @@ def _print_json(
 def _print_annotations(
     listed: list[tuple[Change, Diagnostic]], tokens: list[TokenChange], totals: str
 ) -> None:
-    """GitHub shows ten of each level, so safe changes and wording are only counted."""
+    """GitHub shows ten of each level, so safe changes are only counted."""
     grave = [
-        diagnostic._replace(fix=_example(change))
+        diagnostic._replace(fix=_example(change) or "\n".join(_text_lines(change)))
         for change, diagnostic in listed
-        if diagnostic.severity != "note"
+        if diagnostic.severity != "note" or any(change.texts)
     ]
     costs = ", ".join(f"{target} {after - was:+,}" for target, was, after in tokens)
     message = f"{totals} Tokens: {costs}." if costs else totals

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..diagnostics import Diagnostic, did_you_mean
-from ..jsonschema.keywords import IN_PLACE, walk
+from ..jsonschema.keywords import applied
 from ..runtime.wires.data import as_object
 from ..runtime.wires.turn import WireCall
 from .exchange import Channel
@@ -91,15 +91,12 @@ def _unlisted_keys(
 
 def _in_place(root: Any, schemas: list[Any]) -> list[dict[str, Any]]:
     """These schemas, and all that apply to the same value through unions and references."""
-    nodes: dict[int, dict[str, Any]] = {}
-    todo = list(schemas)
-    while todo:
-        for node in walk(todo.pop(), IN_PLACE):
-            if id(node) not in nodes and (name := node.get("$ref")):
-                defined = root.get("$defs", {}).get(name.removeprefix("#/$defs/"))
-                todo.append(root if name == "#" else defined)
-            nodes[id(node)] = node
-    return list(nodes.values())
+
+    def resolve(reference: str) -> Any:
+        name = reference.removeprefix("#/$defs/")
+        return root if reference == "#" else root.get("$defs", {}).get(name)
+
+    return [node for schema in schemas for node in applied(schema, resolve)]
 
 
 def _folded(name: str) -> str:

@@ -20,5 +20,10 @@ IDS: dict[str, tuple[Severity, str]] = {
         "Two tools are so alike that a model may mix them up.",
     ),
     "over-token-budget": ("warning", "A toolset costs more than `token_budget`."),
+    "deprecated-tool": ("note", "A tool is deprecated, and still offered."),
+    "outdated-mention": (
+        "warning",
+        "A tool's description or `after` names a deprecated tool or an alias.",
+    ),
     "bad-ignore": ("warning", "A `# toolbake:` comment is malformed or names no rule."),
 }

@@ -1,12 +1,13 @@
 """One line of the summary."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.diff import IDS
+from ...runtime.arguments.phrases import literal
 
-KINDS = ("breaking", "unjudged", "loss", "safe", "wording")
+KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Change:
     mark: Mark
     example: tuple[Any, ...] = ()
     """None or one: a call that passed and now fails, or a result that is newly allowed."""
+    texts: tuple[str, str] = ("", "")
+    """The old and the new wording, where a model reads it."""
 
     @property
     def kind(self) -> str:
@@ -27,6 +30,29 @@ class Change:
     def diagnostic(self) -> Diagnostic:
         message, severity = f"{self.tool}: {self.message}", IDS[self.id][0]
         return Diagnostic(self.id, message, self.mark, "", severity, self.tool)
+
+
+class Verdict(NamedTuple):
+    """A change whose tool the caller knows."""
+
+    id: str
+    message: str
+    mark: Mark | None = None
+    example: tuple[Any, ...] = ()
+    texts: tuple[str, str] = ("", "")
+
+    def of(self, tool: str, default_mark: Mark) -> Change:
+        mark = self.mark or default_mark
+        return Change(self.id, tool, self.message, mark, self.example, self.texts)
+
+
+def as_texts(old: Any, new: Any) -> tuple[str, str]:
+    """Text as it is, and any other value as JSON."""
+    before, after = (
+        value if isinstance(value, str) else literal(value) if value else ""
+        for value in (old, new)
+    )
+    return before, after
 
 
 def change_text(what: str, old: str, new: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ...runtime.arguments.schema_validator import compile_schema
 from .mismatch import Mismatch, Step
 from .samples import Sampler
-from .schema_version import SchemaVersion
+from .schema_version import Leaf, SchemaVersion
 
 _TRIES = 300
 _SURROUNDINGS = 3
@@ -46,6 +46,14 @@ class Counterexamples:
                 self._keywords_used |= keywords
                 return (value,)
         return ()
+
+    def shared_values(self, leaf: Leaf, steps: tuple[Step, ...]) -> Iterator[Any]:
+        """Whole values that both schemas allow, each with a value of `leaf` at `steps`."""
+        for value in islice(self._sampler.values(leaf, ()), _TRIES):
+            for known in (*self._known[:1], None):
+                for whole in islice(self._placed(value, steps, known), 1):
+                    if self._have.is_valid(whole) and self._want.is_valid(whole):
+                        yield whole
 
     def _candidates(self, mismatch: Mismatch) -> Iterator[Any]:
         samples = (

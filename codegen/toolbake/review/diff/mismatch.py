@@ -33,6 +33,8 @@ class Mismatch:
     field: str | None = None
     """The key that the message is about, if the value is the object around it."""
     steps: tuple[Step, ...] = ()
+    description: str = ""
+    """Of a field that is added: new text for the model to obey."""
 
     @property
     def labels(self) -> list[str]:

@@ -107,8 +107,13 @@ def _added_or_removed(field: Field, added: bool, mismatch: Mismatch) -> Mismatch
     if not added:
         return replace(mismatch, message="is removed", field=field.name)
     message = f"is added, and {'required' if field.required else 'optional'}"
+    info = field.type.info
     return replace(
-        mismatch, message=message, mark=field.type.info.mark, field=field.name
+        mismatch,
+        message=message,
+        mark=info.mark,
+        field=field.name,
+        description=info.description,
     )
 
 

@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ...locate import CONFIG_FILE
 from ...spec.files import SpecFolder
 
 _FETCH = "check the name; in a shallow clone, fetch it first"
+_LINK_MODE, _SUBMODULE_MODE = "120000", b"160000"
 
 
 def specs_at(config: Config, revision: str) -> SpecFolder:
@@ -38,20 +40,38 @@ def specs_at(config: Config, revision: str) -> SpecFolder:
             specs = config.root / table.get("specs", "specs")
 
     folder = inside(specs)
-    listing = _git(top, _FETCH, "ls-tree", "-r", "-z", name, "--", folder)
-    paths = {}
-    for entry in listing.split(b"\0")[:-1]:
-        about, _, spelled = os.fsdecode(entry).partition("\t")
-        if " commit " in about:
-            fix = "run toolbake diff inside it"
-            raise _failure(f"{spelled} is a submodule", fix)
-        below = Path(spelled).relative_to(folder)
-        hidden = any(part.startswith(".") for part in below.parts)
-        if below.suffix.lower() in (".yaml", ".yml") and not hidden:
-            paths[below.as_posix()] = spelled
+    if _git(top, _FETCH, "ls-tree", "-d", name, "--", folder).startswith(
+        _SUBMODULE_MODE
+    ):
+        raise _failure(f"{folder} is a submodule", "run toolbake diff inside it")
+    paths = {
+        below: f"{folder}/{below}".removeprefix("./")
+        for below in _files(top, name, folder, frozenset())
+        if below.lower().endswith((".yaml", ".yml"))
+    }
     files = _read(top, name, list(paths.values()))
     # A link that leaves the repository reads as an empty file, which is reported as unreadable.
     return SpecFolder(specs, sorted(paths), lambda path: files.get(paths[path], b""))
+
+
+def _files(top: Path, name: str, folder: str, above: frozenset[bytes]) -> Iterator[str]:
+    """The paths below a folder, through links to other folders. Hidden ones are passed over."""
+    asked = os.fsencode(f"{name}:{'' if folder == '.' else folder}\n")
+    words = "cat-file", "--batch-check", "--follow-symlinks"
+    tree, kind, *_ = _git(top, _FETCH, *words, given=asked).split()
+    if kind != b"tree" or tree in above:
+        return
+    listing = _git(top, _FETCH, "ls-tree", "-r", "-z", tree.decode())
+    for entry in listing.split(b"\0")[:-1]:
+        about, _, below = os.fsdecode(entry).partition("\t")
+        path = f"{folder}/{below}".removeprefix("./")
+        if " commit " in about:
+            raise _failure(f"{path} is a submodule", "run toolbake diff inside it")
+        if any(part.startswith(".") for part in below.split("/")):
+            continue
+        yield below
+        if about.startswith(_LINK_MODE):
+            yield from (f"{below}/{p}" for p in _files(top, name, path, above | {tree}))
 
 
 def _read(top: Path, name: str, paths: list[str]) -> dict[str, bytes]:

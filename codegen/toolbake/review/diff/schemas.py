@@ -5,7 +5,7 @@ Parameters break if they stop allowing a call; `returns` breaks if it starts all
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...diagnostics import Mark
@@ -15,7 +15,7 @@ from ...ir.rewrite import nodes
 from ...jsonschema.keywords import walk
 from ...runtime.arguments.faults import short_json
 from .annotations import changed_annotations
-from .change import Change, change_text
+from .change import Change, as_texts, change_text
 from .counterexamples import Counterexamples
 from .equivalence import constraints_text
 from .mismatch import Mismatch
@@ -44,7 +44,7 @@ class SchemaComparison:
             self.new.schema
         )
         changes = [] if reworded else list(self._constraint_changes(old, new))
-        changes += self._annotation_changes(old, new)
+        changes += self._annotation_changes()
         harmless = not any(
             change.kind in ("breaking", "unjudged") for change in changes
         )
@@ -53,7 +53,10 @@ class SchemaComparison:
         if changes:
             return changes
         if reworded:
-            return [self._change("wording-change", "", "wording changed")]
+            was, now = _wording(self.old), _wording(self.new)
+            lost, gained = ("\n".join(sorted(only)) for only in (was - now, now - was))
+            change = self._change("wording-change", "", "wording changed")
+            return [replace(change, texts=(lost, gained))]
         return [self._change("safe-change", "", "rewritten, with the same meaning")]
 
     def _change(
@@ -102,26 +105,38 @@ class SchemaComparison:
                 mismatch.labels[: len(labels)] == labels for labels in doubted
             )
             if not in_doubt and (mismatch.where, mismatch.message) not in reported:
-                yield self._change(
+                change = self._change(
                     "safe-change", mismatch.where, mismatch.message, mismatch.mark
                 )
+                yield replace(change, texts=("", mismatch.description))
 
-    def _annotation_changes(
-        self, old: SchemaVersion, new: SchemaVersion
-    ) -> Iterator[Change]:
-        roots = self.old.shape.root, self.new.shape.root
-        for where, word, before, after, mark in changed_annotations(old, new, roots):
+    def _annotation_changes(self) -> Iterator[Change]:
+        for where, word, before, after, mark in changed_annotations(self.old, self.new):
             if word == "default" and not self.results:
-                was, now = (
-                    "".join(map(short_json, values)) for values in (before, after)
-                )
+                was, now = ("".join(map(short_json, each)) for each in (before, after))
                 message = f"{change_text(word, was, now)}, which alters calls that leave it out"
                 yield self._change("unjudged-change", where, message, mark)
             else:
                 verb = (
                     "changed" if before and after else "added" if after else "removed"
                 )
-                yield self._change("wording-change", where, f"{word} {verb}", mark)
+                change = self._change("wording-change", where, f"{word} {verb}", mark)
+                yield replace(
+                    change,
+                    texts=as_texts(
+                        *(each[0] if each else "" for each in (before, after))
+                    ),
+                )
+
+
+def _wording(part: Part) -> set[str]:
+    """Every text in a schema, with those in rules such as `if`, which have no place in its type."""
+    texts = (
+        s.get(word)
+        for s in walk(part.schema)
+        for word in ("description", "errorMessage")
+    )
+    return set(filter(None, (as_texts("", text)[1] for text in texts)))
 
 
 def _has_dependent_rule(part: Part) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...diagnostics import Mark
+from ...names import portable_name
 from ...pipeline.project import Project
 from ..fatal import fatal_errors
 from .change import KINDS, Change
-from .targets import TokenChange, by_target, new_losses, token_changes
+from .targets import TokenChange, by_target, misread_calls, new_losses, token_changes
 from .tools import new_labels, tool_changes, tools_by_label, toolset_changes
 
 
@@ -29,17 +30,41 @@ def summary(old: Project, new: Project) -> Summary:
             changes += tool_changes(was, tool, became[was], after[became[was]])
         else:
             changes.append(
-                Change("breaking-tool", was, "removed", Mark(tool.mark.file))
+                Change(
+                    "breaking-tool",
+                    was,
+                    "removed" + " (it was deprecated)" * bool(tool.deprecated),
+                    Mark(tool.mark.file),
+                )
             )
     earlier = {label: was for was, label in became.items()}
     for label, tool in after.items():
         if label not in earlier and not unknown:
-            changes.append(Change("safe-change", label, "added", tool.mark))
+            changes.append(
+                Change(
+                    "safe-change",
+                    label,
+                    "added",
+                    tool.mark,
+                    texts=("", tool.description),
+                )
+            )
 
     touched = {change.tool.partition(".")[0] for change in changes}
     touched |= {became[was].partition(".")[0] for was in became if became[was] != was}
+    # A new tool may take the name that a target had given to a tool of any toolset.
+    if any(label not in before for label in after):
+        touched |= {
+            label.partition(".")[0]
+            for label, tool in after.items()
+            if portable_name(tool.name, "tool") != tool.name
+        }
     lowered = by_target(old, touched), by_target(new, touched)
-    changes += (*unknown, *new_losses(*lowered, earlier))
+    changes += (
+        *unknown,
+        *new_losses(*lowered, earlier),
+        *misread_calls(*lowered, earlier),
+    )
     tokens = token_changes(*lowered)
     return Summary(
         sorted(changes, key=lambda change: KINDS.index(change.kind)),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from ...diagnostics import Mark
@@ -9,6 +10,7 @@ from ...ir.lowered import LoweredTool
 from ...pipeline.project import Project
 from ..costs import ToolOnTarget, tools_on_target
 from .change import Change
+from .wire_calls import wire_changes
 
 _LOSSES = {
     "constraint-moved": "checked only locally: {}",
@@ -67,14 +69,29 @@ def new_losses(
                     key = label, message, mark or now.tool.mark
                     targets_of.setdefault(key, []).append(target)
     for (label, message, mark), targets in targets_of.items():
-        listed = ", ".join(dict.fromkeys(targets))
-        every = len(set(targets)) == len(new) > 1
-        yield Change(
-            "new-loss",
-            label,
-            f"{message} ({'every target' if every else listed})",
-            mark,
-        )
+        yield Change("new-loss", label, f"{message} ({_listed(targets, new)})", mark)
+
+
+def misread_calls(
+    old: ByTarget, new: ByTarget, was: Mapping[str, str]
+) -> Iterator[Change]:
+    """Targets on which the same goes wrong share a line."""
+    changes: dict[tuple[str, str], tuple[Change, list[str]]] = {}
+    for target, tools in new.items():
+        for label, now in tools.items():
+            before = old[target].get(was.get(label, ""))
+            for verdict in wire_changes(before, now) if before else ():
+                change = verdict.of(label, now.tool.mark)
+                changes.setdefault((label, verdict.message), (change, []))[1].append(
+                    target
+                )
+    for change, targets in changes.values():
+        yield replace(change, message=f"{change.message} ({_listed(targets, new)})")
+
+
+def _listed(targets: list[str], every: ByTarget) -> str:
+    names = dict.fromkeys(targets)
+    return "every target" if len(names) == len(every) > 1 else ", ".join(names)
 
 
 def _losses(lowered: LoweredTool) -> Iterator[tuple[str, Mark | None]]:

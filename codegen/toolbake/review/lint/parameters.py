@@ -44,9 +44,9 @@ def words_of(name: str) -> list[str]:
 
 def linted_tool(toolset: str, tool: ToolSpec) -> LintedTool:
     """Each type's fields are listed once, at the shortest path to it."""
-    defs = tool.parameters.shape.defs
+    defs = tool.offered.shape.defs
     parameters: list[Parameter] = []
-    level: list[tuple[str, Type]] = [("", tool.parameters.shape.root)]
+    level: list[tuple[str, Type]] = [("", tool.offered.shape.root)]
     seen: set[int] = set()
     depth = 0
     while level:
@@ -93,9 +93,9 @@ def _parameter(name: str, path: str, depth: int, type: Type, defs: Defs) -> Para
 
 
 def takes_any_string(parameter: Parameter) -> bool:
-    """Whether it takes a string that no pattern, format or rule restricts."""
+    """Whether it takes a string that no pattern, format, `enumFrom` or rule restricts."""
     return not parameter.info.rules and any(
-        not text.info.rules
+        not (text.info.rules or text.info.enum_from)
         and not {"pattern", "format"} & dict(text.info.limits).keys()
         for text in parameter.texts
     )

@@ -8,6 +8,7 @@ from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.lint import IDS
 from ...pipeline.project import Project
 from ..spec_text import SpecText
+from .deprecation import deprecations
 from .descriptions import long_description, missing_description
 from .enums import should_be_enum
 from .ignore_comments import RULES, IgnoreComments
@@ -61,7 +62,8 @@ def _findings(project: Project) -> Iterator[Diagnostic]:
     for one in tools:
         for rule in _TOOL_RULES:
             yield from rule(one)
-    yield from similar_tools(tools)
+    yield from similar_tools([each for each in tools if not each.tool.deprecated])
+    yield from deprecations(tools)
     for toolset in project.toolsets:
         yield from over_token_budget(project, toolset)
 
