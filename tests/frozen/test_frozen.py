@@ -33,14 +33,18 @@ def test_its_diagnostic_ids_are_still_known(release):
     )
 
 
-@pytest.mark.parametrize("release", DIGESTS)
-@pytest.mark.parametrize(
-    "program",
-    ["use_package.py", pytest.param("use_commands.py", marks=pytest.mark.external)],
-)
-def test_its_program_still_works(release, program, tmp_path):
-    project = Project(shutil.copytree(HERE / release, tmp_path / release))
-    if program == "use_package.py":
+def programs():
+    """A release is one project, or a folder of them. Only `use_package.py` is quick."""
+    for path in sorted(HERE.glob("v*/**/use_*.py")):
+        marks = () if path.name == "use_package.py" else pytest.mark.external
+        yield pytest.param(path, marks=marks, id=path.relative_to(HERE).as_posix())
+
+
+@pytest.mark.parametrize("path", programs())
+def test_its_program_still_works(path, tmp_path):
+    project = Project(shutil.copytree(path.parent, tmp_path / path.parent.name))
+    program = path.name
+    if program == "use_package.py" or not path.is_relative_to(HERE / "v1"):
         assert project.run("generate").code == 0
     done = subprocess.run(
         [sys.executable, program],

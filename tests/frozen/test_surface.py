@@ -7,7 +7,7 @@ import generated
 from generated import stores, targets, weather
 from tests.support.projects import REPOSITORY
 
-PROGRAMS = Path(__file__).parent.glob("v*/*.py")
+PROGRAMS = Path(__file__).parent.glob("v*/**/*.py")
 USED = {
     getattr(node, "attr", None) or getattr(node, "id", None) or node.arg
     for program in PROGRAMS
