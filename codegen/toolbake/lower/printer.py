@@ -158,12 +158,11 @@ def _wire_type(field: Field) -> Type:
     node = replace(node, info=Info(limits=node.info.limits, rules=node.info.rules))
     if field.absent == "wrapped":
         wrapper = Object((Field("value", node, True),), None)
-        words = 'Null to leave out; {"value": ...} to give a value, which may be null.'
-        return with_notes(Union((wrapper, _NULL), False, docs), words)
+        return Union((wrapper, _NULL), False, docs)
     variants = (
         node.variants if isinstance(node, Union) and node.info == NO_INFO else (node,)
     )
-    return with_notes(Union((*variants, _NULL), False, docs), "Null to leave out.")
+    return Union((*variants, _NULL), False, docs)
 
 
 def _fit_a_type_list(printed: list[dict[str, Any]]) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import types_of
-from ..runtime.arguments.phrases import LIMITS, literal, only_required, phrase
+from ..runtime.arguments.phrases import LIMITS, literal, only_required
+from .wording import annotation_phrases, is_informative, limit_phrases, sentence
 
 _INLINED_DEPTH = 8
 
@@ -105,10 +106,14 @@ class ProseWriter:
 
     def clauses(self, schema: dict[str, Any]) -> Iterator[str]:
         prose = self.prose
+        numeric = schema.get("type") in ("integer", "number")
+        yield from limit_phrases(
+            (key, value)
+            for key, value in schema.items()
+            if key in LIMITS and is_informative(key, value, numeric)
+        )
         for key, value in schema.items():
-            if key in LIMITS and value is not False:
-                yield phrase(key, value)
-            elif key == "not" and (keys := only_required(value)):
+            if key == "not" and (keys := only_required(value)):
                 yield f"must not have {' together with '.join(map(literal, keys))}"
             elif key == "not":
                 yield f"must not be {prose(value)}"
@@ -144,7 +149,7 @@ class ProseWriter:
                 if "additionalProperties" in schema:
                     yield self._others("key", schema["additionalProperties"])
             elif key == "unevaluatedProperties":
-                yield "a key that only a condition or an alternative lists needs that to hold"
+                yield "a key listed in a condition or an alternative is allowed only when that applies"
                 yield self._others("key", value)
             elif key == "unevaluatedItems":
                 yield self._others("item", value)
@@ -153,32 +158,6 @@ class ProseWriter:
         if schema is False:
             return f"no other {what}s"
         return f"any other {what} holds {self.prose(schema)}"
-
-
-def annotation_phrase(keyword: str, value: Any) -> str:
-    if keyword == "default":
-        return f"default: {literal(value)}"
-    if keyword == "examples":
-        return f"examples: {', '.join(map(literal, value))}" if value else ""
-    flags = {
-        "deprecated": "deprecated",
-        "readOnly": "read-only",
-        "writeOnly": "write-only",
-    }
-    return flags[keyword] * value if keyword in flags else str(value)
-
-
-def sentence(text: str) -> str:
-    """Capitalised, with a full stop, except after a regex, where it would read as part of it."""
-    stop = "" if not text or text[-1] in ".!?。" or "regex " in text else "."
-    return text[:1].upper() + text[1:] + stop
-
-
-def annotation_phrases(schema: dict[str, Any]) -> Iterator[str]:
-    keys = "default examples deprecated readOnly writeOnly title description".split()
-    return filter(
-        None, (annotation_phrase(key, schema[key]) for key in keys if key in schema)
-    )
 
 
 def _with_facts(head: str, facts: list[str]) -> str:

@@ -16,6 +16,7 @@ from .dialect_check import refusals, request_cost
 from .passes.absence import null_for_absent
 from .passes.constants import pool_constants
 from .passes.describe import describe
+from .passes.describe_encodings import describe_encodings
 from .passes.enums import loosen_enums
 from .passes.free_form import free_form_as_text, maps_as_pairs
 from .passes.impossible import drop_impossible
@@ -56,7 +57,7 @@ def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
     for step in _PASSES:
         shape = step(shape, context)
     plan = decode_plan(shape := reachable_shape(shape.root, shape.defs), original)
-    shape = describe(shape, context)
+    shape = describe_encodings(describe(shape, context), context)
     shape = reachable_shape(shape.root, shape.defs)
 
     # Some servers drop a description at the root of a schema; the tool's own is always read.

@@ -7,7 +7,7 @@ from ...ir.queries import are_disjoint, distinct
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
 from ...runtime.arguments.phrases import literal
 from ..context import Context
-from ..schema_prose import annotation_phrases
+from ..wording import annotation_phrases
 
 
 def pool_constants(shape: Shape, context: Context) -> Shape:

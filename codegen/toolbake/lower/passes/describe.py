@@ -1,4 +1,4 @@
-"""The last pass: adds to descriptions each keyword that the dialect refuses, and each re-encoding."""
+"""Moves each keyword that the dialect refuses into the description, as words."""
 
 import re
 from dataclasses import replace
@@ -6,27 +6,28 @@ from typing import Any
 
 from ...ir import (
     Anything,
-    Array,
     Info,
+    Keywords,
     Nothing,
     Object,
     Pairs,
     Rule,
+    Scalar,
     Shape,
     Text,
     Type,
     Union,
 )
-from ...ir.queries import are_disjoint, is_bare, is_free_form, is_null, kinds
+from ...ir.queries import are_disjoint, is_bare, is_null
 from ...ir.rewrite import map_children, nodes, with_notes
 from ...jsonschema import keywords as k
 from ...jsonschema.formats import CHECKED_FORMATS
-from ...runtime.arguments.phrases import literal, phrase
+from ...runtime.arguments.phrases import phrase
 from ..context import Context
 from ..decode_plan import is_encoded, unencoded
 from ..dialect_check import fragment_refusals
 from ..passthrough import describe_custom_formats, repeats_name, tidy_schema
-from ..schema_prose import annotation_phrase, sentence
+from ..wording import annotation_phrase, is_informative, limit_phrases, sentence
 
 _ANY_TEXT = r"[\s\S]*"
 
@@ -40,7 +41,18 @@ def describe(shape: Shape, context: Context) -> Shape:
 class _Describer:
     def __init__(self, context: Context, shape: Shape) -> None:
         self.context, self.dialect, self.defs = context, context.dialect, shape.defs
-        self.encoded = any(map(is_encoded, nodes(shape)))
+        every = list(nodes(shape))
+        self.encoded = any(map(is_encoded, every))
+        rests = [n.rest for n in every if isinstance(n, Object)]
+        # "No other keys" is then said once, for the whole tool.
+        self.all_closed = (
+            len(rests) > 1
+            and "additionalProperties" not in self.dialect.keywords
+            and all(isinstance(rest, Nothing) for rest in rests)
+            and isinstance(shape.root, Object)
+            and bool(shape.root.fields)
+            and not any(isinstance(n, (Text, Pairs, Anything)) for n in every)
+        )
 
     def node(self, node: Type, root: bool = False) -> Type:
         if isinstance(node, Object):
@@ -53,9 +65,19 @@ class _Describer:
         ):
             node = replace(node, exclusive=False)  # loosening has made them overlap
         info = node.info
-        if info.limits or info.rules or info.annotations:
-            node = replace(node, info=self.info(node, root))
-        return self.encoding(node) if is_encoded(node) else node
+        if not (info.limits or info.rules or info.annotations):
+            return node
+        notes: list[str] = []
+        info = Info(
+            info.description,
+            limits=self.limits(node, root, notes),
+            rules=self.rules(node, root, notes),
+            annotations=self.annotations(node, root, notes),
+            notes=(*info.notes, *notes),
+            where=info.where,
+            mark=info.mark,
+        )
+        return node if info == node.info else replace(node, info=info)
 
     def other_keys(self, node: Object, root: bool) -> Object:
         rest = node.rest
@@ -65,77 +87,70 @@ class _Describer:
             or self.dialect.takes("additionalProperties", rest, root)
         ):
             return node
-        if isinstance(rest, Nothing):
-            words = "No other keys." if node.fields else "No keys."
+        if isinstance(rest, Nothing) and node.fields:
+            words = "No other arguments." if root else "No other keys."
+        elif isinstance(rest, Nothing):
+            words = "" if root else "Always {}."
         elif isinstance(rest, Anything) and is_bare(rest.info):
             words = "Other keys are allowed." if node.fields or root else ""
         else:
-            words = f"Each {'other ' * bool(node.fields)}key holds {self.context.prose(unencoded(rest))}"
-        if words and not (root and isinstance(rest, Nothing) and not node.fields):
+            whose = "Values of other keys" if node.fields else "Values"
+            words = f"{whose}: {self.context.prose(unencoded(rest))}"
+        if words:
             self.context.moved(node, "additionalProperties", words)
-            node = with_notes(node, words)
+            if not (self.all_closed and node.fields):
+                node = with_notes(node, words)
+            elif root:
+                node = with_notes(node, "No keys but those listed, at any level.")
         return replace(node, rest=None)
 
-    def info(self, node: Type, root: bool) -> Info:
-        info, phrases = node.info, []
-        limits: dict[str, Any] = {}
-        for keyword, value in info.limits:
-            kept = value if keyword != "pattern" else self.pattern(value)
-            fits = kept is not None and self.dialect.takes(keyword, value, root)
-            if (
-                fits
-                and keyword not in limits
-                and not (isinstance(node, Union) or is_encoded(node))
-            ):
-                limits[keyword] = kept
-                continue
-            phrases.append(phrase(keyword, value))
-            if isinstance(node, Object) and any(
-                f.absent != "omitted" for f in node.fields
-            ):
-                phrases[-1] += ", not counting those left out with null"
-            asserts = (
-                value in CHECKED_FORMATS
-                if keyword == "format"
-                else "content" not in keyword
-            )
-            self.context.change(
-                "constraint-moved" if asserts else "annotation-moved",
-                node,
-                phrases[-1],
-                keyword,
-            )
-        phrases.sort(key=lambda text: "regex " in text)  # a regex ends its line
-        notes = [sentence("; ".join(phrases))]
+    def limits(self, node: Type, root: bool, notes: list[str]) -> Keywords:
+        """The limits that stay keywords. Like the next two, it adds the rest to `notes`."""
+        kept: dict[str, Any] = {}
+        moved = []
+        takes_limits = not (isinstance(node, Union) or is_encoded(node))
+        numeric = isinstance(node, Scalar) and node.kind != "string"
+        for keyword, value in node.info.limits:
+            sent = self.pattern(value) if keyword == "pattern" else value
+            fits = sent is not None and self.dialect.takes(keyword, value, root)
+            if fits and takes_limits and keyword not in kept:
+                kept[keyword] = sent
+            elif is_informative(keyword, value, numeric):
+                moved.append((keyword, value))
+                unchecked = keyword == "format" and value not in CHECKED_FORMATS
+                kind = "annotation" if unchecked or "content" in keyword else "constraint"
+                self.context.change(f"{kind}-moved", node, phrase(keyword, value), keyword)
+        if moved:
+            words = "; ".join(limit_phrases(moved))
+            if isinstance(node, Object) and any(f.absent != "omitted" for f in node.fields):
+                words += ", not counting those left out"
+            notes.append(sentence(words))
+        return tuple(kept.items())
 
-        rules: list[Rule] = []
-        for rule in info.rules:
-            if kept_rule := self.rule(rule, root, rules):
-                rules.append(kept_rule)
+    def rules(self, node: Type, root: bool, notes: list[str]) -> tuple[Rule, ...]:
+        kept: list[Rule] = []
+        for rule in node.info.rules:
+            if as_keywords := self.rule(rule, root, kept):
+                kept.append(as_keywords)
             elif words := self.context.writer.rule(rule.schema):
                 notes.append(words)
                 keyword = next(iter(rule.schema))
                 self.context.moved(node, keyword, f'the rule "{keyword}"')
+        return tuple(kept)
 
-        annotations = []
+    def annotations(self, node: Type, root: bool, notes: list[str]) -> Keywords:
+        info, kept = node.info, []
+        is_object = isinstance(node.inner if isinstance(node, Text) else node, Object)
         for keyword, value in info.annotations:
-            if keyword == "title" and (
-                root or repeats_name(value, info.where.rpartition(".")[2])
-            ):
+            name = info.where.rpartition(".")[2]
+            if keyword == "title" and (root or repeats_name(value, name)):
                 continue
             if not root and self.takes_annotation(node, keyword, value):
-                annotations.append((keyword, value))
-            elif words := annotation_phrase(keyword, value):
+                kept.append((keyword, value))
+            elif words := annotation_phrase(keyword, value, info.description, is_object):
                 notes.append(sentence(words))
                 self.context.change("annotation-moved", node, f'"{keyword}"', keyword)
-        notes = [*info.notes, *filter(None, notes)]
-        return replace(
-            info,
-            limits=tuple(limits.items()),
-            rules=tuple(rules),
-            annotations=tuple(annotations),
-            notes=tuple(notes),
-        )
+        return tuple(kept)
 
     def pattern(self, pattern: str) -> str | None:
         """The pattern for the dialect. Where it must match the whole string, `^a` gives `^a[\\s\\S]*`."""
@@ -185,55 +200,3 @@ class _Describer:
             self.encoded and values and (nested or texts)
         )
 
-    def encoding(self, node: Type) -> Type:
-        change = self.context.change
-        if isinstance(node, Text):
-            change("value-as-text", node, "written as JSON text")
-            if (
-                node.inner.info.limits
-                or node.inner.info.rules
-                or not _is_any(node.inner)
-            ):
-                change("constraint-moved", node, "what the JSON text must hold")
-            return with_notes(node, self.text_words(node.inner))
-        if isinstance(node, Pairs):
-            change("map-as-pairs", node, "written as a list of keys and values")
-            return with_notes(
-                node, "A map, as a list of distinct keys with their values."
-            )
-        assert isinstance(node, Object)
-        if node.rest_key:
-            change(
-                "map-as-pairs",
-                node,
-                f'its other keys are pairs under "{node.rest_key}"',
-            )
-        fields = []
-        for field in node.fields:
-            if field.absent == "null":
-                change("null-for-absent", field.type, "null leaves it out")
-            elif field.absent == "wrapped":
-                change(
-                    "value-wrapped",
-                    field.type,
-                    'null leaves it out; a value is {"value": ...}',
-                )
-            if field.alias is not None:
-                change("key-renamed", field.type, f'written as "{field.alias}"')
-                field = replace(
-                    field,
-                    type=with_notes(field.type, f"Stands for {literal(field.name)}."),
-                )
-            fields.append(field)
-        return replace(node, fields=tuple(fields))
-
-    def text_words(self, inner: Type) -> str:
-        if isinstance(inner, Anything) and is_bare(inner.info):
-            return 'Any JSON value, as JSON text: 1, {"a":1} or "text" with its quotes.'
-        quoted = "string" in kinds(inner, self.context.original.defs)
-        return f"JSON text{' (a string with its quotes)' * quoted} of: {self.context.prose(inner)}"
-
-
-def _is_any(node: Type) -> bool:
-    any_items = isinstance(node, Array) and isinstance(node.item, Anything)
-    return isinstance(node, Anything) or is_free_form(node) or any_items

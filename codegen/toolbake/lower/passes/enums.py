@@ -8,7 +8,7 @@ from ...ir.rewrite import rewrite, with_notes, with_outer_info
 from ...runtime.arguments.json_types import json_type, kind_of
 from ...runtime.arguments.phrases import one_of
 from ..context import Context
-from ..schema_prose import sentence
+from ..wording import sentence
 from .merging import of_kinds
 
 

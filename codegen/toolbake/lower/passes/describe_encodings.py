@@ -1,0 +1,81 @@
+"""Tells the model, in descriptions, how to write each value that is re-encoded."""
+
+from dataclasses import replace
+
+from ...ir import Anything, Array, Field, Nothing, Object, Pairs, Shape, Text, Type
+from ...ir.queries import is_bare, is_free_form, is_null, kinds
+from ...ir.rewrite import nodes, rewrite, with_notes
+from ...runtime.arguments.phrases import literal
+from ..context import Context
+from ..decode_plan import is_encoded
+from ..passthrough import repeats_name
+
+_NULL_NOTE = "Null to leave out."
+_MARKER_NOTE = 'Null to leave out; {"value": ...} to give a value, which may be null.'
+_MANY = 3  # a note that this many fields need is given once, for the whole tool
+
+
+def describe_encodings(shape: Shape, context: Context) -> Shape:
+    every = list(nodes(shape))
+    if not any(map(is_encoded, every)):
+        return shape
+    absent = [f.absent for n in every if isinstance(n, Object) for f in n.fields]
+    # Where null can also be a value, only a note on each field says which is meant.
+    nullable = any(is_null(node) or isinstance(node, Text) for node in every)
+    once = absent.count("null") >= _MANY and not nullable
+    notes = {"null": "" if once else _NULL_NOTE, "wrapped": _MARKER_NOTE}
+
+    def field(field: Field) -> Field:
+        texts = [notes.get(field.absent, "")]
+        if field.absent == "null":
+            context.change("null-for-absent", field.type, "null leaves it out")
+        elif field.absent != "omitted":
+            how = 'null leaves it out; a value is {"value": ...}'
+            context.change("value-wrapped", field.type, how)
+        if field.alias is not None:
+            context.change("key-renamed", field.type, f'written as "{field.alias}"')
+            if not repeats_name(field.alias, field.name):
+                texts.insert(0, f"Stands for {literal(field.name)}.")
+        if not any(texts):
+            return field
+        return replace(field, type=with_notes(field.type, *filter(None, texts)))
+
+    def change(node: Type) -> Type:
+        if isinstance(node, Text):
+            context.change("value-as-text", node, "written as JSON text")
+            if not _is_unconstrained(node.inner):
+                context.moved(node, "", "what the JSON text must hold")
+            return with_notes(node, _text_note(node.inner, context))
+        if isinstance(node, Pairs):
+            context.change("map-as-pairs", node, "written as a list of keys and values")
+            return with_notes(node, "Write this map as a list, each key once.")
+        if not (isinstance(node, Object) and is_encoded(node)):
+            return node
+        if node.rest_key:
+            how = f'its other keys are pairs under "{node.rest_key}"'
+            context.change("map-as-pairs", node, how)
+        return replace(node, fields=tuple(map(field, node.fields)))
+
+    shape = rewrite(shape, change)
+    if once:
+        return Shape(with_notes(shape.root, "Null leaves a field out."), shape.defs)
+    return shape
+
+
+def _text_note(inner: Type, context: Context) -> str:
+    if isinstance(inner, Anything) and is_bare(inner.info):
+        return 'Any JSON value, as JSON text: 1, {"a":1} or "text" with its quotes.'
+    prose = context.prose(inner)
+    if prose in ("object", "array"):
+        return f"JSON text of an {prose}."
+    if isinstance(inner, Object) and isinstance(inner.rest, Nothing) and prose == "{}":
+        return 'Always "{}".'
+    quoted = "string" in kinds(inner, context.original.defs)
+    return f"JSON text{' (a string with its quotes)' * quoted} of: {prose}"
+
+
+def _is_unconstrained(node: Type) -> bool:
+    if node.info.limits or node.info.rules:
+        return False
+    any_items = isinstance(node, Array) and isinstance(node.item, Anything)
+    return isinstance(node, Anything) or is_free_form(node) or any_items
