@@ -21,13 +21,13 @@ class ProseWriter:
         self, definition: Callable[[str], Any], uses: Mapping[str, int]
     ) -> None:
         self._definition, self._uses = definition, uses
-        self._named: list[str] = []
+        self.named: list[str] = []
         self._depth = 0
 
     def glossary(self) -> str:
         """The definitions that the prose so far has referred to by name."""
         lines = [
-            f"{name} = {self.prose(self._definition(name))}" for name in self._named
+            f"{name} = {self.prose(self._definition(name))}" for name in self.named
         ]
         return "\n".join(["Types:", *lines]) if lines else ""
 
@@ -74,8 +74,8 @@ class ProseWriter:
             text = self.prose(self._definition(name))
             self._depth -= 1
             return text
-        if name not in self._named:
-            self._named.append(name)
+        if name not in self.named:
+            self.named.append(name)
         return name
 
     def _object(self, schema: dict[str, Any]) -> str:

@@ -1,118 +1,199 @@
-"""References are written out where a dialect needs it or it costs nothing, within a budget."""
+"""Writes references out where a dialect needs it or it costs nothing, within a size budget.
+
+Copies of a shared definition are what makes a schema grow. Three ways are tried in turn:
+
+1. Every copy is whole.
+2. Only the first copy has descriptions. The others say `Described at "spec.containers".`
+3. As 2, but large shared definitions stay references. Where the dialect has none, they are
+   defined once, in words, in the tool's description.
+"""
 
 from collections import Counter
 from dataclasses import replace
+from math import inf
+from typing import NamedTuple
 
 from ...ir import Array, Enum, Object, Ref, Shape, Text, Type
 from ...ir.queries import kinds, references
-from ...ir.rewrite import map_children, merge_info, nodes, walk, with_notes
-from ...jsonschema.graph import components, in_cycles
+from ...ir.rewrite import map_children, merge_info, walk, with_notes
+from ...jsonschema.graph import components, reachable
+from ...runtime.arguments.phrases import literal
 from ..context import Context
 from ..dialect_check import takes_recursion
 from .merging import documentation, of_kinds
 
-# A schema may grow to this many characters or by this factor, whichever allows more.
-SIZE_BUDGET = 16_000
-GROWTH_BUDGET = 4
-_SMALL = 120
+# Sizes are estimates of the characters of JSON.
+GROWTH = 1.3
+ALLOWANCE = 500  # besides GROWTH, so that a small tool is always written out whole
+_SMALL = 120  # a definition no longer than this costs about what a reference does
+_LARGEST = inf, 4000, 1000, 300  # the largest shared definition to write out, by attempt
 
 
 def inline_references(shape: Shape, context: Context) -> Shape:
     if not shape.defs and context.dialect.inline_depth > 16:
         return shape
     inliner = _Inliner(shape, context)
-    # How many shared definitions may be written out one inside another.
-    for levels in (len(shape.defs), 6, 4, 3, 2, 1) if inliner.eager else ():
-        try:
-            return inliner.run(levels, limited=True)
-        except _OverBudget:
-            continue
-    return inliner.run(0, limited=False)
+    if inliner.eager and inliner.shared:
+        attempts = [(inf, False), *((largest, True) for largest in _LARGEST)]
+        named = len(context.writer.named)  # a failed attempt leaves no definition behind
+        for largest, described_once in attempts:
+            try:
+                return inliner.run(largest, described_once, inliner.budget)
+            except _OverBudget:
+                del context.writer.named[named:]
+    return inliner.run(0, False, inf)
 
 
 class _OverBudget(Exception):
     pass
 
 
-def _weight(node: Type) -> int:
-    values = len(str(node.values)) if isinstance(node, Enum) else 0
-    return 30 + values + len(node.info.description)
+class _Place(NamedTuple):
+    """Where a type is being written."""
+
+    path: tuple[str, ...] = ()
+    inside: tuple[str, ...] = ()
+    """The definitions that are being written out around it."""
+    depth: int = 0
+    bare: bool = False
+    """It is in a copy that leaves descriptions out."""
+
+
+def _size(node: Type) -> int:
+    """Of the node itself, without its children."""
+    info = node.info
+    size = 24 + len(info.description) + 24 * (len(info.limits) + len(info.annotations))
+    if isinstance(node, Object):
+        return size + sum(len(field.name) + 8 for field in node.fields)
+    return size + len(str(node.values)) if isinstance(node, Enum) else size
 
 
 class _Inliner:
     def __init__(self, shape: Shape, context: Context) -> None:
         self.shape, self.context, dialect = shape, context, context.dialect
-        defs = shape.defs
-        edges = {name: references(node) for name, node in defs.items()}
-        self.uses = Counter(
-            [*references(shape.root), *(n for ns in edges.values() for n in ns)]
-        )
-        self.recursive = in_cycles(defs, edges.__getitem__)
-        self.budget = max(SIZE_BUDGET, GROWTH_BUDGET * sum(map(_weight, nodes(shape))))
+        parts = {name: list(walk(node)) for name, node in shape.defs.items()}
+        self.edges = {
+            name: [node.name for node in nodes if isinstance(node, Ref)]
+            for name, nodes in parts.items()
+        }
+        self.sizes = {name: sum(map(_size, nodes)) for name, nodes in parts.items()}
+        self.small = {
+            name
+            for name, nodes in parts.items()
+            if self.sizes[name] <= _SMALL
+            and not any(isinstance(node, (Ref, Object, Array)) for node in nodes)
+        }
+        uses = Counter(references(shape.root))
+        uses.update(name for names in self.edges.values() for name in names)
+        self.shared = {name for name in parts if uses[name] > 1} - self.small
+        own_size = sum(map(_size, walk(shape.root))) + sum(self.sizes.values())
+        self.budget = GROWTH * own_size + ALLOWANCE
+
+        self.recursive: set[str] = set()
+        self.full_sizes: dict[str, float] = {}  # with every reference written out
+        self.texts: dict[str, float] = {}  # the same, of descriptions alone
+        for names in components(parts, self.edges.__getitem__):
+            if len(names) > 1 or names[0] in self.edges[names[0]]:
+                self.recursive.update(names)
+            for name in names:
+                below = self.edges[name]
+                full = (self.full_sizes.get(other, inf) for other in below)
+                self.full_sizes[name] = self.sizes[name] + sum(full)
+                text = sum(len(node.info.description) for node in parts[name])
+                self.texts[name] = text + sum(self.texts.get(n, 0) for n in below)
+
         # Merging a union's variants needs them written out.
         self.can_refer = {"$ref", "anyOf"} <= dialect.keywords
-        self.eager = dialect.inlines or not self.can_refer
         # The definitions that lead to recursion which the dialect refuses.
         self.refused: set[str] = set()
-        if self.recursive and not takes_recursion(
-            {n: context.schema(d) for n, d in defs.items()}, dialect
-        ):
-            for names in components(defs, edges.__getitem__):
-                if names[0] in self.recursive or self.refused.intersection(
-                    edges[names[0]]
-                ):
-                    self.refused.update(names)
-            self.eager = True
+        if self.recursive and self.can_refer and dialect.recursion != "any":
+            printed = {name: context.schema(d) for name, d in shape.defs.items()}
+            if not takes_recursion(printed, dialect):
+                self.refused = {n for n in parts if self.full_sizes[n] == inf}
+        self.eager = dialect.inlines or not self.can_refer or bool(self.refused)
 
-    def run(self, levels: int, limited: bool) -> Shape:
-        self.room = self.budget if limited else float("inf")
+    def run(self, largest: float, described_once: bool, room: float) -> Shape:
+        self.largest, self.described_once, self.room = largest, described_once, room
         self.kept: dict[str, None] = {}
-        self.cut: list[tuple[str, Type, str]] = []
-        root, defs = self.expand(self.shape.root, (), 0, levels), {}
+        self.first_copies: dict[str, tuple[str, ...]] = {}
+        self.in_glossary: set[str] = set()
+        self.cut: list[Type] = []
+        root, defs = self.expand(self.shape.root, _Place()), {}
         while pending := [name for name in self.kept if name not in defs]:
             for name in pending:
-                defs[name] = self.expand(self.shape.defs[name], (name,), 0, levels)
-        for change in self.cut:
-            self.context.change(*change)
+                place = _Place((name,), (name,))
+                defs[name] = self.expand(self.shape.defs[name], place)
+        for node in self.cut:
+            why = "its type is given in words: it recurses, or is too deep or large to write out"
+            self.context.change("reference-cut", node, why)
         return Shape(root, defs)
 
-    def expand(
-        self, node: Type, inside: tuple[str, ...], depth: int, levels: int
-    ) -> Type:
-        self.room -= _weight(node)
+    def spend(self, size: float) -> None:
+        self.room -= size
         if self.room < 0:
             raise _OverBudget
-        deep = depth >= self.context.dialect.inline_depth
-        if not isinstance(node, Ref):
-            nests = isinstance(node, (Object, Array))
-            if nests and deep and not self.can_refer:
+
+    def expand(self, node: Type, place: _Place) -> Type:
+        if place.bare and node.info.description:
+            node = replace(node, info=replace(node.info, description=""))
+        if isinstance(node, Ref):
+            return self.reference(node, place)
+        self.spend(_size(node))
+        if isinstance(node, (Object, Array)):
+            if place.depth >= self.context.dialect.inline_depth and not self.can_refer:
                 return self.in_words(node)
-            return map_children(
-                node, lambda c: self.expand(c, inside, depth + nests, levels)
-            )
+            place = place._replace(depth=place.depth + 1)
+        if not (isinstance(node, Object) and self.described_once):
+            return map_children(node, lambda child: self.expand(child, place))
+        keys = iter([*(field.name for field in node.fields), "*"])
+        return map_children(
+            node,
+            lambda child: self.expand(
+                child, place._replace(path=(*place.path, next(keys)))
+            ),
+        )
+
+    def reference(self, node: Ref, place: _Place) -> Type:
         name, target = node.name, self.shape.defs[node.name]
-        keeps = self.can_refer and name not in self.refused
-        free = self.uses[name] == 1 or self.is_small(target)
-        wanted = free or (levels > 0 and not (keeps and name in self.recursive))
-        if wanted and name not in inside and not (deep and not self.is_small(target)):
-            written = replace(target, info=merge_info(node.info, target.info))
-            return self.expand(written, (*inside, name), depth, levels - (not free))
-        if not keeps:
+        can_keep = self.can_refer and name not in self.refused
+        wanted = name not in self.shared or (
+            self.full_sizes[name] <= self.largest
+            and not (can_keep and name in self.recursive)
+            and (self.context.dialect.inlines or not can_keep)
+        )
+        deep = place.depth >= self.context.dialect.inline_depth
+        if wanted and name not in place.inside and (name in self.small or not deep):
+            return self.written_out(node, place)
+        if not can_keep:
             return self.in_words(node)
+        self.spend(_size(node))
         self.kept[name] = None
         same = node.info.description == target.info.description
         return replace(node, info=replace(node.info, description="")) if same else node
 
-    def is_small(self, target: Type) -> bool:
-        nests = any(isinstance(node, (Ref, Object, Array)) for node in walk(target))
-        return not nests and sum(map(_weight, walk(target))) <= _SMALL
+    def written_out(self, node: Ref, place: _Place) -> Type:
+        name, target = node.name, self.shape.defs[node.name]
+        place = place._replace(inside=(*place.inside, name))
+        if self.described_once and not place.bare and self.texts[name] > _SMALL:
+            first = self.first_copies.setdefault(name, place.path)
+            if first != place.path:
+                note = f"Described at {literal('.'.join(first))}."
+                self.spend(len(note) + len(node.info.description))
+                copy = self.expand(target, place._replace(bare=True))
+                copy = replace(copy, info=merge_info(node.info, copy.info))
+                return with_notes(copy, note)
+        merged = replace(target, info=merge_info(node.info, target.info))
+        return self.expand(merged, place)
 
     def in_words(self, node: Type) -> Type:
-        context, info = self.context, documentation(node.info)
+        """A loose type whose description holds the real one, as in `Must be Filter`."""
+        named = set(references(node)) - self.in_glossary
+        named = set(reachable(named, self.edges.__getitem__)) - self.in_glossary
+        self.in_glossary |= named
+        self.spend(2 * _size(node) + sum(self.sizes[name] for name in named))
+        self.cut.append(node)
+        info, held = documentation(node.info), kinds(node, self.shape.defs)
         inner = replace(node, info=replace(node.info, description="", annotations=()))
-        held = kinds(node, self.shape.defs)
-        why = "it recurses, or is too deep or large to write out"
-        self.cut.append(("reference-cut", node, f"its type is given in words: {why}"))
-        if context.dialect.typed and held & {"object", "array"}:
+        if self.context.dialect.typed and held & {"object", "array"}:
             return Text(inner, info)
-        return with_notes(of_kinds(held, info), f"Must be {context.prose(inner)}")
+        return with_notes(of_kinds(held, info), f"Must be {self.context.prose(inner)}")
