@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 from ..diagnostics import Mark
 
 Status: TypeAlias = Literal["exact", "re-encoded", "local"]
+SchemaPath: TypeAlias = tuple[str | int, ...]
 
 _LOCAL = {"constraint-moved", "union-flattened", "reference-cut"}
 RE_ENCODINGS = {
@@ -49,6 +50,24 @@ class Change(NamedTuple):
     """The keyword that was put in words, if one was."""
 
 
+class EnumLimits(TypedDict, total=False):
+    values: int
+    characters: int
+    refused: str
+
+
+class LoweredSlot(NamedTuple):
+    """A place where the runtime puts one of the host's `enumFrom` lists."""
+
+    name: str
+    path: SchemaPath | None
+    """To a subschema of the parameters; None for the tool's description."""
+    words: str
+    """What precedes the values when they are given in words."""
+    enum: EnumLimits | None
+    """None if they cannot be an enum here."""
+
+
 @dataclass(frozen=True)
 class LoweredTool:
     name: str
@@ -57,6 +76,7 @@ class LoweredTool:
     changes: tuple[Change, ...] = ()
     plan: dict[str, Any] | None = None
     """How the runtime decodes a call; None if nothing is re-encoded."""
+    slots: tuple[LoweredSlot, ...] = ()
     strict: bool = False
     cost: Mapping[str, int] = field(default_factory=dict)
     """How much it uses of each limit on a whole request."""

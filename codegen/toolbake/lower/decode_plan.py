@@ -27,6 +27,7 @@ from ..jsonschema.graph import components
 from ..names import wire_definition
 from .dialect import ANY_SCHEMA
 from .printer import Printer
+from .wording import ENUM_FROM
 
 _CLOSED_PRINTER = Printer(replace(ANY_SCHEMA, closes_objects=True))
 
@@ -182,7 +183,8 @@ def _fits_schema(node: Type) -> dict[str, Any]:
         part = map_children(part, bare)
         if isinstance(part, Union):
             part = replace(part, exclusive=False)
-        return replace(part, info=Info(limits=part.info.limits))
+        limits = tuple(limit for limit in part.info.limits if limit[0] != ENUM_FROM)
+        return replace(part, info=Info(limits=limits))
 
     return _CLOSED_PRINTER.schema(bare(node))
 

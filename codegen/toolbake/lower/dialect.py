@@ -53,7 +53,7 @@ class Dialect:
     """The highest value that a keyword may have."""
     enum_kinds: frozenset[str] = KINDS
     refused_member: str | None = None
-    """A regex that finds the strings that no enum may hold."""
+    """A regex, valid in JavaScript too, that finds the strings that no enum may hold."""
 
     type_lists: bool = True
     bare_unions: bool = False

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..jsonschema import keywords as k
 from ..runtime.arguments.formats import SINK_FORMATS
-from .schema_prose import sentence
+from .wording import sentence
 
 
 def repeats_name(title: str, name: str) -> bool:

@@ -44,7 +44,8 @@ class Printer:
 
     def document(self, shape: Shape) -> dict[str, Any]:
         schema = self.schema(shape.root)
-        schema.setdefault("properties", {})
+        if isinstance(shape.root, Object):
+            schema.setdefault("properties", {})
         defs = {wire_definition(name): self.schema(d) for name, d in shape.defs.items()}
         return {**schema, "$defs": defs} if defs else schema
 

@@ -9,7 +9,13 @@ from typing import Any
 
 from ..jsonschema.keywords import types_of
 from ..runtime.arguments.phrases import LIMITS, literal, only_required
-from .wording import annotation_phrases, is_informative, limit_phrases, sentence
+from .wording import (
+    ENUM_FROM,
+    annotation_phrases,
+    is_informative,
+    limit_phrases,
+    sentence,
+)
 
 _INLINED_DEPTH = 8
 
@@ -110,7 +116,8 @@ class ProseWriter:
         yield from limit_phrases(
             (key, value)
             for key, value in schema.items()
-            if key in LIMITS and is_informative(key, value, numeric)
+            if (key in LIMITS or key == ENUM_FROM)
+            and is_informative(key, value, numeric)
         )
         for key, value in schema.items():
             if key == "not" and (keys := only_required(value)):

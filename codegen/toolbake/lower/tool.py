@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
-from ..ir import Info, Part, Shape, ToolSpec
+from ..ir import Info, Shape, ToolSpec
 from ..ir.lowered import Change, LoweredTool
 from ..ir.queries import reachable_shape
 from ..ir.rewrite import nodes
@@ -28,6 +27,7 @@ from .passes.unions import flatten_unions
 from .passes.variants import separate_variants
 from .passthrough import depends_on_custom_formats, describe_custom_formats, tidy_schema
 from .printer import Printer, description
+from .slots import extract_slots, with_slot_limits
 
 # Each pass reads the dialect's record, and does nothing unless the dialect needs it.
 _PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
@@ -47,12 +47,17 @@ _PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
 
 
 def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
-    if dialect.as_written and not depends_on_custom_formats(tool.parameters.schema):
+    if (
+        dialect.as_written
+        and not tool.enum_slots
+        and not depends_on_custom_formats(tool.offered.schema)
+    ):
         written = _as_written(tool, dialect)
         if not written.refusals:
             return written
 
-    original = shape = tool.parameters.shape
+    shape = tool.offered.shape
+    original = shape = with_slot_limits(shape) if tool.enum_slots else shape
     context = Context(dialect, original)
     for step in _PASSES:
         shape = step(shape, context)
@@ -62,16 +67,18 @@ def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
 
     # Some servers drop a description at the root of a schema; the tool's own is always read.
     root = shape.root
-    texts = tool.description, description(root.info), context.glossary()
+    text = _description(tool, description(root.info), context.glossary())
     bare = replace(root, info=Info(limits=root.info.limits, rules=root.info.rules))
     schema = Printer(dialect).document(Shape(bare, shape.defs))
+    slots = extract_slots(tool, text, schema, dialect) if tool.enum_slots else ()
     spent = request_cost(schema) if dialect.has_shared_budget else {}
     return LoweredTool(
         name=tool.name,
-        description="\n".join(dict.fromkeys(filter(None, texts))),
+        description=text,
         schema=schema,
         changes=tuple(dict.fromkeys(context.changes)),
         plan=plan,
+        slots=slots,
         strict=dialect.plain is not None,
         cost={what: count for what, count in spent.items() if count},
         refusals=tuple(refusals(schema, dialect)),
@@ -79,24 +86,25 @@ def lower_tool(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
 
 
 def _as_written(tool: ToolSpec, dialect: Dialect) -> LoweredTool:
-    schema = tidy_schema(tool.parameters.schema, dialect.needs_properties)
+    schema = tidy_schema(tool.offered.schema, dialect.needs_properties)
     schema.pop("title", None)  # the tool's name is its title
     schema.setdefault("properties", {})
     changes, moved = [], "constraint-moved"
     if describe_custom_formats(schema):
         changes = [
             Change(moved, info.where, SINK_FORMATS[name].words, info.mark, "format")
-            for info in (node.info for node in nodes(tool.parameters.shape))
+            for info in (node.info for node in nodes(tool.offered.shape))
             for keyword, name in info.limits
             if keyword == "format" and name in SINK_FORMATS
         ] or [Change(moved, "", "the format of some keys", tool.mark, "format")]
     refused = tuple(refusals(schema, dialect))
     return LoweredTool(
-        tool.name, tool.description, schema, tuple(changes), refusals=refused
+        tool.name, _description(tool), schema, tuple(changes), refusals=refused
     )
 
 
-def output_schema(returns: Part) -> dict[str, Any]:
-    schema: dict[str, Any] = tidy_schema(returns.schema)
-    describe_custom_formats(schema)
-    return schema
+def _description(tool: ToolSpec, *added: str) -> str:
+    notice = tool.deprecated
+    if notice and "deprecated" not in notice.lower():
+        notice = f"Deprecated: {notice}"
+    return "\n".join(dict.fromkeys(filter(None, (notice, tool.description, *added))))

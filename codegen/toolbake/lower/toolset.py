@@ -11,9 +11,10 @@ from ..ir.lowered import Change, LoweredTool
 from ..names import distinct_name, portable_name
 from ..runtime.arguments.phrases import literal
 from .dialect import Dialect
+from .output_schema import output_schema
 from .passthrough import repeats_name
 from .targets import ADVISED_TOOLS, ResolvedTarget
-from .tool import lower_tool, output_schema
+from .tool import lower_tool
 
 
 def contested_names(names: Iterable[str]) -> frozenset[str]:
@@ -102,7 +103,7 @@ class Lowerer:
         self, tool: ToolSpec, lowered: LoweredTool, target: ResolvedTarget
     ) -> LoweredTool:
         if target.endpoint.envelope == "mcp" and tool.returns:
-            lowered = replace(lowered, output=output_schema(tool.returns))
+            lowered = replace(lowered, output=output_schema(tool))
         if (name := self._name(tool, target)) == tool.name:
             return lowered
         change = Change("tool-renamed", "", f'called "{name}"', tool.mark)

@@ -7,11 +7,16 @@ from typing import Any
 from ..jsonschema.keywords import COUNTS, NUMBER_LIMITS
 from ..runtime.arguments.phrases import literal, phrase
 
+ENUM_FROM = "enumFrom"
 # Generators such as Zod put this bound on every integer.
 _SAFE_INTEGER = 2**53 - 1
 # These name the machine type of a number. Nothing checks them.
 _MACHINE_TYPE = re.compile(r"u?int\d*|float|double")
-_FLAGS = {"deprecated": "deprecated", "readOnly": "read-only", "writeOnly": "write-only"}
+_FLAGS = {
+    "deprecated": "deprecated",
+    "readOnly": "read-only",
+    "writeOnly": "write-only",
+}
 _ANNOTATIONS = "default", "examples", *_FLAGS, "title", "description"
 
 
@@ -30,12 +35,25 @@ def is_informative(keyword: str, value: Any, numeric: bool) -> bool:
     return value is not False and not (keyword.startswith("min") and value == 0)
 
 
+def list_name(name: str) -> str:
+    """How words refer to the host's `enumFrom` list."""
+    return f"list {literal(name)}"
+
+
+def limit_phrase(keyword: str, value: Any) -> str:
+    return (
+        f"from the {list_name(value)}"
+        if keyword == ENUM_FROM
+        else phrase(keyword, value)
+    )
+
+
 def limit_phrases(limits: Iterable[tuple[str, Any]]) -> list[str]:
     """`maximum: 9, minimum: 1` gives "at least 1", "at most 9". Equal counts give "exactly"."""
     ordered = sorted(limits, key=lambda limit: _position(limit[0]))
     phrases = []
     for keyword, value in ordered:
-        text = phrase(keyword, value)
+        text = limit_phrase(keyword, value)
         both = {(end + keyword[3:], value) for end in ("min", "max")}
         if keyword in COUNTS and both <= set(ordered):
             text = re.sub(r"at \w+", "exactly", text)
@@ -63,7 +81,9 @@ def annotation_phrase(keyword: str, value: Any, description: str, named: bool) -
 
 def annotation_phrases(schema: Mapping[str, Any]) -> list[str]:
     facts = schema.get("description", ""), schema.get("type") == "object"
-    phrases = (annotation_phrase(k, schema[k], *facts) for k in _ANNOTATIONS if k in schema)
+    phrases = (
+        annotation_phrase(k, schema[k], *facts) for k in _ANNOTATIONS if k in schema
+    )
     return list(filter(None, phrases))
 
 

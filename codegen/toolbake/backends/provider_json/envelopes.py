@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Callable
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeAlias
 
 from ...ir import ToolSpec
@@ -41,6 +44,23 @@ def schema_path(lowered: LoweredTool, endpoint: Endpoint) -> list[str] | None:
     if endpoint.envelope == "gemini_openapi" and not lowered.schema["properties"]:
         return None
     return _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
+
+
+def slots(lowered: LoweredTool, endpoint: Endpoint) -> list[Any]:
+    """Where the runtime puts the host's lists, by paths from the entry."""
+    to_schema = schema_path(lowered, endpoint) or []
+    to_declaration = {"chat": ["function"], "converse": ["toolSpec"]}.get(
+        endpoint.envelope, []
+    )
+    return [
+        {
+            "name": name,
+            "path": to_declaration if path is None else [*to_schema, *path],
+            "words": words,
+            **({} if enum is None else {"enum": enum}),
+        }
+        for name, path, words, enum in lowered.slots
+    ]
 
 
 def is_deferred(tool: ToolSpec, endpoint: Endpoint) -> bool:
@@ -94,9 +114,22 @@ def _messages(tool: ToolSpec, lowered: LoweredTool) -> Entry:
 
 def _sayable_examples(tool: ToolSpec, lowered: LoweredTool) -> list[Any]:
     """The examples, encoded. One that the lowered schema refuses would fail the whole request."""
-    plan = lowered.plan
-    encoded = (encode(plan, example) if plan else example for example in tool.examples)
+    plan, examples = lowered.plan, tool.examples
+    if tool.enum_slots:
+        examples = tuple(
+            filter(compile_schema(_with_empty_lists(tool)).is_valid, examples)
+        )
+    encoded = (encode(plan, example) if plan else example for example in examples)
     return list(filter(compile_schema(lowered.schema).is_valid, encoded))
+
+
+def _with_empty_lists(tool: ToolSpec) -> Any:
+    """The schema of the calls that are valid whatever the host's `enumFrom` lists hold."""
+    schema: Any = deepcopy(tool.offered.schema)
+    for slot in tool.enum_slots:
+        node = reduce(getitem, slot.pointer, schema)
+        node["enum"] = [None] * slot.nullable
+    return schema
 
 
 def _gemini(_: ToolSpec, lowered: LoweredTool) -> Entry:

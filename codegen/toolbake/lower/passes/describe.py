@@ -22,12 +22,18 @@ from ...ir.queries import are_disjoint, is_bare, is_null
 from ...ir.rewrite import map_children, nodes, with_notes
 from ...jsonschema import keywords as k
 from ...jsonschema.formats import CHECKED_FORMATS
-from ...runtime.arguments.phrases import phrase
 from ..context import Context
 from ..decode_plan import is_encoded, unencoded
 from ..dialect_check import fragment_refusals
 from ..passthrough import describe_custom_formats, repeats_name, tidy_schema
-from ..wording import annotation_phrase, is_informative, limit_phrases, sentence
+from ..wording import (
+    ENUM_FROM,
+    annotation_phrase,
+    is_informative,
+    limit_phrase,
+    limit_phrases,
+    sentence,
+)
 
 _ANY_TEXT = r"[\s\S]*"
 
@@ -112,17 +118,25 @@ class _Describer:
         numeric = isinstance(node, Scalar) and node.kind != "string"
         for keyword, value in node.info.limits:
             sent = self.pattern(value) if keyword == "pattern" else value
-            fits = sent is not None and self.dialect.takes(keyword, value, root)
+            fits = keyword == ENUM_FROM or (
+                sent is not None and self.dialect.takes(keyword, value, root)
+            )
             if fits and takes_limits and keyword not in kept:
                 kept[keyword] = sent
             elif is_informative(keyword, value, numeric):
                 moved.append((keyword, value))
                 unchecked = keyword == "format" and value not in CHECKED_FORMATS
-                kind = "annotation" if unchecked or "content" in keyword else "constraint"
-                self.context.change(f"{kind}-moved", node, phrase(keyword, value), keyword)
+                kind = (
+                    "annotation" if unchecked or "content" in keyword else "constraint"
+                )
+                self.context.change(
+                    f"{kind}-moved", node, limit_phrase(keyword, value), keyword
+                )
         if moved:
             words = "; ".join(limit_phrases(moved))
-            if isinstance(node, Object) and any(f.absent != "omitted" for f in node.fields):
+            if isinstance(node, Object) and any(
+                f.absent != "omitted" for f in node.fields
+            ):
                 words += ", not counting those left out"
             notes.append(sentence(words))
         return tuple(kept.items())
@@ -147,7 +161,9 @@ class _Describer:
                 continue
             if not root and self.takes_annotation(node, keyword, value):
                 kept.append((keyword, value))
-            elif words := annotation_phrase(keyword, value, info.description, is_object):
+            elif words := annotation_phrase(
+                keyword, value, info.description, is_object
+            ):
                 notes.append(sentence(words))
                 self.context.change("annotation-moved", node, f'"{keyword}"', keyword)
         return tuple(kept)
@@ -199,4 +215,3 @@ class _Describer:
         return keyword in self.dialect.keywords and not (
             self.encoded and values and (nested or texts)
         )
-

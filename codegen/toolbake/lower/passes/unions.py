@@ -8,6 +8,7 @@ from ...ir.queries import are_disjoint, distinct, is_bare, is_null, kinds
 from ...ir.rewrite import map_children, merge_info, rewrite, with_notes, with_outer_info
 from ..context import Context
 from ..decode_plan import unencoded
+from ..wording import ENUM_FROM
 from .merging import any_of, constraints, documentation, merged_object, of_kinds
 
 
@@ -92,8 +93,7 @@ def _merged(node: Union) -> tuple[Type, bool]:
         for kind in sorted(kinds(variant, {})):
             by_kind.setdefault(kind, []).append(variant)
     exact = all(
-        len(group) == 1 and not isinstance(group[0], Enum) and not group[0].info.rules
-        for group in by_kind.values()
+        len(group) == 1 and _fits_a_type_list(group[0]) for group in by_kind.values()
     )
     merged = tuple(
         group[0] if exact else _merged_kind(kind, group)
@@ -106,6 +106,12 @@ def _merged(node: Union) -> tuple[Type, bool]:
         Union(tuple(replace(v, info=constraints(v.info)) for v in merged), False, info),
         exact,
     )
+
+
+def _fits_a_type_list(node: Type) -> bool:
+    """An enum or a rule would bind the other types of the list too."""
+    listed = isinstance(node, Enum) or ENUM_FROM in dict(node.info.limits)
+    return not (listed or node.info.rules)
 
 
 def _merged_kind(kind: str, group: list[Type]) -> Type:
