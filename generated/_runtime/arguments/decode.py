@@ -23,12 +23,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..plans import OMIT, DecodePlan
 from .faults import Fault, InvalidArguments, Path, refusal, short_json
 from .json_input import check_depth, read_text
 from .json_types import json_type, kind_of
 
 
-def decode(plan: dict[str, Any], data: Any) -> Any:
+def decode(plan: DecodePlan, data: Any) -> Any:
     decoder = _Decoder(plan)
     try:
         decoded = decoder.value(plan["root"], data, (), ())
@@ -42,7 +43,7 @@ def decode(plan: dict[str, Any], data: Any) -> Any:
 
 
 def faults_in_wire_terms(
-    plan: dict[str, Any], data: Any, faults: Iterable[Fault]
+    plan: DecodePlan, data: Any, faults: Iterable[Fault]
 ) -> Iterator[Fault]:
     """Faults of the decoded value, with fields named as they stand in `data`."""
     decoder = _Decoder(plan)
@@ -71,7 +72,7 @@ def _renamed(text: str, names: dict[str, str]) -> str:
 class _Decoder:
     """`at` is a value's path in the spec's form, and `wire` its path as it was written."""
 
-    def __init__(self, plan: dict[str, Any]) -> None:
+    def __init__(self, plan: DecodePlan) -> None:
         self.defs = plan.get("defs", {})
         self.read_text = False
         self.seen: dict[Path, Path] = {}
@@ -129,9 +130,11 @@ class _Decoder:
                 name, inner = field.get("name", key), field.get("step")
                 if "absent" in field:
                     self.nullable.add((*at, name))
-                    if member is None:
+                    if member is None or (
+                        field["absent"] == "marker" and member == OMIT
+                    ):
                         continue
-                    if field["absent"] == "wrapped" and _has_keys(member, "value"):
+                    if field["absent"] != "null" and _has_keys(member, "value"):
                         member, where = member["value"], (*where, "value")
             _put(found, name, self.value(inner, member, (*at, name), where), where)
         return found

@@ -2,18 +2,19 @@
 
 from typing import Any
 
+from ..plans import OMIT, DecodePlan
 from .json_types import json_type, kind_of
 from .phrases import literal
 from .schema_validator import compile_schema
 
 
-def encode(plan: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+def encode(plan: DecodePlan, data: dict[str, Any]) -> dict[str, Any]:
     said: dict[str, Any] = _Encoder(plan).value(plan["root"], data)
     return said
 
 
 class _Encoder:
-    def __init__(self, plan: dict[str, Any]) -> None:
+    def __init__(self, plan: DecodePlan) -> None:
         self.defs = plan.get("defs", {})
         self.schemas = plan.get("schemas", {})
 
@@ -49,10 +50,12 @@ class _Encoder:
             if name in rest:
                 member = self.value(field.get("step"), rest.pop(name))
                 said[key] = (
-                    {"value": member} if field.get("absent") == "wrapped" else member
+                    {"value": member}
+                    if field.get("absent", "null") != "null"
+                    else member
                 )
             elif "absent" in field:
-                said[key] = None
+                said[key] = OMIT if field["absent"] == "marker" else None
         if "rest_key" in step:
             return {**said, step["rest_key"]: self.pairs(step.get("rest"), rest)}
         swap = {name: key for key, name in step.get("swap", {}).items()}

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from ..tools.target import Target
 from ..tools.tokens import estimate_tokens
-from ..tools.tool import Tool
+from ..tools.tool import Tool, compiled
 from ..tools.tool_list import tools_of
 
 Tools: TypeAlias = list[Tool[Any, Any]]
@@ -33,20 +33,20 @@ def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     if isinstance(pinned, Iterable) and not isinstance(pinned, str):
         return list({t: None for item in pinned for t in pinned_tools(item, tools)})
     if isinstance(pinned, str):
-        found = [tools[pinned]] if pinned in tools else []
+        held = [tools[pinned]] if pinned in tools else []
     else:
-        found = [tool for tool in tools_of([pinned]) if tools.get(tool.name) is tool]
-    if not found:
+        held = [tool for tool in tools_of([pinned]) if tools.get(tool.name) is tool]
+    if not held:
         raise ValueError(f"cannot pin {pinned!r}: it is not in this Toolbox")
-    return found
+    return held
 
 
 def by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
     """The toolsets of the ranked tools, each in the place of its best."""
-    groups: dict[object, Tools] = {tool._toolset: [] for tool in ranked}
+    groups: dict[object, Tools] = {compiled(tool).toolset: [] for tool in ranked}
     for tool in tools:
-        if tool._toolset in groups:
-            groups[tool._toolset].append(tool)
+        if compiled(tool).toolset in groups:
+            groups[compiled(tool).toolset].append(tool)
     return list(groups.values())
 
 
@@ -80,8 +80,9 @@ def kept(
 
 def _tokens(tool: Tool[Any, Any], target: Target | None) -> int:
     if target is None:
-        schema = tool._toolset.tools[tool.name]["parameters"]
+        schemas = compiled(tool).schemas
+        schema = schemas.get("offered", schemas["parameters"])
         entry = {"name": tool.name, "description": tool.description, "schema": schema}
     else:
-        entry = target._listing.entry(tool)[0]
+        entry = compiled(tool).on(target)["entry"]
     return estimate_tokens(json.dumps(entry, ensure_ascii=False, separators=(",", ":")))

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from math import log
+from typing import Any
 
 from .english import VERBS
 from .terms import request_terms
@@ -29,7 +30,7 @@ _MISSPELT = range(5, 25)  # the lengths of words in which one slip is forgiven
 class Lexicon:
     """Built once for a Toolbox and never changed, so threads can share it."""
 
-    def __init__(self, documents: Sequence[Mapping[str, str]]) -> None:
+    def __init__(self, documents: Sequence[Mapping[str, Any]]) -> None:
         self._size = len(documents)
         counts: dict[str, dict[int, float]] = defaultdict(dict)
         for field, (weight, dilution) in _FIELDS.items():
@@ -49,11 +50,11 @@ class Lexicon:
         on_topic: set[int] = set()
         named: set[int] = set()
         for term in request_terms(text):
-            found = self._matches(term)
-            for number, score in found.items():
+            matches = self._matches(term)
+            for number, score in matches.items():
                 scores[number] += score
             if term in self._keywords or (len(term) > 1 and term not in VERBS):
-                on_topic.update(found)
+                on_topic.update(matches)
             elif term in VERBS:
                 named.update(self._counts.get(term, ()))
         # A like verb or a lone character only reorders what something else has found.

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from threading import Lock
 from typing import Any
 
-from ..tools.tool import Tool
+from ..records import IndexRecord
+from ..tools.tool import Tool, compiled
 from .lexical import Lexicon
 from .terms import spaced
 from .vectors import Embed, Vectors
@@ -20,7 +21,7 @@ _NEAR = 0.6  # this part of the way from the farthest tool to the nearest
 class Ranking:
     def __init__(self, tools: Iterable[Tool[Any, Any]]) -> None:
         self._tools = list(tools)
-        self._lexicon = Lexicon([_fields(tool) for tool in self._tools])
+        self._lexicon = Lexicon([_index_record(tool) for tool in self._tools])
         self._vectors: Vectors | None = None
         self._embedding = Lock()
 
@@ -30,15 +31,15 @@ class Ranking:
             return []
         scores = self._lexicon.scores(text)
         best = max(scores) or 1
-        found = {n for n, score in enumerate(scores) if score > _RELEVANT * best}
+        picked = {n for n, score in enumerate(scores) if score > _RELEVANT * best}
         if embed is not None:
             nearness = self._vectors_by(embed).scores(text)
-            found.update(n for n, near in enumerate(nearness) if near > _NEAR)
+            picked.update(n for n, near in enumerate(nearness) if near > _NEAR)
             scores = [
                 _LEXICAL_SHARE * score / best + (1 - _LEXICAL_SHARE) * near
                 for score, near in zip(scores, nearness, strict=True)
             ]
-        return [self._tools[n] for n in sorted(found, key=lambda n: (-scores[n], n))]
+        return [self._tools[n] for n in sorted(picked, key=lambda n: (-scores[n], n))]
 
     def _vectors_by(self, embed: Embed) -> Vectors:
         with self._embedding:
@@ -47,12 +48,11 @@ class Ranking:
             return self._vectors
 
 
-def _fields(tool: Tool[Any, Any]) -> dict[str, str]:
-    index = tool._toolset.read("_data/index")
-    return {**index["toolset"], **index["tools"][tool.name]}
+def _index_record(tool: Tool[Any, Any]) -> IndexRecord:
+    return compiled(tool).toolset.index[tool.name]
 
 
 def _summary(tool: Tool[Any, Any]) -> str:
-    fields = _fields(tool)
+    fields = _index_record(tool)
     parts = tool.description, fields["arguments"], fields["keyword_text"]
     return f"{spaced(tool.name)}: {' '.join(filter(None, parts))}"

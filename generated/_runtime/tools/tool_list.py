@@ -1,96 +1,124 @@
-"""A request's `tools` value, picked from the entries that were built. No schema is read."""
+"""A request's `tools` value, put together from the entries that were compiled."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from .tool import Bound, Tool
-from .toolset import Toolset
-
-if TYPE_CHECKING:
-    from .target import Target
-
-_GROUP = "functionDeclarations"
+from ..arguments.json_input import copy_json
+from ..arguments.json_types import value_at
+from ..records import TargetRecord
+from .compiled import NO_VALUES, Given
+from .tool import Bound, Tool, binding, compiled
 
 
-def tools_of(sources: Iterable[object]) -> Iterator[Tool[Any, Any]]:
-    """The tools of toolset modules, toolboxes, tools, and collections of those."""
+class GivenTools(Mapping[str, Tool[Any, Any]]):
+    """A Toolbox's tools by name, which carry the host's values to `target.tools`."""
+
+    def __init__(self, tools: Mapping[str, Tool[Any, Any]], given: Given) -> None:
+        self._tools = tools
+        self._given = given
+
+    def __getitem__(self, name: str) -> Tool[Any, Any]:
+        return self._tools[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tools)
+
+    def __len__(self) -> int:
+        return len(self._tools)
+
+    def __repr__(self) -> str:
+        return repr(self._tools)
+
+
+def tools_of(sources: Iterable[object]) -> dict[Tool[Any, Any], Given]:
+    """The tools of toolsets, toolboxes, tools and lists of those, each once, with its values."""
+    tools: dict[Tool[Any, Any], Given] = {}
+    _collect(sources, NO_VALUES, tools)
+    return tools
+
+
+def _collect(
+    sources: Iterable[object], given: Given, tools: dict[Tool[Any, Any], Given]
+) -> None:
     for source in sources:
         if isinstance(source, Tool):
-            yield source
+            tools[source] = tools.get(source) or given
         elif isinstance(source, Bound):
-            yield source._tool
+            tools.setdefault(binding(source).tool, given)
         elif isinstance(source, (list, tuple)):
-            yield from tools_of(source)
+            _collect(source, given, tools)
         else:
             named = getattr(source, "TOOLS", getattr(source, "tools", source))
             if not isinstance(named, Mapping):
                 raise TypeError(f"expected a toolset, a Toolbox or a tool: {source!r}")
-            yield from tools_of(named.values())
+            own = named._given if isinstance(named, GivenTools) else given
+            _collect(named.values(), own, tools)
 
 
-class Listing:
-    """One target's entries. `limits` caps what one request may hold of each kind."""
-
-    def __init__(
-        self,
-        target: Target,
-        limits: Mapping[str, int],
-        search_tool: Mapping[str, Any] | None,
-    ) -> None:
-        self._target = target
-        self._limits = limits
-        self._search_tool = search_tool
-        self._entries: dict[Toolset, dict[str, tuple[Any, dict[str, Any]]]] = {}
-
-    def entry(self, tool: Tool[Any, Any]) -> tuple[Any, dict[str, Any]]:
-        """A tool's entry (shared: do not change it), and what else was built for it."""
-        toolset = tool._toolset
-        if toolset not in self._entries:
-            listed = toolset.read(f"schemas/{self._target.name}")
-            entries = listed[0].get(_GROUP, listed)
-            built = toolset.targets[self._target.name]
-            self._entries[toolset] = {
-                name: (entry, built.get(name, {}))
-                for name, entry in zip(toolset.tools, entries, strict=False)
-            }
-        return self._entries[toolset][tool.name]
-
-    def request_value(self, sources: Iterable[object]) -> list[Any]:
-        entries: list[Any] = []
-        owners: dict[str, Tool[Any, Any]] = {}
-        spent: Counter[str] = Counter()
-        deferred = False
-        for tool in dict.fromkeys(tools_of(sources)):
-            entry, built = self.entry(tool)
-            other = owners.setdefault(built.get("name", tool.name), tool)
-            if other is not tool:
-                raise ValueError(
-                    f"{other!r} and {tool!r} have one name; "
-                    "give one of their specs a `prefix`"
-                )
-            if "cost" in built:
-                spent.update(built["cost"])
-            deferred = deferred or "deferred" in built
-            entries.append(entry.copy())  # callers add keys such as cache_control
-        spent["tools"] = len(entries)
-        self._refuse_excess(spent)
-        if deferred and self._search_tool:
-            entries.append(dict(self._search_tool))
-        grouped = entries and self._target._wire_name == "gemini"
-        return [{_GROUP: entries}] if grouped else entries
-
-    def _refuse_excess(self, spent: Counter[str]) -> None:
-        over = [
-            f"{spent[kind]} {kind} (at most {most})"
-            for kind, most in self._limits.items()
-            if spent[kind] > most
-        ]
-        if over:
+def request_value(target: TargetRecord, sources: Iterable[object]) -> list[Any]:
+    entries: list[Any] = []
+    owners: dict[str, Tool[Any, Any]] = {}
+    spent: Counter[str] = Counter()
+    deferred = False
+    for tool, given in tools_of(sources).items():
+        record = compiled(tool).on_named(target["name"])
+        if record["wire"] != target["wire"]:
             raise ValueError(
-                f"too much for one request to {self._target.name}: {', '.join(over)}; "
-                "send fewer toolsets, narrow them with Toolbox.select, "
-                "or use a target without this limit"
+                f'{tool!r} was generated for a target "{target["name"]}" on the wire '
+                f'"{record["wire"]}", and this one is on "{target["wire"]}"'
             )
+        other = owners.setdefault(record["name"], tool)
+        if other is not tool:
+            raise ValueError(
+                f"{other!r} and {tool!r} have one name; "
+                "give one of their specs a `prefix`"
+            )
+        if "cost" in record:
+            spent.update(record["cost"])
+        deferred = deferred or "deferred" in record
+        entries.append(compiled(tool).entry(target["name"], given))
+    spent["tools"] = len(entries)
+    _check_limits(target, spent)
+    if deferred and "search_tool" in target:
+        entries.append(copy_json(target["search_tool"]))
+    return [{target["group"]: entries}] if entries and "group" in target else entries
+
+
+def _check_limits(target: TargetRecord, spent: Counter[str]) -> None:
+    over = [
+        f"{spent[kind]} {kind} (at most {most})"
+        for kind, most in target.get("limits", {}).items()
+        if spent[kind] > most
+    ]
+    if over:
+        raise ValueError(
+            f"too much for one request to {target['name']}: {', '.join(over)}; "
+            "send fewer toolsets, narrow them with Toolbox.select, "
+            "or use a target without this limit"
+        )
+
+
+class Declaration(NamedTuple):
+    """A tool as a target's model sees it, without the provider's envelope."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+    """A copy that the caller may change. Empty if the entry has none."""
+    strict: bool
+
+
+def declaration(
+    tool: Tool[Any, Any], target: TargetRecord, given: Given = NO_VALUES
+) -> Declaration:
+    record = compiled(tool).on_named(target["name"])
+    entry = compiled(tool).entry(target["name"], given)
+    return Declaration(
+        record["name"],
+        value_at(entry, record.get("declaration_path", ())).get("description", ""),
+        value_at(entry, record["schema_path"]) if "schema_path" in record else {},
+        record.get("strict", False),
+    )

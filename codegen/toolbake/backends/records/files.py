@@ -1,13 +1,18 @@
-"""A toolset's files below `_data/`."""
+"""A toolset's files below `_data/`. A line for each tool lets git merge them, and lets a
+runtime parse only the tools that it uses."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Protocol
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
-from ..provider_json import envelopes
-from .selection_index import selection_index
+from ...runtime.tools.toolset import HEADER
+from ..provider_json.envelopes import Entry
+from .selection_index import index_record
+from .tools import schema_record, target_tool_record, tool_record
+
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class OnTarget(Protocol):
@@ -18,45 +23,47 @@ class OnTarget(Protocol):
     @property
     def lowered(self) -> Sequence[LoweredTool]: ...
     @property
-    def entries(self) -> Sequence[dict[str, Any]]: ...
+    def entries(self) -> Sequence[Entry]: ...
 
 
 def record_files(
     toolset: ToolsetSpec, targets: Sequence[OnTarget]
 ) -> Iterator[tuple[str, str]]:
-    name = toolset.name
-    yield f"_data/tools/{name}.json", _by_line(
-        {t.name: _spec(t) for t in toolset.tools}
-    )
-    built = {on.endpoint.name: dict(_built(toolset, on)) for on in targets}
-    yield f"_data/targets/{name}.json", _by_line(built, levels=2)
-    yield f"_data/index/{name}.json", _by_line(selection_index(toolset), levels=2)
+    lines = [
+        tool_lines(
+            toolset,
+            tool,
+            [(on.endpoint, on.lowered[number], on.entries[number]) for on in targets],
+        )
+        for number, tool in enumerate(toolset.tools)
+    ]
+    return files_from_lines(toolset.name, lines)
 
 
-def _by_line(value: Any, levels: int = 1) -> str:
-    """JSON with a line for each tool: small, quick to write, and git can merge it."""
-    if not (levels and isinstance(value, dict) and value):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
-    lines = (
-        f"{_by_line(k)[:-1]}:{_by_line(v, levels - 1)[:-1]}" for k, v in value.items()
-    )
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+def tool_lines(
+    toolset: ToolsetSpec,
+    tool: ToolSpec,
+    targets: Iterable[tuple[Endpoint, LoweredTool, Entry]],
+) -> dict[str, str]:
+    """A tool's line in each file, by the file's folder.
+
+    Of the toolset, only its name, description and keywords are read.
+    """
+    records: dict[str, object] = {
+        "tools": tool_record(tool),
+        "schemas": schema_record(tool),
+        "index": index_record(toolset, tool),
+    }
+    for endpoint, lowered, entry in targets:
+        record = target_tool_record(tool, lowered, endpoint, entry)
+        records[f"targets/{endpoint.name}"] = record
+    key = _COMPACT.encode(tool.name)
+    return {folder: f"{key}:{_COMPACT.encode(r)}" for folder, r in records.items()}
 
 
-def _spec(tool: ToolSpec) -> dict[str, Any]:
-    found = {"description": tool.description, "parameters": tool.parameters.schema}
-    return {**found, "returns": tool.returns.schema} if tool.returns else found
-
-
-def _built(toolset: ToolsetSpec, on: OnTarget) -> Iterator[tuple[str, dict[str, Any]]]:
-    """What the runtime needs besides the entry, for the tools that need anything."""
-    for tool, lowered in zip(toolset.tools, on.lowered, strict=True):
-        facts = {
-            "name": lowered.name != tool.name and lowered.name,
-            "plan": lowered.plan,
-            "cost": lowered.cost,
-            "deferred": envelopes.is_deferred(tool, on.endpoint),
-            "wrapped": envelopes.is_wrapped(lowered),
-        }
-        if kept := {key: value for key, value in facts.items() if value}:
-            yield tool.name, kept
+def files_from_lines(
+    toolset_name: str, tools: Sequence[Mapping[str, str]]
+) -> Iterator[tuple[str, str]]:
+    for folder in tools[0]:
+        lines = ",\n".join(tool[folder] for tool in tools)
+        yield f"_data/{folder}/{toolset_name}.json", f"{HEADER}\n{lines}\n}}}}\n"

@@ -1,32 +1,33 @@
 """The terms by which `Toolbox.select` finds a toolset's tools. Weights are the runtime's."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import lru_cache
 
 from ... import ir
 from ...ir.queries import leaves, resolved
 from ...ir.rewrite import nodes
+from ...runtime.records import IndexRecord
 from ...runtime.selection.terms import spaced, terms
 
 
-def selection_index(toolset: ir.ToolsetSpec) -> dict[str, Any]:
-    """Each field is its terms with spaces between, so a changed tool changes only its lines."""
+def index_record(toolset: ir.ToolsetSpec, tool: ir.ToolSpec) -> IndexRecord:
+    keywords, topic = _toolset_terms(
+        toolset.name, toolset.description, toolset.keywords
+    )
     return {
-        "toolset": {
-            "keywords": _keywords(toolset.keywords),
-            "topic": _distinct((toolset.name, toolset.description)),
-            "keyword_text": ", ".join(toolset.keywords),
-        },
-        "tools": {
-            tool.name: {
-                "name": _distinct((tool.name, tool.title)),
-                "description": " ".join(terms(tool.description)),
-                "parameters": _distinct(_words(tool.parameters.shape)),
-                "arguments": _arguments(tool.parameters.shape),
-            }
-            for tool in toolset.tools
-        },
+        "name": _distinct((tool.name, tool.title)),
+        "description": " ".join(terms(tool.description)),
+        "parameters": _distinct(_words(tool.offered.shape)),
+        "keywords": keywords,
+        "topic": topic,
+        "arguments": _arguments(tool.offered.shape),
+        "keyword_text": ", ".join(toolset.keywords),
     }
+
+
+@lru_cache(maxsize=1)
+def _toolset_terms(name: str, text: str, keywords: tuple[str, ...]) -> tuple[str, str]:
+    return _keywords(keywords), _distinct((name, text))
 
 
 def _distinct(texts: Iterable[str]) -> str:
@@ -35,8 +36,8 @@ def _distinct(texts: Iterable[str]) -> str:
 
 def _keywords(keywords: tuple[str, ...]) -> str:
     """One character is a keyword only if it was given alone: 天气 does not match 今天."""
-    found = _distinct(keywords).split()
-    return " ".join(term for term in found if len(term) > 1 or term in keywords)
+    words = _distinct(keywords).split()
+    return " ".join(term for term in words if len(term) > 1 or term in keywords)
 
 
 def _arguments(shape: ir.Shape) -> str:

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
+
+__all__ = ["InvalidArguments"]
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -17,12 +19,37 @@ class Fault:
     @property
     def field(self) -> str:
         """The path as text, such as `steps[2].op`; empty for the arguments as a whole."""
-        steps = (f"[{s}]" if isinstance(s, int) else f".{s[:100]}" for s in self.path)
-        return "".join(steps).removeprefix(".")
+        return _path_text(self.path)
 
     def __str__(self) -> str:
         text = f"{self.field}: {self.message}" if self.path else self.message
         return f"{text} ({self.suggestion})" if self.suggestion else text
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """One thing that was mended in a call. It holds none of the call's values."""
+
+    path: Path
+    kind: Literal["text", "name", "absent", "list", "parsed", "case"]
+    message: str
+
+    @property
+    def field(self) -> str:
+        """The path as text, such as `steps[2].op`; empty for the call as a whole."""
+        return _path_text(self.path)
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.path else self.message
+
+
+def _path_text(path: Path) -> str:
+    steps = (f"[{s}]" if isinstance(s, int) else f".{s[:100]}" for s in path)
+    return "".join(steps).removeprefix(".")
+
+
+class HostValueError(ValueError):
+    """A value of `toolbox.given` is missing or wrong. The text never holds the value."""
 
 
 class InvalidArguments(ValueError):

@@ -1,14 +1,23 @@
 """Arguments, as text or as data, read into plain JSON data of bounded size and depth."""
 
 import json
+import marshal
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 from .faults import InvalidArguments, Path, refusal, short_json
 
 MAX_SIZE = 4_000_000
 """Characters of JSON text; of data, characters of its strings plus one for each value."""
 MAX_DEPTH = 200
+
+_T = TypeVar("_T")
+
+
+def copy_json(data: _T) -> _T:
+    """A deep copy of plain JSON data, about ten times as quick as `copy.deepcopy`."""
+    copy: _T = marshal.loads(marshal.dumps(data))
+    return copy
 
 
 def read_arguments(arguments: object) -> Any:
@@ -86,7 +95,7 @@ def _whole(text: str, path: Path = ()) -> str:
         except UnicodeEncodeError:
             message = "holds text that is not valid Unicode"
             raise refusal(path, message, "write whole characters") from None
-    return text
+    return str.__str__(text)  # a plain str, also of a StrEnum
 
 
 class _Copier:
@@ -101,10 +110,12 @@ class _Copier:
             raise _too_large()
         if isinstance(value, str):
             return _whole(value, path)
-        if value is None or isinstance(value, int):
+        if value is None or isinstance(value, bool):
             return value
+        if isinstance(value, int):
+            return int(value)
         if isinstance(value, float) and math.isfinite(value):
-            return value
+            return float(value)
         if depth > MAX_DEPTH:
             raise _too_deep()
         if isinstance(value, list):

@@ -1,5 +1,6 @@
-"""The JSON types of Python values."""
+"""The JSON types of Python values, and paths into JSON data."""
 
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -19,3 +20,10 @@ def kind_of(value: Any) -> str:
 def json_type(kind: str) -> str:
     """The JSON type that a JSON Schema type is part of."""
     return "number" if kind == "integer" else kind
+
+
+def value_at(data: Any, path: Iterable[str | int]) -> Any:
+    """`value_at({"a": [7]}, ["a", 0])` is 7."""
+    for step in path:
+        data = data[step]
+    return data

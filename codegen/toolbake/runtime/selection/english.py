@@ -58,14 +58,14 @@ help use know
 """
 
 
-def _alike() -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+def _verb_synonyms() -> dict[str, list[str]]:
+    synonyms: dict[str, list[str]] = {}
     for line in _VERBS.splitlines():
         stems = [stem(verb) for verb in line.split()]
         for verb in stems:
-            found.setdefault(verb, []).extend(stems)
-    return found
+            synonyms.setdefault(verb, []).extend(stems)
+    return synonyms
 
 
-VERBS = _alike()
+VERBS = _verb_synonyms()
 """The stem of a general verb -> the stems of those that mean much the same."""

@@ -47,14 +47,14 @@ def terms(text: str) -> list[str]:
     """English stems, other words, and each character and pair of an unspaced script."""
     plain = _SILENT.sub("", ucd_3_2_0.normalize("NFKD", text))
     plain = _PARTICLES.sub(" ", spaced(ucd_3_2_0.normalize("NFC", plain)).casefold())
-    found: list[str] = []
+    result: list[str] = []
     for run, word in _WORD.findall(plain):
         if run:
-            found += run
-            found += map(str.__add__, run, run[1:])
+            result += run
+            result += map(str.__add__, run, run[1:])
         elif len(word) > 1 and word not in COMMON:
-            found.append(stem(word[:_LONGEST]))
-    return found
+            result.append(stem(word[:_LONGEST]))
+    return result
 
 
 def request_terms(text: str) -> list[str]:

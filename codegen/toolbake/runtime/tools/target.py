@@ -1,59 +1,70 @@
-"""A target: a provider's wire, with the tool JSON that was built for its dialect."""
+"""A target: a provider's wire, and the record of what its requests may hold."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any, Unpack
 
-from .tool_list import Listing
+from ..calls import Call, Result
+from ..records import TargetOptions, TargetRecord
+from .tool import compiled
+from .tool_list import request_value
 
-if TYPE_CHECKING:
-    from ..calls import Call, Result
+__all__ = ["Target"]
 
 
 class Target:
-    """Generated code makes these; find them in `targets`."""
+    """Holds no tool: each is looked up in its own package, under this target's name.
 
-    def __init__(
-        self,
-        name: str,
-        wire: str,
-        *,
-        limits: Mapping[str, int] | None = None,
-        search_tool: Mapping[str, Any] | None = None,
-        base_url: str | None = None,
-        model: str | None = None,
-        api_key_env: str | None = None,
-    ) -> None:
+    Targets are equal by value, so a copied or pickled Call equals its original.
+    """
+
+    def __init__(self, name: str, wire: str, **options: Unpack[TargetOptions]) -> None:
+        if wire == "gemini":
+            options.setdefault("group", "functionDeclarations")
         self.name = name
-        self.base_url = base_url
-        self.model = model
-        self.api_key_env = api_key_env
-        self._wire_name = wire
-        self._listing = Listing(self, limits or {}, search_tool)
+        self.base_url = options.get("base_url")
+        self.model = options.get("model")
+        self.api_key_env = options.get("api_key_env")
+        self._record: TargetRecord = {"name": name, "wire": wire, **options}
 
     def __repr__(self) -> str:
         return f"<Target {self.name}>"
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def tools(self, *sources: object) -> list[Any]:
-        """The request's `tools` value for toolsets, tools or a Toolbox."""
-        return self._listing.request_value(sources)
+        return request_value(self._record, sources)
 
+    # The wires are imported on first use: a program that only validates needs none.
     def calls(self, reply: object) -> list[Call]:
-        """The calls of a reply or a stream; none if the turn was cut off or refused.
-
-        Raises ReplyError for anything that is not a model's turn.
-        """
-        from ..calls import Call
         from ..wires import wire_named
-        from ..wires.streams import ReplyReader
+        from ..wires.streams import read_turn
 
-        turn = ReplyReader(wire_named(self._wire_name), reply).whole()
-        found = turn.calls if turn.ending in ("whole", "paused") else []
-        return [Call(call.name, call.arguments, call.id, self) for call in found]
+        turn = read_turn(wire_named(self._record["wire"]), reply)
+        return [Call(c.name, c.arguments, c.id, self) for c in turn.runnable_calls]
 
     def results(self, results: Iterable[Result]) -> list[Any]:
-        """What to add to the history, after the model's turn, to answer its calls."""
         from ..wires import wire_named
 
-        return wire_named(self._wire_name).results(results, self.model or "")
+        return wire_named(self._record["wire"]).results(results, self.model or "")
+
+    # The old private names, until their users have moved.
+    _wire_name = property(lambda self: self._record["wire"])
+    _listing = property(
+        lambda self: SimpleNamespace(entry=lambda t: [compiled(t).entry(self.name)])
+    )
+
+
+CompiledTarget = Target
+
+
+def target_record(target: object) -> TargetRecord:
+    if not isinstance(target, CompiledTarget):
+        raise TypeError(f"expected a target, such as targets.openai, not {target!r}")
+    return target._record

@@ -1,20 +1,21 @@
-"""One compiled tool: its validator, its ways to and from each target, and its policy."""
+"""The public Tool and Bound. The runtime reaches what is behind them by `compiled` and `binding`."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from ..arguments.faults import InvalidArguments
 from ..arguments.json_input import read_arguments
 from ..arguments.model import to_data
-from ..arguments.validator import Validator
+from .compiled import NO_VALUES, CompiledTool
 from .policy import Policy
 from .toolset import Toolset
 
 if TYPE_CHECKING:
     from .target import Target
+
+__all__ = ["Bound", "Tool"]
 
 ArgsT = TypeVar("ArgsT")
 ReturnT = TypeVar("ReturnT")
@@ -37,91 +38,89 @@ class Tool(Generic[ArgsT, ReturnT]):
         """`schema_checks` names the parts whose Python type alone accepts too much."""
         self.name = name
         self.policy = policy
-        self._toolset = toolset
-
-        def validator(part: str, annotation: Any) -> Validator:
-            exact = part not in schema_checks
-            return Validator(annotation, lambda: toolset.tools[name][part], exact)
-
-        self._args = validator("parameters", args)
-        self._returns = None if returns is None else validator("returns", returns)
+        self._compiled = CompiledTool(toolset, name, args, returns, schema_checks)
 
     def __repr__(self) -> str:
-        return f"<Tool {self._toolset.name}.{self.name}>"
+        return f"<Tool {self._compiled.toolset.name}.{self.name}>"
 
     @property
     def description(self) -> str:
-        text: str = self._toolset.tools[self.name]["description"]
-        return text
+        return self._compiled.record["description"]
 
-    def parse(self, arguments: object, target: Target | None = None) -> ArgsT:
+    def parse(
+        self,
+        arguments: object,
+        target: Target | None = None,
+        *,
+        repair: bool = False,
+        given: Mapping[str, object] = NO_VALUES,
+    ) -> ArgsT:
         """JSON data or text, as a model wrote it for `target`, as the typed arguments.
 
         Raises InvalidArguments, a ValueError that lists each fault.
+
+        Args:
+            repair: Mend an invalid call that has one clear meaning, whatever the policy.
+            given: The host's values, for a tool with `valueFrom` or `enumFrom`.
         """
-        data = read_arguments(arguments)
-        plan = None if target is None else self._on(target).get("plan")
-        args: ArgsT
-        if plan is None:
-            args = self._args.check(data)
-            return args
-
-        from ..arguments.decode import decode, faults_in_wire_terms
-
-        decoded = decode(plan, data)
-        try:
-            args = self._args.check(decoded)
-        except InvalidArguments as error:
-            raise InvalidArguments(
-                faults_in_wire_terms(plan, data, error.faults)
-            ) from None
+        args: ArgsT = self._compiled.check(arguments, target, given, repair).args
         return args
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
-        """The arguments as JSON data, with exactly the keys that were given."""
+        """The arguments as JSON data, with exactly the keys that the model gave."""
         data: dict[str, Any] = to_data(args)
         return data
 
     def encode(self, arguments: object, target: Target | None = None) -> dict[str, Any]:
         """A valid call, as JSON data or text, in the form that a model writes for `target`."""
-        data: dict[str, Any] = read_arguments(arguments)
-        self._args.check(data)
-        plan = None if target is None else self._on(target).get("plan")
-        if plan is None:
-            return data
+        data = read_arguments(arguments)
+        self._compiled.parameters.check(data)
+        encoded: dict[str, Any] = self._compiled.encode(data, target)
+        return encoded
 
-        from ..arguments.encode import encode
+    def bind(
+        self,
+        function: Callable[[ArgsT], ReturnT | Awaitable[ReturnT]],
+        check: Callable[[ArgsT], object] | None = None,
+    ) -> Bound:
+        """This tool tied to a sync or async function, for a Toolbox.
 
-        return encode(plan, data)
-
-    def bind(self, function: Callable[[ArgsT], ReturnT | Awaitable[ReturnT]]) -> Bound:
-        """This tool tied to a sync or async function, for a Toolbox."""
+        `check` is given the valid arguments before any approval. Its ValueError makes the
+        call invalid, and the model reads the text.
+        """
         if not callable(function):
             raise TypeError(f"{self.name} needs a function, not {function!r}")
-        return Bound(self, function)
+        if check is not None and not callable(check):
+            raise TypeError(f"the check of {self.name} must be a function: {check!r}")
+        return Bound(Binding(self, function, check))
 
-    def _on(self, target: Target) -> dict[str, Any]:
-        """What was built for this tool on a target; empty where it goes out as it is."""
-        if isinstance(target, str):
-            raise TypeError(f"give the target itself, such as targets.{target}")
-        found: dict[str, Any] = self._toolset.targets[target.name].get(self.name, {})
-        return found
+    # The old private names, until their users have moved.
+    _toolset = property(lambda self: self._compiled.toolset)
+    _returns = property(lambda self: self._compiled.returns)
+    _on = property(lambda self: self._compiled.on)
+    _name_on = property(lambda self: self._compiled.name_on)
+    _result_data = property(lambda self: self._compiled.result_data)
 
-    def _name_on(self, target: Target) -> str:
-        name: str = self._on(target).get("name", self.name)
-        return name
 
-    def _result_data(self, value: object) -> Any:
-        """A handler's value as JSON data, checked against `returns`; else a ValueError."""
-        data = to_data(value, defaults=True)
-        if self._returns is not None:
-            self._returns.check(data)
-        return data
+class Binding(NamedTuple):
+    tool: Tool[Any, Any]
+    function: Callable[[Any], Any]
+    check: Callable[[Any], object] | None
 
 
 @dataclass(frozen=True, slots=True)
 class Bound:
     """A tool tied to its handler, for a Toolbox. `bind` makes these."""
 
-    _tool: Tool[Any, Any]
-    _function: Callable[[Any], Any]
+    _binding: Binding
+
+    _tool = property(lambda self: self._binding.tool)
+    _function = property(lambda self: self._binding.function)
+
+
+def compiled(tool: Tool[Any, Any]) -> CompiledTool:
+    return tool._compiled
+
+
+def binding(bound: Bound) -> Binding:
+    return bound._binding

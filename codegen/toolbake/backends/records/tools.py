@@ -1,0 +1,85 @@
+"""The records of one tool. Each is a function of that tool alone, so it can be cached."""
+
+from dataclasses import asdict
+from typing import Any, cast
+
+from ...ir import EnumSlot, HostField, ToolSpec
+from ...ir.http import request_plan
+from ...ir.lowered import Endpoint, LoweredTool
+from ...names import portable_name
+from ...runtime.records import (
+    EnumSlotRecord,
+    HostFieldRecord,
+    SchemaRecord,
+    TargetToolRecord,
+    ToolRecord,
+)
+from ..provider_json import envelopes
+
+
+def tool_record(tool: ToolSpec) -> ToolRecord:
+    uses = [field.value_from for field in tool.host_fields if field.value_from]
+    uses += [slot.name for slot in tool.enum_slots]
+    optional = non_empty(
+        tags=list(tool.tags),
+        aliases=list(tool.aliases),
+        deprecated=tool.deprecated,
+        keep=[list(path) for path in tool.keep],
+        http=tool.http and request_plan(tool.http),
+        mcp=tool.mcp and {"name": tool.mcp.name},
+        uses=list(dict.fromkeys(uses)),
+        host_fields=[_host_field(field) for field in tool.host_fields],
+        enum_slots=[_enum_slot(slot) for slot in tool.enum_slots],
+    )
+    policy = {**asdict(tool.policy), "after": list(tool.policy.after)}
+    record = {"description": tool.description, "policy": policy, **optional}
+    return cast(ToolRecord, record)
+
+
+def _host_field(field: HostField) -> HostFieldRecord:
+    record = HostFieldRecord(path=list(field.path))
+    if field.value_from is not None:
+        record["value_from"], record["schema"] = field.value_from, field.schema
+    elif field.default:
+        record["default"] = field.default[0]
+    return record
+
+
+def _enum_slot(slot: EnumSlot) -> EnumSlotRecord:
+    record = EnumSlotRecord(name=slot.name, kind=slot.kind, pointer=list(slot.pointer))
+    if slot.nullable:
+        record["nullable"] = True
+    return record
+
+
+def schema_record(tool: ToolSpec) -> SchemaRecord:
+    record = SchemaRecord(parameters=tool.parameters.schema)
+    if tool.offered is not tool.parameters:
+        record["offered"] = tool.offered.schema
+    if tool.returns:
+        record["returns"] = tool.returns.schema
+    return record
+
+
+def target_tool_record(
+    tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint, entry: envelopes.Entry
+) -> TargetToolRecord:
+    schema_path = envelopes.schema_path(lowered, endpoint) or []
+    spellings = (portable_name(alias, "tool") for alias in tool.aliases)
+    optional = non_empty(
+        # An envelope that nests the schema has the name and the description one level in.
+        declaration_path=schema_path[:1] if len(schema_path) > 1 else [],
+        schema_path=schema_path,
+        aliases=[name for name in spellings if name not in tool.aliases],
+        plan=lowered.plan,
+        strict=lowered.strict,
+        cost=dict(lowered.cost),
+        deferred=envelopes.is_deferred(tool, endpoint),
+        wrapped=envelopes.is_wrapped(lowered),
+    )
+    record = {"name": lowered.name, "wire": endpoint.wire, "entry": entry, **optional}
+    return cast(TargetToolRecord, record)
+
+
+def non_empty(**members: Any) -> dict[str, Any]:
+    return {key: value for key, value in members.items() if value}

@@ -1,0 +1,170 @@
+"""The contract between the compiler and a runtime: JSON records that name no language.
+
+The files are below a package's `_data/`. Each is `{"version": 1, "tools": {...}}`, with
+one line for each tool, under the name that its spec gives it:
+
+    tools/<toolset>.json              ToolRecord
+    schemas/<toolset>.json            SchemaRecord
+    targets/<target>/<toolset>.json   TargetToolRecord
+    index/<toolset>.json              IndexRecord
+
+A TargetRecord is written into the generated code. An optional member is left out where
+it would be empty or false.
+"""
+
+from typing import Any, Final, Literal, NotRequired, TypeAlias, TypedDict
+
+from .plans import DecodePlan, RepairPlan
+from .tools.request_plan import RequestPlan
+
+VERSION: Final = 1
+"""Goes up when a runtime could misread the records of another version."""
+
+Schema: TypeAlias = dict[str, Any]
+"""JSON Schema 2020-12, as one document: each `$ref` is `#/$defs/NAME`."""
+
+
+class PolicyRecord(TypedDict):
+    """Times are in seconds. Null turns off the timeout, the cache or the shortening."""
+
+    effect: Literal["read", "idempotent", "write", "destructive"]
+    timeout: float | None
+    retries: int
+    cache: float | None
+    max_result_tokens: int | None
+    approval: bool
+    after: list[str]
+    backoff: float
+    repair: bool
+    check_returns: Literal["error", "warn"]
+
+
+class HostFieldRecord(TypedDict):
+    """A `valueFrom` or `hidden` property."""
+
+    path: list[str | int | None]
+    """Its place in a call, ending with its key. Null stands for every item or map value."""
+    value_from: NotRequired[str]
+    schema: NotRequired[Schema]
+    """What the host's value must meet."""
+    default: NotRequired[Any]
+    """The value of a hidden property. One that has none is left out of the call."""
+
+
+class EnumSlotRecord(TypedDict):
+    """An `enumFrom`, where it is enforced."""
+
+    name: str
+    kind: Literal["string", "integer"]
+    pointer: list[str | int]
+    """The steps from the offered schema to the subschema whose `enum` is to be set."""
+    nullable: NotRequired[bool]
+
+
+class McpRecord(TypedDict):
+    name: str
+    """The tool's name on the server that it is forwarded to."""
+
+
+class ToolRecord(TypedDict):
+    """All of a tool but its schemas, so it is quick to read for every tool."""
+
+    description: str
+    policy: PolicyRecord
+    tags: NotRequired[list[str]]
+    aliases: NotRequired[list[str]]
+    deprecated: NotRequired[str]
+    keep: NotRequired[list[list[str]]]
+    http: NotRequired[RequestPlan]
+    mcp: NotRequired[McpRecord]
+    uses: NotRequired[list[str]]
+    """The names of the values that the host must give."""
+    host_fields: NotRequired[list[HostFieldRecord]]
+    enum_slots: NotRequired[list[EnumSlotRecord]]
+
+
+class SchemaRecord(TypedDict):
+    parameters: Schema
+    """What the handler gets."""
+    offered: NotRequired[Schema]
+    """What the model writes, if that differs: `parameters` without the host's fields."""
+    returns: NotRequired[Schema]
+    repair: NotRequired[RepairPlan]
+
+
+class EnumLimits(TypedDict, total=False):
+    """The lists that a provider takes as an `enum`."""
+
+    values: int
+    characters: int
+    """Of all the values together."""
+    refused: str
+    """A regex that no string may contain a match of."""
+
+
+class EntrySlot(TypedDict):
+    """An `enumFrom`, where a target's model is shown it."""
+
+    name: str
+    path: list[str | int]
+    """The steps from the entry to the object that gets the list."""
+    words: str
+    """What comes before the list when it is added to that object's description."""
+    enum: NotRequired[EnumLimits]
+    """Without this, the list is always put in words."""
+
+
+class TargetToolRecord(TypedDict):
+    """A tool as one target takes it."""
+
+    name: str
+    """As the model sees it. Always the first member, to be read without the rest."""
+    wire: str
+    entry: dict[str, Any]
+    """One element of a request's `tools`."""
+    declaration_path: NotRequired[list[str]]
+    """The steps from the entry to the object that holds `name` and `description`."""
+    schema_path: NotRequired[list[str]]
+    """The steps from the entry to its schema, if it has one."""
+    aliases: NotRequired[list[str]]
+    """How a target that renames tools spelled the tool's old names."""
+    plan: NotRequired[DecodePlan]
+    slots: NotRequired[list[EntrySlot]]
+    strict: NotRequired[bool]
+    cost: NotRequired[dict[str, int]]
+    """What it takes of each of the target's limits."""
+    deferred: NotRequired[bool]
+    wrapped: NotRequired[bool]
+    """Whether its structured result goes under the key "result"."""
+
+
+class TargetOptions(TypedDict, total=False):
+    envelope: str
+    """The shape of an entry, such as "chat" or "gemini_openapi"."""
+    group: str
+    """A request's `tools` is `[{group: entries}]`, and not the entries themselves."""
+    limits: dict[str, int]
+    """The most that one request may hold: of "tools", and of each kind of cost."""
+    search_tool: dict[str, Any]
+    """The entry that is added after the others if one of them is deferred."""
+    base_url: str
+    model: str
+    api_key_env: str
+
+
+class TargetRecord(TargetOptions):
+    name: str
+    wire: str
+
+
+class IndexRecord(TypedDict):
+    """What `select` finds a tool by. The first five are terms, with spaces between."""
+
+    name: str
+    description: str
+    parameters: str
+    keywords: str
+    topic: str
+    arguments: str
+    """The names of its top fields, for an embedding model to read."""
+    keyword_text: str

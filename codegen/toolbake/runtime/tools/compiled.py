@@ -1,0 +1,165 @@
+"""What the rest of the runtime knows of a tool: its records, and how its calls are checked."""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..arguments.faults import InvalidArguments, Repair
+from ..arguments.json_input import read_arguments
+from ..arguments.model import to_data
+from ..arguments.validator import Validator
+from ..records import SchemaRecord, TargetToolRecord, ToolRecord
+from .toolset import Toolset
+
+if TYPE_CHECKING:
+    from .target import Target
+
+Given: TypeAlias = Mapping[str, object]
+"""The host's values, by the names that `valueFrom` and `enumFrom` use."""
+NO_VALUES: Given = MappingProxyType({})
+
+
+class CheckedCall:
+    """A valid call. What a handler does to `args` changes nothing else that this gives."""
+
+    __slots__ = ("_snapshot", "_tool", "args", "repairs")
+
+    def __init__(self, tool: CompiledTool, args: Any, snapshot: bytes) -> None:
+        self._tool = tool
+        self._snapshot = snapshot
+        self.args = args
+        self.repairs: tuple[Repair, ...] = ()
+
+    @property
+    def full_data(self) -> dict[str, Any]:
+        """A copy of the call in the spec's form, with the host's fields."""
+        data: dict[str, Any] = marshal.loads(self._snapshot)
+        return data
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """A copy of the call in the spec's form, with only what the model wrote."""
+        return self.full_data
+
+    def fresh_args(self) -> Any:
+        return self._tool.parameters.check(self.full_data)
+
+
+class CompiledTool:
+    """Making one reads no file and builds no validator: a toolset may have thousands."""
+
+    def __init__(
+        self,
+        toolset: Toolset,
+        name: str,
+        args: Any,
+        returns: Any,
+        schema_checks: tuple[str, ...],
+    ) -> None:
+        self.toolset = toolset
+        self.name = name
+        self.has_returns = returns is not None
+        self._args_type, self._returns_type = args, returns
+        self._schema_checks = schema_checks
+        self._on: dict[str, TargetToolRecord] = {}
+        self._entries: dict[str, bytes] = {}
+
+    @cached_property
+    def record(self) -> ToolRecord:
+        return self.toolset.records[self.name]
+
+    @cached_property
+    def schemas(self) -> SchemaRecord:
+        return self.toolset.schemas[self.name]
+
+    @cached_property
+    def parameters(self) -> Validator:
+        exact = "parameters" not in self._schema_checks
+        return Validator(self._args_type, lambda: self.schemas["parameters"], exact)
+
+    @cached_property
+    def returns(self) -> Validator | None:
+        if not self.has_returns:
+            return None
+        exact = "returns" not in self._schema_checks
+        return Validator(self._returns_type, lambda: self.schemas["returns"], exact)
+
+    def on(self, target: Target) -> TargetToolRecord:
+        if isinstance(target, str):
+            raise TypeError(f"give the target itself, such as targets.{target}")
+        return self.on_named(target.name)
+
+    def on_named(self, target_name: str) -> TargetToolRecord:
+        if target_name not in self._on:
+            self._on[target_name] = self.toolset.on(target_name)[self.name]
+        return self._on[target_name]
+
+    def name_on(self, target: Target) -> str:
+        if isinstance(target, str):
+            raise TypeError(f"give the target itself, such as targets.{target}")
+        return self.toolset.on(target.name).wire_name(self.name)
+
+    def aliases_on(self, target: Target | None) -> list[str]:
+        """The tool's old names, as its spec and as the target spelled them."""
+        aliases = self.record.get("aliases", [])
+        if aliases and target is not None:
+            return [*aliases, *self.on(target).get("aliases", ())]
+        return aliases
+
+    def entry(self, target_name: str, given: Given = NO_VALUES) -> dict[str, Any]:
+        """Its element of a request's `tools`, as a copy that the caller may change."""
+        if target_name not in self._entries:
+            entry = self.on_named(target_name)["entry"]
+            self._entries[target_name] = marshal.dumps(entry)
+        copy: dict[str, Any] = marshal.loads(self._entries[target_name])
+        return copy
+
+    def host_values(self, given: Given) -> dict[str, Any]:
+        """The values that this tool uses, as JSON data. Raises HostValueError."""
+        return {}
+
+    def check(
+        self,
+        arguments: object,
+        target: Target | None = None,
+        given: Given = NO_VALUES,
+        repair: bool = False,
+    ) -> CheckedCall:
+        """Reads, decodes and validates what a model wrote. Raises InvalidArguments."""
+        written = read_arguments(arguments)
+        plan = None if target is None else self.on(target).get("plan")
+        if plan is None:
+            return self._validated(written)
+
+        from ..arguments.decode import decode, faults_in_wire_terms
+
+        data = decode(plan, written)
+        try:
+            return self._validated(data)
+        except InvalidArguments as error:
+            faults = faults_in_wire_terms(plan, written, error.faults)
+            raise InvalidArguments(faults) from None
+
+    def _validated(self, data: Any) -> CheckedCall:
+        return CheckedCall(self, self.parameters.check(data), marshal.dumps(data))
+
+    def encode(self, data: Any, target: Target | None) -> Any:
+        """Data in the spec's form, as a model writes it for `target`. Nothing is validated."""
+        plan = None if target is None else self.on(target).get("plan")
+        if plan is None:
+            return data
+
+        from ..arguments.encode import encode
+
+        return encode(plan, data)
+
+    def result_data(self, value: object) -> Any:
+        """A handler's value as JSON data, checked against `returns`; else a ValueError."""
+        data = to_data(value, defaults=True)
+        if self.returns is not None:
+            self.returns.check(data)
+        return data
