@@ -26,14 +26,39 @@ def project_root() -> Path:
 
 
 def spec_files(specs: Path) -> list[str]:
-    """Each spec's path below `specs`, with forward slashes. Hidden files are passed over."""
-    paths = []
-    for folder, folders, files in os.walk(specs):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        below = Path(folder).relative_to(specs)
-        paths += [
-            (below / name).as_posix()
-            for name in files
-            if name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
-        ]
+    """Each spec's path below `specs`, with forward slashes."""
+    return [p for p in files_below(specs) if p.lower().endswith((".yaml", ".yml"))]
+
+
+def files_below(top: Path) -> list[str]:
+    """The paths of the files that are not hidden, sorted.
+
+    A link to a folder is followed, unless the folder is read anyway or the link leads back up.
+    """
+    paths: list[str] = []
+    entered: set[Path] = set()
+    starts = [top] if top.is_dir() else []
+    for start in starts:  # links come after real folders, whose paths then win
+        if any(map(start.resolve().is_relative_to, entered)) or any(
+            folder.is_relative_to(start.resolve()) for folder in _above(start, top)
+        ):
+            continue
+        for folder, folders, files in os.walk(start, onerror=_raise):
+            here = Path(folder)
+            names = sorted(name for name in folders if not name.startswith("."))
+            starts += (here / name for name in names if (here / name).is_symlink())
+            folders[:] = [n for n in names if (here / n).resolve() not in entered]
+            below = here.relative_to(top)
+            paths += ((below / n).as_posix() for n in files if not n.startswith("."))
+        entered.add(start.resolve())
     return sorted(paths)
+
+
+def _above(path: Path, top: Path) -> list[Path]:
+    """The real folders that lead from `top` to `path`."""
+    return [(top / parent).resolve() for parent in path.relative_to(top).parents]
+
+
+def _raise(error: OSError) -> None:
+    """A folder that cannot be read must not look empty: its toolsets would be removed."""
+    raise error

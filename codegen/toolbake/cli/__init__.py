@@ -75,11 +75,24 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     chosen = (w for last, w in pairwise(["", *words]) if last != "-C" and w[:1] != "-")
     options = _parser(next(chosen, None)).parse_args(words)
+    if argv is None:
+        _restart_in_utf8(runs_handlers=options.parser.prog.endswith(("call", "serve")))
     folder = getattr(options, "C", "")
     if folder and not os.path.isdir(folder):
         options.parser.error(f"argument -C: there is no folder {folder}")
     with working_in(folder) if folder else nullcontext():
         return _run(options)
+
+
+def _restart_in_utf8(runs_handlers: bool) -> None:
+    """File names and arguments must read the same in every locale, as the output depends on them.
+
+    Handlers keep the user's locale, unless it is plain ASCII.
+    """
+    encoding = sys.getfilesystemencoding()
+    wanted = encoding == "ascii" or (encoding != "utf-8" and not runs_handlers)
+    if wanted and os.name == "posix" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _run(options: argparse.Namespace) -> int:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ..diagnostics import Diagnostic
 from .marked import MAX_DEPTH, Map, Mark, Seq, number, syntax_error, too_deep
 
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s,:\[\]{}]+')
@@ -16,7 +17,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
-def read_json(data: bytes, file: str) -> Any:
+def read_json(data: bytes, file: str, warnings: list[Diagnostic] | None = None) -> Any:
     try:
         text = data.decode(json.detect_encoding(data))
         if not text.strip():
@@ -37,7 +38,7 @@ def read_json(data: bytes, file: str) -> Any:
     except RecursionError:
         raise too_deep(Mark(file, 1, 1)) from None
     tokens = _tokens(text, file)
-    return _value(*next(tokens), tokens, 1)
+    return _value(*next(tokens), tokens, 1, [] if warnings is None else warnings)
 
 
 def _tokens(text: str, file: str) -> Iterator[tuple[str, Mark]]:
@@ -50,7 +51,11 @@ def _tokens(text: str, file: str) -> Iterator[tuple[str, Mark]]:
 
 
 def _value(
-    token: str, mark: Mark, tokens: Iterator[tuple[str, Mark]], depth: int
+    token: str,
+    mark: Mark,
+    tokens: Iterator[tuple[str, Mark]],
+    depth: int,
+    warnings: list[Diagnostic],
 ) -> Any:
     if depth > MAX_DEPTH:
         raise too_deep(mark)
@@ -59,18 +64,21 @@ def _value(
         while (key := next(tokens))[0] != "}":
             member = next(tokens)
             mapping.add(
-                _text(*key), key[1], _value(*member, tokens, depth + 1), member[1]
+                _text(*key),
+                key[1],
+                _value(*member, tokens, depth + 1, warnings),
+                member[1],
             )
         return mapping
     if token == "[":
         members = Seq(mark)
         while (member := next(tokens))[0] != "]":
-            members.append(_value(*member, tokens, depth + 1))
+            members.append(_value(*member, tokens, depth + 1, warnings))
             members.marks.append(member[1])
         return members
     if token in _WORDS:
         return _WORDS[token]
-    return _text(token, mark) if token[0] == '"' else number(token, mark)
+    return _text(token, mark) if token[0] == '"' else number(token, mark, warnings)
 
 
 def _text(token: str, mark: Mark) -> str:

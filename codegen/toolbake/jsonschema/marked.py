@@ -1,6 +1,7 @@
 """Containers that remember where their members stood, and the limits on a document."""
 
 import math
+from decimal import Context, Decimal
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
@@ -48,9 +49,20 @@ def too_deep(mark: Mark) -> Failure:
     return Failure(Diagnostic("too-deep", message, mark, "flatten it"))
 
 
-def number(text: str, mark: Mark) -> int | float:
+def number(text: str, mark: Mark, warnings: list[Diagnostic]) -> int | float:
+    """The value of a number's text. A whole one that a float would change is an int."""
     whole = text.lstrip("+-").isdigit()
     if len(text) > MAX_DIGITS or not (whole or math.isfinite(float(text))):
         fix = "write a smaller one, or quote it"
         raise syntax_error(f"{text[:20]} is not a number that JSON can hold", mark, fix)
-    return int(text) if whole else float(text)
+    if whole:
+        return int(text)
+    exact, value = Context(MAX_DIGITS, traps=[]).create_decimal(text), float(text)
+    if exact == Decimal(repr(value)):
+        return value
+    if exact == int(exact):
+        return int(exact)
+    message = f"{text[:40]} is read as {value!r}"
+    fix = "write that, or make the value a string"
+    warnings.append(Diagnostic("rounded-number", message, mark, fix, "warning"))
+    return value

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ..diagnostics import Diagnostic
 from .marked import MAX_DEPTH, Map, Mark, Seq, number, syntax_error, too_deep, too_large
 
 MAX_ALIASED_VALUES = 200_000
@@ -33,9 +34,9 @@ _FIXES = {
 }
 
 
-def read_yaml(data: bytes, file: str) -> Any:
+def read_yaml(data: bytes, file: str, warnings: list[Diagnostic] | None = None) -> Any:
     try:
-        return _Reader(data, file).document()
+        return _Reader(data, file, [] if warnings is None else warnings).document()
     except yaml.MarkedYAMLError as error:
         at, problem = error.problem_mark, error.problem or "not valid YAML"
         mark = Mark(file, at.line + 1, at.column + 1) if at else Mark(file)
@@ -52,9 +53,9 @@ def read_yaml(data: bytes, file: str) -> Any:
 
 
 class _Reader:
-    def __init__(self, data: bytes, file: str) -> None:
+    def __init__(self, data: bytes, file: str, warnings: list[Diagnostic]) -> None:
         self.next: Any = yaml.CSafeLoader(data).get_event
-        self.file = file
+        self.file, self.warnings = file, warnings
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
         self.size = 0  # of all that was read, aliases expanded
         self.aliased = 0
@@ -109,7 +110,11 @@ class _Reader:
             return text
         if text in _WORDS:
             return _WORDS[text]
-        return number(text, self.mark(event)) if _NUMBER.fullmatch(text) else text
+        return (
+            number(text, self.mark(event), self.warnings)
+            if _NUMBER.fullmatch(text)
+            else text
+        )
 
     def alias(self, event: Any, depth: int) -> Any:
         mark = self.mark(event)

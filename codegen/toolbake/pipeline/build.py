@@ -18,7 +18,7 @@ from ..ir.lowered import Endpoint
 from ..lower.targets import resolve_targets
 from ..output import MANIFEST, Output
 from ..spec.editor_schema import editor_schema
-from ..spec.files import module_of
+from ..spec.files import broken_links, module_of
 from .cross_toolset import across_toolsets
 from .incremental import Progress, current_units, remember
 from .project import final_diagnostics, spec_folder
@@ -95,6 +95,7 @@ def _build(
     units = current_units(job, key, progress)
     diagnostics = [
         *folder.name_problems(),
+        *broken_links(config.specs),
         *(d for unit in units.values() for d in unit.diagnostics),
     ]
     if not has_errors(diagnostics):

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from ..diagnostics import Diagnostic, Failure, Mark
 from ..jsonschema.document import Map, read_document
 from ..jsonschema.keywords import walk
 from ..jsonschema.marked import MAX_BYTES
-from ..locate import spec_files
+from ..locate import files_below, spec_files
 from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
 from .problems import Problems
 from .structure import checked_spec
@@ -91,7 +92,7 @@ class SpecFolder:
         mark, module, problems = self.mark(path), module_of(path), Problems()
         data, readable = self.read(path), True
         try:
-            document = read_document(data, mark.file)
+            document = read_document(data, mark.file, problems.diagnostics)
         except Failure as failure:
             problems.diagnostics.extend(failure.diagnostics)
             document, readable = Map(mark), False
@@ -111,10 +112,25 @@ class SpecFolder:
             problem = toolset_problem(module)
             if owners.setdefault(module, path) != path:
                 problem = f'{owners[module]} also gives the module "{module}"'
-            if problem:
+            if sys.getfilesystemencoding() != "utf-8" and re.search(
+                "[\udc80-\udcff]", path
+            ):
+                message = "this name cannot be read in the current locale"
+                fix = "set PYTHONUTF8=1"
+                yield Diagnostic("bad-toolset-name", message, self.mark(path), fix)
+            elif problem:
                 yield Diagnostic(
                     "bad-toolset-name", problem, self.mark(path), "rename the file"
                 )
+
+
+def broken_links(folder: Path) -> Iterator[Diagnostic]:
+    """Links that lead nowhere. One may stand for a folder of specs that is not checked out."""
+    for path in (folder / name for name in files_below(folder)):
+        if not os.path.exists(path):
+            message = "this link leads nowhere, so no spec is read through it"
+            mark, fix = Mark(path.as_posix()), "restore its target, or remove it"
+            yield Diagnostic("broken-link", message, mark, fix, "warning")
 
 
 def module_of(path: str) -> str:

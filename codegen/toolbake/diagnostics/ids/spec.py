@@ -54,6 +54,11 @@ IDS: dict[str, tuple[Severity, str]] = {
         "warning",
         "No value can satisfy a tool's parameters, or one of them.",
     ),
+    "rounded-number": (
+        "warning",
+        "A number has more digits than a 64-bit float holds.",
+    ),
+    "broken-link": ("warning", "A link in the specs folder leads nowhere."),
     "unknown-format": ("warning", "A `format` looks like a checked one, but is not."),
     "idle-keyword": ("warning", "A bound is for another type than its schema's."),
     "unlisted-required": (
