@@ -5,6 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Collection, Container, Iterable
+from functools import lru_cache
 
 RESERVED_TOOLSETS = frozenset(
     "targets schemas reports integrations stores testing _runtime _data _keys".split()
@@ -82,6 +83,7 @@ def toolset_problem(name: str) -> str:
     return ""
 
 
+@lru_cache(maxsize=4096)
 def class_part(text: str) -> str:
     """`get_weather` and `getWeather` give `GetWeather`. It may start with a digit."""
     parts = _identifier(text).split("_")

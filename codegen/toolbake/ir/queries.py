@@ -167,9 +167,10 @@ def references(node: Type) -> list[str]:
 
 def all_references(node: Type) -> list[str]:
     """As `references`, with those in its rules."""
-    rules = (rule.schema for inner in walk(node) for rule in inner.info.rules)
-    in_rules = (s["$ref"] for rule in rules for s in keywords.walk(rule) if "$ref" in s)
-    return [*references(node), *in_rules]
+    inside = list(walk(node))
+    rules = [rule.schema for inner in inside for rule in inner.info.rules]
+    in_rules = [s["$ref"] for rule in rules for s in keywords.walk(rule) if "$ref" in s]
+    return [inner.name for inner in inside if isinstance(inner, Ref)] + in_rules
 
 
 def reachable_shape(root: Type, defs: Defs) -> Shape:

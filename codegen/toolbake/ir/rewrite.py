@@ -1,8 +1,8 @@
 """Walking and rebuilding types. Neither follows a reference, nor enters JSON text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar, assert_never
+from typing import Any, TypeVar, assert_never, cast
 
 from . import (
     NO_INFO,
@@ -22,14 +22,15 @@ from . import (
 )
 
 _T = TypeVar("_T", bound=Type)
+_LEAVES = Scalar, Ref, Enum, Anything, Nothing, Text
 
 
 def children(node: Type) -> tuple[Type, ...]:
+    if isinstance(node, _LEAVES):
+        return ()
     match node:
-        case Scalar() | Enum() | Ref() | Anything() | Nothing() | Text():
-            return ()
         case Object(fields, rest):
-            types = tuple(field.type for field in fields)
+            types = tuple([field.type for field in fields])
             return types if rest is None else (*types, rest)
         case Array(item, prefix):
             return (*prefix, item)
@@ -45,7 +46,8 @@ def walk(*roots: Type) -> Iterator[Type]:
     todo = list(reversed(roots))
     while todo:
         yield (node := todo.pop())
-        todo.extend(reversed(children(node)))
+        if not isinstance(node, _LEAVES):
+            todo += reversed(children(node))
 
 
 def nodes(shape: Shape) -> Iterator[Type]:
@@ -88,8 +90,15 @@ def rewrite(shape: Shape, change: Callable[[Type], Type]) -> Shape:
     return Shape(visit(shape.root), {name: visit(d) for name, d in shape.defs.items()})
 
 
+def with_info(node: _T, info: Info) -> _T:
+    """As `dataclasses.replace(node, info=info)`, which takes three times as long."""
+    cls: Any = type(node)
+    fields = [info if name == "info" else getattr(node, name) for name in cls.__slots__]
+    return cast(_T, cls(*fields))
+
+
 def with_notes(node: _T, *notes: str) -> _T:
-    return replace(node, info=replace(node.info, notes=(*node.info.notes, *notes)))
+    return with_info(node, replace(node.info, notes=(*node.info.notes, *notes)))
 
 
 def merge_info(outer: Info, inner: Info) -> Info:
@@ -100,10 +109,10 @@ def merge_info(outer: Info, inner: Info) -> Info:
     texts = filter(None, (outer.description, "" if said else inner.description))
     return Info(
         "\n".join(texts),
-        tuple((dict(inner.annotations) | dict(outer.annotations)).items()),
-        _once((*outer.limits, *inner.limits)),
-        (*outer.rules, *(rule for rule in inner.rules if rule not in outer.rules)),
-        _once((*outer.notes, *inner.notes)),
+        tuple(dict(inner.annotations + outer.annotations).items()),
+        _once(outer.limits + inner.limits),
+        outer.rules + tuple([rule for rule in inner.rules if rule not in outer.rules]),
+        _once(outer.notes + inner.notes),
         outer.where or inner.where,
         outer.mark or inner.mark,
         outer.enum_from or inner.enum_from,
@@ -113,11 +122,11 @@ def merge_info(outer: Info, inner: Info) -> Info:
 
 def with_outer_info(outer: Info, node: _T) -> _T:
     """Add to a type the Info of the place that uses it, such as the description beside a `$ref`."""
-    return replace(node, info=merge_info(outer, node.info))
+    return with_info(node, merge_info(outer, node.info))
 
 
 _Item = TypeVar("_Item")
 
 
-def _once(items: Iterable[_Item]) -> tuple[_Item, ...]:
-    return tuple(dict.fromkeys(items))
+def _once(items: tuple[_Item, ...]) -> tuple[_Item, ...]:
+    return tuple(dict.fromkeys(items)) if len(items) > 1 else items

@@ -53,19 +53,19 @@ TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 _HOLDERS = BY_NAME | IN_LIST | SINGLE
 
 
-def children(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[Json]:
+def children(schema: Json, under: frozenset[str] = _HOLDERS) -> list[Json]:
     """The direct subschemas, boolean ones too. A malformed holder is passed over."""
-    if not isinstance(schema, dict):
-        return
-    for key, value in schema.items():
+    subschemas: list[Json] = []
+    for key, value in schema.items() if isinstance(schema, dict) else ():
         if key not in under:
             continue
         if key in SINGLE:
-            yield value
+            subschemas.append(value)
         elif key in IN_LIST and isinstance(value, list):
-            yield from value
+            subschemas += value
         elif key in BY_NAME and isinstance(value, dict):
-            yield from value.values()
+            subschemas += value.values()
+    return subschemas
 
 
 def located(schema: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
@@ -85,7 +85,8 @@ def walk(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[dict[str, A
         node = todo.pop()
         if isinstance(node, dict):
             yield node
-            todo.extend(reversed(list(children(node, under))))
+            if not under.isdisjoint(node):
+                todo += reversed(children(node, under))
 
 
 def applied(
@@ -110,7 +111,11 @@ def map_children(
     schema: dict[str, Any], change: Callable[[Json], Json]
 ) -> dict[str, Any]:
     """A copy of the schema with each direct subschema changed."""
-    return {key: map_under(key, value, change) for key, value in schema.items()}
+    copy = dict(schema)
+    if not _HOLDERS.isdisjoint(schema):
+        for key in filter(_HOLDERS.__contains__, schema):
+            copy[key] = map_under(key, schema[key], change)
+    return copy
 
 
 def map_under(key: str, value: Json, change: Callable[[Json], Json]) -> Json:

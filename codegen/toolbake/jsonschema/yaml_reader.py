@@ -62,7 +62,8 @@ class _Reader:
         self.deepest = 0
 
     def mark(self, event: Any) -> Mark:
-        return Mark(self.file, event.start_mark.line + 1, event.start_mark.column + 1)
+        start = event.start_mark
+        return tuple.__new__(Mark, (self.file, start.line + 1, start.column + 1))
 
     def document(self) -> Any:
         document = None
@@ -76,6 +77,12 @@ class _Reader:
         return document
 
     def value(self, event: Any, depth: int) -> Any:
+        is_plain = type(event) is yaml.ScalarEvent and not (event.tag or event.anchor)
+        if (
+            is_plain and depth <= self.deepest
+        ):  # most values, with nothing more to check
+            self.size += 1
+            return self.scalar(event)
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         if depth > MAX_DEPTH:

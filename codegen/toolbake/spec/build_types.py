@@ -29,7 +29,7 @@ from ..runtime.arguments.json_types import kind_of
 from . import conjuncts as c
 from .conjuncts import Conjunct
 from .containers import ARRAY_KEYWORDS, OBJECT_KEYWORDS, Site, array_type, object_type
-from .graph import Graph
+from .graph import Graph, Node
 from .values import fault
 
 MAX_DEPTH = 64
@@ -38,6 +38,7 @@ MAX_VARIANTS = 1000  # Python cannot compile a much longer `A | B | ...`
 _MAX_PRODUCT = 256  # variants that two or more unions on one value may multiply to
 _COPIED_SIZE = 50  # a larger type that is used twice gets a name
 _STRUCTURE = k.words("properties items prefixItems")
+_SCALAR_KEYWORDS = k.ANNOTATIONS.union(["type"], *c.LIMITS_OF.values())
 
 
 @dataclass
@@ -62,26 +63,29 @@ class TypeBuilder:
 
         Unless `keep`, later types reuse none of these, so no tool uses another tool's class.
         """
-        known = len(self.defs)
-        before, self._count = dict(self._built) if not keep else self._built, 0
+        known, built, self._count = len(self.defs), len(self._built), 0
         for name in names:
             site = Site(
                 name, "" if name in roots else name, root=name in roots, own=True
             )
             self.defs[name] = self.type([self.graph.defs[name]], site)
-        self._built = before
-        return list(islice(self.defs, known, None))
+        while not keep and len(self._built) > built:
+            self._built.popitem()
+        return list(islice(reversed(self.defs), len(self.defs) - known))[::-1]
 
     def type(
         self, schemas: list[Any], site: Site, beside: Sequence[Conjunct] = ()
     ) -> Type:
         """The type of values that meet all `schemas`, and the demands `beside` a union's branch."""
+        if len(schemas) == 1 and not beside and _is_plain_scalar(schemas[0]):
+            self._check_size(site)
+            return _plain_scalar(schemas[0], site)
         direct = [*beside, *c.conjuncts(schemas, None)]
         if name := self._sole_reference(direct):
             return Ref(name, self._annotations(schemas, beside, site, follow=False))
         info = self._annotations(schemas, beside, site, follow=True)
         conjuncts = {x.key: x for x in (*beside, *c.conjuncts(schemas, self.graph))}
-        site = replace(site, description=info.description, mark=info.mark)
+        site = site._replace(description=info.description, mark=info.mark)
         return with_outer_info(info, self._memoized(list(conjuncts.values()), site))
 
     def _sole_reference(self, direct: list[Conjunct]) -> str | None:
@@ -214,7 +218,7 @@ class TypeBuilder:
         for branch, suffix in zip(
             branches, self._variant_suffixes(branches), strict=True
         ):
-            at = replace(site, name=site.name + suffix, own=False, product=product)
+            at = site._replace(name=site.name + suffix, own=False, product=product)
             variant = self.type([branch], at, beside)
             if (
                 isinstance(variant, Union)
@@ -292,7 +296,8 @@ class TypeBuilder:
             variants += [] if isinstance(variant, Nothing) else [variant]
         shared = Info(rules=() if own else tuple(rules))
         if len(variants) < 2:
-            return with_outer_info(shared, variants[0]) if variants else Nothing()
+            only = variants[0] if variants else Nothing()
+            return with_outer_info(shared, only) if variants and shared.rules else only
         return Union(tuple(variants), False, shared)
 
     def _as_definition(self, node: Object, site: Site) -> Type:
@@ -301,6 +306,24 @@ class TypeBuilder:
         name = self.graph.claim(site.name, f"{site.name}Object")
         self.defs[name] = with_outer_info(Info(site.description), node)
         return Ref(name)
+
+
+def _is_plain_scalar(schema: Any) -> bool:
+    """Most schemas are like `{type: string, maxLength: 5}`, and need none of the work above."""
+    return (
+        isinstance(schema, Node)
+        and schema.get("type") in ("string", "integer", "boolean", "number", "null")
+        and _SCALAR_KEYWORDS.issuperset(schema)
+    )
+
+
+def _plain_scalar(schema: Node, site: Site) -> Scalar:
+    annotations = {w: v for w, v in schema.items() if w in k.ANNOTATIONS}
+    description = annotations.pop("description", "")
+    limits = c.limits([schema], [schema["type"]])
+    pairs = tuple(annotations.items())
+    info = Info(description, pairs, limits, where=site.where, mark=schema.mark)
+    return Scalar(schema["type"], info)
 
 
 def _slot_name(nodes: list[dict[str, Any]], keyword: str, mark: Mark | None) -> str:

@@ -18,6 +18,7 @@ IMPOSSIBLE: dict[str, Any] = {"enum": []}
 _LOWER = k.words("minimum exclusiveMinimum minLength minItems minProperties")
 _UPPER = k.words("maximum exclusiveMaximum maxLength maxItems maxProperties")
 _NUMBER_LIMITS = k.NUMBER_LIMITS | {"format"}
+_NO_WORDS = k.words("")
 LIMITS_OF = {
     "string": k.words(
         "minLength maxLength pattern format contentEncoding contentMediaType"
@@ -112,7 +113,7 @@ def listed_values(node: dict[str, Any]) -> list[Any] | None:
 
 def limits(nodes: Iterable[dict[str, Any]], types: Iterable[str]) -> Keywords:
     """The simple constraints on these types; of two bounds, the tighter."""
-    wanted = {keyword for type in types for keyword in LIMITS_OF.get(type, ())}
+    wanted = _NO_WORDS.union(*[LIMITS_OF.get(type, ()) for type in types])
     tightest: dict[Any, tuple[str, Any]] = {}
     for node in nodes:
         for keyword, value in node.items():

@@ -1,8 +1,8 @@
 """The type of an object or an array, from all the schemas that apply to it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
 from ..diagnostics import Mark
 from ..ir import Anything, Array, Field, Info, Nothing, Object, Rule, Type
@@ -19,8 +19,7 @@ ARRAY_KEYWORDS = k.words("items prefixItems contains unevaluatedItems")
 _OTHER_KEYS = k.words("additionalProperties patternProperties unevaluatedProperties")
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """The place in a tool or a definition for which a type is built."""
 
     name: str
@@ -39,9 +38,8 @@ class Site:
 
     def below(self, name: str, step: str) -> "Site":
         where = (self.where + step).removeprefix(".")
-        return Site(
-            (self.name + name)[:160], where, depth=self.depth + 1, mark=self.mark
-        )
+        name = (self.name + name)[:160]
+        return Site(name, where, depth=self.depth + 1, mark=self.mark)
 
 
 TypeOf: TypeAlias = Callable[[list[Any], Site], Type]

@@ -50,6 +50,7 @@ class Graph:
     has_slots: bool = False
     """Whether any schema has `valueFrom`, `hidden` or `enumFrom`."""
     taken: set[str] = field(default_factory=lambda: set(RESERVED_CLASSES))
+    _references: dict[str, list[str]] = field(default_factory=dict)
 
     def claim(self, *wanted: str) -> str:
         """The first of these class names that is free, or else the last with a number."""
@@ -58,8 +59,14 @@ class Graph:
         self.taken.add(name)
         return name
 
+    def references_of(self, name: str) -> list[str]:
+        """Ask only once `closed` is applied, as the answer is kept."""
+        if name not in self._references:
+            self._references[name] = references(self.defs[name])
+        return self._references[name]
+
     def reach(self, names: Iterable[str]) -> list[str]:
-        return reachable(names, lambda name: references(self.defs[name]))
+        return reachable(names, self.references_of)
 
     def applied(
         self, schema: Any, under: frozenset[str] = k.IN_PLACE
@@ -71,13 +78,13 @@ class Graph:
         """`schema` as self-contained JSON Schema. A definition that it uses once is inlined."""
         uses = Counter(references(schema))
         for name in self.reach(list(uses)):
-            uses.update(references(self.defs[name]))
+            uses.update(self.references_of(name))
         referenced: list[str] = []
 
         def plain(node: Any, depth: int) -> Any:
             if isinstance(node, bool):
                 return node
-            if is_reference(node) and depth < _INLINED_DEPTH:
+            if "$ref" in node and is_reference(node) and depth < _INLINED_DEPTH:
                 target = self.defs[node["$ref"]]
                 if isinstance(target, dict) and (uses[node["$ref"]] == 1 or not depth):
                     if uses[node["$ref"]] > 1:  # the root, which is also used below

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..diagnostics import Mark
-from ..ir import DEPRECATED, EnumSlot, HostField, McpRoute, Part, Step, ToolSpec
+from ..ir import DEPRECATED, HostField, McpRoute, Part, Step, ToolSpec
 from ..jsonschema.document import Map, plain
 from ..runtime.tools.policy import Policy
 from .files import SpecFile
 from .http import checked_route
 from .keep import kept_paths
+from .parts import ToolSchemas
 from .problems import Problems
 from .structure import POLICY_KEYS
 from .values import fault
@@ -18,15 +19,9 @@ _CACHE_SECONDS = 300
 
 
 def tool_spec(
-    file: SpecFile,
-    key: str,
-    parameters: Part,
-    offered: Part,
-    returns: Part | None,
-    host_fields: tuple[HostField, ...],
-    enum_slots: tuple[EnumSlot, ...],
-    problems: Problems,
+    file: SpecFile, key: str, schemas: ToolSchemas, problems: Problems
 ) -> ToolSpec:
+    parameters, offered, returns, host_fields, enum_slots = schemas
     entry, defaults = file.spec["tools"][key], file.spec["defaults"]
     given = {**defaults, **entry}
     marks: dict[str, Mark] = {

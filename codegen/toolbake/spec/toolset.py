@@ -1,29 +1,22 @@
 """One spec file, through every step of the front end, to a ToolsetSpec."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
-from ..ir import Defs, Nothing, Part, Ref, Shape, ToolsetSpec
-from ..ir.queries import all_references
+from ..ir import Defs, Nothing, ToolsetSpec
 from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import reachable
 from ..names import class_name
 from .build_types import TypeBuilder
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
-from .graph import Graph, is_reference
-from .offered import (
-    enum_slots,
-    offered_definitions,
-    without_paths,
-    without_slot_keywords,
-)
+from .graph import Graph
+from .parts import TypedGraph
 from .problems import Problems
 from .resolve import GraphBuilder, require_object
 from .satisfiable import empty_definitions, impossible_fields
-from .slots import check_slot_keywords, host_fields
+from .slots import check_slot_keywords
 from .tool import check_aliases, tool_spec
 from .values import drop_bad_values
 
@@ -77,38 +70,18 @@ def _toolset(
     empty = empty_definitions(defs)
     _report_empty(graph, defs, empty, roots, problems)
 
-    offered_defs = offered_definitions(defs) if graph.has_slots else defs
-
-    def part(name: str, defs: Defs, document: dict[str, Any]) -> Part:
-        names = reachable([name], lambda used: all_references(defs[used]))
-        shape = Shape(Ref(name), {used: defs[used] for used in names})
-        schema = without_slot_keywords(document) if graph.has_slots else document
-        return Part(name, shape, schema)
-
+    typed = TypedGraph(graph, defs)
     tools = []
     for key, (arguments, result) in parts.items():
-        if result and is_reference(graph.defs[result]):
-            result = graph.defs[result]["$ref"]
-        returns = (
-            part(result, defs, graph.document({"$ref": result})) if result else None
-        )
-        document = graph.document({"$ref": arguments})
-        offered = parameters = part(arguments, defs, document)
         try:
-            hidden = host_fields(parameters, graph) if graph.has_slots else ()
+            schemas = typed.tool_schemas(arguments, result)
         except Failure as failure:
+            tool = own[key].tool
             problems.diagnostics.extend(
-                d._replace(tool=own[key].tool) for d in failure.diagnostics
+                d._replace(tool=tool) for d in failure.diagnostics
             )
-            continue
-        if hidden:
-            paths = [field.path for field in hidden]
-            document = graph.document(without_paths({"$ref": arguments}, paths, graph))
-            offered = part(arguments, offered_defs, document)
-        slots = tuple(enum_slots(document)) if graph.has_slots else ()
-        tools.append(
-            tool_spec(file, key, parameters, offered, returns, hidden, slots, own[key])
-        )
+        else:
+            tools.append(tool_spec(file, key, schemas, own[key]))
     check_aliases(file, problems)
     return ToolsetSpec(
         name=file.module,
@@ -117,7 +90,7 @@ def _toolset(
         keywords=tuple(file.spec.get("keywords", ())),
         tools=tuple(tools),
         defs=defs,
-        offered_defs=offered_defs,
+        offered_defs=typed.offered_defs,
         exported=tuple(file.classes.values()),
         definitions=file.classes,
         imported=graph.imported,

@@ -1,0 +1,66 @@
+"""Cuts each tool's `parameters` and `returns` out of a toolset's definitions."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from ..ir import Defs, EnumSlot, HostField, Part, Ref, Shape
+from ..ir.queries import all_references
+from ..jsonschema.graph import reachable
+from .graph import Graph, is_reference
+from .offered import (
+    enum_slots,
+    offered_definitions,
+    without_paths,
+    without_slot_keywords,
+)
+from .slots import host_fields
+
+
+class ToolSchemas(NamedTuple):
+    """The fields of a ToolSpec that come from its schemas."""
+
+    parameters: Part
+    offered: Part
+    returns: Part | None
+    host_fields: tuple[HostField, ...] = ()
+    enum_slots: tuple[EnumSlot, ...] = ()
+
+
+class TypedGraph:
+    """A toolset's definitions, both as schemas and as types."""
+
+    def __init__(self, graph: Graph, defs: Defs) -> None:
+        self._graph, self._defs = graph, defs
+        self.offered_defs = offered_definitions(defs) if graph.has_slots else defs
+        self._references = cache(lambda name: all_references(defs[name]))
+        self._parts: dict[str, Part] = {}  # many tools may return one type
+
+    def tool_schemas(self, arguments: str, result: str | None) -> ToolSchemas:
+        """Takes the names of the tool's two definitions. Raises Failure for a bad slot."""
+        graph = self._graph
+        if result and is_reference(graph.defs[result]):
+            result = graph.defs[result]["$ref"]
+        returns = self._part(result) if result else None
+        offered = parameters = self._part(arguments)
+        if not graph.has_slots:
+            return ToolSchemas(parameters, offered, returns)
+        hidden = host_fields(parameters, graph)
+        paths = [field.path for field in hidden]
+        document = graph.document(without_paths({"$ref": arguments}, paths, graph))
+        if hidden:
+            defs = self.offered_defs
+            names = reachable([arguments], lambda name: all_references(defs[name]))
+            shape = Shape(Ref(arguments), {name: defs[name] for name in names})
+            offered = Part(arguments, shape, without_slot_keywords(document))
+        slots = tuple(enum_slots(document))
+        return ToolSchemas(parameters, offered, returns, hidden, slots)
+
+    def _part(self, name: str) -> Part:
+        if name not in self._parts:
+            names = reachable([name], self._references)
+            shape = Shape(Ref(name), {used: self._defs[used] for used in names})
+            schema: dict[str, Any] = self._graph.document({"$ref": name})
+            if self._graph.has_slots:
+                schema = without_slot_keywords(schema)
+            self._parts[name] = Part(name, shape, schema)
+        return self._parts[name]
