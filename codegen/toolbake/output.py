@@ -124,8 +124,8 @@ def _not_ours(path: Path) -> Diagnostic:
     return Diagnostic("not-ours", message, Mark(str(path)), fix)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write one of the user's own files: all of `data`, or nothing. Links and modes are kept."""
+def write_whole(path: Path, data: bytes | bytearray) -> None:
+    """Write a file outside the output folders: all of `data`, or nothing. Links and modes are kept."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.draft")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from toolbake import cache
+from toolbake.pipeline import unit
 from toolbake.pipeline.unit import Compiler
 
 COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
@@ -16,11 +17,11 @@ ALONE = "tools: {a.b: {parameters: {properties: {a: {type: string, default: 1}}}
 @pytest.fixture
 def compiled(project, monkeypatch):
     """Generate, and give the files that had to be compiled for it."""
-    seen, unit = [], Compiler.unit
+    seen, original = [], Compiler.unit
     monkeypatch.setattr(
         Compiler,
         "unit",
-        lambda self, path, *rest: seen.append(path) or unit(self, path, *rest),
+        lambda self, path, *rest: seen.append(path) or original(self, path, *rest),
     )
 
     def generate():
@@ -108,3 +109,92 @@ def test_a_tool_of_another_file_can_contest_a_wire_name(compiled, project):
     (project.root / "specs/other.yaml").unlink()
     assert compiled() == ["alone"]
     assert project.files() == before
+
+
+LARGE = """\
+description: The desk.
+$defs:
+  Note: {type: object, properties: {text: {type: string, pattern: "^a", description: Text.}}}
+tools:
+  first:
+    description: The first.
+    parameters: {properties: {note: {$ref: "#/$defs/Note"}, n: {type: integer, description: A count.}}}
+  a.b:
+    parameters: {properties: {tags: {type: object, additionalProperties: {type: string}}}}
+    returns: {$ref: "#/$defs/Note"}
+  last:
+    parameters: {properties: {q: {type: string, maxLength: 5, errorMessage: Short.}}}
+"""
+MANY = "".join(f"  t{number}: {{}}\n" for number in range(19))
+
+
+@pytest.fixture
+def large(project, monkeypatch):
+    """A spec whose tools are cached one by one. Gives the tools that a build works on."""
+    seen, tool_text = [], unit.tool_text
+    monkeypatch.setattr(unit, "LARGE_SPEC", 0)
+    monkeypatch.setattr(
+        unit,
+        "tool_text",
+        lambda toolset, tool, on: seen.append(tool.key) or tool_text(toolset, tool, on),
+    )
+    more = '[tool.toolbake.tool_diagnostics]\nlast = {constraint-moved = "warning"}'
+    project.configure(["gemini", "anthropic_strict", "mcp"], more)
+    project.write_specs({"s": LARGE})
+    assert project.run("generate").code == 0
+    seen.clear()
+    return seen
+
+
+def assert_same_as_a_clean_build(project, done):
+    files = project.files()
+    for folder in ("generated", ".toolbake_cache"):
+        shutil.rmtree(project.root / folder)
+    clean = project.run("generate")
+    assert (done.code, done.err) == (0, clean.err)
+    assert done.out.splitlines()[1:] == clean.out.splitlines()[1:]
+    assert files == project.files()
+
+
+# `last` is always worked on: it has a warning, whose line may have moved.
+@pytest.mark.parametrize(
+    ("old", "new", "again"),
+    [
+        ("The first.", "|\n      Two\n      lines.", ["first"]),
+        ("A count.", "How many.", ["first"]),
+        ("Text.", "Words.", ["first", "a.b"]),
+        ("The desk.", "The shop.", ["first", "a.b"]),
+        ("The first.", "The first.\n    effect: read", ["first"]),
+        ("Short.", "Brief.", []),
+        ("  last:", "  a_b: {}\n  last:", ["a.b", "a_b"]),
+        ("  a.b:", f"{MANY}  a.b:", [*(f"t{n}" for n in range(19)), "a.b"]),
+    ],
+    ids=range(8),
+)
+def test_an_edit_of_a_large_spec_redoes_its_tools_alone(
+    large, project, old, new, again
+):
+    project.write_specs({"s": LARGE.replace(old, new)})
+    done = project.run("generate")
+    assert large == [*again, "last"]
+    assert "warning[constraint-moved]" in done.err or "t18" in again
+    assert_same_as_a_clean_build(project, done)
+
+
+@pytest.mark.parametrize("at", [0, 33, 100, -1])
+def test_a_damaged_memo_only_costs_time(large, project, at):
+    memo = project.root / ".toolbake_cache/s.memo"
+    data = bytearray(memo.read_bytes())
+    data[at] ^= 1
+    memo.write_bytes(data)
+    project.write_specs({"s": f"# A comment.\n{LARGE}"})
+    assert_same_as_a_clean_build(project, project.run("generate"))
+
+
+def test_the_memo_does_not_grow_with_edits(large, project):
+    memo = project.root / ".toolbake_cache/s.memo"
+    size = memo.stat().st_size
+    for number in range(4):
+        project.write_specs({"s": LARGE.replace("Text.", f"Text{number}")})
+        project.run("generate")
+    assert memo.stat().st_size < 1.6 * size

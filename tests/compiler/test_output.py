@@ -1,6 +1,7 @@
 """The output folder: only what changed is written, only our files are touched, nothing by half."""
 
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.projects import REPOSITORY, Project
+from toolbake.backends.json_text import json_text
 
 TOOLBAKE = Path(sys.executable).with_name("toolbake")
 
@@ -186,3 +188,11 @@ def test_bytes_do_not_depend_on_the_folder_or_the_hash_seed(tmp_path):
         for name, data in project.files().items()
         if b"tmp" + os.sep.encode() in data
     ]
+
+
+def test_indented_json_is_what_the_json_module_writes():
+    value = {
+        "": [{}, [], (1, 2.5, 1e-7), None, True],
+        'é"\n\0': {"a": "😀\\", "b": 2**70},
+    }
+    assert json_text(value) == json.dumps(value, ensure_ascii=False, indent=2) + "\n"

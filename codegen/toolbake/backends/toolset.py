@@ -1,19 +1,21 @@
-"""Every file of one toolset."""
+"""A toolset's provider JSON, records and report.
 
-import json
+Each tool's share of them is made by itself, so that a build can reuse it until the tool changes.
+"""
+
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
+from .json_text import Placeholder
+from .json_text import json_text as json_text
 from .provider_json import envelopes
-from .python.keys import has_typed_keys, keys_source
-from .python.module import module_source
-from .records.files import record_files
-from .reports.markdown import report_text
+from .records.files import files_from_lines, tool_lines
+from .reports.markdown import ToolReport, tool_report, toolset_report
 
 
 @dataclass(frozen=True)
@@ -24,39 +26,87 @@ class ToolsetOnTarget:
     endpoint: Endpoint
     lowered: Sequence[LoweredTool]
 
-    @property
-    def pairs(self) -> Iterator[tuple[ToolSpec, LoweredTool]]:
-        return zip(self.toolset.tools, self.lowered, strict=True)
-
     @cached_property
     def entries(self) -> list[envelopes.Entry]:
-        return [envelopes.entry(*pair, self.endpoint) for pair in self.pairs]
+        pairs = zip(self.toolset.tools, self.lowered, strict=True)
+        return [envelopes.entry(*pair, self.endpoint) for pair in pairs]
 
-    @cached_property
-    def tally(self) -> TargetSummary:
-        counts = Counter(tool.status for tool in self.lowered)
-        tokens = sum(map(envelopes.tokens, self.entries))
-        return TargetSummary(
+
+class EntryText(TypedDict):
+    """A tool's entry in one target's `tools`."""
+
+    json: bytes
+    status: str
+    tokens: int
+
+
+class ToolText(TypedDict):
+    """One tool's share of its toolset's files, as plain data."""
+
+    entries: dict[str, EntryText]
+    """By target."""
+    records: dict[str, str]
+    report: ToolReport
+
+
+def tool_text(
+    toolset: ToolsetSpec,
+    tool: ToolSpec,
+    targets: Sequence[tuple[Endpoint, LoweredTool]],
+) -> ToolText:
+    built = [(on, low, envelopes.entry(tool, low, on)) for on, low in targets]
+    return {
+        "entries": {
+            endpoint.name: {
+                "json": json_text(entry)[:-1].encode(),
+                "status": lowered.status,
+                "tokens": envelopes.tokens(entry),
+            }
+            for endpoint, lowered, entry in built
+        },
+        "records": tool_lines(toolset, tool, built),
+        "report": tool_report(tool, {on.name: lowered for on, lowered in targets}),
+    }
+
+
+def target_summaries(texts: Sequence[ToolText]) -> dict[str, TargetSummary]:
+    summaries = {}
+    for target in texts[0]["entries"] if texts else ():
+        entries = [text["entries"][target] for text in texts]
+        counts = Counter(entry["status"] for entry in entries)
+        tokens = sum(entry["tokens"] for entry in entries)
+        summaries[target] = TargetSummary(
             counts["exact"], counts["re-encoded"], counts["local"], tokens
         )
+    return summaries
 
 
-def toolset_files(
-    toolset: ToolsetSpec, targets: Sequence[ToolsetOnTarget]
-) -> Iterator[tuple[str, str]]:
-    name = toolset.name
-    yield f"{name}.py", module_source(toolset)
-    if not toolset.tools:
-        return
-    if has_typed_keys(toolset):
-        yield f"_keys/{name}.py", keys_source(toolset)
-    for on in targets:
-        value = envelopes.request_value(on.entries, on.endpoint)
-        yield f"schemas/{on.endpoint.name}/{name}.json", json_text(value)
-    yield from record_files(toolset, targets)
-    by_target = {on.endpoint.name: (on.tally, on.lowered) for on in targets}
-    yield f"reports/{name}.md", report_text(toolset, by_target)
+def data_files(
+    toolset: ToolsetSpec,
+    endpoints: Sequence[Endpoint],
+    texts: Sequence[ToolText],
+    summaries: Mapping[str, TargetSummary],
+) -> Iterator[tuple[str, str | bytes]]:
+    """The files of a toolset that has tools, joined from the text of each."""
+    for endpoint in endpoints:
+        path = f"schemas/{endpoint.name}/{toolset.name}.json"
+        yield path, _provider_json(toolset, endpoint, texts)
+    yield from files_from_lines(toolset.name, [text["records"] for text in texts])
+    reports = [text["report"] for text in texts]
+    yield f"reports/{toolset.name}.md", toolset_report(toolset, summaries, reports)
 
 
-def json_text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+def _provider_json(
+    toolset: ToolsetSpec, endpoint: Endpoint, texts: Sequence[ToolText]
+) -> bytes:
+    deferred = any(envelopes.is_deferred(tool, endpoint) for tool in toolset.tools)
+    all_entries = Placeholder({"defer_loading": True} if deferred else {})
+    frame = json_text(envelopes.request_value([all_entries], endpoint)).encode()
+    before, _, after = frame.partition(b"\0")
+    newline = before[before.rindex(b"\n") :]
+    entries = [
+        text["entries"][endpoint.name]["json"].replace(b"\n", newline) for text in texts
+    ]
+    entries[0] = before + entries[0]
+    entries[-1] += after
+    return (b"," + newline).join(entries)

@@ -52,7 +52,7 @@ class Info:
     """Sentences that lowering adds to the description."""
     where: str = field(default="", compare=False)
     """The field's path, for reports: `filter.tags[]`."""
-    mark: Mark | None = field(default=None, compare=False)
+    mark: Mark | None = field(default=None, compare=False, repr=False)
     enum_from: str = ""
     """On a string or an integer: the name under which the host lists its values."""
     host: Host | None = None

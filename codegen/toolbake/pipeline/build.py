@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from .. import cache
+from ..backends.json_text import json_text
 from ..backends.python.package import package_files
-from ..backends.toolset import json_text
 from ..config import Config, load_config
 from ..diagnostics import Failure, has_errors
 from ..ir.lowered import Endpoint
@@ -84,15 +84,15 @@ def _build(
     outputs = {
         key: Output(path, staging / key) for key, path in folders.items() if path
     }
-    job = Job(config, specs, outputs, with_notes)
     digests = {
         file: None if data is None else cache.digest(data)
         for file, data in config.sources.items()
     }
     toolchain = cache.toolchain()
     key = cache.digest(ascii((toolchain, config.root, digests, with_notes)).encode())
+    job = Job(config, specs, outputs, with_notes, key)
 
-    units = current_units(job, key, progress)
+    units = current_units(job, progress)
     diagnostics = [
         *folder.name_problems(),
         *broken_links(config.specs),
@@ -104,7 +104,7 @@ def _build(
     diagnostics = final_diagnostics(config, diagnostics)
     if has_errors(diagnostics):
         raise Failure(*diagnostics)
-    remember(job, key, units)
+    remember(job, units)
 
     digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
     toolsets = {module_of(path): bool(unit.members) for path, unit in units.items()}

@@ -15,10 +15,9 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Is told how many files are done, and how many there are to compile."""
 
 
-def current_units(job: Job, key: str, progress: Progress) -> dict[str, Unit]:
-    """`key` stands for all that a unit depends on, other than the specs."""
+def current_units(job: Job, progress: Progress) -> dict[str, Unit]:
     stored = cache.load(job.config.root, "units", Unit, ToolSummary, TargetSummary)
-    usable = isinstance(stored, dict) and stored["key"] == key
+    usable = isinstance(stored, dict) and stored["key"] == job.key
     units = dict(_still_fresh(stored["units"], job)) if usable else {}
     stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
     while stale or (stale := _miscontested(units)):
@@ -33,8 +32,8 @@ def current_units(job: Job, key: str, progress: Progress) -> dict[str, Unit]:
     return {path: units[path] for path in job.specs}
 
 
-def remember(job: Job, key: str, units: Mapping[str, Unit]) -> None:
-    cache.save(job.config.root, "units", {"key": key, "units": units})
+def remember(job: Job, units: Mapping[str, Unit]) -> None:
+    cache.save(job.config.root, "units", {"key": job.key, "units": units})
 
 
 def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Unit]]:

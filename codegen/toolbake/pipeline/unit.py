@@ -5,21 +5,34 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..backends.toolset import ToolsetOnTarget, toolset_files
+from ..backends.python.keys import has_typed_keys, keys_source
+from ..backends.python.module import module_source
+from ..backends.toolset import (
+    ToolsetOnTarget,
+    ToolText,
+    data_files,
+    target_summaries,
+    tool_text,
+)
 from ..cache import digest
 from ..config import Config
 from ..diagnostics import Diagnostic, has_errors
+from ..ir import ToolsetSpec
 from ..ir.lowered import TargetSummary
 from ..lower.targets import resolve_targets
-from ..lower.toolset import Lowerer, target_diagnostics
+from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
 from ..names import toolset_problem
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
 from .cross_toolset import ToolSummary, tool_summaries
+from .fingerprint import Fingerprints
+from .memo import Memo
 from .project import allow_deep_schemas
 
 PYTHON, TYPESCRIPT = "python", "typescript"
+LARGE_SPEC = 100_000
+"""From this many bytes on, a spec's tools are cached one by one."""
 
 
 class Unit(NamedTuple):
@@ -29,7 +42,7 @@ class Unit(NamedTuple):
     reads: dict[str, str | None]
     """The digest of each spec that it depends on."""
     files: dict[str, dict[str, str]]
-    """The digest of each file that it gives, by language and name."""
+    """The digest of each file that it gives, by language and name. Empty after an error."""
     tallies: Mapping[str, TargetSummary]
     members: list[ToolSummary]
     contested: list[str]
@@ -44,12 +57,16 @@ class Job(NamedTuple):
     outputs: Mapping[str, Output]
     """By language."""
     with_notes: bool
+    key: str
+    """A digest of all that the output depends on, other than the specs."""
 
 
-def stage_files(output: Output, files: Iterable[tuple[str, str]]) -> dict[str, str]:
+def stage_files(
+    output: Output, files: Iterable[tuple[str, str | bytes]]
+) -> dict[str, str]:
     digests = {}
     for name, text in files:
-        output.stage(name, data := text.encode())
+        output.stage(name, data := text.encode() if isinstance(text, str) else text)
         digests[name] = digest(data)
     return digests
 
@@ -75,37 +92,96 @@ class Compiler:
         self._folder = SpecFolder(job.config.specs, job.specs, job.specs.__getitem__)
 
     def unit(self, path: str, contested: Collection[str]) -> Unit:
-        with _collected_at_the_end():
-            return self._unit(path, contested)
+        job, memo, unit = self._job, None, None
+        if len(job.specs[path]) >= LARGE_SPEC:
+            memo = Memo(job.config.root, module_of(path))
+        try:
+            with _collected_at_the_end():
+                unit = self._unit(path, contested, memo)
+            return unit
+        finally:
+            if memo:
+                memo.close(complete=bool(unit and unit.files))
 
-    def _unit(self, path: str, contested: Collection[str]) -> Unit:
+    def _unit(self, path: str, contested: Collection[str], memo: Memo | None) -> Unit:
         job = self._job
         loaded = load_toolset(self._folder, path)
         self._folder.forget(path)
-        diagnostics, toolset, targets = list(loaded.diagnostics), loaded.toolset, []
-        if toolset:
-            lowerer = Lowerer(toolset, contested)
-            for target in self._targets:
-                tools = lowerer.tools(target)
-                diagnostics += target_diagnostics(toolset, target, tools)
-                targets.append(ToolsetOnTarget(toolset, target.endpoint, tools))
-        diagnostics = job.config.levels.apply(diagnostics)
-        diagnostics = [
-            one for one in diagnostics if job.with_notes or one.severity != "note"
-        ]
-        misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
-        if not toolset or misnamed or has_errors(diagnostics):
+        toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
+        if toolset is None:
             return Unit(diagnostics, {}, {}, {}, [], [])
-        files = {PYTHON: toolset_files(toolset, targets)}
+        lowerer = Lowerer(toolset, contested)
+        on_targets = [
+            ToolsetOnTarget(toolset, target.endpoint, lowerer.tools(target))
+            for target in self._targets
+            if TYPESCRIPT in job.outputs
+        ]
+        texts = list(self._tool_texts(toolset, lowerer, memo, diagnostics))
+        misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
+        if misnamed or has_errors(diagnostics):
+            return Unit(diagnostics, {}, {}, {}, [], [])
+        summaries = target_summaries(texts)
+        python = job.outputs[PYTHON]
+        files = {
+            PYTHON: stage_files(
+                python, [(f"{toolset.name}.py", module_source(toolset))]
+            )
+        }
+        if has_typed_keys(toolset):
+            files[PYTHON] |= stage_files(
+                python, [(f"_keys/{toolset.name}.py", keys_source(toolset))]
+            )
+        if texts:
+            endpoints = [target.endpoint for target in self._targets]
+            files[PYTHON] |= stage_files(
+                python, data_files(toolset, endpoints, texts, summaries)
+            )
         if TYPESCRIPT in job.outputs:
             from ..backends import typescript
 
-            files[TYPESCRIPT] = typescript.toolset_files(toolset, targets)
+            sources = typescript.toolset_files(toolset, on_targets)
+            files[TYPESCRIPT] = stage_files(job.outputs[TYPESCRIPT], sources)
         return Unit(
             diagnostics=diagnostics,
             reads={read: digest(job.specs[read]) for read in loaded.reads},
-            files={key: stage_files(job.outputs[key], files[key]) for key in files},
-            tallies={on.endpoint.name: on.tally for on in targets if toolset.tools},
+            files=files,
+            tallies=summaries,
             members=tool_summaries(toolset),
             contested=sorted(contested),
+        )
+
+    def _shown(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        leveled = self._job.config.levels.apply(diagnostics)
+        return [d for d in leveled if self._job.with_notes or d.severity != "note"]
+
+    def _tool_texts(
+        self,
+        toolset: ToolsetSpec,
+        lowerer: Lowerer,
+        memo: Memo | None,
+        diagnostics: list[Diagnostic],
+    ) -> Iterator[ToolText]:
+        """Lower each tool that has changed, and add what that has to say to `diagnostics`."""
+        fingerprints, targets = Fingerprints(), self._targets
+        context = self._job.key, toolset.description, toolset.keywords
+        for tool in toolset.tools:
+            if memo:
+                around = [lowerer.surroundings(tool, target) for target in targets]
+                key = fingerprints.of(tool, context, around)
+                if text := memo.get(key):
+                    yield text
+                    continue
+            lowered = [(target, lowerer.tool(tool, target)) for target in targets]
+            text = tool_text(toolset, tool, [(t.endpoint, low) for t, low in lowered])
+            shown = self._shown(
+                d for t, low in lowered for d in tool_diagnostics(toolset, t, tool, low)
+            )
+            diagnostics += shown
+            if (
+                memo and not shown
+            ):  # a diagnostic has a line, which an edit above would move
+                memo.put(key, text)
+            yield text
+        diagnostics += self._shown(
+            d for t in targets for d in size_diagnostics(toolset, t)
         )

@@ -1,0 +1,76 @@
+"""The results of small steps of the last build of a large spec, each under a digest of its input.
+
+They are in one file, to which a build appends. It is written afresh once most of it is stale.
+"""
+
+import io
+import marshal
+import struct
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from .. import cache
+from ..output import write_whole
+
+_HEADER = struct.Struct("<32sII")  # the key, and the size and checksum of the value
+
+
+class Memo:
+    """Values are plain data. A file that is damaged or cannot be written only costs time."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self._path = root / cache.FOLDER / f"{name}.memo"
+        self._file: BinaryIO = io.BytesIO()
+        with suppress(OSError):
+            cache.prepared(root)
+            self._file = self._path.open("a+b", buffering=0)
+        self._offsets: dict[str, int] = {}
+        self._used: dict[str, tuple[int, int]] = {}  # each record's offset and size
+        offset, end = 0, self._file.seek(0, io.SEEK_END)
+        while header := self._header(offset):
+            self._offsets[header[0]] = offset
+            offset += _HEADER.size + header[1]
+        self._is_damaged = offset != end
+
+    def _header(self, offset: int) -> tuple[str, int, int] | None:
+        self._file.seek(offset)
+        if len(data := self._file.read(_HEADER.size)) < _HEADER.size:
+            return None
+        key, size, checksum = _HEADER.unpack(data)
+        return (key.decode(), size, checksum) if key.isalnum() else None
+
+    def get(self, key: str) -> Any:
+        """The value under a key made by `cache.digest`, or None."""
+        header = self._header(self._offsets[key]) if key in self._offsets else None
+        if header is None:
+            return None
+        data = self._file.read(header[1])
+        if zlib.crc32(key.encode() + data) != header[2]:
+            return None
+        self._used[key] = self._offsets[key], _HEADER.size + len(data)
+        return marshal.loads(data)
+
+    def put(self, key: str, value: Any) -> None:
+        data = marshal.dumps(value)
+        checksum = zlib.crc32(key.encode() + data)
+        record = _HEADER.pack(key.encode(), len(data), checksum) + data
+        with suppress(OSError):
+            self._file.seek(0, io.SEEK_END)
+            self._file.write(record)
+            self._used[key] = self._file.tell() - len(record), len(record)
+
+    def close(self, complete: bool) -> None:
+        """After a `complete` build, what it did not use is known to be stale."""
+        with self._file, suppress(OSError):
+            used = sum(size for _, size in self._used.values())
+            is_stale = self._file.seek(0, io.SEEK_END) > 1.5 * used
+            if not (complete and (is_stale or self._is_damaged)):
+                return
+            records = bytearray()
+            for offset, size in self._used.values():
+                self._file.seek(offset)
+                records += self._file.read(size)
+            self._file.close()
+            write_whole(self._path, records)
