@@ -8,11 +8,15 @@ from ._runtime import lazy as _lazy
 __all__ = [
     "ABSENT",
     "Absent",
+    "Attachment",
     "Bound",
     "Call",
+    "CallFinished",
+    "CallStarted",
     "Conversation",
     "Image",
     "InvalidArguments",
+    "Progress",
     "ReplyError",
     "Result",
     "Target",
@@ -33,7 +37,16 @@ if TYPE_CHECKING:
     from . import common, database, files, integrations, stores, targets, weather, web
     from ._runtime.arguments.faults import InvalidArguments
     from ._runtime.arguments.model import ABSENT, Absent
-    from ._runtime.calls import Call, Image, Result, ToolError
+    from ._runtime.calls import (
+        Attachment,
+        Call,
+        CallFinished,
+        CallStarted,
+        Image,
+        Progress,
+        Result,
+        ToolError,
+    )
     from ._runtime.conversation.conversation import Conversation
     from ._runtime.toolbox import Toolbox
     from ._runtime.tools.target import Target
@@ -45,11 +58,15 @@ else:
         {
             "ABSENT": "._runtime.arguments.model",
             "Absent": "._runtime.arguments.model",
+            "Attachment": "._runtime.calls",
             "Bound": "._runtime.tools.tool",
             "Call": "._runtime.calls",
+            "CallFinished": "._runtime.calls",
+            "CallStarted": "._runtime.calls",
             "Conversation": "._runtime.conversation.conversation",
             "Image": "._runtime.calls",
             "InvalidArguments": "._runtime.arguments.faults",
+            "Progress": "._runtime.calls",
             "ReplyError": "._runtime.wires.data",
             "Result": "._runtime.calls",
             "Target": "._runtime.tools.target",

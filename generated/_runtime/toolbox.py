@@ -1,24 +1,31 @@
-"""The Toolbox: tools tied to their handlers, and the one door to running them."""
+"""The Toolbox: tools tied to their handlers, with the policy that runs them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from copy import deepcopy
+from dataclasses import replace
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from .calls import BaseTarget as Target
 from .calls import Call, Result
 from .execution.caching import Cache, Scope
 from .execution.catalogue import Catalogue, Entry, by_name
-from .execution.step import Approve, Around, Executor
+from .execution.executor import Approve, Around, Executor
 from .execution.sync_driver import SyncDriver
 from .execution.turn import run_turn
 from .execution.window import Window
 from .stores import Memory, Store
-from .tools.tool import Bound, Tool
+from .tools.policy import Policy
+from .tools.tool import Binding, Bound, Tool
+from .tools.tool_list import GivenTools
 
 if TYPE_CHECKING:
     from .selection.ranking import Ranking
     from .selection.vectors import Embed
-    from .tools.target import Target
+
+__all__ = ["Toolbox"]
 
 
 class Toolbox:
@@ -58,9 +65,19 @@ class Toolbox:
             raise TypeError(
                 f"cache_scope must be a str, an int or a function, not {cache_scope!r}"
             )
-        caching = Cache(Memory() if cache is None else cache, cache_scope)
-        catalogue = _catalogue(by_name(bound), policy)
-        self._setup = Executor(catalogue, concurrency, approve, caching, around)
+        named = by_name(bound)
+        policies = {name: each.tool.policy for name, each in named.items()}
+        common: dict[str, Any] = {}
+        if policy is not None:
+            from .execution.overrides import overridden
+
+            policies, common = overridden(policies, policy)
+        entries = {name: Entry(named[name], policies[name]) for name in named}
+        store = Memory() if cache is None else cache
+        caching = Cache(store, cache_scope, () if cache is None else entries.values())
+        self._executor = Executor(
+            Catalogue(entries), concurrency, approve, caching, around, common, {}
+        )
         self._ranking: Ranking | None = None
 
     def __repr__(self) -> str:
@@ -69,19 +86,54 @@ class Toolbox:
     @property
     def tools(self) -> Mapping[str, Tool[Any, Any]]:
         """By name, in the order given."""
-        return self._setup.catalogue.tools
+        tools, values = self._executor.catalogue.tools, self._executor.values
+        return GivenTools(tools, values) if values else tools
+
+    @property
+    def policies(self) -> Mapping[str, Policy]:
+        """Each tool's policy in force: its spec's, with this Toolbox's overrides."""
+        entries = self._executor.catalogue.entries
+        return MappingProxyType({name: e.policy for name, e in entries.items()})
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
         driver = SyncDriver()
-        return driver.run(run_turn(driver, self._setup, calls))
+        return driver.run(run_turn(driver, self._executor, calls))
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
         from .execution.async_driver import AsyncDriver
 
         driver = AsyncDriver()
-        return await driver.run(run_turn(driver, self._setup, calls))
+        return await driver.run(run_turn(driver, self._executor, calls))
+
+    def given(self, /, **values: object) -> Self:
+        """A Toolbox whose `valueFrom` and `enumFrom` slots hold these values.
+
+        All else is shared, and so are the values given before. A value that no tool
+        takes, or that does not fit its slot, is a ValueError.
+        """
+        catalogue = self._executor.catalogue
+        catalogue.whole.require_slots(values)
+        merged = {**self._executor.values, **deepcopy(values)}
+        for entry in catalogue.entries.values():
+            if entry.slots <= merged.keys() and not entry.slots.isdisjoint(values):
+                entry.compiled.host_values(merged)
+        return changed(self, values=merged)
+
+    def only(self, *names_or_tags: str) -> Self:
+        """A Toolbox with just the tools that have one of these names or tags.
+
+        A tool that is left out cannot run. Handlers, policy, cache and values are shared.
+        """
+        catalogue = self._executor.catalogue
+        catalogue.whole.require_labels(names_or_tags)
+        names = [
+            name
+            for name, entry in catalogue.entries.items()
+            if not entry.labels.isdisjoint(names_or_tags)
+        ]
+        return changed(self, catalogue=catalogue.subset(names))
 
     def select(
         self,
@@ -121,34 +173,46 @@ class Toolbox:
             if whole_toolsets
             else ([tool] for tool in ranked)
         )
-        return self._subset(choice.kept(pins, groups, limit, max_tokens, target))
-
-    def _subset(self, names: Iterable[str]) -> Toolbox:
-        """These tools alone, in the order named, with all else shared."""
-        entries = self._setup.catalogue.entries
-        return self._with(catalogue=Catalogue({name: entries[name] for name in names}))
-
-    def _with_one_window(self) -> Toolbox:
-        """For callers that pass a turn's calls one at a time, in simultaneous runs.
-
-        Its runs share the concurrency cap, and a write runs alone among all of them.
-        """
-        return self._with(window=Window(self._setup.concurrency))
-
-    def _with(self, **changes: Any) -> Toolbox:
-        other = object.__new__(type(self))
-        vars(other).update(
-            vars(self), _ranking=None, _setup=self._setup._replace(**changes)
-        )
-        return other
+        names = choice.kept(pins, groups, limit, max_tokens, target)
+        return changed(self, catalogue=self._executor.catalogue.subset(names))
 
 
-def _catalogue(
-    named: Mapping[str, Bound], overrides: Mapping[str, Mapping[str, Any]] | None
-) -> Catalogue:
-    policies = {name: bound._tool.policy for name, bound in named.items()}
-    if overrides is not None:
-        from .execution.overrides import overridden
+AnyToolbox = TypeVar("AnyToolbox", bound=Toolbox)
 
-        policies = overridden(policies, overrides)
-    return Catalogue({name: Entry(named[name], policies[name]) for name in named})
+
+def executor_of(toolbox: Toolbox) -> Executor:
+    if not isinstance(toolbox, Toolbox):
+        raise TypeError(f"expected a Toolbox of this package, not {toolbox!r}")
+    return toolbox._executor
+
+
+def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
+    """A copy of a Toolbox with some fields of its Executor replaced."""
+    other = object.__new__(type(toolbox))
+    vars(other).update(vars(toolbox), _executor=toolbox._executor._replace(**fields))
+    if "catalogue" in fields:
+        other._ranking = None
+    return other
+
+
+def with_one_window(toolbox: Toolbox) -> Toolbox:
+    """For callers that pass a turn's calls one at a time, in simultaneous runs.
+
+    Its runs share the concurrency cap, and a write runs alone among all of them.
+    """
+    return changed(toolbox, window=Window(executor_of(toolbox).concurrency))
+
+
+def with_answer_tool(toolbox: Toolbox, tool: Tool[Any, Any]) -> Toolbox:
+    """With a tool that only validates: a valid call's `.value` is its typed arguments."""
+    executor = executor_of(toolbox)
+    catalogue = executor.catalogue
+    own = catalogue.whole.entries.get(tool.name)
+    if own is not None and own.tool is not tool:
+        raise ValueError(f"{own.tool!r} and {tool!r} have one name")
+    policy = own.policy if own else replace(tool.policy, **executor.common_policy)
+    policy = replace(policy, effect="read", approval=False, cache=None)
+    bound = Binding(tool, id, own.check if own else None)
+    added = {tool.name: Entry(bound, policy, is_answer=True)}
+    whole = Catalogue({**catalogue.whole.entries, **added})
+    return changed(toolbox, catalogue=whole.subset({**catalogue.entries, **added}))

@@ -1,9 +1,13 @@
 """Timeouts, retries, threads, context variables and cancellation."""
 
 import asyncio
+import copy
+import dataclasses
+import pickle
 import threading
 import time
 from contextvars import ContextVar
+from importlib import import_module
 from itertools import pairwise
 
 import pytest
@@ -162,3 +166,54 @@ def test_an_interrupt_cancels_the_async_handlers_of_a_run(box, calls):
     with pytest.raises(KeyboardInterrupt):
         box({"look": slow, "shop.find": interrupt}).run(calls("look", "shop.find"))
     assert cleaned.wait(10)
+
+
+@pytest.fixture
+def temporary(pkg):
+    return import_module(f"{pkg.__name__}._runtime.calls").TemporaryError
+
+
+@pytest.mark.parametrize(
+    ("tool", "options", "attempts", "said"),
+    [
+        ("look", {}, 2, ""),
+        ("put", {}, 2, ""),
+        ("pay", {"may_have_run": False}, 2, ""),
+        ("pay", {}, 1, "may or may not have been made"),
+        ("look", {"retry_after": 120}, 1, "Try again in 120 s"),
+    ],
+)
+def test_a_temporary_error(box, run, temporary, tool, options, attempts, said):
+    [result] = run(box({tool: Script(temporary("Busy.", **options))}), tool)
+    assert result.attempts == attempts and said in result.content
+
+
+def test_a_retry_waits_as_long_as_the_service_asks(box, run, temporary):
+    handler = Script(temporary("Busy.", retry_after=0.05), time.monotonic)
+    started = time.monotonic()
+    assert run(box({"look": handler}), "look")[0].value >= started + 0.049
+
+
+def test_no_write_follows_one_that_may_have_happened(box, run, temporary):
+    results = run(box({"pay": Script(temporary("Lost."))}), "pay", "pay")
+    assert [result.status for result in results] == ["failed", "skipped"]
+
+
+def test_a_failure_keeps_its_exception_and_can_still_be_pickled(pkg, box, run):
+    error = OSError(lambda: "cannot be pickled")
+
+    def around(call, proceed):
+        return dataclasses.replace(proceed(), content="withheld")
+
+    tools = box({"pay": Script(error)}, around=around)
+    failed, invalid, ok = run(tools, "pay", ("pay", {"n": -1}), "pay")
+    assert (failed.exception, ok.exception) == (error, None)
+    assert isinstance(invalid.exception, pkg.InvalidArguments)
+    assert pickle.loads(pickle.dumps(failed)) == failed
+
+
+def test_a_copied_call_equals_its_original_and_runs(pkg, box):
+    call = pkg.Call("shop_find", {}, "1", pkg.targets.openai)
+    tools = box({"shop.find": Script()})
+    for other in (copy.deepcopy(call), pickle.loads(pickle.dumps(call))):
+        assert other == call and tools.run([other])[0].status == "ok"

@@ -1,10 +1,18 @@
 """The cache, on the store in memory and on a real Redis alike."""
 
 import asyncio
+import json
+import os
+import signal
 import threading
 import time
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
 
 import pytest
 
@@ -198,3 +206,76 @@ def test_a_store_that_fails_is_left_alone_and_then_caught_up(pkg, box, run, capl
     until(lambda: seen.extend(run(tools, "cached")) or seen[-1].attempts == 0)
     assert 1 not in [result.value for result in seen]
     assert caplog.text.count("run uncached") == 1
+
+
+@dataclass
+class Visit:
+    day: date
+
+
+class Colour(StrEnum):
+    RED = "red"
+
+
+def test_a_hit_has_the_classes_that_the_handler_returned(pkg, box, run, worker):
+    total = pkg.shop.Total(total=7)
+    cases = [
+        ("cached", total),
+        ("cached", {"totals": [total], "at": (1, date(2030, 1, 2)), 3: {Colour.RED}}),
+        ("cached", [Visit(date(2030, 1, 2)), Decimal("1.10")]),
+        ("cached", [pkg.Image(b"a"), pkg.Attachment(b"\xff", "audio/wav"), "last"]),
+        ("total", OrderedDict(total=7)),
+        ("total", {"total": 7.0}),
+    ]
+    for n, (tool, value) in enumerate(cases):
+        tools = box({tool: Script(value)}, cache=worker())
+        (first,), (hit,) = run(tools, (tool, {"n": n})), run(tools, (tool, {"n": n}))
+        assert (hit.attempts, repr(hit.value)) == (0, repr(value))
+        assert hit.content == first.content
+
+
+def test_an_entry_cannot_name_a_class_that_no_handler_returned(pkg, box, run):
+    class Foreign(pkg.stores.Memory):
+        def get(self, toolset, key):
+            value = ["pathlib:PosixPath", '"x"']
+            return "0", json.dumps({"data": "x", "images": [], "value": value})
+
+    assert values(run, box({"cached": Script()}, cache=Foreign()), "cached") == [1]
+
+
+def test_a_retry_and_the_cache_see_the_call_as_it_was_validated(box, run):
+    def empty_and_fail_once(args):
+        seen.append(dict(args.tags))
+        args.tags.clear()
+        return seen[1]
+
+    seen, call = [], ("cached", {"tags": {"a": 1}})
+    tools = box({"cached": empty_and_fail_once})
+    assert values(run, tools, call, call) == [{"a": 1}] * 2
+    assert seen == [{"a": 1}] * 2 and call[1] == {"tags": {"a": 1}}
+
+
+def test_a_shared_store_with_no_scope_warns_once(pkg, box, caplog):
+    class Remote(pkg.stores.Memory):
+        pass
+
+    store = pkg.stores.Memory()
+    box({"cached": Script()}), box({"cached": Script()}, cache=store)
+    box({"cached": Script()}, cache=store, cache_scope="a")
+    box({"look": Script()}, cache=Remote())
+    assert not caplog.records
+    for shared in (store, store, Remote()):
+        box({"cached": Script()}, cache=shared)
+    assert caplog.text.count("has no `cache_scope`") == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_does_not_wait_for_its_parents_read(box, calls, hang):
+    handler = Script(hang.wait)
+    tools = box({"cached": handler})
+    threading.Thread(target=tools.run, args=(calls("cached"),)).start()
+    until(lambda: handler.seen)
+    if not (child := os.fork()):
+        signal.alarm(20)
+        os._exit(tools.run(calls("cached"))[0].value)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from importlib import import_module
 
 import pytest
 
@@ -101,10 +102,11 @@ def test_simultaneous_runs_do_not_wait_for_each_other(box, calls):
     assert [r.status for (r,) in asyncio.run(main())] == ["ok"] * 12
 
 
-def test_one_window_spans_simultaneous_runs(box, calls):
+def test_one_window_spans_simultaneous_runs(pkg, box, calls):
     gauge = Gauge()
     handlers = {name: gauge.handler(name) for name in ("look", "pay")}
-    tools = box(handlers, concurrency=3)._with_one_window()
+    runtime = import_module(pkg.Toolbox.__module__)
+    tools = runtime.with_one_window(box(handlers, concurrency=3))
     turn = ["look"] * 8 + ["pay", "pay", "look", "pay", "look"]
 
     async def main():

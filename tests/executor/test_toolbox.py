@@ -62,8 +62,8 @@ def test_a_tools_own_keys_win_over_the_star(box, run):
 def test_a_subset_shares_all_but_its_tools(box, run):
     handlers = {"cached": Script(), "drop": Script(), "pay": Script()}
     tools = box(handlers, approve=lambda call: True)
-    fewer = tools._subset(["drop", "cached"])
-    assert list(fewer.tools) == ["drop", "cached"]
+    fewer = tools.only("drop", "cached")
+    assert list(fewer.tools) == ["cached", "drop"]
     run(tools, "cached")
     results = run(fewer, "cached", "pay", "drop")
     assert statuses(results) == ["ok", "not_found", "ok"]

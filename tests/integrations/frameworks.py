@@ -10,16 +10,20 @@ from tests.support.servers import clients
 PROMPT = "Go."
 
 
-def pydantic_ai(toolset, url, wire):
-    from pydantic_ai import Agent
+def pydantic_ai_model(url, wire):
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(openai_client=clients.client(wire, url, True))
     kind = OpenAIChatModel if wire == "openai_chat" else OpenAIResponsesModel
     profile = {"supports_inline_system_prompts": False}  # the stand-in takes none
-    model = kind("gpt-4.1", provider=provider, profile=profile)
-    agent = Agent(model, toolsets=[toolset])
+    return kind("gpt-4.1", provider=provider, profile=profile)
+
+
+def pydantic_ai(toolset, url, wire):
+    from pydantic_ai import Agent
+
+    agent = Agent(pydantic_ai_model(url, wire), toolsets=[toolset])
     return asyncio.run(agent.run(PROMPT)).output
 
 
@@ -49,7 +53,7 @@ def langchain(tools, url, wire):
     return state["messages"][-1].text
 
 
-def openai_agents(tools, url, wire):
+def agents_model(url, wire):
     import agents
 
     kind = (
@@ -57,8 +61,13 @@ def openai_agents(tools, url, wire):
         if wire == "openai_chat"
         else agents.OpenAIResponsesModel
     )
-    model = kind("gpt-4.1", clients.client(wire, url, True))
-    agent = agents.Agent(name="sample", model=model, tools=tools)
+    return kind("gpt-4.1", clients.client(wire, url, True))
+
+
+def openai_agents(tools, url, wire):
+    import agents
+
+    agent = agents.Agent(name="sample", model=agents_model(url, wire), tools=tools)
     settings = agents.RunConfig(tracing_disabled=True)
     return asyncio.run(
         agents.Runner.run(agent, PROMPT, run_config=settings)

@@ -60,7 +60,7 @@ def test_every_tool_reaches_the_wire_with_its_arguments(toolboxes, framework, ta
     with serve(lambda seen: Say("Fine.")) as server:
         for toolbox in toolboxes:
             if (framework, target.name) == ("langchain", "openai_chat"):
-                toolbox = toolbox._subset(n for n in toolbox.tools if n != REF_AS_DATA)
+                toolbox = toolbox.only(*toolbox.tools.keys() - {REF_AS_DATA})
             ask(adapt(toolbox, target), server.url, "openai_chat")
             assert outline(server.seen[-1].body["tools"]) == outline(
                 target.tools(toolbox)

@@ -41,7 +41,7 @@ def test_the_list_is_the_static_json(pkg, talk, tools):
     assert hints["get_weather"].read_only_hint is True
     assert hints["notes.edit"].idempotent_hint is True
     assert (hints["plant"].destructive_hint, hints["wipe"].destructive_hint) == (
-        False,
+        None,
         True,
     )
     assert listed[0].output_schema["required"] == ["temperature"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.stdio import stdio
-from toolbake.cli import serve
+from toolbake.cli import serve, upstream
 
 TOOLBAKE = str(Path(sys.executable).with_name("toolbake"))
 ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
@@ -111,18 +111,21 @@ def test_a_port_in_use(app, project):
     [
         (["app:make"], []),
         (["app:tools"], ["[needs-approval]: every call of wipe will be denied"]),
+        (["app:tools", "--approval", "ask"], []),
         (["app:make", "--host", "0.0.0.0"], ["[serve-exposed]"]),
     ],
 )
 def test_warnings(app, project, monkeypatch, words, said):
-    monkeypatch.setattr(serve, "_over_http", lambda *given: None)  # nothing listens
+    monkeypatch.setattr(
+        serve, "_over_http", lambda *given: asyncio.sleep(0)
+    )  # nothing listens
     ran = project.run("serve", *words, "--http")
     warnings = [line for line in ran.err.splitlines() if line.startswith("warning")]
     assert all(part in line for part, line in zip(said, warnings, strict=True))
 
 
 def test_without_the_sdk(project, monkeypatch):
-    monkeypatch.setattr(serve, "find_spec", lambda name: None)
+    monkeypatch.setattr(upstream, "find_spec", lambda name: None)
     ran = project.run("serve", "app:tools")
     assert ran.code == 1 and 'pip install "mcp' in ran.err
 

@@ -1,9 +1,10 @@
-"""Run one handler as a model's call would: validation, approval, cache, timeout, retries.
+"""Run one tool as a model's call would: validation, approval, cache, timeout, retries.
 
   toolbake call app:tools get_weather '{"city": "Paris"}'
+  toolbake call shop get_order '{"id": 7}' --url https://shop.example --key-env SHOP_KEY
 
 It prints the text that the model would read. The exit status is 1 unless the call
-succeeded. No provider is contacted, and no key is needed.
+succeeded. No model is contacted.
 """
 
 import argparse
@@ -14,11 +15,18 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, did_you_mean
 from .printing import print_diagnostics, printable
-from .toolboxes import add_toolbox_argument, load_toolbox
+from .toolboxes import (
+    LoadedToolbox,
+    add_toolbox_arguments,
+    load_toolbox,
+    require_values,
+    with_values,
+)
+from .upstream import add_upstream_options, names_toolsets, run_connected
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_toolbox_argument(parser)
+    add_toolbox_arguments(parser)
     add = parser.add_argument
     add("tool", metavar="TOOL", help="the tool's name")
     add(
@@ -30,18 +38,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--target", help="read the arguments as a model writes them on this target")
     add("--approve", action="store_true", help="approve the call, if it needs that")
+    add_upstream_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    toolbox, package = load_toolbox(options.toolbox)
-    target = options.target and _target(package, options.target)
-    arguments = options.arguments
-    if arguments == "-":
-        arguments = sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf")
-    if options.approve:
-        toolbox = toolbox._with(approve=lambda call: True)
-    with redirect_stdout(sys.stderr):  # the result alone goes down a pipe
-        [result] = toolbox.run([package.Call(options.tool, arguments, target=target)])
+    if names_toolsets(options):
+
+        async def forward(loaded: LoadedToolbox) -> Any:
+            toolbox, calls = _prepared(loaded, options)
+            return await toolbox.arun(calls)
+
+        [result] = run_connected(options, forward)
+    else:
+        toolbox, calls = _prepared(load_toolbox(options.toolbox), options)
+        with redirect_stdout(sys.stderr):  # the result alone goes down a pipe
+            [result] = toolbox.run(calls)
+    for repair in getattr(result, "repairs", ()):
+        print(printable(f"Repaired: {repair}"), file=sys.stderr)
     print(printable(result.content) if sys.stdout.isatty() else result.content)
     for image in result.images:
         size = f"{len(image.data):,} bytes"
@@ -52,11 +65,23 @@ def run(options: argparse.Namespace) -> int:
     return int(result.status != "ok")
 
 
+def _prepared(loaded: LoadedToolbox, options: argparse.Namespace) -> tuple[Any, Any]:
+    """The Toolbox as the options change it, and a list of the one call."""
+    loaded = with_values(loaded.approving() if options.approve else loaded, options)
+    package, arguments = loaded.package, options.arguments
+    if arguments == "-":
+        arguments = sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf")
+    target = options.target and _target(package, options.target)
+    call = package.Call(options.tool, arguments, target=target)
+    require_values(loaded, call)
+    return loaded.toolbox, [call]
+
+
 def _target(package: ModuleType, name: str) -> Any:
     built = {
         key: value
         for key in dir(package.targets)
-        if hasattr(value := getattr(package.targets, key), "_wire_name")
+        if isinstance(value := getattr(package.targets, key), package.Target)
     }
     if name not in built:
         message = f'the package was generated without the target "{name}"'

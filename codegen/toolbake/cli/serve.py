@@ -2,6 +2,8 @@
 
   toolbake serve app:tools
   toolbake serve app:tools --http --port 8000
+  toolbake serve shop --url https://shop.example --key-env SHOP_KEY
+  toolbake serve notes --command "npx notes-server"
 
 It needs the "mcp" target, and the SDK: pip install "mcp>=2.4,<3".
 """
@@ -13,13 +15,20 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
 from .printing import print_diagnostics
-from .toolboxes import add_toolbox_argument, load_toolbox
+from .toolboxes import (
+    LoadedToolbox,
+    add_toolbox_arguments,
+    load_toolbox,
+    require_values,
+    with_values,
+)
+from .upstream import add_upstream_options, names_toolsets, require_sdk, run_connected
 
 # For these the SDK refuses requests that name another host or come from a foreign page.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -27,12 +36,21 @@ _PORT = 8000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_toolbox_argument(parser)
+    add_toolbox_arguments(parser)
     add = parser.add_argument
     add("--name", default="toolbake", help="the name that clients are told")
     add("--http", action="store_true", help="serve streamable HTTP instead of stdio")
     add("--host", help=f"the address to listen on (default: {_LOOPBACK[0]})")
     add("--port", type=_port, help=f"0 takes any free one (default: {_PORT})")
+    text = "serve just the tools with this name or tag; may be repeated"
+    add("--only", metavar="NAME", action="append", default=[], help=text)
+    add(
+        "--approval",
+        choices=["ask", "allow", "deny"],
+        help="for calls that need approval: ask the client's user, or allow or deny all "
+        "(default: ask for a TOOLSET; a Toolbox's own `approve`)",
+    )
+    add_upstream_options(parser)
 
 
 def _port(text: str) -> int:
@@ -44,38 +62,58 @@ def _port(text: str) -> int:
 def run(options: argparse.Namespace) -> int:
     if not options.http and (options.host, options.port) != (None, None):
         options.parser.error("--host and --port are only for --http")
-    if not find_spec("mcp"):
-        message = 'serving needs the "mcp" package'
-        fix = 'install it: pip install "mcp>=2.4,<3"'
-        raise Failure(Diagnostic("serve-no-sdk", message, None, fix))
-    toolbox, package = load_toolbox(options.toolbox)
-    integration = import_module(f"{package.__name__}.integrations.mcp")
+    is_toolset = names_toolsets(options)
+    require_sdk("serving")
+    if is_toolset:
+        options.approval = options.approval or "ask"
+        run_connected(options, partial(_serve, options))
+    else:
+        asyncio.run(_serve(options, load_toolbox(options.toolbox)))
+    return 0
+
+
+async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
+    loaded = _configured(loaded, options)
+    integration = import_module(f"{loaded.package.__name__}.integrations.mcp")
+    asks = {"ask_approval": True} if options.approval == "ask" else {}
     try:
-        server = integration.server(toolbox, options.name)
+        server = integration.server(loaded.toolbox, options.name, **asks)
     except ValueError as error:
         raise Failure(Diagnostic("target-not-built", str(error))) from error
     host = options.host or _LOOPBACK[0]
-    print_diagnostics(_warnings(toolbox, host))
-    count = f"{len(toolbox.tools)} tool{'s' * (len(toolbox.tools) != 1)}"
+    print_diagnostics(_warnings([] if options.approval else loaded.always_denied, host))
+    tools = loaded.toolbox.tools
+    count = f"{len(tools)} tool{'s' * (len(tools) != 1)}"
     if options.http:
-        _over_http(server, count, host, _PORT if options.port is None else options.port)
+        port = _PORT if options.port is None else options.port
+        await _over_http(server, count, host, port)
     else:
         print(f"Serving {count} on standard input and output", file=sys.stderr)
         # KeyboardInterrupt would wait for the SDK's thread, which waits for input.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        asyncio.run(_over_stdio(server))
-    return 0
+        await _over_stdio(server)
 
 
-def _warnings(toolbox: Any, host: str) -> Iterator[Diagnostic]:
-    guarded = [
-        name
-        for name, entry in toolbox._setup.catalogue.entries.items()
-        if entry.policy.approval or entry.policy.effect == "destructive"
-    ]
-    if guarded and toolbox._setup.approve is None:
-        message = f"every call of {', '.join(guarded)} will be denied"
-        fix = "give the Toolbox an `approve` function"
+def _configured(loaded: LoadedToolbox, options: argparse.Namespace) -> LoadedToolbox:
+    if options.only:
+        loaded.require_current("--only")
+        try:
+            loaded = loaded._replace(toolbox=loaded.toolbox.only(*options.only))
+        except ValueError as error:
+            raise Failure(Diagnostic("bad-toolbox", str(error))) from error
+    if options.approval == "ask":
+        loaded.require_current("--approval ask")
+    elif options.approval:
+        loaded = loaded.approving(options.approval == "allow")
+    loaded = with_values(loaded, options)
+    require_values(loaded)
+    return loaded
+
+
+def _warnings(denied: list[str], host: str) -> Iterator[Diagnostic]:
+    if denied:
+        message = f"every call of {', '.join(denied)} will be denied"
+        fix = "give the Toolbox an `approve` function, or serve with --approval ask"
         yield Diagnostic("needs-approval", message, None, fix, "warning")
     if host not in _LOOPBACK:
         message = f"whoever can reach {host} can run these tools"
@@ -90,7 +128,7 @@ async def _over_stdio(server: Any) -> None:
         await server.run(read, write, server.create_initialization_options())
 
 
-def _over_http(server: Any, count: str, host: str, port: int) -> None:
+async def _over_http(server: Any, count: str, host: str, port: int) -> None:
     import uvicorn
 
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -108,4 +146,4 @@ def _over_http(server: Any, count: str, host: str, port: int) -> None:
         print(f"Serving {count} at {url}", file=sys.stderr, flush=True)
         app = server.streamable_http_app(host=host)
         settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
-        uvicorn.Server(settings).run([listener])
+        await uvicorn.Server(settings).serve([listener])

@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from contextvars import Context, copy_context
-from dataclasses import replace
 from typing import Any
 
-from ..calls import Call, Result, ToolError
+from ..calls import Call, Result, ToolError, amended, with_exception
 from . import failures
 from .driver import Driver, invoke, is_async, join
+from .executor import Around
 from .signals import Signal
-from .step import Around, log
+from .step import log
 
 
 async def run_around(
@@ -50,18 +50,20 @@ async def run_around(
                 answered.set_result(result)
     finally:
         answered.cancel()  # frees a hook that waits for a run that was cancelled
-    return _verdict(call, result, *await join(driver, hook))
+    return _final_result(call, result, *await join(driver, hook))
 
 
-def _verdict(
+def _final_result(
     call: Call, result: Result | None, value: object, error: BaseException | None
 ) -> Result:
     if isinstance(value, Result) and isinstance(value.content, str) and value.content:
-        return value if value.call is call else replace(value, call=call)
+        if result is not None and value.status != "ok" and value.exception is None:
+            with_exception(value, result.exception)  # `dataclasses.replace` drops it
+        return value if value.call is call else amended(value, call=call)
     if isinstance(error, ToolError):
         if result is None:
             return failures.from_tool_error(call, "denied", error)
         return failures.from_tool_error(call, "failed", error, result.attempts)
     log.error("the `around` hook gave no Result with content", exc_info=error)
     # To report a failure for a write that was made would invite a second one.
-    return result or failures.crashed(call)
+    return result or failures.crashed(call, error)

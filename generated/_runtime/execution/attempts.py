@@ -1,8 +1,9 @@
 """A handler's attempts at one valid call: its timeout, its retries, and their result."""
 
 import random
+from inspect import isawaitable
 
-from ..calls import Result, ToolError
+from ..calls import Result, TemporaryError, ToolError
 from ..tools.policy import Policy
 from . import failures
 from .catalogue import Entry
@@ -19,28 +20,37 @@ _chance = random.SystemRandom()
 
 async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
     policy, attempts = entry.policy, 0
+    step.began = True
     while True:
         attempts += 1
-        value, error = await invoke(
-            driver,
-            entry.function,
-            (step.args,),
-            entry.inline,
-            policy.timeout,
-            step.abandoned,
-        )
+        args, abandoned = (step.own_args(),), step.abandoned
+        earlier = len(abandoned)
+        try:
+            value, error = await invoke(
+                driver, entry.function, args, entry.inline, policy.timeout, abandoned
+            )
+        except BaseException:  # the run is cancelled, perhaps just as the handler ended
+            if len(abandoned) > earlier and abandoned[-1].done:
+                value, error = abandoned[-1].value
+                if error is None and not isawaitable(value):
+                    step.handler_result = _returned(entry, step, value, attempts)
+            raise
         if error is None:
-            return _returned(entry, step, value, attempts)
+            result = _returned(entry, step, value, attempts)
+            break
         again = attempts <= policy.retries and _may_repeat(policy, error)
-        _report(entry, error, attempts, again)
+        _log_failure(entry, error, attempts, again)
         if not again:
-            return _raised(entry, step, error, attempts)
+            result = _raised(entry, step, error, attempts)
+            break
         pause = _backoff(policy, attempts) * _chance.uniform(1, _JITTER)
-        await driver.wait(Signal(), pause)
+        await driver.wait(Signal(), max(pause, _asked_wait(error)))
+    step.handler_result = result
+    return result
 
 
 def longest_seconds(policy: Policy) -> float | None:
-    """The most seconds that all attempts at a call can take."""
+    """How long all attempts at a call can take, unless a service asks for longer waits."""
     if policy.timeout is None:
         return None
     pauses = policy.retries * _backoff(policy, policy.retries) * _JITTER
@@ -52,13 +62,21 @@ def _backoff(policy: Policy, attempts: int) -> float:
     return min(doubled, max(policy.backoff, _LONGEST_BACKOFF))
 
 
+def _asked_wait(error: BaseException) -> float:
+    """The seconds of a `Retry-After`."""
+    return error.retry_after or 0 if isinstance(error, TemporaryError) else 0
+
+
 def _may_repeat(policy: Policy, error: BaseException) -> bool:
-    if isinstance(error, ToolError):
-        return error.retry
-    return policy.effect in ("read", "idempotent")
+    harmless = policy.effect in ("read", "idempotent")
+    if isinstance(error, TemporaryError):
+        return (harmless or error.retry) and _asked_wait(error) <= _LONGEST_BACKOFF
+    return error.retry if isinstance(error, ToolError) else harmless
 
 
-def _report(entry: Entry, error: BaseException, attempts: int, again: bool) -> None:
+def _log_failure(
+    entry: Entry, error: BaseException, attempts: int, again: bool
+) -> None:
     what = (entry.tool.name, attempts, "; it will be tried again" if again else "")
     if isinstance(error, Overdue):
         log.warning("%s timed out on attempt %d%s", *what)
@@ -73,19 +91,21 @@ def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
     try:
         output = output_of(entry, value)
         result = result_of(entry, step.call, output, attempts)
-    except Exception:
+    except Exception as error:
         log.exception("%s returned a value that it may not return", entry.tool.name)
-        return failures.unusable(step.call, entry.writes, attempts)
-    if entry.policy.cache:
-        step.output = output
+        return failures.unusable(step.call, error, entry.writes, attempts)
+    step.output = output
     return result
 
 
 def _raised(entry: Entry, step: Step, error: BaseException, attempts: int) -> Result:
     call, writes = step.call, entry.writes
+    if isinstance(error, TemporaryError):
+        step.outcome_unknown = writes and error.may_have_run
+        return failures.unavailable(call, error, step.outcome_unknown, attempts)
     if isinstance(error, ToolError):
         return failures.from_tool_error(call, "failed", error, attempts)
     if isinstance(error, Overdue):
         step.outcome_unknown = writes
-        return failures.timed_out(call, entry.policy.timeout, writes, attempts)
-    return failures.crashed(call, writes, attempts)
+        return failures.timed_out(call, error, entry.policy.timeout, writes, attempts)
+    return failures.crashed(call, error, writes, attempts)

@@ -5,19 +5,19 @@ write ends that version. So an answer that a write overtook is never served.
 """
 
 import json
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
+from os import getpid
 from threading import get_ident
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..arguments.model import to_data
-from ..calls import Result
-from ..stores import Store
+from ..calls import Result, amended
+from ..stores import Memory, Store
 from .attempts import attempt, longest_seconds
 from .catalogue import Entry
 from .driver import Driver
-from .outputs import packed, result_of, unpacked
+from .outputs import result_of
 from .signals import Signal
 from .step import Step, log
 from .store_breaker import RunningRead, StoreBreaker
@@ -28,79 +28,91 @@ _LARGEST_ENTRY = 1_000_000  # characters
 
 
 class Cache:
-    def __init__(self, store: Store, scope: Scope) -> None:
-        self._breaker = StoreBreaker.of(store)
+    def __init__(self, store: Store, scope: Scope, entries: Iterable[Entry]) -> None:
+        self._store = breaker = StoreBreaker.of(store)
         self._scope = scope
+        if scope is not None or breaker.warned_of_scope:
+            return
+        # A tool that takes values from `given` has them in its key.
+        if any(e.policy.cache and not e.writes and not e.slots for e in entries):
+            if breaker.has_unscoped_user or type(store) is not Memory:
+                breaker.warned_of_scope = True
+                log.warning(
+                    "a shared cache store has no `cache_scope`, so one user's results "
+                    "are served to all; give the user's id, or cache_scope='everyone'"
+                )
+            breaker.has_unscoped_user = True
 
     async def write(self, driver: Driver, entry: Entry, step: Step) -> Result:
-        breaker, toolset = self._breaker, entry.toolset
+        store, toolset = self._store, entry.toolset
         try:
             result = await attempt(driver, entry, step)
         finally:
-            clearing = breaker.clear(toolset)
+            clearing = store.clear(toolset)
             for job in step.abandoned:
-                job.then(lambda: breaker.clear(toolset))
+                job.then(lambda: store.clear(toolset))
         if clearing is not None:
-            await breaker.finish(driver, clearing, toolset)
+            await store.finish(driver, clearing, toolset)
         return result
 
     async def read(
-        self, driver: Driver, entry: Entry, step: Step, seconds: float
+        self, driver: Driver, entry: Entry, step: Step, values: Mapping[str, Any]
     ) -> Result:
-        breaker, key = self._breaker, self._key(entry, step)
-        while key and (stored := await breaker.get(driver, entry.toolset, key)):
+        store, key = self._store, self._key(entry, step, values)
+        while key and (stored := await store.get(driver, entry.toolset, key)):
             version, text = stored
             if result := _hit(entry, step, text):
                 return result
+            # By process: in a forked child, nothing would finish the parent's reads.
+            place = getpid(), version, key
             mine = RunningRead(Signal(), driver, get_ident())
-            flight = breaker.running_reads.setdefault((version, key), mine)
-            if flight is mine:
-                return await self._lead(mine, entry, step, (version, key), seconds)
-            nested = flight.thread == mine.thread and flight.driver is not driver
+            running = store.running_reads.setdefault(place, mine)
+            if running is mine:
+                return await self._run_and_store(mine, entry, step, place)
+            nested = running.thread == mine.thread and running.driver is not driver
             if nested and driver.blocks:
                 break  # this run blocks the very thread that it would wait for
-            await driver.wait(flight.ended, longest_seconds(entry.policy))
-            if not flight.ended.done:
+            await driver.wait(running.ended, longest_seconds(entry.policy))
+            if not running.ended.done:
                 break
-            if ended := flight.ended.value:
-                shared, output, text = ended
+            if outcome := running.ended.value:
+                shared, output, text = outcome
                 if output is None:
-                    return replace(shared, call=step.call, attempts=0)
+                    return amended(shared, call=step.call, attempts=0)
                 return _hit(entry, step, text) or result_of(entry, step.call, output)
         return await attempt(driver, entry, step)
 
-    async def _lead(
-        self,
-        flight: RunningRead,
-        entry: Entry,
-        step: Step,
-        place: tuple[str, str],
-        seconds: float,
+    async def _run_and_store(
+        self, read: RunningRead, entry: Entry, step: Step, place: tuple[int, str, str]
     ) -> Result:
-        breaker, driver, (version, key) = self._breaker, flight.driver, place
-        ended = None
+        store, driver, (_, version, key) = self._store, read.driver, place
+        outcome = None
         try:
-            # Another flight may have ended since the look-up.
-            stored = await breaker.get(driver, entry.toolset, key)
+            # An identical read may have ended since the look-up.
+            stored = await store.get(driver, entry.toolset, key)
             if result := _hit(entry, step, stored and stored[1]):
                 return result
             result = await attempt(driver, entry, step)
             if text := _storable(entry, step):
-                await breaker.set(driver, entry.toolset, version, key, text, seconds)
-            ended = result, step.output, text
+                seconds = entry.policy.cache
+                await store.set(driver, entry.toolset, version, key, text, seconds)
+            outcome = result, step.output, text
             return result
         finally:
-            del breaker.running_reads[place]
-            flight.ended.send(ended)
+            del store.running_reads[place]
+            read.ended.send(outcome)
 
-    def _key(self, entry: Entry, step: Step) -> str | None:
+    def _key(self, entry: Entry, step: Step, values: Mapping[str, Any]) -> str | None:
         """None if the user is not known: to guess could show one user another's data."""
         try:
             scope = self._scope() if callable(self._scope) else self._scope
             if scope is None and self._scope is not None:
                 return None
-            args = to_data(step.args, defaults=True)
-            parts = [scope, entry.toolset, entry.tool.name, args]
+            # `check=` may have changed the arguments that it was given.
+            args = step.checked.args if entry.check is None else step.own_args()
+            parts = [scope, entry.toolset, entry.tool.name, to_data(args, True)]
+            if entry.slots:
+                parts.append(entry.compiled.host_values(values))
             text = json.dumps(parts, sort_keys=True)
         except Exception:
             log.exception("`cache_scope` failed, so %s runs uncached", entry.tool.name)
@@ -111,8 +123,13 @@ class Cache:
 def _hit(entry: Entry, step: Step, text: str | None) -> Result | None:
     if text is None:
         return None
+
+    from .cache_entries import UnknownClass, unpacked
+
     try:
         return result_of(entry, step.call, unpacked(entry, text))
+    except UnknownClass:
+        return None
     except Exception as error:
         kind = type(error).__name__
         log.warning("a cache entry of %s is ignored: %s", entry.tool.name, kind)
@@ -122,9 +139,13 @@ def _hit(entry: Entry, step: Step, text: str | None) -> Result | None:
 def _storable(entry: Entry, step: Step) -> str | None:
     if step.output is None:
         return None
+
+    from .cache_entries import packed
+
     try:
-        text = packed(step.output)
-    except Exception:
-        log.exception("the value of %s cannot be cached", entry.tool.name)
+        text = packed(entry, step.output)
+    except Exception as error:
+        kind = type(error).__name__
+        log.warning("the value of %s cannot be cached: %s", entry.tool.name, kind)
         return None
     return text if len(text) <= _LARGEST_ENTRY else None

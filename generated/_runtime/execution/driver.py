@@ -12,6 +12,8 @@ from .workers import Ended, Job, capture, submit
 GRACE = 0.25
 """Seconds that a cancelled handler is given to clean up."""
 
+_PLAIN = frozenset([dict, list, str, type(None)])  # isinstance of an ABC is slow
+
 
 class Driver(Protocol):
     blocks: bool
@@ -29,7 +31,7 @@ class Driver(Protocol):
         """Run a user's awaitable on an event loop."""
 
 
-class Overdue(Exception):
+class Overdue(TimeoutError):
     """Stands for the outcome of a function that did not end in time."""
 
 
@@ -64,7 +66,7 @@ async def invoke(
         ended = capture(function, args)
     else:
         ended = await _finish(driver, submit(function, *args), deadline, abandoned)
-    if isinstance(ended[0], Awaitable):
+    if type(ended[0]) not in _PLAIN and isinstance(ended[0], Awaitable):
         ended = await _finish(driver, driver.launch(ended[0]), deadline, abandoned)
     if isinstance(ended[1], KeyboardInterrupt):
         raise ended[1]
@@ -76,10 +78,16 @@ async def _finish(
 ) -> Ended:
     try:
         await driver.wait(job, None if deadline is None else deadline - monotonic())
-    finally:
-        done = job.done
-        if not done:
-            job.stop()
-            if abandoned is not None:
-                abandoned.append(job)
-    return job.value if done else (None, Overdue())
+        if job.done:
+            return job.value
+    except BaseException:
+        _abandon(job, abandoned)
+        raise
+    _abandon(job, abandoned)
+    return None, Overdue("the time is up")
+
+
+def _abandon(job: Job, abandoned: list[Job] | None) -> None:
+    job.stop()
+    if abandoned is not None:
+        abandoned.append(job)

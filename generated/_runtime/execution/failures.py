@@ -1,12 +1,13 @@
 """What a model is told when a call gives no value: short JSON that it can act on."""
 
+import logging
 from collections.abc import Collection, Sequence
+from math import ceil
 from typing import Any
 
 from ..arguments.faults import Fault
-from ..calls import Call, Result, Status, ToolError
+from ..calls import Call, Result, Status, TemporaryError, ToolError, with_exception
 from .shorten import text_for_model
-from .step import log
 
 _MOST_FAULTS = 10
 _MOST_NAMES = 20
@@ -14,14 +15,26 @@ _MOST_TOKENS = 1000
 
 _TELL = "Try other arguments, or tell the user that the tool failed."
 _CHECK = "Do not repeat the call: check what it did first, or tell the user."
+_UNKNOWN = "The outcome is unknown: the change may or may not have been made."
+_FINAL = "Do not try it again; tell the user."
+_AGAIN = "Call it again if there is still a need."
 
 
-def _failure(call: Call, status: Status, attempts: int = 0, **fields: Any) -> Result:
+def _failure(
+    call: Call,
+    status: Status,
+    cause: BaseException | None = None,
+    attempts: int = 0,
+    **fields: Any,
+) -> Result:
     body = {"error": status, **{key: text for key, text in fields.items() if text}}
-    return Result(call, status, text_for_model(body, _MOST_TOKENS), None, attempts)
+    result = Result(call, status, text_for_model(body, _MOST_TOKENS), None, attempts)
+    return with_exception(result, cause)
 
 
-def invalid(call: Call, faults: Sequence[Fault]) -> Result:
+def invalid(
+    call: Call, faults: Sequence[Fault], error: BaseException | None = None
+) -> Result:
     listed = [
         {"field": fault.field, "fault": fault.message, "suggestion": fault.suggestion}
         for fault in faults[:_MOST_FAULTS]
@@ -29,6 +42,7 @@ def invalid(call: Call, faults: Sequence[Fault]) -> Result:
     return _failure(
         call,
         "invalid",
+        error,
         faults=[{key: text for key, text in f.items() if text} for f in listed],
         more_faults=len(faults) - len(listed),
         suggestion="Correct the arguments and call the tool again.",
@@ -49,23 +63,49 @@ def not_found(call: Call, names: Collection[str]) -> Result:
     return _failure(call, "not_found", message=message, suggestion=suggestion)
 
 
-def denied(call: Call, asked: bool) -> Result:
-    why = "it was not given" if asked else "there is no way to ask for it"
+def denied(
+    call: Call, reason: str | None = None, error: BaseException | None = None
+) -> Result:
+    message = (
+        "The call did not run: it needs the user's approval, and it was not given."
+    )
     return _failure(
-        call,
-        "denied",
-        message=f"The call did not run: it needs the user's approval, and {why}.",
-        suggestion="Do not try it again; tell the user.",
+        call, "denied", error, message=message, reason=reason, suggestion=_FINAL
     )
 
 
-def skipped(call: Call, reason: str) -> Result:
-    return _failure(
-        call,
-        "skipped",
-        message=f"The call did not run, because {reason}.",
-        suggestion="Deal with that first, then call again if there is still a need.",
+def cannot_ask(call: Call) -> Result:
+    message = (
+        "The call did not run: it needs the user's approval, "
+        "and there is no way to ask for it."
     )
+    return _failure(call, "denied", message=message, suggestion=_FINAL)
+
+
+def skipped(
+    call: Call,
+    reason: str,
+    suggestion: str = "Deal with that first, then call again if there is still a need.",
+) -> Result:
+    message = f"The call did not run, because {reason}."
+    return _failure(call, "skipped", message=message, suggestion=suggestion)
+
+
+def never_started(call: Call) -> Result:
+    return skipped(call, "the program was interrupted", _AGAIN)
+
+
+def interrupted(call: Call, writes: bool, ended: bool) -> Result:
+    """For a call whose handler had begun, or even `ended`, when its run was cancelled."""
+    message = "The program was interrupted: this call may or may not have run."
+    if ended:
+        message = (
+            "The call ran, but the program was interrupted and its result is lost."
+        )
+    elif not writes:
+        message = "The program was interrupted before this call had its answer."
+    suggestion = _CHECK if writes else _AGAIN
+    return _failure(call, "failed", None, 1, message=message, suggestion=suggestion)
 
 
 def from_tool_error(
@@ -73,31 +113,47 @@ def from_tool_error(
 ) -> Result:
     try:
         message = str(getattr(error, "message", error)) or "The tool failed."
-        suggestion = error.suggestion and str(error.suggestion)
+        hint = error.suggestion and str(error.suggestion)
     except Exception:
-        log.exception("the text of a ToolError cannot be read")
-        message, suggestion = "The tool failed.", _TELL
-    return _failure(call, status, attempts, message=message, suggestion=suggestion)
+        logging.getLogger("toolbake").exception("a ToolError's text cannot be read")
+        message, hint = "The tool failed.", _TELL
+    return _failure(call, status, error, attempts, message=message, suggestion=hint)
 
 
-def timed_out(call: Call, seconds: float | None, writes: bool, attempts: int) -> Result:
+def unavailable(
+    call: Call, error: TemporaryError, outcome_unknown: bool, attempts: int
+) -> Result:
+    hint = error.suggestion
+    if outcome_unknown:
+        hint = f"{_UNKNOWN} {_CHECK}"
+    elif error.retry_after:
+        hint = f"Try again in {ceil(error.retry_after)} s, or tell the user."
+    return _failure(
+        call, "failed", error, attempts, message=error.message, suggestion=hint
+    )
+
+
+def timed_out(
+    call: Call, error: TimeoutError, seconds: float | None, writes: bool, attempts: int
+) -> Result:
     message = f"The tool gave no answer within {seconds:g} s."
-    suggestion = "Try a smaller request, or tell the user."
+    hint = "Try a smaller request, or tell the user."
     if writes:
-        message += " The outcome is unknown: the change may or may not have been made."
-        suggestion = _CHECK
-    return _failure(call, "timeout", attempts, message=message, suggestion=suggestion)
+        message, hint = f"{message} {_UNKNOWN}", _CHECK
+    return _failure(call, "timeout", error, attempts, message=message, suggestion=hint)
 
 
-def crashed(call: Call, wrote: bool = False, attempts: int = 0) -> Result:
-    """The exception's own text may hold secrets, so it goes only to the log."""
+def crashed(
+    call: Call, error: BaseException | None, wrote: bool = False, attempts: int = 0
+) -> Result:
+    """The exception's own text may hold secrets, so the model does not get it."""
     message = "The tool failed with an internal error."
     if wrote:
         message += " It may have made part of its change."
-    return _failure(call, "failed", attempts, message=message, suggestion=_TELL)
+    return _failure(call, "failed", error, attempts, message=message, suggestion=_TELL)
 
 
-def unusable(call: Call, wrote: bool, attempts: int) -> Result:
+def unusable(call: Call, error: Exception, wrote: bool, attempts: int) -> Result:
     message = "The tool ran, but what it returned is not usable."
-    suggestion = _CHECK if wrote else _TELL
-    return _failure(call, "failed", attempts, message=message, suggestion=suggestion)
+    hint = _CHECK if wrote else _TELL
+    return _failure(call, "failed", error, attempts, message=message, suggestion=hint)

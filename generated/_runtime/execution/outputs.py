@@ -1,63 +1,104 @@
-"""A handler's value as a result, and as the text that a cache keeps."""
+"""A handler's value, checked against `returns` and turned into a Result."""
 
-import json
-from base64 import b64decode, b64encode
-from typing import Any, TypeAlias
+import logging
+from typing import Any, NamedTuple
 
-from ..calls import Call, Image, Result
+from ..arguments.faults import InvalidArguments
+from ..arguments.model import to_data
+from ..calls import Attachment, Call, Image, Result
+from ..tools.target import target_record
 from .catalogue import Entry
+from .keep import trimmed
 from .shorten import text_for_model
 
-Output: TypeAlias = tuple[Any, Any, tuple[Image, ...]]
-"""A value, the JSON data of all in it but its images, and its images."""
+_log = logging.getLogger("toolbake")
+_MEDIA = (Image, Attachment)
+_MOST_FIELDS = 5
 
 
-def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Result:
-    value, data, images = output
-    if images and not data:
-        content = f"[images attached: {len(images)}]"
-    else:
-        content = text_for_model(data, entry.policy.max_result_tokens)
-    return Result(call, "ok", content, value, attempts, images)
+class Output(NamedTuple):
+    value: Any
+    data: Any
+    """The value as JSON data, without its images and attachments."""
+    media: tuple[Image | Attachment, ...]
 
 
-def _split(value: Any) -> tuple[Any, tuple[Image, ...]]:
-    if isinstance(value, Image):
+class WithMedia(list[Any]):
+    """A value that is not a list itself, followed by its images and attachments."""
+
+
+def split_media(value: Any) -> tuple[Any, tuple[Image | Attachment, ...]]:
+    """`["A chart.", image]` gives `["A chart."], (image,)`."""
+    if isinstance(value, _MEDIA):
         return None, (value,)
-    if isinstance(value, (list, tuple)) and any(isinstance(v, Image) for v in value):
-        images = tuple(item for item in value if isinstance(item, Image))
-        return [item for item in value if not isinstance(item, Image)], images
+    if isinstance(value, WithMedia):
+        return value[0], tuple(value[1:])
+    if isinstance(value, (list, tuple)) and any(isinstance(v, _MEDIA) for v in value):
+        media = tuple(item for item in value if isinstance(item, _MEDIA))
+        return [item for item in value if not isinstance(item, _MEDIA)], media
     return value, ()
 
 
-def output_of(entry: Entry, value: Any) -> Output:
-    """Raises if the value is not JSON data, or not what `returns` promises."""
-    rest, images = _split(value)
-    for image in images:
-        if not isinstance(image.data, bytes):
-            raise TypeError(f"an Image holds bytes, not {type(image.data).__name__}")
-    return value, entry.tool._result_data(rest), images
+def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
+    """Raises if the value is not JSON data, or breaks `returns` where that is an error."""
+    rest, media = (value, ()) if type(value) is dict else split_media(value)
+    for item in media:
+        if isinstance(item, Image) and not isinstance(item.data, bytes):
+            raise TypeError(f"an Image holds bytes, not {type(item.data).__name__}")
+    data = to_data(rest, True)
+    if entry.compiled.has_returns:
+        check_returns(entry, data, warn)
+    return Output(value, data, media)
 
 
-def packed(output: Output) -> str:
-    """Version 1 of a cache entry. It is JSON, so reading one runs no code."""
-    value, data, images = output
-    entry = {
-        "data": data,
-        "typed": _split(value)[0] != data,
-        "images": [[b64encode(i.data).decode(), i.media_type] for i in images],
-    }
-    return json.dumps(entry, separators=(",", ":"))
+def check_returns(entry: Entry, data: Any, warn: bool) -> Any:
+    """The data as the type that `returns` declares. If it breaks that and may, as it is."""
+    returns = entry.compiled.returns
+    try:
+        return data if returns is None else returns.check(data)
+    except InvalidArguments as error:
+        if entry.policy.check_returns == "error":
+            raise
+        if warn:  # without the faults' text, which quotes the result
+            fields = [fault.field or "the whole" for fault in error.faults]
+            where = ", ".join(fields[:_MOST_FIELDS])
+            _log.warning(
+                "a result of %s breaks `returns` at %s", entry.tool.name, where
+            )
+        return data
 
 
-def unpacked(entry: Entry, text: str) -> Output:
-    """A value of the caller's own, checked again: `returns` may have changed since."""
-    stored = json.loads(text)
-    value = data = stored["data"]
-    if entry.tool._returns is not None:
-        typed = entry.tool._returns.check(data)
-        value = typed if stored["typed"] else data
-    images = tuple(Image(b64decode(raw), kind) for raw, kind in stored["images"])
-    if images:
-        value = images[0] if data is None else [*value, *images]
-    return value, data, images
+def is_for_mcp(call: Call) -> bool:
+    return call.target is not None and target_record(call.target)["wire"] == "mcp"
+
+
+def shown_data(entry: Entry, data: Any) -> Any:
+    """What a model or an MCP client may see of a result."""
+    return data if entry.keep is None else trimmed(data, entry.keep)
+
+
+def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Result:
+    value, data, media = output
+    limit = entry.policy.max_result_tokens
+    if entry.keep is not None:
+        data = trimmed(data, entry.keep)
+    if not media:
+        return Result(call, "ok", text_for_model(data, limit), value, attempts)
+    images = tuple(item for item in media if isinstance(item, Image))
+    files = [item for item in media if isinstance(item, Attachment)]
+    if files and not is_for_mcp(call):  # an MCP client gets them whole
+        items = data if isinstance(data, list) else [data] if data else []
+        data = [*items, *map(_described, files)]
+    note = f"[{'files' if files else 'images'} attached: {len(media)}]"
+    content = text_for_model(data, limit) if data else note
+    return Result(call, "ok", content, value, attempts, images)
+
+
+def _described(attachment: Attachment) -> dict[str, Any]:
+    """A model reads an attachment that is text, and is told of any other."""
+    facts = {"uri": attachment.uri, "media_type": attachment.media_type}
+    if isinstance(attachment.data, str):
+        facts["text"] = attachment.data
+    elif attachment.data is not None:
+        facts["note"] = f"{len(attachment.data)} bytes, not shown"
+    return {key: fact for key, fact in facts.items() if fact is not None}

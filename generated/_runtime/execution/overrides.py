@@ -1,6 +1,6 @@
 """A Toolbox's `policy` argument: checked, and laid over what the specs say."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
@@ -13,21 +13,21 @@ _EVERY_TOOL = "*"
 _CACHE_SECONDS = 300
 
 
-def _seconds(value: Any) -> bool:
+def _is_seconds(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value < inf
 
 
-def _names(value: Any) -> bool:
+def _is_names(value: Any) -> bool:
     return isinstance(value, (list, tuple)) and all(isinstance(n, str) for n in value)
 
 
 _KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "effect": (lambda v: v in get_args(Effect), " or ".join(get_args(Effect))),
-    "timeout": (lambda v: v is None or _seconds(v) and v > 0, "seconds, or None"),
+    "timeout": (lambda v: v is None or _is_seconds(v) and v > 0, "seconds, or None"),
     "retries": (lambda v: type(v) is int and v >= 0, "a whole number, 0 or more"),
-    "backoff": (_seconds, "seconds"),
+    "backoff": (_is_seconds, "seconds"),
     "cache": (
-        lambda v: v is None or isinstance(v, bool) or _seconds(v),
+        lambda v: v is None or isinstance(v, bool) or _is_seconds(v),
         "seconds, True or False",
     ),
     "max_result_tokens": (
@@ -35,14 +35,16 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
         "a positive whole number, or None",
     ),
     "approval": (lambda v: isinstance(v, bool), "True or False"),
-    "after": (_names, "a list of tool names"),
+    "repair": (lambda v: isinstance(v, bool), "True or False"),
+    "check_returns": (lambda v: v in ("error", "warn"), "'error' or 'warn'"),
+    "after": (_is_names, "a list of tool names"),
 }
 
 
 def overridden(
     policies: Mapping[str, Policy], overrides: Mapping[str, Mapping[str, Any]]
-) -> dict[str, Policy]:
-    """Each tool's policy: its spec's, then the keys under "*", then those under its name."""
+) -> tuple[dict[str, Policy], dict[str, Any]]:
+    """Each tool's policy, and the keys under "*". A tool's own keys win over those."""
     tools = list(policies)
     changes = {name: _checked(name, keys, tools) for name, keys in overrides.items()}
     result = {}
@@ -57,7 +59,7 @@ def overridden(
     except CycleError as error:
         circle = " -> ".join(error.args[1])
         raise ValueError(f"policy: `after` goes in a circle: {circle}") from None
-    return result
+    return result, changes.get(_EVERY_TOOL, {})
 
 
 def _checked(name: str, keys: object, tools: Sequence[str]) -> dict[str, Any]:
@@ -68,10 +70,10 @@ def _checked(name: str, keys: object, tools: Sequence[str]) -> dict[str, Any]:
             "every tool, as in policy={'*': {'timeout': 5}}"
         )
     if name != _EVERY_TOOL:
-        _require_known(name, tools, "policy", "tool of this Toolbox")
+        require_known(name, tools, "policy", "tool of this Toolbox")
     changes = dict(keys)
     for key, value in changes.items():
-        _require_known(key, list(_KEYS), where, "policy key")
+        require_known(key, list(_KEYS), where, "policy key")
         allowed, expected = _KEYS[key]
         if not allowed(value):
             raise ValueError(f"{where}: {key} must be {expected}, not {value!r}")
@@ -81,11 +83,11 @@ def _checked(name: str, keys: object, tools: Sequence[str]) -> dict[str, Any]:
     if "after" in changes:
         changes["after"] = tuple(changes["after"])
         for other in changes["after"]:
-            _require_known(other, tools, where, "tool of this Toolbox")
+            require_known(other, tools, where, "tool of this Toolbox")
     return changes
 
 
-def _require_known(name: str, known: Sequence[str], where: str, kind: str) -> None:
+def require_known(name: str, known: Collection[str], where: str, kind: str) -> None:
     if name not in known:
         close = get_close_matches(str(name), known, 1)
         hint = f"; did you mean {close[0]!r}?" if close else ""

@@ -8,28 +8,38 @@ from functools import partial
 from ..calls import Call, Result
 from .answer import answer
 from .catalogue import Entry
+from .deciding import steps_for
 from .driver import GRACE, Driver, join
+from .executor import Executor
 from .signals import Signal
-from .step import Executor, Step
+from .step import Step
 from .window import Window
 from .workers import Job
 
 
+class PreparedCalls(list[Call]):
+    """Calls that carry their decisions and their listener through `Toolbox.run`."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        super().__init__(step.call for step in steps)
+        self.steps = steps
+
+
 async def run_turn(
-    driver: Driver, setup: Executor, calls: Iterable[Call]
+    driver: Driver, executor: Executor, calls: Iterable[Call]
 ) -> list[Result]:
-    if isinstance(calls, Call):
-        raise TypeError("expected a list of calls, as in run([call])")
-    find = setup.catalogue.find
-    steps = [Step(call, find(call)) for call in calls]
+    if type(calls) is PreparedCalls and calls == [step.call for step in calls.steps]:
+        steps = calls.steps
+    else:
+        steps = steps_for(executor, calls)
     if len(steps) != 1:
-        return await _Turn(driver, setup, steps).run()
+        return await _Turn(driver, executor, steps).run()
     (step,) = steps
-    if setup.window is None:
-        return [await answer(driver, setup, step)]
+    if executor.window is None:
+        return [await answer(driver, executor, step)]
     alone = step.entry is not None and step.entry.writes
-    work = partial(answer, driver, setup, step)
-    return [await setup.window.inside(driver, work, alone)]
+    work = partial(answer, driver, executor, step)
+    return [await executor.window.inside(driver, work, alone)]
 
 
 def _ordered(steps: list[Step]) -> Iterable[Step]:
@@ -54,18 +64,18 @@ def _after(step: Step) -> list[str]:
 
 
 class _Turn:
-    def __init__(self, driver: Driver, setup: Executor, steps: list[Step]) -> None:
+    def __init__(self, driver: Driver, executor: Executor, steps: list[Step]) -> None:
         self._driver = driver
-        self._setup = setup
+        self._executor = executor
         self._steps = steps
-        self._window = setup.window or Window(setup.concurrency)
+        self._window = executor.window or Window(executor.concurrency)
         self._approval_queue = Window(1)
         self._results: dict[Step, Result] = {}
         # By tool: its calls that have begun and not ended, and one that did not succeed.
         self._open: Counter[str] = Counter()
         self._ended: dict[str, Signal[None]] = {}
         self._failed: dict[str, Step] = {}
-        # Writes with an attempt that timed out, which may yet take effect.
+        # Writes with an attempt that got no clear answer, which may yet take effect.
         self._doubtful_writes: list[tuple[Entry, Step]] = []
 
     async def run(self) -> list[Result]:
@@ -75,7 +85,7 @@ class _Turn:
             if entry is not None and entry.writes:
                 await self._join(reads)
                 await self._answer(step, [], alone=True)
-                if step.abandoned:
+                if step.abandoned or step.outcome_unknown:
                     self._doubtful_writes.append((entry, step))
                 continue
             earlier = [self._ended[n] for n in _after(step) if self._open[n]]
@@ -110,9 +120,9 @@ class _Turn:
         if step.entry is not None:
             step.skip = await self._reason_to_skip(step.entry, step)
         step.approval_queue = self._approval_queue
-        work = partial(answer, self._driver, self._setup, step)
+        work = partial(answer, self._driver, self._executor, step)
         result = await self._window.inside(self._driver, work, alone)
-        self._results[step] = result
+        self._results[step] = step.result = result
         if step.entry is not None and result.status != "ok":
             self._failed[step.entry.tool.name] = step
 
@@ -124,7 +134,7 @@ class _Turn:
         for writer, write in self._doubtful_writes:
             seen, related = write.call.name, writer.toolset == entry.toolset
             if write.outcome_unknown and (related or entry.writes):
-                return f"{seen} timed out before it, and its outcome is unknown"
+                return f"{seen} came before it, and its outcome is unknown"
             # A retry has answered, but the first attempt could still undo a new change.
             if related and entry.writes and await self._still_runs(write):
                 write.outcome_unknown = True

@@ -7,30 +7,56 @@ from __future__ import annotations
 
 from typing import Any
 
-from agents import FunctionTool, Tool, ToolOutputImage, ToolOutputText
+from agents import (
+    FunctionTool,
+    RunContextWrapper,
+    Tool,
+    ToolOutputImage,
+    ToolOutputText,
+)
 from agents.tool_context import ToolContext
 
+from ..calls import BaseTarget as Target
 from ..calls import Call
-from ..toolbox import Toolbox
-from ..tools.target import Target
+from ..tool_run import ToolRun
+from ..toolbox import Toolbox, with_one_window
 from ..wires.wire import data_url
-from ._offer import Offer, chosen, offers
+from ._offer import Offer, offers, target_or_default
 
 __all__ = ["tools"]
 
 
-def tools(toolbox: Toolbox, target: Target | None = None) -> list[Tool]:
-    """For `Agent(tools=...)`. The schemas are `target`'s, by default `openai_chat`'s."""
-    target = chosen(target)
-    offered = offers(toolbox, target)
-    shared = toolbox._with_one_window()
-    return [_tool(offer, shared, target) for offer in offered]
+def tools(
+    toolbox: Toolbox, target: Target | None = None, *, ask_approval: bool = False
+) -> list[Tool]:
+    """For `Agent(tools=...)`. The schemas are `target`'s, by default `openai_chat`'s.
+
+    With `ask_approval`, a valid call that needs approval is one of the run's `interruptions`.
+    """
+    target = target_or_default(toolbox, target)
+    shared = with_one_window(toolbox)
+    return [
+        _tool(offer, shared, target, ask_approval) for offer in offers(toolbox, target)
+    ]
 
 
-def _tool(offer: Offer, toolbox: Toolbox, target: Target) -> FunctionTool:
+def _tool(
+    offer: Offer, toolbox: Toolbox, target: Target, ask_approval: bool
+) -> FunctionTool:
+    asks = ask_approval and offer.entry.needs_approval
+
+    async def needs_approval(
+        context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
+    ) -> bool:
+        call = Call(offer.name, arguments, call_id, target)
+        return bool(await ToolRun(toolbox, [call]).aapprovals())
+
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         call = Call(offer.name, arguments, context.tool_call_id, target)
-        [result] = await toolbox.arun([call])
+        run = ToolRun(toolbox, [call], ask=not asks)
+        if asks and context.is_tool_approved(offer.name, context.tool_call_id):
+            run.decide(0, True)
+        [result] = await run.arun()
         if not result.images:
             return result.content
         images = [ToolOutputImage(image_url=data_url(i)) for i in result.images]
@@ -43,4 +69,5 @@ def _tool(offer: Offer, toolbox: Toolbox, target: Target) -> FunctionTool:
         offer.schema,
         invoke,
         strict_json_schema=offer.strict,
+        needs_approval=needs_approval if asks else False,
     )

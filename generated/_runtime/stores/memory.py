@@ -1,10 +1,12 @@
 """A cache store in this process."""
 
-import threading
 from collections import OrderedDict
 from time import monotonic
 
+from ..locks import fork_safe_lock
 from .base import Store
+
+_lock = fork_safe_lock()
 
 
 class Memory(Store):
@@ -18,13 +20,12 @@ class Memory(Store):
         self._max_entries = max_entries
         self._max_characters = max_characters
         self._characters = 0
-        self._lock = threading.Lock()
         self._versions: dict[str, int] = {}
         self._entries: OrderedDict[tuple[str, str], tuple[str, float, str]]
         self._entries = OrderedDict()
 
     def get(self, toolset: str, key: str) -> tuple[str, str | None]:
-        with self._lock:
+        with _lock:
             now, place = self._version(toolset), (toolset, key)
             version, expires, value = self._entries.get(place, ("", 0, ""))
             if version != now or expires <= monotonic():
@@ -36,7 +37,7 @@ class Memory(Store):
     def set(
         self, toolset: str, version: str, key: str, value: str, seconds: float
     ) -> None:
-        with self._lock:
+        with _lock:
             if version != self._version(toolset) or len(value) > self._max_characters:
                 return
             self._drop((toolset, key))
@@ -49,7 +50,7 @@ class Memory(Store):
                 self._drop(next(iter(self._entries)))
 
     def clear(self, toolset: str) -> None:
-        with self._lock:
+        with _lock:
             self._versions[toolset] = self._versions.get(toolset, 0) + 1
 
     def _version(self, toolset: str) -> str:

@@ -24,3 +24,7 @@ class Policy:
     """Whether an invalid call that has one clear meaning is mended and run."""
     check_returns: Literal["error", "warn"] = "error"
     """With "warn", a result that breaks `returns` is logged and still delivered."""
+
+    @property
+    def needs_approval(self) -> bool:
+        return self.approval or self.effect == "destructive"

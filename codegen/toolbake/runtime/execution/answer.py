@@ -1,4 +1,4 @@
-"""One call, from the model's words to its result: check, approval, cache, handler, log."""
+"""One call, from the model's words to its result, with its events, its hook and its log."""
 
 import logging
 from collections.abc import Coroutine
@@ -6,96 +6,105 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from ..arguments.faults import InvalidArguments
-from ..calls import Call, Result, ToolError
-from . import failures
+from ..calls import (
+    CallFinished,
+    CallStarted,
+    Progress,
+    Result,
+    amended,
+    progress_listener,
+)
+from . import deciding, failures
 from .attempts import attempt
-from .catalogue import Entry
-from .driver import Driver, invoke, is_async
-from .step import Approve, Executor, Step, log
+from .driver import Driver
+from .executor import Executor
+from .mcp_results import for_mcp
+from .outputs import is_for_mcp
+from .step import Listener, Step, log
 
 
-def answer(driver: Driver, setup: Executor, step: Step) -> Coroutine[Any, Any, Result]:
-    unseen = setup.around is None and not log.isEnabledFor(logging.INFO)
-    answered = (_decide if unseen else _observed)(driver, setup, step)
-    target = step.call.target
-    if target is None or target._wire_name != "mcp" or step.entry is None:
-        return answered
+def answer(
+    driver: Driver, executor: Executor, step: Step
+) -> Coroutine[Any, Any, Result]:
+    """The layers that a call does not need are left out, since each one costs time."""
+    if step.listener is not None:
+        return _with_events(driver, executor, step, step.listener)
+    if executor.around is None and not log.isEnabledFor(logging.INFO):
+        return _decide_and_run(driver, executor, step, is_for_mcp(step.call))
+    return _with_hook_and_log(driver, executor, step)
 
-    from .mcp_results import structured
 
-    return structured(step.entry, answered)
+async def _with_events(
+    driver: Driver, executor: Executor, step: Step, listener: Listener
+) -> Result:
+    def report(done: float, total: float | None, message: str | None) -> None:
+        if step.result is None:  # a handler can outlive its timeout
+            listener.emit(Progress(step.call, done, total, message))
 
-
-async def _observed(driver: Driver, setup: Executor, step: Step) -> Result:
-    started = perf_counter()
-    if setup.around is None:
-        result = await _decide(driver, setup, step)
-    else:
-        from .around import run_around
-
-        inner = partial(_decide, driver, setup, step)
-        result = await run_around(driver, setup.around, step.call, inner)
-    if log.isEnabledFor(logging.INFO):
-        facts = {
-            "tool": step.entry.tool.name if step.entry else None,
-            "call_id": step.call.id,
-            "status": result.status,
-            "attempts": result.attempts,
-            "seconds": perf_counter() - started,
-        }
-        message = "%(tool)s: %(status)s in %(seconds).3f s, attempts: %(attempts)d"
-        if step.entry is None:
-            message = "a call of an unknown tool: %(status)s"
-        log.info(message, facts, extra=facts)
+    listener.emit(CallStarted(step.call))
+    await listener.flush(driver)
+    progress_listener.set(report)  # a run with events has a context of its own
+    result = step.result = await _with_hook_and_log(driver, executor, step)
+    listener.emit(CallFinished(result))
     return result
 
 
-async def _decide(driver: Driver, setup: Executor, step: Step) -> Result:
+async def _with_hook_and_log(driver: Driver, executor: Executor, step: Step) -> Result:
+    started, entry = perf_counter(), step.entry
+    inner = partial(_decide_and_run, driver, executor, step, False)
+    if executor.around is None or (entry is not None and entry.is_answer):
+        result = await inner()
+    else:
+        from .around import run_around
+
+        result = await run_around(driver, executor.around, step.call, inner)
+    if entry is not None and is_for_mcp(step.call):
+        result = for_mcp(entry, result)
+    if log.isEnabledFor(logging.INFO):
+        _log_result(step, result, perf_counter() - started)
+    return result
+
+
+def _log_result(step: Step, result: Result, seconds: float) -> None:
+    facts = {
+        "tool": step.entry.tool.name if step.entry else None,
+        "call_id": step.call.id,
+        "status": result.status,
+        "attempts": result.attempts,
+        "seconds": seconds,
+        "repairs": "; ".join(map(str, step.repairs)),
+    }
+    message = "%(tool)s: %(status)s in %(seconds).3f s, attempts: %(attempts)d"
+    if step.entry is None:
+        message = "a call of an unknown tool: %(status)s"
+    if step.repairs:
+        message += ", repaired: %(repairs)s"
+    log.info(message, facts, extra=facts)
+
+
+async def _decide_and_run(
+    driver: Driver, executor: Executor, step: Step, to_mcp: bool
+) -> Result:
     call, entry = step.call, step.entry
     if entry is None:
-        return failures.not_found(call, setup.catalogue.seen_on(call.target))
-    try:
-        step.args = entry.tool.parse(call.arguments, call.target)
-    except InvalidArguments as error:
-        return failures.invalid(call, error.faults)
-    except Exception:
-        log.exception("the arguments of %s could not be checked", entry.tool.name)
-        return failures.crashed(call)
-    if step.skip is not None:
-        return failures.skipped(call, step.skip)
-    if entry.policy.approval or entry.policy.effect == "destructive":
-        if setup.approve is None:
-            log.warning("%s is denied: the Toolbox has no `approve`", entry.tool.name)
-            return failures.denied(call, asked=False)
-        ask = partial(_denial, driver, setup.approve, entry, step)
-        denial = await (
-            step.approval_queue.inside(driver, ask) if step.approval_queue else ask()
-        )
-        if denial is not None:
-            return denial
-    if entry.writes:
-        return await setup.cache.write(driver, entry, step)
-    if entry.policy.cache:
-        return await setup.cache.read(driver, entry, step, entry.policy.cache)
-    return await attempt(driver, entry, step)
-
-
-async def _denial(
-    driver: Driver, approve: Approve, entry: Entry, step: Step
-) -> Result | None:
-    """The approver sees the call in the spec's terms, whatever the target made of it."""
-    name = entry.tool.name
-    shown = Call(name, entry.tool.dump(step.args), step.call.id)
-    inline = driver.blocks or is_async(approve)
-    verdict, error = await invoke(driver, approve, (shown,), inline)
-    if verdict is True:
-        return None
-    if isinstance(error, ToolError):
-        return failures.from_tool_error(step.call, "denied", error)
-    if error is not None:
-        log.error("`approve` raised, so %s is denied", name, exc_info=error)
-    elif verdict is not False:  # the answer "no" is truthy
-        kind = type(verdict).__name__
-        log.error("`approve` returned a %s, not a bool, so %s is denied", kind, name)
-    return failures.denied(step.call, asked=True)
+        return failures.not_found(call, executor.catalogue.offered_on(call.target))
+    result = step.refusal or deciding.validate(executor, entry, step)
+    if result is None and step.skip is not None:
+        result = failures.skipped(call, step.skip)
+    if result is None and entry.check is not None:
+        result = await deciding.run_check(driver, entry, step)
+    if result is None and entry.needs_approval:
+        result = await deciding.approval(driver, executor, entry, step)
+    if result is not None:
+        pass
+    elif entry.writes:
+        result = await executor.cache.write(driver, entry, step)
+    elif entry.policy.cache:
+        result = await executor.cache.read(driver, entry, step, executor.values)
+    elif entry.is_answer:
+        result = Result(call, "ok", "ok", step.own_args())
+    else:
+        result = await attempt(driver, entry, step)
+    if step.repairs:
+        result = amended(result, repairs=step.repairs)
+    return for_mcp(entry, result) if to_mcp else result

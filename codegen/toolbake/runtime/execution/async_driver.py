@@ -10,6 +10,7 @@ from contextvars import Context, ContextVar, copy_context
 from time import monotonic
 from typing import Any, TypeVar
 
+from ..locks import fork_safe_lock
 from .driver import GRACE
 from .signals import Signal
 from .workers import Job
@@ -94,10 +95,14 @@ class AsyncDriver:
         try:
             return await main
         finally:
-            if left := [task for task in self._jobs if not task.done()]:
-                for task in left:
-                    self._jobs[task].stop()
-                await asyncio.wait(left, timeout=GRACE)
+            await self.close()
+
+    async def close(self) -> None:
+        """Cancels the tasks that are left, and gives them a moment to clean up."""
+        if left := [task for task in self._jobs if not task.done()]:
+            for task in left:
+                self._jobs[task].stop()
+            await asyncio.wait(left, timeout=GRACE)
 
     def _on_loop(self, callback: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # work that was left running outlived the loop
@@ -151,7 +156,7 @@ class _BackgroundJob(_TaskJob):
 
 # By process: a forked child has none of its parent's threads.
 _backgrounds: dict[int, list[_Background]] = {}
-_starting = threading.Lock()
+_starting = fork_safe_lock()
 # An async handler that itself calls `run` blocks its loop, so that run needs another.
 _enclosing: ContextVar[tuple[_Background, ...]] = ContextVar("loops", default=())
 

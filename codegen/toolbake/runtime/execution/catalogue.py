@@ -3,64 +3,166 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import Any
 
+from ..arguments.faults import Repair
+from ..calls import BaseTarget as Target
 from ..calls import Call
+from ..records import ToolRecord
 from ..tools.policy import Policy
-from ..tools.tool import Bound
+from ..tools.target import target_record
+from ..tools.tool import Binding, Bound, Tool, binding, compiled
 from .driver import is_async
-
-if TYPE_CHECKING:
-    from ..tools.target import Target
+from .keep import KeepTree, keep_tree
 
 
 class Entry:
-    __slots__ = ("function", "inline", "policy", "tool", "toolset", "writes")
+    """One tool of a Toolbox."""
 
-    def __init__(self, bound: Bound, policy: Policy) -> None:
-        self.tool, self.function = bound._tool, bound._function
+    def __init__(self, bound: Binding, policy: Policy, is_answer: bool = False) -> None:
+        self.tool, self.function, self.check = bound
+        self.compiled = compiled(self.tool)
         self.policy = policy
-        self.toolset = self.tool._toolset.name
+        self.is_answer = is_answer
+        """Its arguments are a conversation's final answer, so no handler runs."""
+        self.toolset = self.compiled.toolset.name
         self.writes = policy.effect != "read"
+        self.needs_approval = policy.needs_approval
         self.inline = policy.timeout is None or is_async(self.function)
+        """Whether the handler is called on the run's own thread."""
+
+    @cached_property
+    def slots(self) -> frozenset[str]:
+        """The names of the values that it takes from `Toolbox.given`."""
+        return frozenset(self.compiled.record.get("uses", ()))
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The words by which `Toolbox.only` picks it."""
+        return frozenset(_labels_of(self.tool.name, self.compiled.record))
+
+    @cached_property
+    def keep(self) -> KeepTree | None:
+        return keep_tree(self.compiled.record.get("keep", ()))
 
 
 class Catalogue:
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
-        self.entries = entries
-        self.tools = MappingProxyType({name: e.tool for name, e in entries.items()})
-        self._seen: dict[Target | None, Mapping[str, Entry]] = {None: entries}
+    """`whole` is the catalogue that `only` or `select` took these entries from."""
 
-    def seen_on(self, target: Target | None) -> Mapping[str, Entry]:
-        """By the names that a target's model sees."""
-        if target is not None and target not in self._seen:
-            self._seen[target] = {
-                entry.tool._name_on(target): entry for entry in self.entries.values()
+    def __init__(
+        self, entries: Mapping[str, Entry], whole: Catalogue | None = None
+    ) -> None:
+        self.entries = entries
+        self.whole: Catalogue = whole or self
+        self.tools: Mapping[str, Tool[Any, Any]] = MappingProxyType(
+            {name: entry.tool for name, entry in entries.items()}
+        )
+        self._by_target: dict[str, Mapping[str, Entry]] = {}
+
+    def subset(self, names: Iterable[str]) -> Catalogue:
+        return Catalogue({name: self.entries[name] for name in names}, self.whole)
+
+    def require_slots(self, names: Iterable[str]) -> None:
+        """Raises for a name that is no slot of these tools, nor of another in their specs."""
+        self._require(names, self._slots, "given", "`valueFrom` or `enumFrom` name")
+
+    def require_labels(self, labels: Iterable[str]) -> None:
+        """Raises for a word that names or tags none of these tools, nor another in their specs."""
+        self._require(labels, self._labels, "only", "tool's name or tag")
+
+    def _require(
+        self, names: Iterable[str], known: set[str], method: str, kind: str
+    ) -> None:
+        for name in names:
+            if not isinstance(name, str):
+                raise TypeError(f'expected text, as in only("a", "b"), not {name!r}')
+            if name not in known:
+                from .overrides import require_known
+
+                require_known(name, sorted(known), f"Toolbox.{method}", kind)
+
+    @cached_property
+    def _slots(self) -> set[str]:
+        return {name for _, record in self._records for name in record.get("uses", ())}
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        return {word for each in self._records for word in _labels_of(*each)}
+
+    @cached_property
+    def _records(self) -> list[tuple[str, ToolRecord]]:
+        toolsets = {entry.compiled.toolset for entry in self.entries.values()}
+        return [each for toolset in toolsets for each in toolset.records.items()]
+
+    def offered_on(self, target: Target | None) -> Mapping[str, Entry]:
+        """The entries by the names that a target's model sees."""
+        if target is None:
+            return self.entries
+        name = target_record(target)["name"]
+        if name not in self._by_target:
+            self._by_target[name] = {
+                entry.compiled.name_on(target): entry for entry in self.entries.values()
             }
-        return self._seen[target]
+        return self._by_target[name]
 
     def find(self, call: Call) -> Entry | None:
-        """A description may name a renamed tool as its spec does, so that is found too."""
+        return self.lookup(call)[0]
+
+    def lookup(self, call: Call) -> tuple[Entry | None, tuple[Repair, ...]]:
+        """The tool that a call means, and the repair if its name needed one.
+
+        A description may name a renamed tool as its spec does, so that name is found too.
+        """
         if not isinstance(call, Call):
             raise TypeError(f"expected a Call, not {call!r}")
-        if not isinstance(call.name, str):
-            return None
-        return self.seen_on(call.target).get(call.name) or self.entries.get(call.name)
+        name = call.name
+        if not isinstance(name, str):
+            return None, ()
+        if entry := self.offered_on(call.target).get(name) or self.entries.get(name):
+            return entry, ()
+
+        from ..arguments.repair_name import repair_name
+
+        # Among all tools: the name of one that `only` left out must not reach another.
+        known = self.whole._every_name(call.target)
+        repairs: tuple[Repair, ...] = ()
+        if name not in known and (repaired := repair_name(name, known)):
+            name, repairs = repaired[0], (repaired[1],)
+        entry = self.entries.get(known.get(name, ""))
+        if entry is None or (repairs and not entry.policy.repair):
+            return None, ()
+        return entry, repairs
+
+    def _every_name(self, target: Target | None) -> dict[str, str]:
+        """Each name that a call may use, aliases included, with the tool's own name."""
+        names = {
+            alias: name
+            for name, entry in self.entries.items()
+            for alias in entry.compiled.aliases_on(target)
+        }
+        for spelling in (self.entries, self.offered_on(target)):
+            names.update({key: entry.tool.name for key, entry in spelling.items()})
+        return names
 
 
-def by_name(groups: Iterable[object]) -> dict[str, Bound]:
-    """What was given to a Toolbox, as tool name -> its binding."""
-    named: dict[str, Bound] = {}
-    for bound in _flattened(groups):
-        first = named.setdefault(bound._tool.name, bound)
-        if first._tool is not bound._tool:
+def _labels_of(name: str, record: ToolRecord) -> list[str]:
+    return [name, *record.get("tags", ()), *record.get("aliases", ())]
+
+
+def by_name(groups: Iterable[object]) -> dict[str, Binding]:
+    """What was given to a Toolbox, by tool name."""
+    named: dict[str, Binding] = {}
+    for bound in map(binding, _flattened(groups)):
+        first = named.setdefault(bound.tool.name, bound)
+        if first.tool is not bound.tool:
             raise ValueError(
-                f"{first._tool!r} and {bound._tool!r} have one name; "
+                f"{first.tool!r} and {bound.tool!r} have one name; "
                 "give one of their specs a `prefix`"
             )
         if first != bound:
-            raise ValueError(f"{bound._tool!r} is bound to two handlers")
+            raise ValueError(f"{bound.tool!r} is bound to two handlers")
     return named
 
 

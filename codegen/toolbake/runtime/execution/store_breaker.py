@@ -1,4 +1,4 @@
-"""This process's connection to a cache store, which may be slow, hung or down.
+"""A circuit breaker around a cache store, which may be slow, hung or down.
 
 No call waits long for a store. After a failure the store is left alone until a thread in
 the background finds it working and has cleared what writes could not clear meanwhile.
@@ -14,6 +14,7 @@ from time import sleep
 from typing import Any, NamedTuple, cast
 
 from ..calls import Result
+from ..locks import fork_safe_lock
 from ..stores import Memory, Store
 from .driver import Driver
 from .outputs import Output
@@ -21,13 +22,15 @@ from .signals import Signal
 from .step import log
 from .workers import Job, submit
 
-_PATIENCE = 1
+_TIMEOUT = 1
 _PROBE_EVERY = 0.5
-_PROBE_PATIENCE = 30
+_PROBE_TIMEOUT = 30
+
+_lock = fork_safe_lock()
 
 
 class RunningRead(NamedTuple):
-    """A read that is running. It lands as None if its run is cancelled."""
+    """A read that identical calls wait for. It ends as None if its run is cancelled."""
 
     ended: Signal[tuple[Result, Output | None, str | None] | None]
     driver: Driver
@@ -36,12 +39,12 @@ class RunningRead(NamedTuple):
 
 class StoreBreaker:
     def __init__(self, store: Store) -> None:
-        self.running_reads: dict[tuple[str, str], RunningRead] = {}
+        self.running_reads: dict[tuple[int, str, str], RunningRead] = {}
+        self.has_unscoped_user = self.warned_of_scope = False
         self._store = store
-        self._instant = type(store) is Memory
-        self._lock = threading.Lock()
-        self._owed: dict[str, object] = {}
-        self._down_in: int | None = None  # a forked child has no thread that mends
+        self._in_memory = type(store) is Memory
+        self._to_clear: dict[str, object] = {}
+        self._down_in: int | None = None  # a forked child has no thread that probes
 
     @staticmethod
     def of(store: Store) -> StoreBreaker:
@@ -54,78 +57,78 @@ class StoreBreaker:
     async def get(
         self, driver: Driver, toolset: str, key: str
     ) -> tuple[str, str | None] | None:
-        stored = await self._ask(driver, self._settle_and_get, toolset, key)
-        return cast("tuple[str, str | None] | None", stored)
+        reply = await self._ask(driver, self._catch_up_and_get, toolset, key)
+        return cast("tuple[str, str | None] | None", reply)
 
     async def set(self, driver: Driver, toolset: str, *entry: Any) -> None:
         await self._ask(driver, self._store.set, toolset, *entry)
 
     def clear(self, toolset: str) -> Job | None:
         """Starts at once and cannot be cancelled. No later `get` here finds old entries."""
-        if self._instant:
+        if self._in_memory:
             self._store.clear(toolset)
             return None
-        with self._lock:
-            self._owed[toolset] = object()
+        with _lock:
+            self._to_clear[toolset] = object()
             if self._down_in == os.getpid():
                 return None
-        job = submit(self._settle)
-        job.then(lambda: self._check(job, toolset))
+        job = submit(self._catch_up)
+        job.then(lambda: self._value_or_trip(job, toolset))
         return job
 
     async def finish(self, driver: Driver, job: Job, toolset: str) -> Any:
-        await driver.wait(job, _PATIENCE)
-        return self._check(job, toolset)
+        await driver.wait(job, _TIMEOUT)
+        return self._value_or_trip(job, toolset)
 
     async def _ask(
         self, driver: Driver, method: Callable[..., Any], toolset: str, *rest: Any
     ) -> Any:
-        if self._instant:
+        if self._in_memory:
             return method(toolset, *rest)
         if self._down_in == os.getpid():
             return None
         return await self.finish(driver, submit(method, toolset, *rest), toolset)
 
-    def _settle_and_get(self, toolset: str, key: str) -> tuple[str, str | None]:
-        self._settle()
+    def _catch_up_and_get(self, toolset: str, key: str) -> tuple[str, str | None]:
+        self._catch_up()
         version, text = self._store.get(toolset, key)
         return version, text
 
-    def _settle(self) -> None:
-        for toolset, debt in self._owed.copy().items():
+    def _catch_up(self) -> None:
+        for toolset, request in self._to_clear.copy().items():
             self._store.clear(toolset)
-            with self._lock:
-                if self._owed.get(toolset) is debt:
-                    del self._owed[toolset]
+            with _lock:
+                if self._to_clear.get(toolset) is request:
+                    del self._to_clear[toolset]
 
-    def _check(self, job: Job, toolset: str) -> Any:
-        late = None, TimeoutError(f"no answer within {_PATIENCE} s")
+    def _value_or_trip(self, job: Job, toolset: str) -> Any:
+        late = None, TimeoutError(f"no answer within {_TIMEOUT} s")
         value, error = job.value if job.done else late
         if error is not None:
-            with self._lock:
+            with _lock:
                 known, self._down_in = self._down_in == os.getpid(), os.getpid()
             if not known:
                 log.warning("the cache store failed, so calls run uncached: %r", error)
-                submit(_mend, weakref.ref(self), toolset)
+                submit(_probe_until_up, weakref.ref(self), toolset)
         return value
 
-    def _recovered(self, toolset: str) -> bool:
-        probe = submit(self._settle_and_get, toolset, "probe")
+    def recovered(self, toolset: str) -> bool:
+        probe = submit(self._catch_up_and_get, toolset, "probe")
         ended = threading.Event()
         probe.then(ended.set)
-        ended.wait(_PROBE_PATIENCE)
-        with self._lock:
-            if not probe.done or probe.value[1] is not None or self._owed:
+        ended.wait(_PROBE_TIMEOUT)
+        with _lock:
+            if not probe.done or probe.value[1] is not None or self._to_clear:
                 return False
             self._down_in = None
         log.info("the cache store works again")
         return True
 
 
-def _mend(reference: weakref.ref[StoreBreaker], toolset: str) -> None:
+def _probe_until_up(reference: weakref.ref[StoreBreaker], toolset: str) -> None:
     while True:
         sleep(_PROBE_EVERY)
         breaker = reference()
-        if breaker is None or breaker._recovered(toolset):
+        if breaker is None or breaker.recovered(toolset):
             return
         del breaker  # so that a store that nobody uses any more can go

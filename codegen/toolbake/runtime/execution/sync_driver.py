@@ -59,24 +59,33 @@ class SyncDriver:
         return launch_in_background(awaitable)
 
     def run(self, main: Coroutine[Any, Any, T]) -> T:
+        try:
+            return self.run_until(main)
+        finally:
+            if self._paused:
+                self.close()
+
+    def run_until(self, main: Coroutine[Any, Any, T]) -> T:
+        """Runs every task until `main` ends. The others stay paused."""
         coroutine: Coroutine[Any, Any, Any] = main
         context, job = copy_context(), None
-        try:
-            while True:
-                try:
-                    signal, timeout = context.run(coroutine.send, None)
-                except StopIteration as end:
-                    value: T = end.value
-                    if job is None:
-                        return value
-                    job.send((value, None))
-                else:
-                    self._suspend(_Task(coroutine, context, job), signal, timeout)
-                coroutine, context, job = self._next()
-        finally:  # after an interrupt, let every call that is left clean up
-            while self._paused:
-                _, task = self._paused.popitem()
-                task.context.run(task.coroutine.close)
+        while True:
+            try:
+                signal, timeout = context.run(coroutine.send, None)
+            except StopIteration as end:
+                value: T = end.value
+                if job is None:
+                    return value
+                job.send((value, None))
+            else:
+                self._suspend(_Task(coroutine, context, job), signal, timeout)
+            coroutine, context, job = self._next()
+
+    def close(self) -> None:
+        """Cancels the tasks that are left, as after an interrupt, and lets them clean up."""
+        while self._paused:
+            _, task = self._paused.popitem()
+            task.context.run(task.coroutine.close)
 
     def _park(self, task: _Task) -> int:
         self._pauses += 1

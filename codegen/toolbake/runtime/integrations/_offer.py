@@ -1,17 +1,18 @@
-"""What every integration starts from: a Toolbox's ready entries on one target."""
+"""What every integration starts from: a Toolbox's tools as one target declares them."""
 
 from __future__ import annotations
 
-from copy import deepcopy
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from ..calls import BaseTarget as Target
 from ..execution.catalogue import Entry
-from ..toolbox import Toolbox
-from ..tools.target import Target
+from ..toolbox import Toolbox, executor_of
+from ..tools.policy import Policy
+from ..tools.target import CompiledTarget, target_record
+from ..tools.tool_list import declaration
 
 _USUAL_TARGET = "openai_chat"
-_SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "inputSchema")
 
 
 class Offer(NamedTuple):
@@ -25,10 +26,28 @@ class Offer(NamedTuple):
     entry: Entry
 
 
-def built_in(name: str, otherwise: str = "") -> Target:
-    """The target of this name in the package that this runtime was copied into."""
-    target = getattr(import_module("...targets", __package__), name, None)
-    if not isinstance(target, Target):
+class Hints(NamedTuple):
+    """What an effect says of a tool, in MCP's terms."""
+
+    read_only: bool
+    destructive: bool | None
+    """None for a write: False would promise that it only adds, which no effect says."""
+    idempotent: bool
+
+
+def hints_of(policy: Policy) -> Hints:
+    reads = policy.effect == "read"
+    destructive = {"read": False, "destructive": True}.get(policy.effect)
+    return Hints(reads, destructive, reads or policy.effect == "idempotent")
+
+
+def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
+    """The target of this name in the generated package that the tools are of."""
+    entries = executor_of(toolbox).catalogue.whole.entries.values()
+    own = str(__package__).rsplit(".", 2)[0]
+    package = next((entry.compiled.toolset.package for entry in entries), own)
+    target = getattr(import_module(f"{package}.targets"), name, None)
+    if not isinstance(target, CompiledTarget):
         raise ValueError(
             f'the package was generated without the target "{name}"; add it to '
             f"`targets` in [tool.toolbake] and run `toolbake generate`{otherwise}"
@@ -36,43 +55,30 @@ def built_in(name: str, otherwise: str = "") -> Target:
     return target
 
 
-def chosen(target: Target | None) -> Target:
+def target_or_default(toolbox: Toolbox, target: Target | None) -> Target:
     if target is None:
-        return built_in(_USUAL_TARGET, ", or pass one that you have as `target`")
-    if not isinstance(target, Target):
-        raise TypeError(f"expected a target, such as targets.openai, not {target!r}")
+        otherwise = ", or pass one that you have as `target`"
+        return built_in(toolbox, _USUAL_TARGET, otherwise)
     return target
 
 
-def check_toolbox(toolbox: object) -> None:
-    if not isinstance(toolbox, Toolbox):
-        raise TypeError(f"expected a Toolbox of this package, not {toolbox!r}")
-
-
 def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
-    check_toolbox(toolbox)
+    executor, record = executor_of(toolbox), target_record(target)
+    if record.get("envelope") == "gemini_openapi":
+        raise ValueError(
+            f"a framework takes JSON Schema, which {target.name} does not hold; "
+            'use the target "gemini"'
+        )
     target.tools(toolbox)  # refuses what is too much for one request
-    return [_offer(e, target) for e in toolbox._setup.catalogue.entries.values()]
+    return [
+        Offer(*declaration(entry.tool, record, executor.values), entry)
+        for entry in executor.catalogue.entries.values()
+    ]
 
 
 def unwrapped(listed: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Of an entry in any envelope: the object that has its name, and its schema."""
     function = listed.get("function") or listed.get("toolSpec") or listed
-    schema: Any = next((function[key] for key in _SCHEMA_KEYS if key in function), {})
+    keys = ("parameters", "input_schema", "parametersJsonSchema", "inputSchema")
+    schema: Any = next((function[key] for key in keys if key in function), {})
     return function, schema["json"] if "toolSpec" in listed else schema
-
-
-def _offer(entry: Entry, target: Target) -> Offer:
-    function, schema = unwrapped(target._listing.entry(entry.tool)[0])
-    if target._wire_name == "gemini" and "parametersJsonSchema" not in function:
-        raise ValueError(
-            f"a framework takes JSON Schema, which {target.name} does not hold; "
-            'use the target "gemini"'
-        )
-    return Offer(
-        function["name"],
-        function.get("description", ""),
-        deepcopy(schema),
-        function.get("strict", False),
-        entry,
-    )

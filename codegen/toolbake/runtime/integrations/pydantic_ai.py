@@ -5,18 +5,20 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
 
 from pydantic_ai import BinaryContent, RunContext, ToolDefinition
-from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
 from pydantic_ai.tools import ToolAnnotations
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
+from ..calls import BaseTarget as Target
 from ..calls import Call
-from ..toolbox import Toolbox
-from ..tools.target import Target
-from ._offer import Offer, chosen, offers
+from ..tool_run import ToolRun
+from ..toolbox import Toolbox, with_one_window
+from ._offer import Offer, hints_of, offers, target_or_default
 
 __all__ = ["toolset"]
 
@@ -25,20 +27,27 @@ _ANY_OBJECT = SchemaValidator(core_schema.dict_schema())
 
 
 def toolset(
-    toolbox: Toolbox, target: Target | None = None, *, id: str | None = None
+    toolbox: Toolbox,
+    target: Target | None = None,
+    *,
+    id: str | None = None,
+    ask_approval: bool = False,
 ) -> AbstractToolset[Any]:
-    """For `Agent(toolsets=[...])`. The schemas are `target`'s, by default `openai_chat`'s."""
-    target = chosen(target)
-    return _Toolset(toolbox, target, offers(toolbox, target), id)
+    """For `Agent(toolsets=[...])`. The schemas are `target`'s, by default `openai_chat`'s.
+
+    With `ask_approval`, a valid call that needs approval is deferred, as pydantic-ai's are.
+    """
+    return _Toolset(toolbox, target_or_default(toolbox, target), id, ask_approval)
 
 
 class _Toolset(AbstractToolset[Any]):
     def __init__(
-        self, toolbox: Toolbox, target: Target, offered: list[Offer], id: str | None
+        self, toolbox: Toolbox, target: Target, id: str | None, ask_approval: bool
     ) -> None:
-        self._toolbox = toolbox._with_one_window()
+        self._toolbox = with_one_window(toolbox)
         self._target = target
-        self._offered = offered
+        self._offered = offers(toolbox, target)
+        self._ask_approval = ask_approval
         self._id = id
 
     @property
@@ -47,7 +56,9 @@ class _Toolset(AbstractToolset[Any]):
 
     async def for_run(self, ctx: RunContext[Any]) -> AbstractToolset[Any]:
         """Each run has a window of its own, so that one user's write holds up no other."""
-        return _Toolset(self._toolbox, self._target, self._offered, self._id)
+        own = copy(self)
+        own._toolbox = with_one_window(self._toolbox)
+        return own
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return {
@@ -68,7 +79,15 @@ class _Toolset(AbstractToolset[Any]):
         tool: ToolsetTool[Any],
     ) -> Any:
         call = Call(name, tool_args, ctx.tool_call_id, self._target)
-        [result] = await self._toolbox.arun([call])
+        run = ToolRun(self._toolbox, [call])
+        if self._ask_approval and (waiting := await run.aapprovals()):
+            if not ctx.tool_call_approved:
+                shown = waiting[0]
+                raise ApprovalRequired(
+                    {"name": shown.name, "arguments": shown.arguments}
+                )
+            run.decide(0, True)
+        [result] = await run.arun()
         if result.status != "ok":
             # A ModelRetry would end the run at the model's second mistake.
             raise ToolFailed(result.content)
@@ -77,16 +96,11 @@ class _Toolset(AbstractToolset[Any]):
 
 
 def _definition(offer: Offer) -> ToolDefinition:
-    effect = offer.entry.policy.effect
     return ToolDefinition(
         name=offer.name,
         description=offer.description,
         parameters_json_schema=offer.schema,
         strict=offer.strict,  # left unsaid, pydantic-ai would choose
         sequential=offer.entry.writes,
-        annotations=ToolAnnotations(
-            read_only=effect == "read",
-            destructive=effect == "destructive",
-            idempotent=effect in ("read", "idempotent"),
-        ),
+        annotations=ToolAnnotations(**hints_of(offer.entry.policy)._asdict()),
     )

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
+from base64 import b64encode
+from hashlib import sha256
 
-from ..calls import Result
+from ..calls import Attachment, Image, Result, StructuredResult
 from .data import MalformedData, Object, as_object, at
 from .turn import Turn, Usage
-from .wire import Wire, base64_of, object_call
-
-
-@dataclass(frozen=True, slots=True)
-class Structured(Result):
-    """The result of a tool with `returns`, with its value in the shape of `outputSchema`."""
-
-    _whole: Any = field(default=None, repr=False)
+from .wire import Wire, object_call
 
 
 class _AnyType:
@@ -25,6 +18,7 @@ class _AnyType:
 
 class Mcp(Wire):
     api = "MCP"
+    shape = "mcp"
     image_types = _AnyType()
 
     def _read(self, reply: Object) -> Turn:
@@ -41,20 +35,41 @@ class Mcp(Wire):
 
 
 def _result(result: Result) -> Object:
-    images = [
-        {"type": "image", "data": base64_of(image), "mimeType": image.media_type}
-        for image in result.images
-    ]
-    ok = result.status == "ok"
-    if isinstance(result, Structured):
-        data = result._whole
+    ok, value = result.status == "ok", result.value
+    items = value if isinstance(value, list | tuple) else [value]
+    attachments = [item for item in items if ok and isinstance(item, Attachment)]
+    blocks = [*map(_image, result.images), *map(_attachment, attachments)]
+    if isinstance(result, StructuredResult):
+        data = result.structured
     else:
         data = as_object(result.content)
     return {
-        "content": [{"type": "text", "text": result.content}, *images],
+        "content": [{"type": "text", "text": result.content}, *blocks],
         **({} if data is None or not ok else {"structuredContent": data}),
         "isError": not ok,
     }
+
+
+def _image(image: Image) -> Object:
+    data = b64encode(image.data).decode()
+    return {"type": "image", "data": data, "mimeType": image.media_type}
+
+
+def _attachment(attachment: Attachment) -> Object:
+    """Audio, a link or an embedded resource. One with no `uri` is named by its digest."""
+    data, media_type, uri = attachment.data, attachment.media_type, attachment.uri
+    typed = {"mimeType": media_type} if media_type else {}
+    if data is None:
+        name = str(uri).rstrip("/").rpartition("/")[2]
+        return {"type": "resource_link", "uri": uri, "name": name, **typed}
+    if isinstance(data, str):
+        body, data = {"text": data}, data.encode(errors="replace")
+    elif uri is None and str(media_type).startswith("audio/"):
+        return {"type": "audio", "data": b64encode(data).decode(), **typed}
+    else:
+        body = {"blob": b64encode(data).decode()}
+    uri = uri or f"urn:sha256:{sha256(data).hexdigest()}"
+    return {"type": "resource", "resource": {"uri": uri, **typed, **body}}
 
 
 WIRES = {"mcp": Mcp()}

@@ -1,0 +1,118 @@
+"""Whether a call may run: its tool exists, its arguments are valid, and it is approved.
+
+Each function gives the Result that refuses the call, or None. No handler runs here, so a
+run can stop after these steps and go on later.
+"""
+
+from collections.abc import Iterable
+from functools import partial
+
+from pydantic import ValidationError
+
+from ..arguments.faults import Fault, InvalidArguments
+from ..calls import Call, Result, ToolError
+from . import failures
+from .catalogue import Entry
+from .driver import Driver, invoke, is_async
+from .executor import Approve, Executor
+from .step import Step, log
+
+
+def steps_for(executor: Executor, calls: Iterable[Call]) -> list[Step]:
+    """Finds each call's tool. Raises if one needs a value that `given` did not supply."""
+    if isinstance(calls, Call):
+        raise TypeError("expected a list of calls, as in run([call])")
+    steps = []
+    for call in calls:
+        entry, repairs = executor.catalogue.lookup(call)
+        if entry is not None and entry.slots:
+            entry.compiled.host_values(executor.values)
+        steps.append(Step(call, entry, repairs))
+    return steps
+
+
+def validate(executor: Executor, entry: Entry, step: Step) -> Result | None:
+    call = step.call
+    try:
+        step.checked = checked = entry.compiled.check(
+            call.arguments, call.target, executor.values, entry.policy.repair
+        )
+    except InvalidArguments as error:
+        return failures.invalid(call, error.faults, error)
+    except Exception as error:
+        log.exception("the arguments of %s could not be checked", entry.tool.name)
+        return failures.crashed(call, error)
+    if checked.repairs:
+        step.repairs = step.name_repairs + checked.repairs
+    return None
+
+
+async def run_check(driver: Driver, entry: Entry, step: Step) -> Result | None:
+    """Calls the tool's `check=` where its handler would run, under the same timeout."""
+    if entry.check is None:
+        return None
+    call, timeout = step.call, entry.policy.timeout
+    inline = timeout is None or is_async(entry.check)
+    verdict, error = await invoke(
+        driver, entry.check, (step.own_args(),), inline, timeout
+    )
+    if isinstance(error, ValueError):
+        return failures.invalid(call, _faults_of(error), error)
+    if isinstance(error, ToolError):
+        return failures.from_tool_error(call, "invalid", error)
+    if error is not None:
+        log.error("the `check` of %s failed", entry.tool.name, exc_info=error)
+        return failures.crashed(call, error)
+    if verdict is False:  # the programmer wrote a predicate
+        return failures.invalid(call, [Fault((), _REFUSED)])
+    return None
+
+
+_REFUSED = "the tool does not accept these arguments"
+
+
+def _faults_of(error: ValueError) -> tuple[Fault, ...]:
+    if isinstance(error, InvalidArguments):
+        return error.faults
+    if isinstance(error, ValidationError):  # its text quotes values, hidden ones too
+        return tuple(Fault(fault["loc"], fault["msg"]) for fault in error.errors())
+    return (Fault((), str(error) or _REFUSED),)
+
+
+def shown_for_approval(entry: Entry, step: Step) -> Call:
+    """The call in the spec's terms: repaired, free of the target's encoding and hidden values."""
+    return Call(entry.tool.name, step.checked.data, step.call.id)
+
+
+async def approval(
+    driver: Driver, executor: Executor, entry: Entry, step: Step
+) -> Result | None:
+    if step.decision is not None:
+        approved, reason = step.decision
+        return None if approved else failures.denied(step.call, reason)
+    if not step.may_ask:
+        return failures.skipped(step.call, "it now needs approval", "Call it again.")
+    if executor.approve is None:
+        log.warning("%s is denied: the Toolbox has no `approve`", entry.tool.name)
+        return failures.cannot_ask(step.call)
+    ask = partial(_ask, driver, executor.approve, entry, step)
+    queue = step.approval_queue
+    return await (ask() if queue is None else queue.inside(driver, ask))
+
+
+async def _ask(
+    driver: Driver, approve: Approve, entry: Entry, step: Step
+) -> Result | None:
+    name, shown = entry.tool.name, shown_for_approval(entry, step)
+    inline = driver.blocks or is_async(approve)
+    verdict, error = await invoke(driver, approve, (shown,), inline)
+    if verdict is True:
+        return None
+    if isinstance(error, ToolError):
+        return failures.from_tool_error(step.call, "denied", error)
+    if error is not None:
+        log.error("`approve` raised, so %s is denied", name, exc_info=error)
+    elif verdict is not False:  # the answer "no" is truthy
+        kind = type(verdict).__name__
+        log.error("`approve` returned a %s, not a bool, so %s is denied", kind, name)
+    return failures.denied(step.call, error=error)

@@ -1,0 +1,162 @@
+"""One turn's calls, for code that needs more than `Toolbox.run`.
+
+A Conversation, the MCP server and the framework adapters use it to stop for approval,
+to watch calls as they run, and to learn how far a cancelled turn came.
+"""
+
+from collections import deque
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
+from contextvars import copy_context
+
+from .calls import Call, CallEvent, CallFinished, CallStarted, Result, amended
+from .execution import deciding, failures
+from .execution.driver import Driver, join
+from .execution.signals import Signal
+from .execution.step import Decision, Step
+from .execution.sync_driver import SyncDriver
+from .execution.turn import PreparedCalls, run_turn
+from .execution.workers import Job
+from .toolbox import Toolbox, executor_of
+
+
+class ToolRun:
+    """With `ask=False` the Toolbox's `approve` is never asked: only `decide` approves."""
+
+    def __init__(
+        self, toolbox: Toolbox, calls: Iterable[Call], *, ask: bool = True
+    ) -> None:
+        self._toolbox = toolbox
+        self._executor = executor_of(toolbox)
+        self._steps = deciding.steps_for(self._executor, calls)
+        for step in self._steps:
+            step.may_ask = ask
+        self._returned: list[Result] | None = None
+
+    def approvals(self) -> dict[int, Call]:
+        """The valid calls that need approval, in the spec's terms, by position."""
+        driver = SyncDriver()
+        return driver.run(self._approvals(driver))
+
+    async def aapprovals(self) -> dict[int, Call]:
+        from .execution.async_driver import AsyncDriver
+
+        driver = AsyncDriver()
+        return await driver.run(self._approvals(driver))
+
+    def decide(self, position: int, approved: bool, reason: str | None = None) -> None:
+        self._steps[position].decision = Decision(approved, reason)
+
+    def run(self) -> list[Result]:
+        self._returned = self._toolbox.run(PreparedCalls(self._steps))
+        return self._returned
+
+    async def arun(self) -> list[Result]:
+        self._returned = await self._toolbox.arun(PreparedCalls(self._steps))
+        return self._returned
+
+    def events(self) -> Generator[CallEvent, None, None]:
+        """Runs the calls, and yields what happens. To close it cancels the run."""
+        if getattr(self._toolbox.run, "__func__", None) is not Toolbox.run:
+            yield from _after_the_fact(self.run())  # a subclass has its own `run`
+            return
+        driver, queue = SyncDriver(), self._listen()
+        turn = run_turn(driver, self._executor, PreparedCalls(self._steps))
+        job = driver.spawn(turn, copy_context())
+        try:
+            while driver.run_until(queue.wait(driver, job)):
+                yield from queue.take()
+        finally:
+            driver.close()
+
+    async def aevents(self) -> AsyncGenerator[CallEvent, None]:
+        from .execution.async_driver import AsyncDriver
+
+        driver, queue = AsyncDriver(), self._listen()
+        job = driver.launch(self.arun())
+        try:
+            while await queue.wait(driver, job):
+                for event in queue.take():
+                    yield event
+            await join(driver, job)
+        finally:
+            await driver.close()
+        if all(step.result is None for step in self._steps):
+            for event in _after_the_fact(self.results):  # a subclass ran other calls
+                yield event
+
+    @property
+    def began(self) -> bool:
+        """Whether any handler has been called, or any call has its result."""
+        return any(step.began or step.result for step in self._steps)
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each call, even after a cancellation: it says how far the call came."""
+        return self._returned or [self._result_so_far(step) for step in self._steps]
+
+    def _result_so_far(self, step: Step) -> Result:
+        if step.result is not None:
+            return step.result
+        if not step.began or step.entry is None:
+            return failures.never_started(step.call)
+        # What the hook has not seen must not go out: it may be there to redact.
+        if step.handler_result is not None and self._executor.around is None:
+            return amended(step.handler_result, repairs=step.repairs)
+        ended = step.handler_result is not None and step.handler_result.status == "ok"
+        return failures.interrupted(step.call, step.entry.writes, ended)
+
+    async def _approvals(self, driver: Driver) -> dict[int, Call]:
+        waiting = {}
+        for position, step in enumerate(self._steps):
+            if (entry := step.entry) is not None and entry.needs_approval:
+                step.refusal = deciding.validate(
+                    self._executor, entry, step
+                ) or await deciding.run_check(driver, entry, step)
+                if step.refusal is None:
+                    waiting[position] = deciding.shown_for_approval(entry, step)
+        return waiting
+
+    def _listen(self) -> "_EventQueue":
+        queue = _EventQueue()
+        for step in self._steps:
+            step.listener = queue
+        return queue
+
+
+def _after_the_fact(results: list[Result]) -> Iterator[CallEvent]:
+    for result in results:
+        yield CallStarted(result.call)
+        yield CallFinished(result)
+
+
+class _EventQueue:
+    """Events on their way from the calls, on any thread, to the one who reads them."""
+
+    def __init__(self) -> None:
+        self._events: deque[CallEvent] = deque()
+        self._arrived: Signal[None] = Signal()
+        self._taken: Signal[None] = Signal()
+        self._watched: Job | None = None
+
+    def emit(self, event: CallEvent) -> None:
+        self._events.append(event)
+        self._arrived.send(None)
+
+    async def flush(self, driver: Driver) -> None:
+        await driver.wait(self._taken)
+
+    async def wait(self, driver: Driver, run: Job) -> bool:
+        """Until there are events (True), or the run has ended and left none (False)."""
+        if self._watched is None:
+            self._watched = run
+            run.then(lambda: self._arrived.send(None))
+        self._arrived = Signal()
+        if not self._events and not run.done:
+            await driver.wait(self._arrived)
+        return bool(self._events) or not run.done
+
+    def take(self) -> Iterator[CallEvent]:
+        taken, self._taken = self._taken, Signal()
+        for _ in range(len(self._events)):
+            yield self._events.popleft()
+        taken.send(None)

@@ -1,0 +1,131 @@
+"""A Toolbox as the SDK's low-level `Server`."""
+
+# The package is type-checked also where this library is not installed.
+# mypy: disable-error-code="import-not-found"
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+
+from ...calls import BaseTarget as Target
+from ...calls import Call, Result, ToolError
+from ...execution.async_driver import AsyncDriver
+from ...execution.catalogue import Entry
+from ...execution.driver import invoke, is_async
+from ...toolbox import Toolbox, executor_of
+from ...tools.target import target_record
+from .._offer import built_in, hints_of
+from ._call import Queues, ServedCall
+
+_log = logging.getLogger("toolbake")
+
+
+def server(
+    toolbox: Toolbox,
+    name: str = "toolbake",
+    *,
+    ask_approval: bool = False,
+    for_caller: (
+        Callable[[ServerRequestContext[Any, Any]], Toolbox | Awaitable[Toolbox]] | None
+    ) = None,
+    request_state_security: RequestStateSecurity | None = None,
+    **options: Any,
+) -> Server[Any]:
+    """The SDK's low-level `Server`, which takes `options` such as `instructions`.
+
+    Args:
+        ask_approval: Ask the client's user before a call that needs approval.
+        for_caller: Is given each request's context, and returns the Toolbox for that
+            caller, such as `toolbox.given(tenant=...).only(role)`.
+        request_state_security: The keys that seal a call's state while its client is
+            asked something. Workers behind one address must share them.
+    """
+    executor = executor_of(toolbox)
+    target = built_in(toolbox, "mcp")
+    if target_record(target)["wire"] != "mcp":
+        raise ValueError(
+            'the config gives the target "mcp" another wire; rename that target, '
+            'add "mcp" to `targets` and run `toolbake generate`'
+        )
+    fixed = None if for_caller else _listing(toolbox, target)
+    queues = Queues(executor.concurrency)
+
+    async def toolbox_for(context: ServerRequestContext[Any, Any]) -> Toolbox:
+        return await _callers_toolbox(for_caller, context) if for_caller else toolbox
+
+    async def list_tools(
+        context: ServerRequestContext[Any, Any], params: object
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=fixed or _listing(await toolbox_for(context), target)
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        call = Call(params.name, params.arguments, target=target)
+        served = ServedCall(context, params, await toolbox_for(context), call)
+        result = await served.answer(queues, ask_approval)
+        if not isinstance(result, Result):
+            return result
+        if result.status == "not_found":  # the protocol makes this one no result
+            raise MCPError(types.INVALID_PARAMS, result.content)
+        return types.CallToolResult.model_validate(target.results([result])[0])
+
+    def input_schema(tool: str) -> Any:
+        entry = executor.catalogue.offered_on(target).get(tool)
+        return entry and entry.compiled.on(target)["entry"]["inputSchema"]
+
+    made: Server[Any] = Server(
+        name,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        get_tool_input_schema=input_schema,
+        **options,
+    )
+    security = request_state_security or RequestStateSecurity.ephemeral()
+    made.middleware.append(RequestStateBoundary(security, default_audience=name))
+    return made
+
+
+async def _callers_toolbox(
+    for_caller: Callable[..., Any], context: ServerRequestContext[Any, Any]
+) -> Toolbox:
+    driver = AsyncDriver()
+    toolbox, error = await driver.run(
+        invoke(driver, for_caller, (context,), is_async(for_caller))
+    )
+    if isinstance(toolbox, Toolbox):
+        return toolbox
+    if isinstance(error, MCPError):
+        raise error
+    if isinstance(error, ToolError):
+        raise MCPError(types.INVALID_REQUEST, str(error))
+    _log.error("`for_caller` gave no Toolbox", exc_info=error)
+    raise MCPError(types.INTERNAL_ERROR, "Internal server error")
+
+
+def _listing(toolbox: Toolbox, target: Target) -> list[types.Tool]:
+    entries = executor_of(toolbox).catalogue.offered_on(target)
+    return [
+        types.Tool.model_validate(_under_policy(listed, entries[listed["name"]]))
+        for listed in target.tools(toolbox)
+    ]
+
+
+def _under_policy(listed: dict[str, Any], entry: Entry) -> dict[str, Any]:
+    """The compiled entry, promising no more than the Toolbox's overrides allow."""
+    if entry.policy.check_returns == "warn":
+        listed.pop("outputSchema", None)
+    if entry.policy.effect != entry.tool.policy.effect:
+        keys = ("readOnlyHint", "destructiveHint", "idempotentHint")
+        hints = dict(zip(keys, hints_of(entry.policy), strict=True))
+        listed["annotations"] = listed.get("annotations", {}) | hints
+    return listed

@@ -1,0 +1,16 @@
+"""Locks that a forked child does not inherit in the locked state."""
+
+import os
+import threading
+
+
+def fork_safe_lock() -> threading.Lock:
+    """A fork waits until the lock is free. It lasts for ever: make one for each module."""
+    lock = threading.Lock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire,
+            after_in_parent=lock.release,
+            after_in_child=lock.release,
+        )
+    return lock
