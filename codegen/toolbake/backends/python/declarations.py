@@ -1,154 +1,172 @@
-"""The classes and aliases of a toolset's module, in an order that Python can run."""
+"""The classes and aliases of a toolset, as named schemas, in an order that Python can run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...ir import Anything, Field, Nothing, Object, Scalar, ToolsetSpec, Type
 from ...ir.queries import kinds, leaves, references, resolved
 from ...jsonschema.graph import components, in_cycles
-from ...names import RESERVED_FIELDS, class_part, python_names
+from ...names import class_part, unique
 from .annotations import Annotation, Annotator
-from .source_text import docstring, literal
+from .naming import RESERVED_FIELDS, attribute_names
 
 
-@dataclass(frozen=True)
-class Slot:
-    """A field, or the value of an alias."""
+class Declaration(NamedTuple):
+    """One class or alias, for datamodel-code-generator. It is all JSON data."""
 
-    annotation: Annotation
-    docstring: str = ""
-
-
-@dataclass(frozen=True)
-class Declaration:
     name: str
-    form: str
-    """A class's base. For an alias: "plain"; "opaque", which pydantic builds only once; or
-    "quoted", if it uses names that are not yet defined where it stands."""
-    docstring: str
-    slots: tuple[Slot, ...]
+    schema: dict[str, Any]
+    attributes: dict[str, str]
+    """The attribute of each property that cannot keep its name."""
+    template_data: dict[str, Any]
+    """What templates/models needs besides the schema."""
 
 
 class Declarer:
     def __init__(self, toolset: ToolsetSpec) -> None:
         self._toolset, self._defs = toolset, toolset.defs
         self._annotator = Annotator(toolset.defs)
-        self._roots = {tool.parameters.name for tool in toolset.tools}
-        results = (tool.returns.name for tool in toolset.tools if tool.returns)
-        self._starts = [*toolset.exported, *self._roots, *results]
-        order = {name: index for index, name in enumerate(toolset.defs)}
-        self._starts.sort(key=order.__getitem__)
+        self._parameters = {tool.parameters.name for tool in toolset.tools}
+        self._references = cache(lambda name: references(self._defs[name]))
 
     def declarations(self) -> Iterator[Declaration]:
         """Each after those that it uses. In a cycle classes go first: annotations are lazy."""
-        for group in components(self._starts, self._uses):
-            names = [name for name in group if name not in self._toolset.imported]
+        toolset = self._toolset
+        results = (tool.returns.name for tool in toolset.tools if tool.returns)
+        wanted = {*toolset.exported, *self._parameters, *results}
+        for group in components((n for n in self._defs if n in wanted), self._uses):
+            names = [name for name in group if name not in toolset.imported]
             aliases = dict.fromkeys(name for name in names if not self._is_class(name))
 
-            def eager(name: str, among: dict[str, None] = aliases) -> list[str]:
+            def aliases_used(name: str, among: dict[str, None] = aliases) -> list[str]:
                 return [used for used in self._uses(name) if used in among]
 
-            looping = in_cycles(aliases, eager)
-            ordered = (name for found in components(aliases, eager) for name in found)
+            looping = in_cycles(aliases, aliases_used)
+            ordered = (n for cycle in components(aliases, aliases_used) for n in cycle)
             for name in (*(name for name in names if name not in aliases), *ordered):
-                known = len(self._annotator.hoisted)
-                made = (
-                    self._alias(name, looping, len(group) > 1)
+                private = self._annotator.private_aliases
+                known = len(private)
+                declaration = (
+                    self._alias(name, name in looping, len(group) > 1)
                     if name in aliases
                     else self._class(name, names)
                 )
-                inner = islice(self._annotator.hoisted.items(), known, None)
-                lazy = (
-                    self._toolset.circular or len(group) > 1 or name in self._uses(name)
-                )
-                for private, annotation in inner:
-                    yield _alias(private, annotation, "", lazy, lazy)
-                yield made
+                lazy = toolset.circular or len(group) > 1 or name in self._uses(name)
+                for inner in reversed([*islice(reversed(private), len(private) - known)]):
+                    yield _alias(inner, private[inner], "quoted" if lazy else "plain")
+                yield declaration
 
     def _uses(self, name: str) -> list[str]:
-        return [] if name in self._toolset.imported else references(self._defs[name])
+        return [] if name in self._toolset.imported else self._references(name)
 
     def _is_class(self, name: str) -> bool:
         node = self._defs[name]
         return isinstance(node, Object) and bool(
-            node.fields or name in self._roots or isinstance(node.rest, Nothing | None)
+            node.fields
+            or name in self._parameters
+            or isinstance(node.rest, Nothing | None)
         )
 
-    def _alias(self, name: str, looping: set[str], recurses: bool) -> Declaration:
-        node, imported = self._defs[name], self._toolset.imported
-        used = references(node)
-        quoted = name in looping or (
-            self._toolset.circular and any(n in imported for n in used)
-        )
+    def _alias(self, name: str, looping: bool, in_cycle: bool) -> Declaration:
+        node, used = self._defs[name], self._references(name)
+        annotation = self._annotator.annotation(node, name)
         # pydantic writes a plain alias out wherever it is used, which doubles with each level.
-        aliases = (found for found in used if not self._is_class(found))
         stacked = any(
             not self._is_class(below)
-            for found in aliases
-            for below in references(self._defs[found])
+            for alias in used
+            if not self._is_class(alias)
+            for below in self._references(alias)
         )
-        annotation = self._annotator.annotation(node, name)
-        opaque = quoted or recurses or stacked or annotation.schema == {"type": "null"}
-        return _alias(
-            name, annotation, docstring(node.info.description), opaque, quoted
-        )
+        if looping or (self._toolset.circular and self._toolset.imported.keys() & used):
+            form = "quoted"
+        elif in_cycle or stacked or annotation.schema == {"type": "null"}:
+            form = "opaque"
+        else:
+            form = "plain"
+        return _alias(name, annotation, form, node.info.description)
 
     def _class(self, name: str, cycle: list[str]) -> Declaration:
         node = self._defs[name]
         assert isinstance(node, Object)
         # A field's name would hide a type of that name from the annotations below it.
-        reserved = RESERVED_FIELDS.union(references(node))
-        attributes = python_names((f.name for f in node.fields), reserved, "field")
-        slots = [self._field(name, f, attributes[f.name], cycle) for f in node.fields]
+        reserved = RESERVED_FIELDS.union(self._references(name))
+        attributes = attribute_names((f.name for f in node.fields), reserved, "field")
+        renamed = {key: value for key, value in attributes.items() if key != value}
+        properties, extras = {}, {}
+        for field in node.fields:
+            properties[field.name], extras[field.name] = self._field(
+                name, field, field.name in renamed, cycle
+            )
+        data: dict[str, Any] = {"extras": extras}
         if not isinstance(node.rest, Anything | Nothing | None):
             others = self._annotator.annotation(Object((), node.rest), name)
-            slots.append(
-                Slot(others.within("__pydantic_extra__: ", " = Field(init=False)"))
-            )
+            data["other_keys"] = key = _unused_key(attributes)
+            properties[key] = others.schema
         base = "Model" if isinstance(node.rest, Nothing) else "OpenModel"
-        return Declaration(
-            name, base, docstring(node.info.description, 4), tuple(slots)
-        )
+        schema = {
+            "type": "object",
+            "description": node.info.description,
+            "customBasePath": f"types.{base}",
+            "properties": properties,
+            # The generator would let an optional field be null, so the template marks those.
+            "required": list(properties),
+        }
+        return Declaration(name, schema, renamed, data)
 
     def _field(
-        self, owner: str, field: Field, attribute: str, cycle: list[str]
-    ) -> Slot:
-        stem = owner + (class_part(field.name) or "Field")
-        found = self._annotator.annotation(field.type, stem)
-        value = "" if field.required else self._default(field.type, cycle)
-        if not (field.required or value):
-            if "null" in kinds(field.type, self._defs):
-                found, value = found.within("OrAbsent[", "]"), "ABSENT"
-            else:
-                found, value = found.within("Omittable[", "]"), "None"
-        if attribute != field.name:
-            found = found.marked(f"Field(alias={literal(field.name)})")
-        statement = found.within(f"{attribute}: ", value and f" = {value}")
-        return Slot(statement, docstring(field.type.info.description, 4))
+        self, owner: str, field: Field, renamed: bool, cycle: list[str]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Its schema, and what the template adds to it."""
+        node, stem = field.type, owner + (class_part(field.name) or "Field")
+        annotation = self._annotator.annotation(node, stem)
+        default = {} if field.required else self._default(node, cycle)
+        wrapper = ""
+        if not (field.required or default):
+            nullable = "null" in kinds(node, self._defs)
+            wrapper = "OrAbsent" if nullable else "Omittable"
+        if renamed and annotation.constrained and (wrapper or annotation.or_none):
+            # The alias goes outside the wrapper and the constraints inside, but the generator
+            # writes them in one `Field`.
+            annotation = Annotation(self._annotator.aliased(annotation, stem))
+        schema = {**annotation.schema, **default, "description": node.info.description}
+        extra = {**_additions(annotation), "wrapper": wrapper}
+        if default:
+            is_data = isinstance(default["default"], (dict, list))
+            extra["default"] = "validated" if is_data else "plain"
+        return schema, {key: value for key, value in extra.items() if value}
 
-    def _default(self, node: Type, cycle: list[str]) -> str:
-        """The field's default as Python; empty if it has none."""
+    def _default(self, node: Type, cycle: list[str]) -> dict[str, Any]:
+        """`{"default": value}`; empty if the field has none that a class can hold."""
         annotations = dict(node.info.annotations)
         if "default" not in annotations:
-            return ""
+            return {}
         value = annotations["default"]
         if isinstance(value, (dict, list)):
             # An object of the class's own kind would have this default in it again, for ever.
-            if _holds_object(value) and set(references(node)).intersection(cycle):
-                return ""
-            return f"Field(default={literal(_whole(value))}, validate_default=True)"
-        found = (resolved(leaf, self._defs) for leaf in leaves(node, self._defs))
-        real = any(isinstance(n, Scalar) and n.kind == "number" for n in found)
-        return literal(value if real else _whole(value))
+            endless = _holds_object(value) and set(references(node)).intersection(cycle)
+            return {} if endless else {"default": _with_ints(value)}
+        types = (resolved(leaf, self._defs) for leaf in leaves(node, self._defs))
+        real = any(isinstance(n, Scalar) and n.kind == "number" for n in types)
+        return {"default": value if real else _with_ints(value)}
 
 
 def _alias(
-    name: str, found: Annotation, text: str, opaque: bool, quoted: bool
+    name: str, annotation: Annotation, form: str, description: str = ""
 ) -> Declaration:
-    form = "quoted" if quoted else "opaque" if opaque else "plain"
-    return Declaration(name, form, text, (Slot(found),))
+    """`form` is "plain"; "opaque", which pydantic builds only once; or "quoted", which may use
+    names that are not yet defined where it stands."""
+    schema = {**annotation.schema, "description": description}
+    return Declaration(name, schema, {}, {"form": form, "extra": _additions(annotation)})
+
+
+def _additions(annotation: Annotation) -> dict[str, Any]:
+    return {"metadata": annotation.metadata, "or_none": annotation.or_none}
+
+
+def _unused_key(attributes: dict[str, str]) -> str:
+    return unique("other_keys", {*attributes, *attributes.values()})
 
 
 def _holds_object(value: Any) -> bool:
@@ -157,10 +175,10 @@ def _holds_object(value: Any) -> bool:
     )
 
 
-def _whole(value: Any) -> Any:
+def _with_ints(value: Any) -> Any:
     """With each 1.0 as 1, which an `int` field takes too."""
     if isinstance(value, dict):
-        return {key: _whole(member) for key, member in value.items()}
+        return {key: _with_ints(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [_whole(member) for member in value]
+        return [_with_ints(member) for member in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

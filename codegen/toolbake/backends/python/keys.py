@@ -2,7 +2,7 @@
 
 from ...ir import Part, ToolsetSpec
 from ..rendering import render
-from .source_text import literal, portable
+from .source_text import literal
 
 _MAX_OVERLOADS = 50  # mypy compares each with each
 
@@ -25,4 +25,4 @@ def keys_source(toolset: ToolsetSpec) -> str:
         (literal(t.key), qualified(t.parameters), qualified(t.returns))
         for t in toolset.tools
     ]
-    return portable(render("keys.py", modules=sorted(modules), tools=tools))
+    return render("keys.py", modules=sorted(modules), tools=tools)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...ir import ToolsetSpec, ToolSpec
-from ...names import python_names
+from .naming import attribute_names
 
 # A method of such a name would hide what the methods below it are declared with.
 _RESERVED = {"Awaitable", "abstractmethod", "object"}
@@ -18,7 +18,7 @@ class Method(NamedTuple):
 
 def methods(toolset: ToolsetSpec) -> list[Method]:
     types = {p.name for t in toolset.tools for p in (t.parameters, t.returns) if p}
-    names = python_names((t.key for t in toolset.tools), _RESERVED | types, "tool")
+    names = attribute_names((t.key for t in toolset.tools), _RESERVED | types, "tool")
     return [
         Method(
             t, names[t.key], t.parameters.name, t.returns.name if t.returns else None

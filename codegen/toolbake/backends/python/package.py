@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from ...ir.lowered import Endpoint
 from ..rendering import render
 from .runtime_source import exports, facades, home_of, module_of, public_names, sources
-from .source_text import docstring, formatted, import_lines, literal
+from .formatting import formatted
+from .source_text import docstring, import_lines, literal
 
 
 def package_files(

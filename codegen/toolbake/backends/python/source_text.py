@@ -1,18 +1,16 @@
-"""Users' text as Python literals, and finished source: imports found, black run."""
+"""Small pieces of Python source: literals, docstrings and imports."""
 
 import ast
 import re
 import textwrap
-import unicodedata
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
-import black
-from black.mode import TargetVersion
+from .formatting import WIDTH, bracketed, portable
 
-_WIDTH = 88
-_MODE = black.Mode(target_versions={TargetVersion.PY311}, line_length=_WIDTH)
+_T = TypeVar("_T")
 _STANDARD = ("abc", "collections.abc", "typing")
 
 
@@ -25,87 +23,83 @@ def literal(value: Any) -> str:
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
-    text = repr(value)
-    return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
+    text = portable(repr(value))
+    if text[0] != "'" or value.count('"') > value.count("'"):
+        return text
+    quoted = {"\\'": "'", '"': '\\"'}
+    return '"{}"'.format(re.sub(r'\\.|"', lambda m: quoted.get(m[0], m[0]), text[1:-1]))
+
+
+def wrapped(text: str, indent: int = 0) -> str:
+    """`text` in lines that fit in a docstring at this indent."""
+    room, lines = WIDTH - indent - 6, []
+    for line in text.strip().replace("\t", "    ").splitlines():
+        while len(line) > room and (space := _last_space(line, room)) > 0:
+            lines.append(line[:space].rstrip())
+            line = line[space:].lstrip()
+        lines.append(line.rstrip())
+    return "\n".join(lines)
+
+
+def _last_space(line: str, room: int) -> int:
+    """Where to break `line`: within `room`, or else after its first word."""
+    start = len(line) - len(line.lstrip())
+    return max(line.rfind(" ", start, room + 1), line.find(" ", start))
 
 
 def docstring(text: str, indent: int = 0) -> str:
     """`text` in triple quotes, for a line that is already indented; empty for no text."""
-    escaped = text.strip().replace("\r\n", "\n").replace("\\", "\\\\")
-    escaped = re.sub(r'"(?="")|"\Z', r"\\\g<0>", escaped.replace("\t", "    "))
-    escaped = re.sub(r"[\x00-\x09\x0b-\x1f\x7f]", lambda m: _escape(m[0]), escaped)
-    room = _WIDTH - indent - 6
-    lines = [
-        part.rstrip()
-        for line in escaped.split("\n")
-        for part in (_wrapped(line, room) if len(line) > room else [line])
-    ]
-    if len(lines) == 1:
-        return f'"""{" " * lines[0].startswith(chr(34))}{lines[0]}"""' * bool(lines[0])
-    body = "\n".join(line and " " * indent + line for line in lines[1:])
-    return (
-        f'"""{" " * lines[0].startswith(chr(34))}{lines[0]}\n{body}\n{" " * indent}"""'
-    )
-
-
-def _wrapped(line: str, room: int) -> list[str]:
-    parts = textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False)
-    return parts or [""]
-
-
-def _escape(character: str) -> str:
-    return character.encode("unicode_escape").decode()
-
-
-def portable(source: str) -> str:
-    """What `repr` escapes depends on Python's Unicode version. Each carries 3.2's tables."""
-
-    def spelled(found: re.Match[str]) -> str:
-        category = unicodedata.ucd_3_2_0.category(found[0])
-        return _escape(found[0]) if category[0] in "CZ" else found[0]
-
-    return re.sub(r"[^\x00-\x7f]", spelled, source)
+    escaped = re.sub(r'\\|"(?="")|"\Z', r"\\\g<0>", wrapped(text, indent))
+    if "\n" in escaped:
+        escaped = textwrap.indent(escaped, " " * indent).lstrip() + "\n" + " " * indent
+    return escaped and portable(f'"""{" " * escaped.startswith(chr(34))}{escaped}"""')
 
 
 def used_names(source: str) -> set[str]:
     """The names that `source` reads, in the quoted types of `TypeAliasType` too."""
     names = set()
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Name):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             names.add(node.id)
-        elif (
-            isinstance(node, ast.Call)
-            and getattr(node.func, "id", "") == "TypeAliasType"
-        ):
-            value = node.args[1]
+        elif getattr(getattr(node, "func", None), "id", "") == "TypeAliasType":
+            value = node.args[1]  # type: ignore[attr-defined]
             if isinstance(value, ast.Constant) and isinstance(value.value, str):
                 names |= used_names(value.value)
     return names
 
 
-def import_lines(names: Iterable[str], homes: Mapping[str, str]) -> str:
-    """The imports of those `names` that have a home, as isort would group and order them."""
+def import_lines(names: Iterable[str], homes: Mapping[str, str], indent: int = 0) -> str:
+    """The imports of those `names` that have a home, as isort would group and order them.
+
+    A home is a module. With `{"B": ".common:A"}` the line is `from .common import A as B`.
+    """
 
     def section(name: str) -> int:
         return 0 if homes[name] in _STANDARD else 2 if homes[name][0] == "." else 1
 
-    def order(name: str) -> tuple[int, str, bool, bool, str]:
-        return (
-            section(name),
-            homes[name],
-            not name.isupper(),
-            name.islower(),
-            name.lower(),
-        )
+    def order(name: str) -> tuple[int, list[str], bool, bool, str, str]:
+        home = homes[name].split(":")
+        return section(name), home, not name.isupper(), name.islower(), name.lower(), name
 
     blocks = []
     for _, block in groupby(sorted(homes.keys() & names, key=order), section):
-        modules = groupby(block, homes.__getitem__)
-        lines = (f"from {home} import {', '.join(found)}" for home, found in modules)
-        blocks.append("\n".join(lines))
-    return "\n\n".join(blocks)
+        lines = []
+        for home, members in groupby(block, homes.__getitem__):
+            module, _, original = home.partition(":")
+            items = [f"{original} as {name}" if original else name for name in members]
+            line = bracketed(f"from {module} import (", items, ")", indent)
+            lines.append(line if "\n" in line else line.replace("(", "")[:-1])
+        blocks.append(f"\n{' ' * indent}".join(lines))
+    return f"\n\n{' ' * indent}".join(blocks)
 
 
-def formatted(source: str) -> str:
-    # `format_str` makes a second pass, which takes as long and changes nothing in such code.
-    return black._format_str_once(portable(source), mode=_MODE)
+def runs_of(items: Iterable[_T], name: Callable[[_T], str], size: int) -> Iterator[list[_T]]:
+    """`items` in runs of about `size`. The names decide where, so a new item moves no other."""
+    run: list[_T] = []
+    for item in items:
+        run.append(item)
+        if zlib.crc32(name(item).encode()) % size == 0:
+            yield run
+            run = []
+    if run:
+        yield run

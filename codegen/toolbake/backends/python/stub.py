@@ -4,17 +4,18 @@ from ...ir import ToolsetSpec
 from ...names import class_name
 from ..rendering import render
 from .methods import methods
-from .source_text import docstring, formatted
+from .formatting import formatted
+from .source_text import docstring
 
 
 def stub_source(toolset: ToolsetSpec, package: str, is_async: bool) -> str:
-    found = methods(toolset)
+    listed = methods(toolset)
     modules: set[str] = set()
 
     def qualified(name: str) -> str:
         module, name = toolset.imported.get(name, (toolset.name, name))
         # A method named like a module would hide it from the methods below.
-        hidden = any(method.name == module for method in found)
+        hidden = any(method.name == module for method in listed)
         modules.add(f"{module} as {module}_tools" if hidden else module)
         return f"{module}_tools.{name}" if hidden else f"{module}.{name}"
 
@@ -25,7 +26,7 @@ def stub_source(toolset: ToolsetSpec, package: str, is_async: bool) -> str:
             "returns": qualified(method.returns) if method.returns else "object",
             "docstring": docstring(method.tool.description, 8),
         }
-        for method in found
+        for method in listed
     ]
     source = render(
         "stub.py",

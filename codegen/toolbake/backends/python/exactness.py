@@ -75,9 +75,9 @@ def _asserts(keyword: str, value: Any) -> bool:
 
 def checked_limits(node: Type) -> Keywords:
     """Those of a type's limits that become arguments of `Field`."""
-    if not isinstance(node, (Scalar, Array)):
+    if not (node.info.limits and isinstance(node, (Scalar, Array))):
         return ()
-    found: dict[str, Any] = {}
+    limits: dict[str, Any] = {}
     for keyword, value in node.info.limits:
         if keyword == "pattern":
             checked = _is_plain(value)
@@ -88,8 +88,8 @@ def checked_limits(node: Type) -> Keywords:
             checked = keyword.endswith("Length") or keyword in ("minItems", "maxItems")
             checked = checked and value < 2**31
         if checked:
-            found.setdefault(keyword, value)
-    return tuple(found.items())
+            limits.setdefault(keyword, value)
+    return tuple(limits.items())
 
 
 @lru_cache(maxsize=1024)
