@@ -4,6 +4,7 @@ The generator sees none of the user's keywords but those that pydantic checks ex
 no name to choose: another type is given by its name, never by `$ref`.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, assert_never
 
@@ -21,7 +22,7 @@ from ...ir import (
     Type,
     Union,
 )
-from ...ir.queries import distinct, is_null
+from ...ir.queries import discriminator, distinct, is_null, kinds
 from ...names import unique
 from ...runtime.arguments.json_types import json_type, kind_of
 from .exactness import checked_limits, is_literal, is_tuple
@@ -106,8 +107,8 @@ class Annotator:
             return Annotation({"enum": list(values)}, check)
         if flags == values and len(flags) == 1:
             return Annotation({"enum": list(flags)}, "OnlyBoolean")
-        kinds = (json_type(kind_of(v)) for v in values if not is_literal(v))
-        variants = [_WIDER_TYPES[kind] for kind in dict.fromkeys(kinds)]
+        wider = (json_type(kind_of(v)) for v in values if not is_literal(v))
+        variants = [_WIDER_TYPES[kind] for kind in dict.fromkeys(wider)]
         if listed:
             variants.append(Scalar("null") if listed == (None,) else Enum(listed))
         if flags:
@@ -153,24 +154,13 @@ class Annotator:
     def _tag(self, variants: Sequence[Type]) -> str | None:
         """The field that tells these classes apart, so that pydantic tries only one."""
         nodes = [self._defs[v.name] if isinstance(v, Ref) else v for v in variants]
-        enums = [
-            {
-                field.name: field.type.values
-                for field in node.fields
-                if field.required and isinstance(field.type, Enum)
-            }
-            if isinstance(node, Object)
-            else {}
-            for node in nodes
-        ]
-        for key in enums[0]:
-            values = [value for own in enums for value in own.get(key, [None])]
-            texts = all(isinstance(value, str) for value in values)
-            plain = key.isascii() and key.isidentifier() and key[0].islower()
-            keeps_its_name = plain and key not in RESERVED_FIELDS
-            if texts and keeps_its_name and len(set(values)) == len(values):
-                return key
-        return None
+        classes = [node for node in nodes if isinstance(node, Object)]
+        key = discriminator(classes, self._defs) if len(classes) == len(nodes) else None
+        if not key or key in RESERVED_FIELDS or not re.fullmatch(r"[a-z]\w{,60}", key, re.A):
+            return None  # pydantic wants the attribute, and this key may be spelled otherwise
+        types = (f.type for node in classes for f in node.fields if f.name == key)
+        texts = (isinstance(t, Enum) and kinds(t, self._defs) == {"string"} for t in types)
+        return key if all(texts) else None
 
 
 def named(name: str, kind: str = "string") -> dict[str, Any]:

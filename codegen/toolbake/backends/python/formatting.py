@@ -72,12 +72,15 @@ def fits(line: str) -> bool:
 
 
 def bracketed(head: str, items: Iterable[str], tail: str, indent: int = 0) -> str:
-    """`f(`, `a`, `b` and `)` give `f(a, b)`, or an item on each line if that is too long.
+    """`f(`, `a`, `b` and `)` give `f(a, b)`, broken into lines if that is too long.
 
-    black keeps both forms as they are, and takes far longer to write them.
+    black would break it in the same way, and take far longer.
     """
     items, margin = list(items), " " * indent
-    if fits(line := f"{margin}{head}{', '.join(items)}{tail}") and "\n" not in line:
-        return line.lstrip()
+    if "\n" not in (joined := ", ".join(items)):
+        if fits(f"{margin}{head}{joined}{tail}"):
+            return f"{head}{joined}{tail}"
+        if head.endswith("(") and not head.endswith(" (") and fits(f"{margin}    {joined}"):
+            return f"{head}\n{margin}    {joined}\n{margin}{tail}"  # a call or a `def`
     body = "".join(f"\n{margin}    {item}," for item in items)
     return f"{head}{body}\n{margin}{tail}"
