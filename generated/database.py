@@ -82,7 +82,7 @@ class UpdateRecordArgs(Model):
     """Omit to keep the note; null clears it."""
 
 
-_TOOLSET = Toolset("database")
+_TOOLSET = Toolset("database", __file__, __name__)
 
 if TYPE_CHECKING:
     from ._keys.database import Tools as _tools

@@ -46,7 +46,7 @@ class ListFilesArgs(Model):
 ListFilesResult: TypeAlias = list[Entry]
 
 
-_TOOLSET = Toolset("files")
+_TOOLSET = Toolset("files", __file__, __name__)
 
 if TYPE_CHECKING:
     from ._keys.files import Tools as _tools

@@ -52,7 +52,7 @@ class GetForecastArgs(Model):
     unit: Unit = "celsius"
 
 
-_TOOLSET = Toolset("weather")
+_TOOLSET = Toolset("weather", __file__, __name__)
 
 if TYPE_CHECKING:
     from ._keys.weather import Tools as _tools

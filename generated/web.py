@@ -41,7 +41,7 @@ class FetchUrlArgs(Model):
     """The page's full address."""
 
 
-_TOOLSET = Toolset("web")
+_TOOLSET = Toolset("web", __file__, __name__)
 
 if TYPE_CHECKING:
     from ._keys.web import Tools as _tools

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.compiler.test_models import COMMON, ODD_NAMES, PEOPLE, SHOP
-from tests.support.drawing import drawn_tools
+from tests.support.random_schemas import drawn_tools
 
 pytestmark = pytest.mark.external
 WEATHER = """

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.drawing import drawn_tools
 from tests.support.projects import REPOSITORY
+from tests.support.random_schemas import drawn_tools
 
 pytestmark = pytest.mark.external
 UV = Path(sys.executable).with_name("uv")

@@ -156,10 +156,16 @@ class Annotator:
         nodes = [self._defs[v.name] if isinstance(v, Ref) else v for v in variants]
         classes = [node for node in nodes if isinstance(node, Object)]
         key = discriminator(classes, self._defs) if len(classes) == len(nodes) else None
-        if not key or key in RESERVED_FIELDS or not re.fullmatch(r"[a-z]\w{,60}", key, re.A):
+        if (
+            not key
+            or key in RESERVED_FIELDS
+            or not re.fullmatch(r"[a-z]\w{,60}", key, re.A)
+        ):
             return None  # pydantic wants the attribute, and this key may be spelled otherwise
         types = (f.type for node in classes for f in node.fields if f.name == key)
-        texts = (isinstance(t, Enum) and kinds(t, self._defs) == {"string"} for t in types)
+        texts = (
+            isinstance(t, Enum) and kinds(t, self._defs) == {"string"} for t in types
+        )
         return key if all(texts) else None
 
 

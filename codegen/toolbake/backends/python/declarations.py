@@ -54,7 +54,9 @@ class Declarer:
                     else self._class(name, names)
                 )
                 lazy = toolset.circular or len(group) > 1 or name in self._uses(name)
-                for inner in reversed([*islice(reversed(private), len(private) - known)]):
+                for inner in reversed(
+                    [*islice(reversed(private), len(private) - known)]
+                ):
                     yield _alias(inner, private[inner], "quoted" if lazy else "plain")
                 yield declaration
 
@@ -158,7 +160,9 @@ def _alias(
     """`form` is "plain"; "opaque", which pydantic builds only once; or "quoted", which may use
     names that are not yet defined where it stands."""
     schema = {**annotation.schema, "description": description}
-    return Declaration(name, schema, {}, {"form": form, "extra": _additions(annotation)})
+    return Declaration(
+        name, schema, {}, {"form": form, "extra": _additions(annotation)}
+    )
 
 
 def _additions(annotation: Annotation) -> dict[str, Any]:

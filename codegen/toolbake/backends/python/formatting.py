@@ -49,7 +49,9 @@ def _formatted_statement(line: str) -> str:
     else:
         if '"' not in line and "\\" not in line:
             line = line.replace("'", '"')
-        plain = fits(line) and not ("'" in line or "\\" in line or _EXPONENT.search(line))
+        plain = fits(line) and not (
+            "'" in line or "\\" in line or _EXPONENT.search(line)
+        )
     return line if plain else by_black(line)
 
 
@@ -80,7 +82,11 @@ def bracketed(head: str, items: Iterable[str], tail: str, indent: int = 0) -> st
     if "\n" not in (joined := ", ".join(items)):
         if fits(f"{margin}{head}{joined}{tail}"):
             return f"{head}{joined}{tail}"
-        if head.endswith("(") and not head.endswith(" (") and fits(f"{margin}    {joined}"):
+        if (
+            head.endswith("(")
+            and not head.endswith(" (")
+            and fits(f"{margin}    {joined}")
+        ):
             return f"{head}\n{margin}    {joined}\n{margin}{tail}"  # a call or a `def`
     body = "".join(f"\n{margin}    {item}," for item in items)
     return f"{head}{body}\n{margin}{tail}"

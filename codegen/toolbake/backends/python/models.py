@@ -28,7 +28,9 @@ class TypeSource(NamedTuple):
     """Each name that the text reads."""
 
 
-def type_sources(declarations: Iterable[Declaration], run: RunUnits) -> list[TypeSource]:
+def type_sources(
+    declarations: Iterable[Declaration], run: RunUnits
+) -> list[TypeSource]:
     runs = runs_of(declarations, lambda one: one.name, _DECLARATIONS_PER_UNIT)
     units = run(write_types, [json.dumps(unit) for unit in runs])
     return [TypeSource(*source) for unit in units for source in json.loads(unit)]
@@ -41,11 +43,15 @@ def write_types(unit: str) -> str:
     for batch in _batches(declarations):
         own: list[str] = []
         for statement in statements(_generated(batch)):
-            if match := not statement.startswith(" ") and _DECLARED_NAME.match(statement):
+            if match := not statement.startswith(" ") and _DECLARED_NAME.match(
+                statement
+            ):
                 own = written[match[1]] = []
             own.append(statement)
     texts = {one.name: formatted_statements(written[one.name]) for one in declarations}
-    return json.dumps([(n, text, sorted(used_names(text))) for n, text in texts.items()])
+    return json.dumps(
+        [(n, text, sorted(used_names(text))) for n, text in texts.items()]
+    )
 
 
 def _batches(declarations: list[Declaration]) -> Iterator[list[Declaration]]:

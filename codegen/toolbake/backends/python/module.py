@@ -44,7 +44,9 @@ def module_source(toolset: ToolsetSpec, run: RunUnits = map) -> str:
     types = type_sources(Declarer(toolset).declarations(), run)
     blocks = [*types, _tools(toolset), *_handlers(toolset)]
     used = {name for block in blocks for name in block.uses}
-    shared = {n: f".{module}:{there}" for n, (module, there) in toolset.imported.items()}
+    shared = {
+        n: f".{module}:{there}" for n, (module, there) in toolset.imported.items()
+    }
     homes = _HOMES if toolset.circular else _HOMES | shared
     if toolset.circular and (late := import_lines(used, shared)):
         text = render("late_imports.py", imports=late).rstrip()
@@ -52,7 +54,9 @@ def module_source(toolset: ToolsetSpec, run: RunUnits = map) -> str:
     return _module(toolset.description, blocks, homes)
 
 
-def _module(summary: str, blocks: Sequence[TypeSource], homes: Mapping[str, str]) -> str:
+def _module(
+    summary: str, blocks: Sequence[TypeSource], homes: Mapping[str, str]
+) -> str:
     used = {name for block in blocks for name in block.uses}
     return render(
         "module.py",
@@ -75,9 +79,12 @@ def _tools(toolset: ToolsetSpec) -> TypeSource:
     typed = has_typed_keys(toolset)
     text = render(
         "tools.py",
-        toolset=bracketed("_TOOLSET = Toolset(", [literal(toolset.name)], ")"),
+        toolset=bracketed(
+            "_TOOLSET = Toolset(", [literal(toolset.name), "__file__", "__name__"], ")"
+        ),
         entries=entries,
-        keys=typed and import_lines(["_tools"], {"_tools": f"._keys.{toolset.name}:Tools"}, 4),
+        keys=typed
+        and import_lines(["_tools"], {"_tools": f"._keys.{toolset.name}:Tools"}, 4),
     )
     uses = ["Tool", "TYPE_CHECKING" if typed else "Any", *["Toolset"] * bool(entries)]
     uses += ["Policy"] * any(tool.policy != Policy() for tool in toolset.tools)
@@ -103,9 +110,13 @@ def _handlers(toolset: ToolsetSpec) -> Iterator[TypeSource]:
     types = [name for m in listed for name in (m.args, m.returns) if name]
     uses = ["Protocol", "abstractmethod", *types]
     uses += ["Awaitable"] * any(method.returns for method in listed)
-    yield TypeSource("Handlers", render("handlers.py", methods=signatures).rstrip(), uses)
+    yield TypeSource(
+        "Handlers", render("handlers.py", methods=signatures).rstrip(), uses
+    )
     bound = [
-        bracketed(f"TOOLS[{literal(m.tool.key)}].bind(", [f"handlers.{m.name}"], "),", 8)
+        bracketed(
+            f"TOOLS[{literal(m.tool.key)}].bind(", [f"handlers.{m.name}"], "),", 8
+        )
         for m in listed
     ]
     yield TypeSource("bind", render("bind.py", bound=bound).rstrip(), ["Bound"])
@@ -113,7 +124,9 @@ def _handlers(toolset: ToolsetSpec) -> Iterator[TypeSource]:
 
 def _signature(method: Method) -> str:
     returns = method.returns and f"{method.returns} | Awaitable[{method.returns}]"
-    tail = f") -> {returns or 'object'}:" + " ..." * (not method.tool.description.strip())
+    tail = f") -> {returns or 'object'}:" + " ..." * (
+        not method.tool.description.strip()
+    )
     parameters = ["self", f"args: {method.args}", "/"]
     text = bracketed(f"def {method.name}(", parameters, tail, 4)
     if all(map(fits, f"    {text}".split("\n"))):

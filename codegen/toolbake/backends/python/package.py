@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ...ir.lowered import Endpoint
+from ..records.targets import target_record
 from ..rendering import render
-from .runtime_source import exports, facades, home_of, module_of, public_names, sources
 from .formatting import formatted
+from .runtime_source import exports, facades, module_of, public_names, sources
 from .source_text import docstring, import_lines, literal
 
 
@@ -15,10 +16,11 @@ def package_files(
 ) -> Iterator[tuple[str, str]]:
     modules = {module_of(path).partition(".")[0] for path in facades()}
     yield "__init__.py", _init([*toolsets, *modules, "targets"])
-    arguments = {target.name: list(_target_arguments(target)) for target in endpoints}
-    yield "targets.py", formatted(
-        render("targets.py", targets=arguments, home=home_of("Target"))
-    )
+    arguments = {
+        endpoint.name: [f"{k}={literal(v)}" for k, v in target_record(endpoint).items()]
+        for endpoint in endpoints
+    }
+    yield "targets.py", formatted(render("targets.py", targets=arguments))
     yield from map(_facade, facades())
     for path, text in sources().items():
         yield f"_runtime/{path}", text
@@ -37,13 +39,6 @@ def _init(modules: list[str]) -> str:
         homes=literal(public),
     )
     return formatted(source)
-
-
-def _target_arguments(endpoint: Endpoint) -> Iterator[str]:
-    yield from (literal(endpoint.name), literal(endpoint.wire))
-    for key in ("limits", "search_tool", "base_url", "model", "api_key_env"):
-        if value := getattr(endpoint, key):
-            yield f"{key}={literal(value)}"
 
 
 def _facade(path: str) -> tuple[str, str]:

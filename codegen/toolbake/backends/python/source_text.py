@@ -68,7 +68,9 @@ def used_names(source: str) -> set[str]:
     return names
 
 
-def import_lines(names: Iterable[str], homes: Mapping[str, str], indent: int = 0) -> str:
+def import_lines(
+    names: Iterable[str], homes: Mapping[str, str], indent: int = 0
+) -> str:
     """The imports of those `names` that have a home, as isort would group and order them.
 
     A home is a module. With `{"B": ".common:A"}` the line is `from .common import A as B`.
@@ -79,7 +81,14 @@ def import_lines(names: Iterable[str], homes: Mapping[str, str], indent: int = 0
 
     def order(name: str) -> tuple[int, list[str], bool, bool, str, str]:
         home = homes[name].split(":")
-        return section(name), home, not name.isupper(), name.islower(), name.lower(), name
+        return (
+            section(name),
+            home,
+            not name.isupper(),
+            name.islower(),
+            name.lower(),
+            name,
+        )
 
     blocks = []
     for _, block in groupby(sorted(homes.keys() & names, key=order), section):
@@ -93,7 +102,9 @@ def import_lines(names: Iterable[str], homes: Mapping[str, str], indent: int = 0
     return f"\n\n{' ' * indent}".join(blocks)
 
 
-def runs_of(items: Iterable[_T], name: Callable[[_T], str], size: int) -> Iterator[list[_T]]:
+def runs_of(
+    items: Iterable[_T], name: Callable[[_T], str], size: int
+) -> Iterator[list[_T]]:
     """`items` in runs of about `size`. The names decide where, so a new item moves no other."""
     run: list[_T] = []
     for item in items:

@@ -3,8 +3,8 @@
 from ...ir import ToolsetSpec
 from ...names import class_name
 from ..rendering import render
-from .methods import methods
 from .formatting import formatted
+from .methods import methods
 from .source_text import docstring
 
 
