@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import builds, calls
+from . import builds, calls, catalogue
 from .rows import HEADING
 from .sizes import print_sizes
 
-_PARTS = ("builds", "scaling", "calls", "sizes")
+_PARTS = ("builds", "scaling", "catalogue", "calls", "sizes")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--corpus", type=Path, help="a folder of MCP tools/list JSON files")
@@ -22,6 +22,7 @@ with tempfile.TemporaryDirectory() as scratch:
     measures = {
         "builds": builds.rows(folder, options.corpus),
         "scaling": builds.scaling_rows(folder),
+        "catalogue": catalogue.rows(folder),
         "calls": calls.rows(folder),
     }
     print(HEADING)

@@ -15,27 +15,27 @@ def _size(value: Any) -> int:
 
 def sizes(root: Path, corpus: Path) -> dict[str, int]:
     """Characters of minified JSON, by target and of the "sources", for a built corpus project."""
-    found = dict.fromkeys(("sources", *TARGETS), 0)
+    characters = dict.fromkeys(("sources", *TARGETS), 0)
     for path in sorted(corpus.glob("*.json")):
         file = f"{toolset_of(path)}.json"
-        built = json.loads((root / "generated/_data/tools" / file).read_bytes())
+        built = json.loads((root / "generated/_data/schemas" / file).read_bytes())
         tools = json.loads(path.read_bytes())["tools"]
-        found["sources"] += sum(
-            _size(t["inputSchema"]) for t in tools if t["name"] in built
+        characters["sources"] += sum(
+            _size(t["inputSchema"]) for t in tools if t["name"] in built["tools"]
         )
         for target in TARGETS:
             entries = json.loads(
                 (root / "generated/schemas" / target / file).read_bytes()
             )
-            found[target] += sum(
+            characters[target] += sum(
                 _size(e.get("parameters") or e["input_schema"]) for e in entries
             )
-    return found
+    return characters
 
 
 def print_sizes(folder: Path, corpus: Path) -> None:
     quietly(corpus_project(folder / "sizes", corpus, TARGETS), "generate")
-    found = sizes(folder / "sizes", corpus)
+    characters = sizes(folder / "sizes", corpus)
     print("\n| Parameter schemas | Characters | Of the sources |\n|---|--:|--:|")
-    for name, size in found.items():
-        print(f"| {name} | {size:,} | {size / found['sources']:.1%} |")
+    for name, size in characters.items():
+        print(f"| {name} | {size:,} | {size / characters['sources']:.1%} |")

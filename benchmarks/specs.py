@@ -40,10 +40,10 @@ def made_up_toolset(number: int) -> dict[str, Any]:
             {"type": "array", "items": {"type": "string"}},
             {"type": ["string", "null"]},
         ]
-        found = (
+        schema = (
             fields(depth - 1) if depth and draw.random() < 0.07 else draw.choice(plain)
         )
-        return {**found, "description": text(draw.randint(3, 14))}
+        return {**schema, "description": text(draw.randint(3, 14))}
 
     def fields(depth: int) -> dict[str, Any]:
         names = draw.sample(_WORDS, draw.randint(1, 7))

@@ -20,7 +20,7 @@ def current_units(job: Job, progress: Progress) -> dict[str, Unit]:
     usable = isinstance(stored, dict) and stored["key"] == job.key
     units = dict(_still_fresh(stored["units"], job)) if usable else {}
     stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
-    while stale or (stale := _miscontested(units)):
+    while stale or (stale := _with_new_clashes(units)):
         progress(0, len(stale))
         for done, (path, unit) in enumerate(compiled(job, stale), 1):
             units[path] = unit
@@ -47,14 +47,17 @@ def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Un
             yield path, unit
 
 
-def _miscontested(units: Mapping[str, Unit]) -> dict[str, list[str]]:
-    """The files whose tools would be renamed to a spelling that another tool comes to as well."""
+def _with_new_clashes(units: Mapping[str, Unit]) -> dict[str, list[str]]:
+    """The files to compile again, because of which wire names their tools share with other files'.
+
+    A provider that refuses `a.b` gets `a_b`, unless some file has a tool of that name too.
+    """
     contested = contested_names(m.name for unit in units.values() for m in unit.members)
     stale = {}
     for path, unit in units.items():
-        renamed = {
-            p for m in unit.members if (p := portable_name(m.name, "tool")) != m.name
-        }
-        if (wanted := sorted(renamed & contested)) != unit.contested:
-            stale[path] = wanted
+        names = [tool.name for tool in unit.members]
+        renamed = {p for name in names if (p := portable_name(name, "tool")) != name}
+        clashes = sorted(renamed & contested - contested_names(names))
+        if clashes != unit.contested:
+            stale[path] = clashes
     return stale

@@ -1,0 +1,54 @@
+"""Times whole processes, and watches their memory."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+_BIN = Path(sys.executable).parent
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+
+def timed(root: Path, program: str, *argv: str) -> Cost:
+    start = time.perf_counter()
+    subprocess.run([_BIN / program, *argv], cwd=root, check=True, capture_output=True)
+    return Cost(time.perf_counter() - start, 0)
+
+
+def watched(root: Path, program: str, *argv: str) -> Cost:
+    """With the peak of the resident memory of the process and its workers, summed."""
+    start, peak = time.perf_counter(), 0
+    quiet = subprocess.DEVNULL
+    process = psutil.Popen(
+        [_BIN / program, *argv], cwd=root, stdout=quiet, stderr=quiet
+    )
+    while process.poll() is None:
+        try:
+            family = (process, *process.children())
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.05)
+    assert process.returncode == 0, f"{program} failed in {root}"
+    return Cost(time.perf_counter() - start, peak / 2**20)
+
+
+def best(runs: int, *sides: Callable[[], Cost]) -> list[Cost]:
+    """The sides take turns, so that each meets the same load."""
+    rounds = [[side() for side in sides] for _ in range(runs)]
+    return [min(costs) for costs in zip(*rounds, strict=True)]
+
+
+def clean_build(root: Path) -> Cost:
+    for folder in ("generated", ".toolbake_cache"):
+        shutil.rmtree(root / folder, ignore_errors=True)
+    return watched(root, "toolbake", "generate")
