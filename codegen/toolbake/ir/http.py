@@ -6,6 +6,14 @@ from typing import Literal
 
 from ..runtime.tools.request_plan import Encoding, Location, RequestPlan
 
+WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS", "TRACE")
+"""The methods whose arguments go in the query, unless `http` places them."""
+
+CLIENT_HEADERS = (
+    "host", "connection", "content-length", "transfer-encoding", "accept-encoding",
+)  # fmt: skip
+"""The headers that address and frame a request, which no argument may set."""
+
 
 @dataclass(frozen=True, slots=True)
 class HttpRoute:
@@ -50,7 +58,7 @@ def route_changes(old: HttpRoute, new: HttpRoute) -> list[str]:
             continue
         if new.arguments[name] != location:
             changes.append(f'"{name}" moved from {location} to {new.arguments[name]}')
-        elif old.encoding.get(name) != new.encoding.get(name):
+        elif _written_encoding(old, name) != _written_encoding(new, name):
             changes.append(f'"{name}" is encoded in another way')
     if old.others and new.others and old.others != new.others:
         changes.append(f"unlisted keys moved from {old.others} to {new.others}")
@@ -61,3 +69,9 @@ def route_changes(old: HttpRoute, new: HttpRoute) -> list[str]:
                 f"{key} was {before or 'not set'}, and is {after or 'not set'}"
             )
     return changes
+
+
+def _written_encoding(route: HttpRoute, argument: str) -> dict[str, object]:
+    """An argument's encoding without `keys`, which follows from its schema."""
+    encoding = route.encoding.get(argument, {})
+    return {key: value for key, value in encoding.items() if key != "keys"}

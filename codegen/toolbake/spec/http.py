@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ..diagnostics import Mark, did_you_mean
-from ..ir import Field, Nothing, Object, Part
-from ..ir.http import HttpRoute
+from ..ir import Field, Nothing, Object, Part, Type
+from ..ir.http import CLIENT_HEADERS, HttpRoute, WITHOUT_BODY
 from ..ir.queries import leaves, resolved
 from ..jsonschema.document import Map, plain
-from ..runtime.tools.request_plan import Encoding, Location
+from ..runtime.tools.request_plan import PLACEHOLDER, Encoding, Location
 from .http_keys import TOKEN, has_valid_keys
 from .problems import Problems
 
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS", "TRACE")
 _LISTS: tuple[Location, ...] = ("query", "querystring", "header", "cookie", "body")
 _DELIMITED = ("spaceDelimited", "pipeDelimited", "tabDelimited")
 _IN_FORM = ("form", *_DELIMITED, "deepObject")
@@ -25,8 +23,6 @@ _STYLES: dict[Location, tuple[str, ...]] = {
     "cookie": ("form", "cookie"),
     "field": _IN_FORM,
 }
-CLIENTS_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
-"""Headers that address and frame a request, which no argument may set."""
 
 
 def checked_route(http: Map, parameters: Part, problems: Problems) -> HttpRoute | None:
@@ -48,9 +44,7 @@ class _RouteChecker:
         self._http = http
         self._problems = problems
         self._defs = parameters.shape.defs
-        branches = leaves(parameters.shape.root, self._defs)
-        types = (resolved(branch, self._defs) for branch in branches)
-        self._objects = [node for node in types if isinstance(node, Object)]
+        self._objects = self._objects_of(parameters.shape.root)
         self._fields = {f.name: f for node in self._objects for f in node.fields}
         self._encoding: dict[str, Encoding] = {
             name: _without_extensions(plain(given))
@@ -62,17 +56,13 @@ class _RouteChecker:
         http = self._http
         method = http["method"].upper()
         unplaced: Literal["query", "field"] = (
-            "query" if method in _WITHOUT_BODY or "body" in http else "field"
+            "query" if method in WITHOUT_BODY or "body" in http else "field"
         )
         self._place_listed()
         self._place_path()
         self._report_unknown_names()
         arguments = {name: self._placed.get(name, unplaced) for name in self._fields}
-        is_open = any(
-            node.rest is not None and not isinstance(node.rest, Nothing)
-            for node in self._objects
-        )
-        others = unplaced if is_open else None
+        others = unplaced if any(map(_allows_others, self._objects)) else None
         has_body = {"body", "field"} & {*arguments.values(), others}
         if "querystring" in arguments.values() and "query" in arguments.values():
             message = (
@@ -80,6 +70,7 @@ class _RouteChecker:
             )
             self._error(message, http.marks["querystring"], 'list it under "query"')
         self._check_encoding(arguments)
+        self._list_keys(arguments)
         return HttpRoute(
             method=method,
             path=http["path"],
@@ -91,6 +82,19 @@ class _RouteChecker:
             ),
             accept=http.get("accept", ""),
         )
+
+    def _objects_of(self, node: Type) -> list[Object]:
+        types = (resolved(branch, self._defs) for branch in leaves(node, self._defs))
+        return [branch for branch in types if isinstance(branch, Object)]
+
+    def _list_keys(self, arguments: dict[str, Location]) -> None:
+        """An object's keys become parameters, so one that no schema lists is not sent."""
+        for name, location in arguments.items():
+            if location in ("query", "cookie"):
+                objects = self._objects_of(self._fields[name].type)
+                if objects and not any(map(_allows_others, objects)):
+                    keys = dict.fromkeys(f.name for node in objects for f in node.fields)
+                    self._encoding.setdefault(name, {})["keys"] = list(keys)
 
     def _error(self, message: str, mark: Mark, fix: str) -> None:
         self._problems.add("bad-route", message, mark, fix)
@@ -115,7 +119,7 @@ class _RouteChecker:
 
     def _place_path(self) -> None:
         path, mark = self._http["path"], self._http.marks["path"]
-        if problem := path_problem(path):
+        if problem := _path_problem(path):
             self._error(f"the path {problem[0]}", mark, problem[1])
             return
         by_request_name = {
@@ -123,7 +127,7 @@ class _RouteChecker:
             for name in self._fields
             if name not in self._placed
         }
-        for placeholder in dict.fromkeys(_PLACEHOLDER.findall(path)):
+        for placeholder in dict.fromkeys(PLACEHOLDER.findall(path)):
             if placeholder in by_request_name:
                 name = by_request_name[placeholder]
                 self._placed[name] = "path"
@@ -181,7 +185,7 @@ class _RouteChecker:
             if location in ("header", "cookie") and not TOKEN.fullmatch(name):
                 message = f'"{name}" cannot be the name of a {location}'
                 self._error(message, mark, 'give it a "name" under "encoding"')
-            if location == "header" and (name := name.lower()) in CLIENTS_HEADERS:
+            if location == "header" and (name := name.lower()) in CLIENT_HEADERS:
                 message = f'the header "{name}" is the client\'s to set'
                 self._error(message, mark, "remove the argument")
             if (first := seen.setdefault((location, name), argument)) != argument:
@@ -200,9 +204,14 @@ class _RouteChecker:
             self._error(message, given.marks["style"], fix)
 
 
-def path_problem(path: str) -> tuple[str, str] | None:
+def _allows_others(node: Object) -> bool:
+    """Whether the schema says that there may be other keys, and is not just silent."""
+    return node.rest is not None and not isinstance(node.rest, Nothing)
+
+
+def _path_problem(path: str) -> tuple[str, str] | None:
     """What is wrong with a path template, and the fix."""
-    text = _PLACEHOLDER.sub("x", path)
+    text = PLACEHOLDER.sub("x", path)
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://|//", text):
         return (
             "names a host",
