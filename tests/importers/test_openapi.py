@@ -49,7 +49,7 @@ def test_each_operation_is_a_tool_with_the_effect_of_its_method(importing):
         "delete_pets_id": "destructive",
     }
     assert got.tools["pets/get"]["description"] == "One pet.\n\nBy id."
-    assert got.tools["same_2"]["description"] == "Deprecated."
+    assert got.tools["same_2"]["deprecated"] is True
     assert got.accepts("same", {"id": "1"}) and not got.accepts("same", {})
     assert 'undeclared parameter "id"' in got.err
 
@@ -77,16 +77,19 @@ def test_parameters_of_every_place_and_clashing_names(importing):
     trace = {"name": "X-Trace", "in": "header", "schema": TEXT, "example": "a"}
     paths = {"/{id}": {"parameters": shared, "put": operation}}
     got = importing(api(paths, parameters={"Trace": trace}))
-    assert got.tools["t"]["parameters"] == {
-        "x-http": {
-            "method": "PUT",
-            "path": "/{id}",
-            "content-type": "application/json",
-            "query": ["query_query_id", "query_body"],
-            "header": ["X-Trace"],
-            "cookie": ["query_id"],
-            "renamed": {"query_query_id": "id", "query_body": "body"},
+    assert got.tools["t"]["http"] == {
+        "method": "PUT",
+        "path": "/{id}",
+        "body": "body",
+        "query": ["query_query_id", "query_body"],
+        "header": ["X-Trace"],
+        "cookie": ["query_id"],
+        "encoding": {
+            "query_query_id": {"name": "id"},
+            "query_body": {"name": "body", "content_type": "application/json"},
         },
+    }
+    assert got.tools["t"]["parameters"] == {
         "type": "object",
         "required": ["id", "body", "query_query_id"],
         "additionalProperties": False,
@@ -214,7 +217,7 @@ def test_it_says_what_it_could_not_carry(importing):
         "responses": {"200": content({}, "application/zip")},
         "callbacks": {"done": {}},
     }
-    other = {"parameters": [{"name": "ids", "in": "query", "explode": False}]}
+    other = {"servers": [{"url": "/uploads"}]}
     item = {"post": operation, "get": other}
     document = api({"/": item}, securitySchemes={"key": {}})
     got = importing({**document, "webhooks": {"sent": {}}, "servers": [{"url": "/"}]})
@@ -228,7 +231,7 @@ def test_it_says_what_it_could_not_carry(importing):
         "security schemes",
         "webhooks",
         "servers",
-        "explode",
+        "/uploads",
     ):
         assert words in got.err
 
@@ -272,6 +275,6 @@ def test_yaml_with_bare_numbers(importing, project):
     assert importing("api.yml").tools["get_on"]["returns"] == TEXT
 
 
-def test_swagger_is_refused_with_a_fix(importing):
-    got = importing({"swagger": "2.0", "paths": {}})
-    assert got.code == 1 and "convert it to OpenAPI 3" in got.err
+def test_an_unknown_version_is_refused_with_a_fix(importing):
+    got = importing({"swagger": "1.2", "paths": {}})
+    assert got.code == 1 and "convert it to Swagger 2.0 or OpenAPI 3" in got.err

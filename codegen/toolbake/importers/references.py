@@ -1,4 +1,4 @@
-"""Finding what a `$ref` names, inside one document. Nothing is ever fetched."""
+"""Finding what a `$ref` names, inside one document. Nothing is fetched."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from .source_tools import Place, shown
 _MAPS = {*BY_NAME, "definitions", "dependencies"}
 _HOLDERS = {*IN_LIST, *SINGLE, "additionalItems"}
 _STRUCTURE = {*_MAPS, *_HOLDERS, "schema", "schemas", "content"}
+_SUFFIX = re.compile(r"\.(json|ya?ml)$")
 
 
 class Referent(NamedTuple):
@@ -21,11 +22,15 @@ class Referent(NamedTuple):
 class Dangling(LookupError):
     """A reference has no target. The text says why, and follows "the reference"."""
 
+    def __init__(
+        self, why: str, fix: str = "put its target in the source itself"
+    ) -> None:
+        super().__init__(why)
+        self.fix = fix
+
     def report(self, reference: str, place: Place) -> None:
         message = f"the reference {shown(reference)} {self}"
-        place.say(
-            "import-bad-reference", message, "put its target in the source itself"
-        )
+        place.say("import-bad-reference", message, self.fix)
 
 
 class References:
@@ -34,10 +39,13 @@ class References:
     def __init__(
         self, document: Any, roots: Iterable[Any], id_key: str = "$id"
     ) -> None:
-        self._resources = {"": document}
+        self._resources: dict[str, Any] = {"": document}
         self._anchors: dict[tuple[str, str], Any] = {}
         self._bases: dict[int, str] = {}
-        todo = [(root, "") for root in roots]
+        self._index(roots, "", id_key)
+
+    def _index(self, roots: Iterable[Any], base: str, id_key: str = "$id") -> None:
+        todo = [(root, base) for root in roots]
         while todo:
             node, base = todo.pop()
             if isinstance(node, list):
@@ -64,18 +72,18 @@ class References:
 
     def follow(self, holder: Any, reference: str) -> Referent:
         """The target of `reference`, which is the `$ref` of the mapping `holder`."""
-        base, fragment = _split(self._bases.get(id(holder), ""), reference)
-        if base not in self._resources:
-            raise Dangling("names another document")
+        base, fragment = self._locate(holder, reference)
         if fragment and not fragment.startswith("/"):
             if (base, fragment) not in self._anchors:
                 raise Dangling("names no anchor")
             return Referent(self._anchors[base, fragment], fragment)
         node = self._resources[base]
-        name = reference.partition("#")[0].rpartition("/")[2].removesuffix(".json")
+        name = _SUFFIX.sub("", reference.partition("#")[0].rpartition("/")[2])
         expects_name = False
         for step in fragment.split("/")[1:]:
             step = step.replace("~1", "/").replace("~0", "~")
+            if isinstance(node, dict) and step not in node:
+                node = self._inlined(node)
             if isinstance(node, dict) and step in node:
                 node = node[step]
                 name = step if expects_name or step not in _STRUCTURE else name
@@ -85,6 +93,17 @@ class References:
             else:
                 raise Dangling("leads nowhere")
         return Referent(node, name)
+
+    def _locate(self, holder: Any, reference: str) -> tuple[str, str]:
+        """The resource that a reference names, and the fragment within it."""
+        base, fragment = _split(self._bases.get(id(holder), ""), reference)
+        if base not in self._resources:
+            raise Dangling("names another document")
+        return base, fragment
+
+    def _inlined(self, node: dict[str, Any]) -> Any:
+        """What a pointer passes through, where it meets a mapping that lacks its next step."""
+        return node
 
 
 def _is_index(step: str, length: int) -> bool:

@@ -14,9 +14,13 @@ from .definitions import used_by
 from .source_tools import Definition, SourceTool, SourceTools
 
 _SIDES = ("parameters", "returns")
-_OF_VALUES = words("properties patternProperties additionalProperties unevaluatedProperties")
+_OF_VALUES = words(
+    "properties patternProperties additionalProperties unevaluatedProperties"
+)
 _SAME_LEVEL = IN_PLACE | words("items prefixItems contains unevaluatedItems")
-_OF_KEYS = _OF_VALUES | words("required dependentRequired dependentSchemas propertyNames")
+_OF_KEYS = _OF_VALUES | words(
+    "required dependentRequired dependentSchemas propertyNames"
+)
 # Loosening a schema below these would make the whole stricter.
 _CONDITIONS = words("not if then else contains minContains maxContains")
 
@@ -59,7 +63,9 @@ def _shorten_descriptions(tools: list[SourceTool], limit: int) -> None:
     for tool in tools:
         if text := tool.entry.get("description"):
             # A model chooses a tool by its description, so a limit of 0 leaves one sentence.
-            tool.entry["description"] = shortened(text, limit) or _sentences(text)[0].strip()
+            tool.entry["description"] = (
+                shortened(text, limit) or _sentences(text)[0].strip()
+            )
 
 
 def shortened(text: str, limit: int) -> str:
@@ -79,7 +85,9 @@ def shortened(text: str, limit: int) -> str:
 
 def _sentences(text: str) -> list[str]:
     """Each with the space before it, so that they join to the text again."""
-    return re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?=\s)|(?<=。)|(?=\n\n)", text.strip())
+    return re.split(
+        r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?=\s)|(?<=。)|(?=\n\n)", text.strip()
+    )
 
 
 class _DepthCutter:
@@ -137,7 +145,11 @@ class _DepthCutter:
             node["$ref"] = self._copy(node["$ref"], levels)
         if "oneOf" in node:  # loosened branches may overlap
             branches = {"anyOf": node.pop("oneOf")}
-            node |= {"allOf": [*node.get("allOf", ()), branches]} if "anyOf" in node else branches
+            node |= (
+                {"allOf": [*node.get("allOf", ()), branches]}
+                if "anyOf" in node
+                else branches
+            )
         return node
 
     def _copy(self, definition: Definition, levels: int) -> Definition:
@@ -154,12 +166,17 @@ class _DepthCutter:
 def _lists_keys(node: dict[str, Any]) -> bool:
     """An object that holds a value from the host is never cut: the model could then set it."""
     fields = node.get("properties", {}).values()
-    return bool(fields) and not any(isinstance(f, dict) and "valueFrom" in f for f in fields)
+    return bool(fields) and not any(
+        isinstance(f, dict) and "valueFrom" in f for f in fields
+    )
 
 
 def _free_form(node: dict[str, Any]) -> dict[str, Any]:
     required = node.get("required", ())
-    names = [f"{name} (required)" if name in required else name for name in node["properties"]]
+    names = [
+        f"{name} (required)" if name in required else name
+        for name in node["properties"]
+    ]
     text = f"{node.get('description', '')} Keys: {', '.join(names)}.".lstrip()
     kept = {key: value for key, value in node.items() if key not in _OF_KEYS}
     return kept | {"description": text}

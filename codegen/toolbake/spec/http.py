@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ..diagnostics import Mark, did_you_mean
 from ..ir import Field, Nothing, Object, Part, Type
-from ..ir.http import CLIENT_HEADERS, HttpRoute, WITHOUT_BODY
+from ..ir.http import CLIENT_HEADERS, WITHOUT_BODY, HttpRoute
 from ..ir.queries import leaves, resolved
 from ..jsonschema.document import Map, plain
 from ..runtime.tools.request_plan import PLACEHOLDER, Encoding, Location
@@ -93,7 +93,9 @@ class _RouteChecker:
             if location in ("query", "cookie"):
                 objects = self._objects_of(self._fields[name].type)
                 if objects and not any(map(_allows_others, objects)):
-                    keys = dict.fromkeys(f.name for node in objects for f in node.fields)
+                    keys = dict.fromkeys(
+                        f.name for node in objects for f in node.fields
+                    )
                     self._encoding.setdefault(name, {})["keys"] = list(keys)
 
     def _error(self, message: str, mark: Mark, fix: str) -> None:

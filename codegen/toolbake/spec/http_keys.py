@@ -83,7 +83,9 @@ _FIELD_KEYS = {
         },
     ),
     "explode": _flag("Whether each item of a list or object is written by itself."),
-    "allow_reserved": _flag("Leave / unescaped in a path, and also : and their like in a query."),
+    "allow_reserved": _flag(
+        "Leave / unescaped in a path, and also : and their like in a query."
+    ),
     "content_type": _media_type("Write the value as this media type, not in a style."),
     "file": _flag("In a multipart body, send the text as a file."),
     "base64": _flag("The text is base64; send the bytes that it stands for."),

@@ -3,7 +3,10 @@
 The compiler decides all of it. A key that has its usual value is left out of the record.
 """
 
+import re
 from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 Location: TypeAlias = Literal[
     "path", "query", "querystring", "header", "cookie", "body", "field"
@@ -33,6 +36,7 @@ class Encoding(TypedDict, total=False):
     explode: bool
     """Left out, it is true for the styles `form` and `cookie` alone."""
     allow_reserved: bool
+    """In a query, `/`, `:` and their like are not escaped. In a path, only `/` is not."""
     content_type: str
     """The value is written as this media type, and not in a style."""
     file: bool
@@ -41,6 +45,8 @@ class Encoding(TypedDict, total=False):
     """The text is base64, and the bytes that it stands for are sent."""
     fields: dict[str, "Encoding"]
     """For a whole body that is a form: how its keys are written."""
+    keys: list[str]
+    """For an object that lists its keys and is silent on others: only these are sent."""
     default: object
     """For a path argument that is not required: what stands in for it."""
 

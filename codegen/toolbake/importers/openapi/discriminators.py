@@ -3,20 +3,26 @@
 from typing import Any
 from urllib.parse import quote
 
-from ..references import Dangling, References
+from ..references import Dangling, References, Referent
 from ..source_tools import Place, mapping_of, text_of
 from ..upgrade import Schema
 
 
 class Discriminators:
-    """`schemas` is the document's `components.schemas`."""
+    """`schemas` are the description's named schemas, which stand at `pointer`."""
 
-    def __init__(self, references: References, schemas: Schema) -> None:
+    def __init__(self, references: References, schemas: Schema, pointer: str) -> None:
+        self._pointer = pointer
         self._references = references
         self._schemas = schemas
         self._subtypes: dict[int, list[Schema]] = {}
+        self._names = {
+            id(self._target(schema)): name
+            for name, schema in schemas.items()
+            if _is_in_file(schema)
+        }
         for name, schema in schemas.items():
-            for parent in _members(schema, "allOf"):
+            for parent in _members(self._target(schema), "allOf"):
                 subtypes = self._subtypes.setdefault(id(self._target(parent)), [])
                 subtypes.append(self._reference(name))
 
@@ -57,18 +63,38 @@ class Discriminators:
             mapped.setdefault(id(self._target(self._reference(target))), []).append(
                 value
             )
-        return [self._require_tag(branch, tag, mapped) for branch in branches]
+        tagged = [self._require_tag(branch, tag, mapped) for branch in branches]
+        # OpenAPI 3.2: this branch is for a value whose tag is absent, or no other branch's.
+        if fallback := text_of(holder["discriminator"], "defaultMapping"):
+            target = self._target(self._reference(fallback))
+            named = [b for b in branches if self._target(b) is not target]
+            values = [value for b in named for value in self._values(b, tag, mapped)]
+            other = {"type": "object", "properties": {tag: {"not": {"enum": values}}}}
+            default = self._reference(fallback)
+            tagged = [self._require_tag(branch, tag, mapped, True) for branch in named]
+            tagged.append({"allOf": [default, other]} if values else default)
+        return tagged
 
-    def _require_tag(self, branch: Any, tag: str, mapped: dict[int, list[str]]) -> Any:
-        target = self._target(branch)
-        if not text_of(branch, "$ref") or not isinstance(target, dict):
-            return branch  # it has no name, so no tag can choose it
-        values = mapped.get(id(target), [branch["$ref"].rpartition("/")[2]])
+    def _values(self, branch: Any, tag: str, mapped: dict[int, list[str]]) -> list[Any]:
+        """The tags that choose a branch: those that map to it, or else its name."""
+        target, name = self._follow(branch)
+        if not name or not isinstance(target, dict):
+            return []  # it has no name, so no tag can choose it
+        values = mapped.get(id(target), [self._names.get(id(target), name)])
         allowed = self._tag_values(target, tag)
-        if allowed is not None:
-            values = [value for value in values if value in allowed]
-            if len(values) in (0, len(allowed)):
-                return branch  # it states its own tag
+        if allowed is None:
+            return values
+        return [value for value in values if value in allowed] or allowed
+
+    def _require_tag(
+        self, branch: Any, tag: str, mapped: dict[int, list[str]], always: bool = False
+    ) -> Any:
+        values = self._values(branch, tag, mapped)
+        if not values:
+            return branch
+        allowed = self._tag_values(self._target(branch), tag)
+        if allowed and len(values) == len(allowed) and not always:
+            return branch  # it states its own tag
         field = {"const": values[0]} if len(values) == 1 else {"enum": values}
         requirement = {"type": "object", "required": [tag], "properties": {tag: field}}
         return {"allOf": [branch, requirement]}
@@ -89,18 +115,30 @@ class Discriminators:
         return None
 
     def _target(self, node: Any) -> Any:
+        return self._follow(node).value
+
+    def _follow(self, node: Any) -> Referent:
+        """A reference's target. A named schema that only points at a file is that file."""
         try:
-            reference = text_of(node, "$ref")
-            return self._references.follow(node, reference).value if reference else node
+            if reference := text_of(node, "$ref"):
+                target, name = self._references.follow(node, reference)
+                if (further := text_of(target, "$ref")) and _is_in_file(target):
+                    target = self._references.follow(target, further).value
+                return Referent(target, name)
         except Dangling:
-            return node  # reported when the schema is read
+            pass  # reported when the schema is read
+        return Referent(node, "")
 
     def _reference(self, name: str) -> Schema:
         """A `$ref` for a value of `mapping`, which is a schema's name or a reference."""
         if name not in self._schemas:
             return {"$ref": name}
         step = quote(name.replace("~", "~0").replace("/", "~1"))
-        return {"$ref": f"#/components/schemas/{step}"}
+        return {"$ref": f"{self._pointer}/{step}"}
+
+
+def _is_in_file(node: Any) -> bool:
+    return bool(text_of(node, "$ref").partition("#")[0])
 
 
 def _members(node: Any, key: str) -> list[Any]:

@@ -23,9 +23,13 @@ def bind(
     """
     tools = getattr(toolset, "TOOLS", None)
     if not isinstance(tools, Mapping):
-        raise TypeError(f"give a toolset's module, such as generated.shop, not {toolset!r}")
+        raise TypeError(
+            f"give a toolset's module, such as generated.shop, not {toolset!r}"
+        )
     caller = _Caller(client, max_reply_bytes)
-    bound = [caller.bind(tool) for tool in tools.values() if "http" in compiled(tool).record]
+    bound = [
+        caller.bind(tool) for tool in tools.values() if "http" in compiled(tool).record
+    ]
     if not bound:
         name = getattr(toolset, "__name__", "this toolset")
         raise ValueError(f'no tool of {name} has an "http" key')
@@ -49,7 +53,9 @@ class _Caller:
             return Exchange(self._client, plan, arguments, shown, self._max_reply_bytes)
 
         def check(args: Any) -> None:
-            exchange_for(args)  # so a call that cannot be sent is invalid, before approval
+            exchange_for(
+                args
+            )  # so a call that cannot be sent is invalid, before approval
 
         def handle(args: Any) -> Any:
             return self._send(exchange_for(args))

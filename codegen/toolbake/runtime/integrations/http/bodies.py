@@ -98,7 +98,9 @@ def _parts(name: str, value: Any, encoding: Encoding) -> Iterator[bytes]:
             usual = "application/octet-stream" if is_file else ""
         content_type = encoding.get("content_type", usual)
         if item is not None:
-            yield _part(name, _content(item, content_type, encoding), content_type, is_file)
+            yield _part(
+                name, _content(item, content_type, encoding), content_type, is_file
+            )
         elif not is_file:
             yield _part(name, b"", "", is_file=False)
 

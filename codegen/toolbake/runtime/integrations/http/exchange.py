@@ -104,7 +104,9 @@ class Exchange:
         own = {
             "query": dict(query),
             "cookie": dict(cookies),
-            "header": {name: text for name, text in headers if name not in _PLAIN_HEADERS},
+            "header": {
+                name: text for name, text in headers if name not in _PLAIN_HEADERS
+            },
         }
         for argument, location, name, _ in self._parts.written:
             key = name.lower() if location == "header" else name
@@ -124,7 +126,11 @@ class Exchange:
             reason = "leads to another server"
         elif self._redirects == _MAX_REDIRECTS:
             reason = f"is the last of more than {_MAX_REDIRECTS}"
-        elif following.method != method and (status, method) != (302, "POST") and status != 303:
+        elif (
+            following.method != method
+            and (status, method) != (302, "POST")
+            and status != 303
+        ):
             # A GET would succeed, and look as if the change had been made.
             reason = f"would turn the {method} into a GET"
         else:

@@ -22,7 +22,6 @@ from .styles import (
 )
 
 
-
 @dataclass
 class RequestParts:
     """The path, the query and the cookies are percent-encoded already."""
@@ -82,7 +81,9 @@ class _Writer:
         if "content_type" in plan and "body" not in plan["arguments"].values():
             encodings = {self._name(name): own for name, own in self._encodings.items()}
             with _naming("body"):
-                parts.body = body_of(fields, plan["content_type"], {"fields": encodings})
+                parts.body = body_of(
+                    fields, plan["content_type"], {"fields": encodings}
+                )
         return parts
 
     def _encoding(self, argument: str) -> Encoding:
@@ -94,7 +95,9 @@ class _Writer:
     def _claim(self, location: Location, name: str, argument: str) -> None:
         """A key of an exploded object must not stand in for a parameter with its own checks."""
         if self._owners.setdefault((location, name), argument) != argument:
-            raise ValueError(f"cannot set {json_text(name)}, which is another parameter")
+            raise ValueError(
+                f"cannot set {json_text(name)}, which is another parameter"
+            )
 
     def _write_path(self, arguments: Mapping[str, Any]) -> None:
         def fill(match: re.Match[str]) -> str:
@@ -111,14 +114,22 @@ class _Writer:
             is_missing = {"", ".", ".."} & set(segment.split("/"))
             if is_missing and (match := PLACEHOLDER.search(template)):
                 with _naming(self._owners["path", match[1]] or ""):
-                    raise ValueError("is part of the path, so it cannot be empty or a dot")
+                    raise ValueError(
+                        "is part of the path, so it cannot be empty or a dot"
+                    )
             segments.append(segment)
         self._parts.path = "/".join(segments)
         if self._fixed_query:
             self._parts.query.append(PLACEHOLDER.sub(fill, self._fixed_query))
 
-    def _write_argument(self, argument: str, location: Location | None, value: Any) -> None:
-        parts, name, encoding = self._parts, self._name(argument), self._encoding(argument)
+    def _write_argument(
+        self, argument: str, location: Location | None, value: Any
+    ) -> None:
+        parts, name, encoding = (
+            self._parts,
+            self._name(argument),
+            self._encoding(argument),
+        )
         if location == "body":
             parts.body = body_of(value, self._plan["content_type"], encoding)
         elif location == "querystring" and value is not None:

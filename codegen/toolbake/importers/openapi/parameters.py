@@ -1,0 +1,291 @@
+"""An operation's parameters and body, each as an argument of its tool."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...ir.http import CLIENT_HEADERS
+from ...jsonschema.keywords import IN_PLACE, walk
+from ..schema import Reader, in_order
+from ..source_tools import Place, mapping_of, shown, text_of
+from ..upgrade import Schema
+from . import media_types, swagger
+from .credentials import from_host, is_credential
+from .description import Description
+from .operations import Operation
+
+LOCATIONS = ("path", "query", "querystring", "header", "cookie")
+_IN_SWAGGER_BODY = ("body", "formData")
+_IGNORED_HEADERS = ("accept", "content-type", "authorization")  # as OpenAPI says
+_USUAL_STYLES = {"path": "simple", "header": "simple"}
+_NO_VALUE = frozenset(("not", "if"))
+
+
+class Argument(NamedTuple):
+    location: str
+    name: str  # in the request
+    schema: Any
+    required: bool
+    encoding: Schema  # its entry under `http.encoding`
+
+
+class Request(NamedTuple):
+    parameters: list[Argument]
+    body: Argument | None
+    content_type: str
+
+
+def read_request(description: Description, operation: Operation) -> Request:
+    # The operation's own come later, and so replace those of its path.
+    listed = {
+        (
+            each["in"],
+            each["name"].lower() if each["in"] == "header" else each["name"],
+        ): (each, place)
+        for each, place in _listed_parameters(description, operation)
+    }
+    in_body = [each for each, _ in listed.values() if each["in"] in _IN_SWAGGER_BODY]
+    parameters = [
+        _parameter(description, parameter, place)
+        for parameter, place in listed.values()
+        if parameter["in"] in LOCATIONS and not _is_clients(parameter, place)
+    ]
+    fields, place = operation.fields, operation.place.at(
+        operation.fields, "requestBody"
+    )
+    if in_body:
+        consumes = swagger.media_types(description.document, fields, "consumes")
+        body = swagger.request_body(in_body, consumes) or {}
+    else:
+        body = description.section(fields, "requestBody", operation.place)
+    if not (media_type := media_types.preferred(body)):
+        if body:
+            place.say(
+                "import-incomplete", 'left out a request body that has no "content"'
+            )
+        return Request(parameters, None, "")
+    argument = _body(description, body, media_type, place)
+    return Request(parameters, argument, media_types.concrete(media_type))
+
+
+def _listed_parameters(
+    description: Description, operation: Operation
+) -> Iterator[tuple[Schema, Place]]:
+    locations = (*LOCATIONS, *(_IN_SWAGGER_BODY if description.is_swagger else ()))
+    for owner in operation.item, operation.fields:
+        listed = owner.get("parameters") or []
+        outer = operation.place.at(owner, "parameters")
+        if not isinstance(listed, list):
+            outer.say("import-bad-tool", f'"parameters" is {shown(listed)}, not a list')
+            continue
+        for index, node in enumerate(listed):
+            place, note_count = outer.at(listed, index), len(outer.notes)
+            parameter = description.resolved(node, place)
+            if text_of(parameter, "name") and text_of(parameter, "in") in locations:
+                yield parameter, place
+            elif len(outer.notes) == note_count:
+                fix = f'it needs "name", and "in" as one of {", ".join(locations)}'
+                place.say("import-bad-tool", "a parameter cannot be read", fix)
+
+
+def _is_clients(parameter: Schema, place: Place) -> bool:
+    name = parameter["name"]
+    if parameter["in"] != "header" or name.lower() not in (
+        *_IGNORED_HEADERS,
+        *CLIENT_HEADERS,
+    ):
+        return False
+    place.say(
+        "import-dropped", f"dropped the header {shown(name)}, which no model sets"
+    )
+    return True
+
+
+def _parameter(description: Description, parameter: Schema, place: Place) -> Argument:
+    if description.is_swagger:
+        parameter = swagger.upgraded_parameter(parameter)
+    name, location = parameter["name"], parameter["in"]
+    if media_type := media_types.preferred(parameter):
+        media = description.section(parameter["content"], media_type, place)
+        schema = read_schema(description.requests, media, place)
+        if media_types.is_form(media_type):
+            encoding = _field_encodings(schema, media, media_type)
+        else:
+            encoding = {"content_type": media_types.concrete(media_type)}
+    else:
+        schema = read_schema(description.requests, parameter, place)
+        encoding = _style(parameter, location) if _may_be_compound(schema) else {}
+        if parameter.get("style") in ("label", "matrix") and location == "path":
+            encoding["style"] = parameter["style"]
+        if parameter.get("allowReserved") is True and location == "query":
+            encoding["allow_reserved"] = True
+    schema = _with_annotations(schema, parameter)
+    text, schemes = text_of(schema, "description"), description.security_schemes
+    if not _may_be_compound(schema) and is_credential(name, location, text, schemes):
+        return Argument(location, name, from_host(schema, name, place), True, encoding)
+    required = location == "path" or parameter.get("required") is True
+    return Argument(location, name, schema, required, encoding)
+
+
+def _style(parameter: Schema, location: str) -> Schema:
+    """`style` and `explode`, where they are not the usual ones."""
+    usual = _USUAL_STYLES.get(location, "form")
+    style, explode = text_of(parameter, "style") or usual, parameter.get("explode")
+    if style in ("form", "simple") and style != usual:
+        # A common slip. Both join a list with commas, if it is not exploded.
+        style, explode = usual, style == "simple" and explode is True
+    encoding: Schema = {} if style == usual else {"style": style}
+    explodes_anyway = style in ("form", "cookie")
+    if (
+        isinstance(explode, bool)
+        and explode != explodes_anyway
+        and style != "deepObject"
+    ):
+        encoding["explode"] = explode
+    return encoding
+
+
+def _applied(schema: Any) -> Iterator[Schema]:
+    """The schema, and all that its references, unions and intersections lead to."""
+    todo, seen = [schema], set()
+    while todo:
+        for node in walk(todo.pop(), IN_PLACE - _NO_VALUE):
+            yield node
+            if "$ref" in node and node["$ref"] not in seen:
+                seen.add(node["$ref"])
+                todo.append(node["$ref"].schema)
+
+
+def _may_be_compound(schema: Any) -> bool:
+    """Whether a value may be a list or an object, for which a style matters."""
+    types = [node["type"] for node in _applied(schema) if "type" in node]
+    return not types or any("array" in each or "object" in each for each in types)
+
+
+def read_schema(reader: Reader, holder: Schema, place: Place) -> Any:
+    """The schema of a parameter or a media type. OpenAPI 3.2's `itemSchema` gives a list."""
+    if holder.get("schema") is not None:
+        return reader.read(holder["schema"], place.at(holder, "schema"))
+    if holder.get("itemSchema") is not None:
+        item = reader.read(holder["itemSchema"], place.at(holder, "itemSchema"))
+        return {"type": "array", "items": item}
+    return {}
+
+
+def _body(
+    description: Description, body: Schema, media_type: str, place: Place
+) -> Argument:
+    media = description.section(body["content"], media_type, place)
+    schema = read_schema(description.requests, media, place)
+    required, encoding = body.get("required") is True, {}
+    if media_types.is_form(media_type):
+        schema = schema or {"type": "object"}
+        encoding = _field_encodings(schema, media, media_type)
+        if any(field.get("file") for field in encoding.get("fields", {}).values()):
+            _warn_of_bytes(media_type, place)
+        if media.keys() & {"prefixEncoding", "itemEncoding", "itemSchema"}:
+            message = (
+                f"a {shown(media_type)} body whose parts have no names cannot be sent"
+            )
+            place.say("import-incomplete", message, "give this tool a handler")
+        if filled := _with_credentials(schema, description, place):
+            schema, required = filled, True
+    elif media_types.is_json_lines(media_type):
+        schema = schema or {"type": "array"}
+        if not any(
+            node.get("type") in ("array", "string") for node in _applied(schema)
+        ):
+            schema = {"type": "array", "items": schema}  # the schema is of one line
+    elif not media_types.is_json(media_type):
+        schema = _text_body(schema, media_type, place)
+    return Argument("body", "body", _with_annotations(schema, body), required, encoding)
+
+
+def _text_body(schema: Any, media_type: str, place: Place) -> Any:
+    """A body that is neither JSON nor a form is sent as the text that the model writes."""
+    if "yaml" in media_type:
+        return schema or {"type": "string"}  # JSON is YAML too
+    if not re.search(r"^text/|xml|graphql|sql", media_type):
+        _warn_of_bytes(media_type, place)
+    if schema and _may_be_compound(schema):
+        message = f"made a body of type {shown(media_type)} a string, which the model writes out"
+        place.say("import-incomplete", message, "describe its form in the description")
+        return {"type": "string", "description": f"A document of type {media_type}."}
+    return schema or {"type": "string"}
+
+
+def _warn_of_bytes(media_type: str, place: Place) -> None:
+    message = (
+        f"a body of type {shown(media_type)} holds a file, which is sent as UTF-8 text"
+    )
+    fix = 'to send other bytes, set "base64: true" for it under http.encoding'
+    place.say("import-incomplete", message, fix)
+
+
+def _field_encodings(schema: Any, media: Schema, media_type: str) -> Schema:
+    """`fields` for a form: the fields that are files, or have a style or a type of their own."""
+    is_multipart = media_types.is_multipart(media_type)
+    given, fields = mapping_of(media, "encoding"), {}
+    for node in _applied(schema):
+        for name, field in node.get("properties", {}).items():
+            own = mapping_of(given, name)
+            encoding: Schema = {}
+            if is_multipart and _is_file(field):
+                encoding["file"] = True
+            elif own.keys() & {"style", "explode"} and _may_be_compound(field):
+                # With no style at all, an object would be written as JSON.
+                encoding = _style(own, "query") or {"style": "form"}
+            if own.get("allowReserved") is True and not is_multipart:
+                encoding["allow_reserved"] = True
+            content_type = text_of(own, "contentType")
+            if content_type and not encoding.keys() & {"style", "explode"}:
+                content_type = media_types.concrete(content_type)
+                if is_multipart or media_types.is_json(content_type):
+                    encoding["content_type"] = content_type
+            if encoding:
+                fields[name] = encoding
+    return {"fields": fields} if fields else {}
+
+
+def _is_file(field: Any) -> bool:
+    """Whether a field, or each item of it, is bytes, as OpenAPI 3.0 or 3.1 says that."""
+    nodes = list(_applied(field))
+    nodes += [item for node in nodes for item in _applied(node.get("items"))]
+    return any(
+        node.get("format") == "binary"
+        or ("contentMediaType" in node and "contentEncoding" not in node)
+        for node in nodes
+    )
+
+
+def _with_credentials(
+    schema: Any, description: Description, place: Place
+) -> Schema | None:
+    """A form's schema with its credentials taken from the host, or None if it has none."""
+    if isinstance(schema, dict) and schema.keys() == {"$ref"}:
+        schema = schema["$ref"].schema
+    fields = mapping_of(schema, "properties")
+    credentials = {
+        name: from_host(field, name, place)
+        for name, field in fields.items()
+        if not _may_be_compound(field)
+        and is_credential(
+            name, "form", text_of(field, "description"), description.security_schemes
+        )
+    }
+    return {**schema, "properties": fields | credentials} if credentials else None
+
+
+def _with_annotations(schema: Any, holder: Schema) -> Any:
+    """The schema, with the description and example of its parameter or request body."""
+    if not isinstance(schema, dict):
+        return schema
+    texts = [text_of(each, "description").strip() for each in (holder, schema)]
+    extra: Schema = {}
+    if text := "\n\n".join(dict.fromkeys(part for part in texts if part)):
+        extra["description"] = text
+    if holder.get("deprecated") is True:
+        extra["deprecated"] = True
+    if "example" in holder and "examples" not in schema:
+        extra["examples"] = [holder["example"]]
+    return in_order({**schema, **extra})
