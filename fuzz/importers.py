@@ -18,12 +18,13 @@ import yaml
 
 with atheris.instrument_imports(include=["toolbake.importers"]):
     from toolbake.importers import openapi, spec_writer, tool_json
+    from toolbake.importers.selection import Selection
 
+from toolbake.cli.import_.trial_build import TrialBuild
 from toolbake.config import load_config
 from toolbake.diagnostics import Diagnostic, Failure, has_errors
 from toolbake.jsonschema.document import read_document
 from toolbake.jsonschema.keywords import KEYWORDS, words
-from toolbake.pipeline.project import check_spec_text
 
 PET = {"$ref": "#/components/schemas/Pet"}
 TEXT = {"type": "string", "nullable": True}
@@ -43,6 +44,7 @@ TAG = {"propertyName": "x", "mapping": {"cat": "Cat"}}
 SEEDS: list[Any] = [
     {"tools": [{"name": "a", "inputSchema": SCHEMA, "outputSchema": POINT}]},
     [{"type": "function", "function": {"name": "a", "parameters": POINT}}],
+    {"name": "a", "input_schema": {"allOf": [SCHEMA, {**POINT, "additionalProperties": False}]}},
     {"functionDeclarations": [{"name": "a", "parameters": POINT}]},
     {"toolSpec": {"name": "a", "inputSchema": {"json": {"q": TEXT, "r": "int"}}}},
     {
@@ -107,16 +109,19 @@ def edited(source: Any) -> Any:
 
 @lru_cache(maxsize=1)
 def check(text: str) -> list[Diagnostic]:
-    return check_spec_text(CONFIG, "fuzzed.yaml", text)
+    return TrialBuild(CONFIG, "fuzzed.yaml").check(text)
 
 
 def one_input(data: bytes) -> None:
     text = json.dumps(edited(atheris.FuzzedDataProvider(data)))
     try:
         document = read_document(text.encode(), "source.json")
-        read = openapi.harvest if openapi.is_openapi(document) else tool_json.read_tools
-        written = spec_writer.write_spec(read(document, "source.json"), "x", check)
-        if written.tools:
+        if openapi.is_openapi(document):
+            source = openapi.read_tools(document, "source.json", Selection())
+        else:
+            source = tool_json.read_tools(document, "source.json")
+        written = spec_writer.write_spec(source, check)
+        if written.document["tools"]:
             ours = read_document(written.text.encode(), "fuzzed.yaml")
             theirs = yaml.load(written.text, yaml.CSafeLoader)
             assert json.dumps(ours) == json.dumps(theirs)

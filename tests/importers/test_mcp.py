@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from tests.importers import paging_server
+from tests.support.projects import Project
 
 COMMAND = shlex.join([sys.executable, paging_server.__file__])
 KEY = "Authorization: Bearer dummy"
@@ -68,6 +70,31 @@ def test_a_server_may_mean_the_end_by_an_empty_cursor(importing, quirk):
 
 def test_a_url(importing, url):
     assert_all_pages(importing(f"{url}/mcp", "--header", KEY))
+
+
+def test_a_url_is_recorded_without_its_secrets(project, url, monkeypatch):
+    done = project.run("import", f"{url}/mcp?key=hidden", "--header", KEY, "--tool", "last")
+    assert "set PLOTTER_KEY, PLOTTER_AUTHORIZATION" in done.err
+    written = b"".join(project.files("specs").values())
+    assert b"hidden" not in written and b"dummy" not in written
+    assert "PLOTTER_KEY is not set" in project.run("import", "--check").err
+    monkeypatch.setenv("PLOTTER_KEY", "hidden")
+    refused = project.run("import", "--check")
+    assert refused.code == 1 and "PLOTTER_AUTHORIZATION is not set" in refused.err
+    assert project.run("import", "--check", "plotter", "--header", KEY).code == 0
+    monkeypatch.setenv("PLOTTER_AUTHORIZATION", "dummy")
+    assert project.run("import", "--check").code == 0
+
+
+def test_a_command_is_run_again_in_its_own_folder(project):
+    project.configure(["mcp"])
+    project.write("servers/plot.py", Path(paging_server.__file__).read_text())
+    command = shlex.join([sys.executable, "plot.py"])
+    assert Project(project.root / "servers").run("import", command, "--tool", "move").code == 0
+    assert project.run("import", "--check").code == 0
+    project.write("servers/plot.py", project.read("servers/plot.py").replace('"y"', '"z"'))
+    assert project.run("import", "--update").code == 0
+    assert "z: {type: number}" in project.read("specs/plotter.yaml")
 
 
 def test_the_server_gets_the_environment_and_names_the_toolset(project, monkeypatch):

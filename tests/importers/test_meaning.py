@@ -233,7 +233,7 @@ def test_random_schemas_keep_the_meaning_of_their_draft(draft):
             {**taking(random_schema(draw, draft, 2), **root), "name": f"t{number}"}
         )
     text = spec_writer.write_spec(
-        tool_json.read_tools(tools, "tools"), "", lambda _: []
+        tool_json.read_tools(tools, "tools"), lambda _: []
     ).text
     written = yaml.load(text, yaml.CSafeLoader)
     calls = [{"v": random_value(draw, 2)} for _ in range(100)]

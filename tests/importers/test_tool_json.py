@@ -243,7 +243,7 @@ def test_no_spec_is_overwritten_unasked(project):
     assert mine.read_text() == "tools: {}\n"
     assert project.run("import", "My Tools.json", "--force").code == 0
     assert "get.weather-now" in mine.read_text()
-    assert [p for p in (project.root / "specs").rglob("*") if p.is_file()] == [mine]
+    assert list(project.files("specs")) == ["old/my-tools.imported", "old/my-tools.yml"]
 
 
 @pytest.mark.parametrize("name", ["../up", "targets", "class", "", "a b", ".hidden"])

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -13,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..diagnostics import Diagnostic, Failure, Mark
+from .secrets import split_command
 from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
 from .tool_json import tool_from_memory
 
@@ -20,8 +20,8 @@ _MAX_PAGES = 10_000
 _CHECK = "check that it is an MCP server, and that it runs"
 
 
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
 
 
 def read_tools(source: str, headers: Mapping[str, str], timeout: float) -> SourceTools:
@@ -139,7 +139,7 @@ async def _transport(
     from mcp.client.streamable_http import streamable_http_client
 
     if not is_url(source):
-        command, *words = shlex.split(source, posix=os.name != "nt") or [""]
+        command, *words = split_command(source) or [""]
         server = StdioServerParameters(
             command=command, args=words, env=dict(os.environ)
         )

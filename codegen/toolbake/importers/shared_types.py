@@ -20,8 +20,11 @@ _MERGE_ROUNDS = 64
 _SMALLEST_NAMED = {"properties": 2, "enum": 4}  # anything smaller reads better in place
 
 
-def with_shared_types(entries: Entries) -> tuple[Schema, Entries]:
-    """The `$defs` and the tools as plain data: each `$ref` becomes "#/$defs/Name"."""
+def with_shared_types(entries: Entries) -> tuple[Schema, Entries, dict[str, str]]:
+    """The `$defs` and the tools as plain data: each `$ref` becomes "#/$defs/Name".
+
+    The third value gives the Python class of each name that has one.
+    """
     roots = [
         entry[side] for entry in entries.values() for side in _SIDES if side in entry
     ]
@@ -39,7 +42,9 @@ def with_shared_types(entries: Entries) -> tuple[Schema, Entries]:
         }
         for tool, entry in entries.items()
     }
-    return namer.definitions(), tools
+    defs = namer.definitions()
+    classes = {name: d.python_class for d, name in namer.names.items() if d.python_class}
+    return defs, tools, classes
 
 
 def _result_name(tool: str, entry: dict[str, Any]) -> str:
@@ -61,7 +66,7 @@ def _canonical(definitions: list[Definition]) -> dict[Definition, Definition]:
     """
     below = {d: list(referenced(d.schema)) for d in definitions}
     keys: dict[Definition, Any] = {
-        d: (d.name, _fingerprint(d.schema, lambda _: 0)) for d in definitions
+        d: (d.name, d.python_class, _fingerprint(d.schema, lambda _: 0)) for d in definitions
     }
     groups = -1
     for _ in range(_MERGE_ROUNDS):
@@ -84,10 +89,10 @@ class _TypeNamer:
         self._uses: dict[str, list[Schema]] = {}
         self._repeated: dict[str, Definition] = {}
         self._hints: dict[str, tuple[str, str]] = {}
-        self._names: dict[Definition, str] = {}
+        self.names: dict[Definition, str] = {}
         self._taken: Counter[str] = Counter(map(str.casefold, RESERVED_CLASSES))
         self._wanted: list[Definition] = []
-        self._declared = {self._key(d.schema): d for d in reversed(canonical.values())}
+        self._declared = {self._key(d.schema): d for d in reversed(canonical.values()) if not d.python_class}
         # Those whose names need no change choose first, and so keep them.
         for definition in sorted(
             canonical.values(), key=lambda d: class_name(d.name) != d.name
@@ -139,7 +144,7 @@ class _TypeNamer:
         return self._repeated.get(key)
 
     def _reference(self, definition: Definition) -> str:
-        if definition not in self._names:
+        if definition not in self.names:
             name = stem = class_name(definition.name)
             if self._taken[name.casefold()] and not name.startswith(
                 class_name(definition.owner)
@@ -149,13 +154,13 @@ class _TypeNamer:
                 self._taken[stem.casefold()] += 1
                 name = f"{stem}{self._taken[stem.casefold()]}"
             self._taken[name.casefold()] += 1
-            self._names[definition] = name
+            self.names[definition] = name
             self._wanted.append(definition)
-        return f"#/$defs/{self._names[definition]}"
+        return f"#/$defs/{self.names[definition]}"
 
     def definitions(self) -> Schema:
         # Rewriting one can name another, so the list grows as it is read.
-        named = {self._names[d]: self.rewrite(d.schema, True) for d in self._wanted}
+        named = {self.names[d]: self.rewrite(d.schema, True) for d in self._wanted}
         return dict(sorted(named.items()))
 
 
@@ -163,6 +168,10 @@ def _is_worth_a_name(node: Schema) -> bool:
     large = any(
         len(node.get(key, ())) >= least for key, least in _SMALLEST_NAMED.items()
     )
+    # Such a field is filled by its position in the tool, so it stays there.
+    fields = node.get("properties", {}).values()
+    if large and any(isinstance(f, dict) and "valueFrom" in f for f in fields):
+        return False
     return large and ("type" in node or "enum" in node)
 
 

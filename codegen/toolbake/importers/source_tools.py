@@ -33,6 +33,10 @@ class SourceTool:
     result_notes: tuple[Diagnostic, ...] = ()
     is_mcp: bool = False  # so annotations were expected, to give its effect
 
+    @property
+    def tags(self) -> list[str]:
+        return list(self.entry.get("tags", ()))
+
 
 @dataclass(frozen=True)
 class SourceTools:

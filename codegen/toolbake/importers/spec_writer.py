@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..diagnostics import Diagnostic, Mark, has_errors
 from .annotations import warn_of_unannotated
@@ -21,25 +22,23 @@ _OPTIONAL = ("examples", "returns")  # a tool still works without these
 
 @dataclass(frozen=True)
 class Spec:
+    document: dict[str, Any]
     text: str
-    tools: tuple[str, ...]
-    left_out: int
-    diagnostics: tuple[Diagnostic, ...]
+    """The document as YAML."""
+    python_classes: dict[str, str]
+    """For each name in `$defs` that was read from a Python class, its MODULE:NAME."""
+    left_out: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def write_spec(source: SourceTools, editor_schema: str, check: Check) -> Spec:
-    """`editor_schema` is the path from the spec to `spec.schema.json`."""
+def write_spec(source: SourceTools, check: Check) -> Spec:
+    """The spec of the tools that compile. The last call of `check` is with its text."""
 
-    def text(tools: Iterable[SourceTool]) -> str:
-        definitions, entries = with_shared_types({t.name: t.entry for t in tools})
-        parts = {
-            "description": source.description,
-            "defaults": _DEFAULTS,
-            "$defs": definitions,
-        }
-        body = {key: value for key, value in parts.items() if value}
-        header = f"# yaml-language-server: $schema={editor_schema}\n"
-        return header + yaml_text({**body, "tools": entries})
+    def draft(tools: Iterable[SourceTool]) -> Spec:
+        defs, entries, classes = with_shared_types({t.name: t.entry for t in tools})
+        head = {"description": source.description, "defaults": _DEFAULTS, "$defs": defs}
+        document = {**{k: value for k, value in head.items() if value}, "tools": entries}
+        return Spec(document, yaml_text(document), classes)
 
     notes = list(source.notes)
     readable: dict[str, SourceTool] = {}
@@ -50,10 +49,11 @@ def write_spec(source: SourceTools, editor_schema: str, check: Check) -> Spec:
             notes.append(_left_out(tool, problem))
         elif kept := _without_unreadable_parts(tool, notes):
             readable[tool.name] = kept
-    tools, written = _compilable(list(readable.values()), text, check, notes)
+    tools, spec = _compilable(list(readable.values()), draft, check, notes)
     warn_of_unannotated(tools, Place(Mark(""), notes))
-    names = tuple(tool.name for tool in tools)
-    return Spec(written, names, len(source.tools) - len(tools), _summarised(notes))
+    given = Counter(tool.name for tool in source.tools)
+    left_out = tuple((given - Counter(tool.name for tool in tools)).elements())
+    return replace(spec, left_out=left_out, diagnostics=_summarised(notes))
 
 
 def _without_unreadable_parts(
@@ -75,14 +75,14 @@ def _without_unreadable_parts(
 
 def _compilable(
     tools: list[SourceTool],
-    text: Callable[[Iterable[SourceTool]], str],
+    draft: Callable[[Iterable[SourceTool]], Spec],
     check: Check,
     notes: list[Diagnostic],
-) -> tuple[list[SourceTool], str]:
+) -> tuple[list[SourceTool], Spec]:
     """The tools that compile together, and their spec."""
 
     def errors(chosen: list[SourceTool]) -> list[Diagnostic]:
-        return [each for each in check(text(chosen)) if each.severity == "error"]
+        return [each for each in check(draft(chosen).text) if each.severity == "error"]
 
     def without_faults(chosen: list[SourceTool]) -> list[SourceTool]:
         # A fault in a shared type names no tool, so the culprits are found by halving.
@@ -101,18 +101,16 @@ def _compilable(
                 tool = _without(tool, key, faults[0]._replace(mark=tool.mark), notes)
         return [tool]
 
-    if not tools:
-        return [], ""
-    written = text(tools)
-    if not has_errors(check(written)):
-        return tools, written
+    spec = draft(tools)
+    if not tools or not has_errors(check(spec.text)):
+        return tools, spec
     tools = without_faults(tools)
     while tools and (faults := errors(tools)):  # each is sound, but together they clash
         named = [t for t in tools if faults[0].tool.partition(".")[2] == t.name]
         for tool in named or tools:
             notes.append(_left_out(tool, faults[0]._replace(mark=tool.mark)))
         tools = [tool for tool in tools if named and tool is not named[0]]
-    return tools, text(tools)
+    return tools, draft(tools)
 
 
 def _left_out(tool: SourceTool, error: Diagnostic) -> Diagnostic:

@@ -1,62 +1,141 @@
-"""JSON data as YAML for people, which YAML 1.1 and YAML 1.2 readers read alike."""
+"""JSON data as YAML for people, which YAML 1.1 and YAML 1.2 readers read alike.
+
+PyYAML judges which text can stand without quotes. The layout is done here: its Python
+emitter takes seconds for a large API, and its C one escapes emoji and cannot indent a list.
+"""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
 _WIDTH = 88
-_TAG = "tag:yaml.org,2002:"
-# Text that only YAML 1.2 takes for a number; PyYAML quotes for YAML 1.1 by itself.
+_FIRST_FLOW_DEPTH = 3  # the file, `tools` and each tool always have one key to a line
+_LONGEST_WORD = 24  # a list of scalars up to this long is wrapped like text
+_LONGEST_KEY = 1000  # YAML's limit is 1,024
+# Text that only YAML 1.2 takes for a number; PyYAML knows those of YAML 1.1.
 _NUMBER = re.compile(r"[-+]?(\.?[0-9][0-9_]*\.?[0-9]*([eE][-+]?[0-9]+)?|0[ox]\w+)")
-_SCALARS = yaml.representer.SafeRepresenter()
+_NOT_PLAIN = re.compile(r"""\A(?:[-?:,\[\]{}#&*!|>'"%@` ]|\.\.\.|\Z)|[: ]\Z|: | #""")
+_NOT_PLAIN_IN_FLOW = re.compile(r"[,?:\[\]{}]")
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_RESOLVER: Any = yaml.resolver.Resolver()
+_REPRESENTER = yaml.representer.SafeRepresenter()
 
 
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)  # a list is indented under its key
+def yaml_text(value: dict[str, Any] | list[Any], depth: int = 0) -> str:
+    """The value at the left margin, laid out as if it stood `depth` levels into a spec."""
+    lines: list[str] = []
+    _block(value, depth, "", lines)
+    return "\n".join(lines) + "\n"
 
 
-def yaml_text(value: dict[str, Any]) -> str:
-    node, _ = _node(value, 0, "")
-    text: str = yaml.serialize(node, None, _Dumper, allow_unicode=True, width=_WIDTH)
-    return text
-
-
-def _node(value: Any, depth: int, key: str) -> tuple[yaml.Node, int]:
-    """The node, and its width if it is written on one line."""
-    room = _WIDTH - 2 * depth - len(key)
-    if isinstance(value, dict):
-        pairs = [(_scalar(k), *_node(v, depth + 1, k)) for k, v in value.items()]
-        width = sum(len(k.value) + 4 + size for k, _, size in pairs)
-        flow = depth > 2 and width <= room and key != "properties"
-        flow = flow and not any(isinstance(v, dict) and v for v in value.values())
-        node = yaml.MappingNode(
-            f"{_TAG}map", [pair[:2] for pair in pairs], None, None, flow
-        )
-        return node, width if flow or not value else _WIDTH
+def _block(value: Any, depth: int, indent: str, lines: list[str]) -> None:
     if isinstance(value, list):
-        items = [_node(item, depth + 1, "") for item in value]
-        width = sum(size + 2 for _, size in items)
-        words = all(size <= 24 and isinstance(n, yaml.ScalarNode) for n, size in items)
-        flow = words or width <= room
-        return (
-            yaml.SequenceNode(f"{_TAG}seq", [n for n, _ in items], None, None, flow),
-            width,
-        )
-    scalar = _scalar(value)
-    return scalar, _WIDTH if scalar.style == "|" else len(scalar.value) + 2
+        for item in value:
+            start = len(lines)
+            _member(f"{indent}-", item, "", depth + 1, indent + "  ", lines)
+            if lines[start] == f"{indent}-":  # its first line goes beside the dash
+                lines[start : start + 2] = [f"{indent}- {lines[start + 1].lstrip(' ')}"]
+        return
+    for key, member in value.items():
+        lead = f"{indent}{_scalar(key, False)}:"
+        if len(lead) > _LONGEST_KEY:
+            lines.append(f"{indent}? {_scalar(key, False)}")
+            lead = f"{indent}:"
+        _member(lead, member, key, depth + 1, indent + "  ", lines)
 
 
-def _scalar(value: Any) -> yaml.ScalarNode:
+def _member(
+    lead: str, value: Any, key: str, depth: int, indent: str, lines: list[str]
+) -> None:
+    """Adds `lead` and the value. Any further lines of the value start with `indent`."""
+    if isinstance(value, dict | list):
+        if flow := _flow(value, key, depth, _WIDTH - 2 * depth - len(key)):
+            lines.append(f"{lead} {flow}")
+        elif isinstance(value, list) and (words := _words(value)):
+            lines += _wrapped(f"{lead} [", [*(f"{w}," for w in words[:-1]), f"{words[-1]}]"], indent)
+        else:
+            lines.append(lead)
+            _block(value, depth, indent, lines)
+    elif isinstance(value, str) and _is_literal_block(value):
+        lines.append(f"{lead} |" if value.endswith("\n") else f"{lead} |-")
+        lines += (line and indent + line for line in value.rstrip("\n").split("\n"))
+    elif len(lead) + len(text := _scalar(value, False)) < _WIDTH or text[0] == '"':
+        lines.append(f"{lead} {text}")
+    else:
+        # A line break reads as one space. No line may start like a comment.
+        lines += _wrapped(f"{lead} ", re.split(r"(?<! ) (?![ #])", text), indent)
+
+
+def _flow(value: Any, key: str, depth: int, room: int) -> str:
+    """The value on one line, or "" if it does not fit there or reads better as a block."""
+    if not isinstance(value, dict | list):
+        is_long = isinstance(value, str) and (len(value) > room or _is_literal_block(value))
+        return "" if is_long else _scalar(value, True)
+    if not value:
+        return "{}" if isinstance(value, dict) else "[]"
+    parts = []
+    if isinstance(value, list):
+        for item in value:
+            parts.append(_flow(item, "", depth + 1, room))
+            if not parts[-1] or (room := room - len(parts[-1]) - 2) < 0:
+                return ""
+        return f"[{', '.join(parts)}]"
+    if depth < _FIRST_FLOW_DEPTH or key == "properties":
+        return ""
+    for name, member in value.items():
+        if member and isinstance(member, dict):
+            return ""
+        text = _flow(member, name, depth + 1, room)
+        parts.append(f"{_scalar(name, True)}: {text}")
+        if not text or (room := room - len(parts[-1]) - 2) < 0:
+            return ""
+    return f"{{{', '.join(parts)}}}"
+
+
+def _words(items: list[Any]) -> list[str]:
+    """The items as text, if all are short scalars."""
+    if any(isinstance(item, dict | list) for item in items):
+        return []
+    words = [_scalar(item, True) for item in items]
+    return words if max(map(len, words)) <= _LONGEST_WORD else []
+
+
+def _wrapped(lead: str, words: list[str], indent: str) -> list[str]:
+    lines = [lead + words[0]]
+    for word in words[1:]:
+        if len(lines[-1]) + len(word) < _WIDTH or len(indent) > _WIDTH // 2:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(indent + word)
+    return lines
+
+
+def _is_literal_block(text: str) -> bool:
+    """Whether `|` holds the text exactly, even after an editor trims the ends of lines."""
+    return (
+        "\n" in text
+        and text[0] not in " \n"
+        and not text.endswith(("\n\n", " "))
+        and " \n" not in text
+        and text.replace("\n", "").isprintable()
+    )
+
+
+@lru_cache(maxsize=8192, typed=True)
+def _scalar(value: Any, in_flow: bool) -> str:
     if not isinstance(value, str):
-        plain = _SCALARS.represent_data(value)
-        return yaml.ScalarNode(plain.tag, plain.value)
-    style = None
-    if not value.replace("\n", "").isprintable() or _NUMBER.fullmatch(value):
-        style = '"'
-    elif "\n" in value:
-        style = "|" if value.strip() and not value.endswith("\n\n") else '"'
-    elif value.startswith("#"):
-        style = '"'
-    return yaml.ScalarNode(f"{_TAG}str", value, style=style)
+        return str(_REPRESENTER.represent_data(value).value)
+    if not value.isprintable() or value.startswith("#") or _NUMBER.fullmatch(value):
+        return f'"{"".join(map(_escaped, value))}"'
+    is_text = _RESOLVER.resolve(yaml.ScalarNode, value, (True, False)).endswith(":str")
+    has_syntax = _NOT_PLAIN.search(value) or (in_flow and _NOT_PLAIN_IN_FLOW.search(value))
+    return value if is_text and not has_syntax else "'" + value.replace("'", "''") + "'"
+
+
+def _escaped(character: str) -> str:
+    if character in _ESCAPES or character.isprintable():
+        return _ESCAPES.get(character, character)
+    code = ord(character)
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"

@@ -1,0 +1,195 @@
+"""`toolbake import --update` and `--check`: read each spec's recorded source again."""
+
+import codecs
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config import Config
+from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
+from ...importers.source_record import from_record
+from ...importers.source_tools import Place
+from ...importers.sources import Source, TagsNeedOpenAPI, read_source
+from ...importers.spec_writer import write_spec
+from ...importers.update import merge_into
+from ...importers.update.base_file import Base, base_path, base_text, read_base
+from ...importers.update.changes import changes
+from ...importers.update.conflicts import marks_of
+from ...importers.update.layout import like_base, with_old_tools
+from ...jsonschema.document import Map, read_document
+from ...locate import spec_files
+from ...names import module_name
+from ...output import write_whole
+from ..printing import print_diagnostics, print_failure, printable
+from .python_types import map_python_types
+from .trial_build import TrialBuild
+
+_MAX_LINES = 200  # of changes that are printed for one spec
+
+
+class _SpecFile(NamedTuple):
+    """A spec's text with "\\n" line ends, and how to save it as it was saved before."""
+
+    path: Path
+    text: str
+    encoding: str
+    line_end: str
+
+    @classmethod
+    def read(cls, path: Path) -> "_SpecFile":
+        data = path.read_bytes()
+        encoding = json.detect_encoding(data)
+        text = codecs.decode(data, encoding, "replace")
+        line_end = "\r\n" if "\r\n" in text else "\n"
+        return cls(path, re.sub("\r\n?", "\n", text), encoding, line_end)
+
+    def write(self, text: str) -> None:
+        write_whole(self.path, text.replace("\n", self.line_end).encode(self.encoding))
+
+
+def update_specs(
+    config: Config,
+    toolset: str | None,
+    only_check: bool,
+    headers: Mapping[str, str],
+    timeout: float | None,
+) -> int:
+    """`headers` and `timeout` override the recorded ones. One failure stops no other spec."""
+    paths = [config.specs / file for file in spec_files(config.specs)]
+    failed = False
+    for path in _chosen(paths, toolset):
+        try:
+            source = _recorded_source(config, path, headers)
+            source = replace(source, timeout=timeout or source.timeout)
+            failed |= _update(config, _SpecFile.read(path), source, paths, only_check)
+        except (Failure, OSError) as error:
+            print_failure(error)
+            failed = True
+    return int(failed)
+
+
+def _chosen(paths: list[Path], toolset: str | None) -> list[Path]:
+    by_name = {module_name(path.stem): path for path in paths}
+    if toolset is None:
+        message, fix = "no spec records a source", "run `toolbake import SOURCE` first"
+        chosen = [path for path in paths if _is_imported(path)]
+    else:
+        message = f'there is no toolset "{toolset}"'
+        fix = did_you_mean(toolset, by_name, "give the name of a spec that was imported")
+        chosen = [path for name, path in by_name.items() if name == module_name(toolset)]
+    if not chosen:
+        raise Failure(Diagnostic("import-bad-record", message, None, fix))
+    return chosen
+
+
+def _is_imported(path: Path) -> bool:
+    """A base file alone is not enough: the user may have removed `source` to stop updates."""
+    if "source" not in _SpecFile.read(path).text:
+        return False
+    try:
+        document = read_document(path.read_bytes(), str(path))
+    except Failure:
+        return base_path(path).exists()  # its syntax error is then reported
+    return isinstance(document, dict) and "source" in document
+
+
+def _recorded_source(config: Config, path: Path, headers: Mapping[str, str]) -> Source:
+    document = read_document(path.read_bytes(), str(path))
+    if not isinstance(document, Map) or "source" not in document:
+        message = "this spec has no `source`"
+        fix = "only a spec that `toolbake import` wrote can be updated"
+        raise Failure(Diagnostic("import-bad-record", message, Mark(str(path)), fix))
+    place = Place(document.key_marks["source"], [])
+    source = from_record(document, config.root, headers, place)
+    print_diagnostics(place.notes)
+    return source
+
+
+def _update(
+    config: Config, spec: _SpecFile, source: Source, paths: list[Path], only_check: bool
+) -> bool:
+    """Whether the command fails for this spec."""
+    file, base = str(spec.path), read_base(spec.path)
+    trial = TrialBuild(config, spec.path.relative_to(config.specs).as_posix())
+    theirs, classes = _import_again(source, base, trial, Mark(file))
+    changed = changes(base, theirs)
+    conflicts = marks_of(spec.text, file)
+    print(printable(_summary(file, changed)))
+    if only_check:
+        print_diagnostics(problems := _drift(spec.path, changed, conflicts))
+        return bool(problems)
+    if not changed and not conflicts:
+        return False
+
+    update = merge_into(spec.text, file, base, theirs, _used_elsewhere(spec, paths))
+    errors = [each for each in trial.check(update.text) if each.severity == "error"]
+    # The spec goes first: if the base is then not written, the next update finds no harm.
+    spec.write(update.text)
+    write_whole(base_path(spec.path), base_text(update.base).encode())
+    place, settings = Place(Mark(file), []), ""
+    if source.kind == "python":
+        names = update.type_names
+        known = {names[k] for k in base.document.get("$defs", ()) if k in names}
+        mapped = {names[k]: value for k, value in classes.items() if k in names}
+        settings = map_python_types(config, spec.path, mapped, place, known)
+    print_diagnostics(problems := [*place.notes, *update.conflicts, *errors])
+    count = len(update.conflicts)
+    outcome = f", with {count} conflict{'s' * (count != 1)}." if count else "."
+    following = "" if has_errors(problems) else " Next: toolbake generate"
+    lines = trial.cost(), settings, f"Updated {file}{outcome}{following}"
+    print(printable("\n".join(filter(None, lines))))
+    return has_errors(problems) or not {*theirs.left_out} <= {*base.left_out}
+
+
+def _import_again(
+    source: Source, base: Base, trial: TrialBuild, mark: Mark
+) -> tuple[Base, dict[str, str]]:
+    """The source as it is now, in the base's layout, and the Python class of its types."""
+    try:
+        imported = write_spec(read_source(source), trial.check)
+    except TagsNeedOpenAPI:
+        message, fix = "`tags` is only for OpenAPI", "choose by name with `tools`"
+        raise Failure(Diagnostic("import-bad-record", message, mark, fix)) from None
+    if not imported.document["tools"]:
+        message = "the source now gives no tool, so the spec is as it was"
+        fix = "check the source, and `tools` and `tags` in the spec's `source`"
+        errors = (each for each in imported.diagnostics if each.severity == "error")
+        raise Failure(*errors, Diagnostic("import-bad-source", message, mark, fix))
+    document, names = like_base(imported.document, base.document)
+    # A tool that the source has broken keeps its last good version.
+    broken = [n for n in imported.left_out if n in base.document["tools"] and n not in document["tools"]]
+    theirs = Base(with_old_tools(document, base.document, broken), imported.left_out)
+    if changes(base, theirs):
+        print_diagnostics(each for each in imported.diagnostics if each.severity != "note")
+    return theirs, {names[name]: cls for name, cls in imported.python_classes.items()}
+
+
+def _summary(file: str, changed: list[str]) -> str:
+    if not changed:
+        return f"{file}: the source has not changed."
+    more = len(changed) - _MAX_LINES
+    lines = [*changed[:_MAX_LINES], *([f"and {more:,} more"] if more > 0 else [])]
+    return "\n  ".join([f"{file}: the source has changed:", *lines])
+
+
+def _drift(path: Path, changed: list[str], conflicts: dict[str, Mark]) -> list[Diagnostic]:
+    fix = "choose a value, and delete the comment above it"
+    problems = [
+        Diagnostic("import-conflict", f"{label}: a conflict is not resolved", mark, fix)
+        for label, mark in conflicts.items()
+    ]
+    if changed:
+        message = "the spec is behind its source"
+        fix = f"run `toolbake import --update {module_name(path.stem)}`"
+        problems.append(Diagnostic("import-outdated", message, Mark(str(path)), fix))
+    return problems
+
+
+def _used_elsewhere(spec: _SpecFile, paths: list[Path]) -> frozenset[str]:
+    """The spec's types that other specs refer to. An update removes none of them."""
+    reference = re.compile(rf"{re.escape(spec.path.name)}#/\$defs/(\w+)")
+    texts = (_SpecFile.read(path).text for path in paths if path != spec.path)
+    return frozenset(name for text in texts for name in reference.findall(text))

@@ -1,0 +1,163 @@
+"""A spec's `source` key, which says how to read the source again.
+
+    source: {file: apis/shop.yaml, tags: [orders], max_depth: 3}
+
+Paths are relative to the project, so that the record works in any clone.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
+from ..jsonschema.document import Map
+from .secrets import Redactor, expand, expand_command
+from .selection import Selection
+from .slimming import Slimming
+from .source_tools import Place
+from .sources import DEFAULT_TIMEOUT, Kind, Source
+
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_MAX_TIMEOUT = 86_400
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+_Rule = tuple[str, Callable[[Any], bool]]
+_TEXT: _Rule = "text", _is_text
+_NAMES: _Rule = "a list of names", lambda v: isinstance(v, list) and all(map(_is_text, v))
+_COUNT: _Rule = "a whole number above 0", lambda v: type(v) is int and v > 0
+_KEYS: dict[str, _Rule] = {
+    **dict.fromkeys((*_KINDS, "directory"), _TEXT),
+    **dict.fromkeys(("tags", "tools"), _NAMES),
+    **dict.fromkeys(("max_depth", "max_description"), _COUNT),
+    "returns": ("true or false", lambda v: isinstance(v, bool)),
+    "headers": (
+        "a mapping from names to text",
+        lambda v: isinstance(v, dict) and all(map(_is_text, v.values())),
+    ),
+    "timeout": (
+        "a number of seconds, up to a day",
+        lambda v: type(v) in (int, float) and 0 < v <= _MAX_TIMEOUT,
+    ),
+}
+
+
+def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[str, Any]:
+    """The value of `source`; empty for a pipe, which cannot be read again."""
+    redactor, address, directory = Redactor(toolset), source.address, "."
+    if source.kind == "file":
+        if not os.path.isfile(address) or address.startswith("/dev/"):
+            return {}
+        address = _from_project(address, root)
+    elif source.kind == "url":
+        address = redactor.url(address)
+    else:
+        directory = _from_project(str(source.directory), root)
+        module, _, name = address.rpartition(":")
+        if source.kind == "command":
+            address = redactor.command(address)
+        elif os.path.isabs(module):
+            address = f"{_from_project(module, source.directory)}:{name}"
+    options = {
+        "directory": directory != "." and directory,
+        "headers": {k: redactor.header(k, v) for k, v in source.headers.items()},
+        "timeout": source.timeout != DEFAULT_TIMEOUT and source.timeout,
+        "tags": list(source.selection.tags),
+        "tools": list(source.selection.tools),
+        "max_depth": source.slimming.max_depth,
+        "max_description": source.slimming.max_description,
+    }
+    record = {source.kind: address, **{k: v for k, v in options.items() if v}}
+    if redactor.invented:
+        message = "`source` has a variable in place of each part that may be secret"
+        fix = f"set {', '.join(redactor.invented)} for --update and --check"
+        place.say("import-secret", message, fix)
+    return record if source.slimming.returns else {**record, "returns": False}
+
+
+def _from_project(path: str, root: Path) -> str:
+    """An absolute path outside the project stays absolute."""
+    is_outside = not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(root))
+    stays = is_outside and os.path.isabs(path)
+    return Path(path if stays else os.path.relpath(path, root)).as_posix()
+
+
+def from_record(spec: Map, root: Path, headers: Mapping[str, str], place: Place) -> Source:
+    """The source that a spec's `source` names, with its variables filled in.
+
+    `headers` take the place of recorded ones with the same name.
+    """
+    record = spec["source"]
+    kind = _checked_kind(record, spec.key_marks["source"])
+    address, mark = record[kind], record.marks[kind]
+    try:
+        if kind in ("url", "command"):
+            address = expand(address) if kind == "url" else expand_command(address)
+    except KeyError as error:
+        message = f"the variable {error.args[0]} is not set"
+        raise _bad(message, mark, "set it to the value that it stands for") from None
+    except ValueError as error:
+        raise _bad(f"the command cannot be read: {error}", mark, "correct it") from None
+    if kind == "file":
+        address = os.path.normpath(root / address)
+        if not os.path.isfile(address):
+            raise _bad(f"there is no file {address}", mark, "correct the path")
+    directory = root / record.get("directory", ".")
+    if not directory.is_dir():
+        message = f"there is no folder {directory}"
+        raise _bad(message, record.marks["directory"], "correct the path")
+    return Source(
+        kind,
+        address,
+        Selection(record.get("tags", ()), record.get("tools", ()), must_match=False),
+        Slimming(
+            record.get("max_depth"),
+            record.get("max_description"),
+            record.get("returns", True),
+        ),
+        _headers(record.get("headers", {}), headers, place),
+        record.get("timeout", DEFAULT_TIMEOUT),
+        directory,
+    )
+
+
+def _checked_kind(record: Any, mark: Mark) -> Kind:
+    kinds = [kind for kind in _KINDS if isinstance(record, Map) and kind in record]
+    if len(kinds) != 1:
+        message = f"`source` needs exactly one of {', '.join(_KINDS)}"
+        raise _bad(message, mark, "write, say, `source: {file: openapi.yaml}`")
+    for key, value in record.items():
+        if key not in _KEYS:
+            fix = did_you_mean(key, _KEYS, f"the keys are {', '.join(_KEYS)}")
+            raise _bad(f'`source` has no key "{key}"', record.key_marks[key], fix)
+        wanted, fits = _KEYS[key]
+        if not fits(value):
+            raise _bad(f'"{key}" must be {wanted}', record.marks[key], "change it")
+    return kinds[0]
+
+
+def _headers(recorded: Mapping[str, str], given: Mapping[str, str], place: Place) -> dict[str, str]:
+    headers = dict(given)
+    for name, value in recorded.items():
+        if name.lower() in map(str.lower, given):
+            continue
+        try:
+            headers[name] = expand(value).strip()
+        except KeyError as error:
+            message = f'the header "{name}" is not sent, as {error.args[0]} is not set'
+            fix = "set that variable, or give --header"
+            place.at(recorded, name).say("import-missing-header", message, fix)
+            continue
+        if not re.fullmatch("[ -~]*", name + headers[name]):
+            message = f'the header "{name}" is not one line of ASCII'
+            raise _bad(message, place.at(recorded, name).mark, "check its variable")
+    return headers
+
+
+def _bad(message: str, mark: Mark, fix: str) -> Failure:
+    return Failure(Diagnostic("import-bad-record", message, mark, fix))

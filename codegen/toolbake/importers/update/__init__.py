@@ -1,0 +1,84 @@
+"""Merges a source's changes into a spec that its user has edited.
+
+Three versions take part, as in git: the base (what the last import wrote), ours (the spec
+now) and theirs (what an import would write now). The steps are pure functions:
+
+    layout.like_base    gives theirs the base's names and places for types
+    renames             follows the tools and types that the user renamed
+    merge.merge_specs   merges the three as data, and lists the conflicts
+    yaml_edit.edited    changes only those lines of the user's text whose data changed
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...diagnostics import Diagnostic, Failure, Mark
+from ...jsonschema.document import plain, read_document
+from .base_file import Base
+from .conflicts import comment_for, label, marks_of, without_comments
+from .merge import Conflict, merge_specs
+from .renames import Renames
+from .values import Document, Path, same, with_value
+from .yaml_edit import edited
+from .yaml_spans import parse_spans, shared_paths
+
+
+@dataclass(frozen=True)
+class Update:
+    text: str
+    base: Base
+    conflicts: tuple[Diagnostic, ...]
+    type_names: dict[str, str]
+    """For each type of theirs that the merged spec has, its name there."""
+
+
+def merge_into(
+    text: str, file: str, base: Base, theirs: Base, used_elsewhere: frozenset[str]
+) -> Update:
+    """`text` is the spec's, with "\\n" line ends. Other specs use the types `used_elsewhere`."""
+    text, unresolved = without_comments(text)
+    ours: Document = plain(read_document(text.encode(), file))
+    # With its old base, a conflict that still has its comment is met again.
+    standing = [(path, old) for path, old in base.conflicts if label(path) in unresolved]
+    whole = [(path, old) for path, old in standing if len(path) == 2]  # tools and types
+    renames = Renames(_with_values(base.document, whole), ours)
+    old = _with_values(renames.applied(base.document), standing)
+    spans = parse_spans(text)
+    merged, conflicts = merge_specs(
+        old, ours, renames.applied(theirs.document), shared_paths(spans), used_elsewhere
+    )
+    comments = {conflict.path: comment_for(conflict) for conflict in conflicts}
+    text = edited(text, spans, ours, merged, comments)
+    _confirm(text, file, merged)
+    marks = marks_of(text, file)
+    names = {name: renames.types.get(name, name) for name in theirs.document.get("$defs", ())}
+    return Update(
+        text,
+        theirs._replace(conflicts=tuple((c.path, c.base) for c in conflicts)),
+        tuple(_diagnostic(c, marks[label(c.path)]) for c in conflicts),
+        {k: name for k, name in names.items() if name in merged.get("$defs", ())},
+    )
+
+
+def _with_values(document: Document, values: list[tuple[Path, Any]]) -> Document:
+    for path, value in values:
+        document = with_value(document, path, value)
+    return document
+
+
+def _confirm(text: str, file: str, merged: Document) -> None:
+    """Nothing is written unless the edited text reads as exactly the merged data."""
+    try:
+        if same(read_document(text.encode(), file), merged):
+            return
+    except Failure:
+        pass
+    message = "the changes cannot be written into this YAML, so the spec is as it was"
+    fix = "write out its `<<` keys and `?` keys as plain ones, and update again"
+    raise Failure(Diagnostic("import-conflict", message, Mark(file), fix))
+
+
+def _diagnostic(conflict: Conflict, mark: Mark) -> Diagnostic:
+    message = f"{label(conflict.path)}: {conflict.reason}"
+    fix = "yours is kept, with the source's in a comment: choose, and delete the comment"
+    return Diagnostic("import-conflict", message, mark, fix)

@@ -1,0 +1,177 @@
+"""The three-way merge of a spec as data.
+
+A change by one side wins. What the user removed stays removed. Where both sides changed
+one value in different ways, the user's is kept and a conflict is listed.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from ...jsonschema.keywords import BY_NAME
+from ..source_tools import mapping_of
+from .values import MISSING, Document, Path, fingerprint, same, types_in_use
+
+_T = TypeVar("_T")
+
+_DATA = ("default", "const")  # values, whose parts mean nothing alone
+# An import leaves these keys out when they are empty.
+_MAY_BE_EMPTY: dict[str, Any] = {
+    "properties": {},
+    "encoding": {},
+    **{key: [] for key in ("required", "tags", "query", "header", "cookie")},
+}
+
+
+class Conflict(NamedTuple):
+    path: Path
+    base: Any
+    theirs: Any
+    reason: str
+
+
+def merge_specs(
+    base: Document,
+    ours: Document,
+    theirs: Document,
+    shared: Collection[Path] = (),
+    used_elsewhere: Collection[str] = (),
+) -> tuple[Document, list[Conflict]]:
+    """`shared` are the paths that a YAML anchor ties to others, which are never changed."""
+    merger = _Merger(shared)
+    versions = base, ours, theirs
+    old, own, new = (mapping_of(version, "$defs") for version in versions)
+    # Types are merged last: which of them are needed depends on the merged tools.
+    merged = merger.mapping(*({**v, "$defs": None} for v in versions), path=())
+    both = [name for name in own if name in new]
+    defs = {**own} | {
+        name: merger.value(old.get(name, MISSING), own[name], new[name], ("$defs", name))
+        for name in both
+    }
+    removed = [name for name in own if name in old and name not in new]
+    staying = [*used_elsewhere, *(own.keys() - {*removed})]
+    known = {**new, **defs}
+    needed = set(types_in_use(merged, known, *staying))
+    for name in (name for name in removed if name not in needed):
+        defs[name] = merger.value(old[name], own[name], MISSING, ("$defs", name))
+    kept = [name for name, schema in defs.items() if schema is not MISSING]
+    known |= {name: own[name] for name in removed}  # one that is kept may use another
+    needed = set(types_in_use(merged, known, *kept))
+    order = _in_merged_order(own, [name for name in new if name in needed])
+    merged["$defs"] = {name: known[name] for name in order if name in needed}
+    if not merged["$defs"] and (own or "$defs" not in ours):
+        del merged["$defs"]
+    order = _in_merged_order(ours, theirs)
+    return {key: merged[key] for key in order if key in merged}, merger.conflicts
+
+
+def _in_merged_order(ours: Iterable[_T], theirs: Iterable[_T]) -> list[_T]:
+    """Ours, with each key that only theirs has put after the key that it follows there."""
+    following: dict[_T | None, list[_T]] = {None: [], **{key: [] for key in ours}}
+    anchor = None
+    for key in theirs:
+        if key in following:
+            anchor = key
+        else:
+            following[anchor].append(key)
+    first = following.pop(None)
+    return first + [k for key, added in following.items() if key is not None for k in (key, *added)]
+
+
+def _keyword(path: Path) -> str:
+    """The path's last step, unless that is the name of a tool, a type or a property."""
+    is_name = False
+    for step in path[:-1]:
+        is_name = not is_name and (step in BY_NAME or step in ("tools", "encoding"))
+    return "" if is_name else str(path[-1])
+
+
+class _Merger:
+    def __init__(self, shared: Collection[Path]) -> None:
+        self._shared = set(shared)
+        self._above_shared = {path[:n] for path in shared for n in range(len(path) + 1)}
+        self.conflicts: list[Conflict] = []
+
+    def value(self, base: Any, ours: Any, theirs: Any, path: Path) -> Any:
+        if same(base, theirs) or same(ours, theirs):
+            return ours
+        if same(base, ours) and path not in self._above_shared:
+            return theirs
+        keyword = _keyword(path)
+        empty = _MAY_BE_EMPTY.get(keyword, MISSING)
+        parts = [empty if each is MISSING else each for each in (base, ours, theirs)]
+        merged = MISSING
+        if parts[1] is MISSING:
+            return MISSING
+        if keyword not in _DATA and path not in self._shared:
+            if all(isinstance(each, dict) for each in parts):
+                merged = self.mapping(*parts, path=path)
+            elif all(isinstance(each, list) for each in parts):
+                merged = self._list(*parts, path=path)
+        if merged is not MISSING:
+            is_left_out = merged == empty and (ours is MISSING or theirs is MISSING)
+            return MISSING if is_left_out else merged
+        if path in self._above_shared:
+            reason = "the source changed this, and a YAML anchor shares it"
+        elif theirs is MISSING:
+            reason = "you changed this, and the source removed it"
+        else:
+            did = "added" if base is MISSING else "changed"
+            reason = f"you and the source both {did} this"
+        self.conflicts.append(Conflict(path, base, theirs, reason))
+        return ours
+
+    def mapping(self, *versions: Document, path: Path) -> Document:
+        base, ours, theirs = versions
+        merged = {}
+        for key in _in_merged_order(ours, theirs):
+            values = base.get(key, MISSING), ours.get(key, MISSING), theirs.get(key, MISSING)
+            if (value := self.value(*values, (*path, key))) is not MISSING:
+                merged[key] = value
+        if isinstance(merged.get("required"), list) and "properties" in base:
+            self._keep_optional(base, ours, merged, path)
+        return merged
+
+    def _keep_optional(
+        self, base: Document, ours: Document, merged: Document, path: Path
+    ) -> None:
+        """A property that the user removed cannot become required: no call could give it."""
+        own = ours.get("required", [])
+        removed = [k for k in mapping_of(base, "properties") if k not in mapping_of(ours, "properties")]
+        lost = [k for k in removed if k in merged["required"] and not (isinstance(own, list) and k in own)]
+        if lost:
+            reason = f'the source now requires "{lost[0]}", which you removed'
+            before = base.get("required", MISSING)
+            self.conflicts.append(Conflict((*path, "required"), before, merged["required"], reason))
+            merged["required"] = [k for k in merged["required"] if k not in lost]
+            if not merged["required"] and "required" not in ours:
+                del merged["required"]
+
+    def _list(self, *versions: list[Any], path: Path) -> Any:
+        """Schemas that kept their positions are merged one by one, and all else as sets."""
+        base, ours, theirs = versions
+        old, own, new = ({fingerprint(item): item for item in v} for v in versions)
+        has_schemas = any(isinstance(item, dict) for item in base)
+        has_schemas = has_schemas and path[-1] not in ("enum", "examples")
+        if has_schemas and _is_aligned(base, ours) and _is_aligned(base, theirs):
+            rows = enumerate(zip(base, ours, theirs, strict=True))
+            return [self.value(b, o, t, (*path, n)) for n, (b, o, t) in rows]
+        # To a set, an edited schema is one removed and one added.
+        contested = old.keys() - own.keys() - new.keys()
+        is_ambiguous = has_schemas and contested and (own.keys() ^ new.keys()) - old.keys()
+        if is_ambiguous or path[-1] == "prefixItems" or path in self._above_shared:
+            return MISSING
+        items = {**new, **own}
+        merged = [
+            items[key]
+            for key in _in_merged_order(own, new)
+            if key not in old or (key in own and key in new)
+        ]
+        return merged if merged or _keyword(path) in _MAY_BE_EMPTY else MISSING
+
+
+def _is_aligned(base: list[Any], changed: list[Any]) -> bool:
+    """Whether each item is the base's item in that position, edited or not."""
+    return len(base) == len(changed) and all(
+        same(old, item) or item not in base
+        for old, item in zip(base, changed, strict=True)
+    )

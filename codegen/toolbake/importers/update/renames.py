@@ -1,0 +1,144 @@
+"""Finds out which tool or type of one version of a spec is which in another."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
+from ...names import unique
+from ..source_tools import mapping_of, text_of
+from .values import SIDES, Document, fingerprint, type_named, with_types_renamed
+
+
+def paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
+    """The subschemas that two schemas have in the same position."""
+    if not isinstance(a, dict) or not isinstance(b, dict):
+        return
+    for key, value in a.items():
+        other = b.get(key)
+        if key in SINGLE and key in b:
+            yield value, other
+        elif key in BY_NAME and isinstance(value, dict) and isinstance(other, dict):
+            yield from ((value[name], other[name]) for name in value if name in other)
+        elif key in IN_LIST and isinstance(value, list) and isinstance(other, list):
+            yield from paired_branches(value, other)
+
+
+def paired_branches(a: list[Any], b: list[Any]) -> list[tuple[Any, Any]]:
+    """Those that name the same type; the others in order, if there are as many of each."""
+    shared = {type_named(x) for x in a} & {type_named(x) for x in b} - {""}
+    by_name = {type_named(x): x for x in b}
+    pairs = [(x, by_name[type_named(x)]) for x in a if type_named(x) in shared]
+    rest_a, rest_b = ([x for x in xs if type_named(x) not in shared] for xs in (a, b))
+    if len(rest_a) == len(rest_b):
+        pairs += zip(rest_a, rest_b, strict=True)
+    return pairs
+
+
+def matching_types(a: Document, b: Document) -> dict[str, str]:
+    """For each type of `a`, the type of `b` that is used in the same places, if there is one."""
+    defs_a, defs_b = mapping_of(a, "$defs"), mapping_of(b, "$defs")
+    tools_a, tools_b = mapping_of(a, "tools"), mapping_of(b, "tools")
+    todo = [
+        (tool.get(side), tools_b[name].get(side))
+        for name, tool in tools_a.items()
+        if isinstance(tool, dict) and isinstance(tools_b.get(name), dict)
+        for side in SIDES
+    ]
+    votes: Counter[tuple[str, str]] = Counter()
+    seen: set[tuple[int, int]] = set()
+    for x, y in todo:
+        if (id(x), id(y)) in seen:
+            continue
+        seen.add((id(x), id(y)))
+        name_x, name_y = type_named(x), type_named(y)
+        if name_x in defs_a and name_y in defs_b:
+            votes[name_x, name_y] += 1
+        if name_x in defs_a or name_y in defs_b:
+            todo.append((defs_a.get(name_x, x), defs_b.get(name_y, y)))
+        todo += paired_children(x, y)
+    matched: dict[str, str] = {}
+    taken: set[str] = set()
+    for x, y in sorted(votes, key=lambda pair: (pair[0] != pair[1], -votes[pair])):
+        if x not in matched and y not in taken:
+            matched[x] = y
+            taken.add(y)
+    return matched
+
+
+def without_clashes(names: dict[str, str], defs: Document) -> dict[str, str]:
+    """`names`, and for each other type its own name, numbered if `names` has given that away."""
+    given, taken = set(names.values()), {*names.values(), *defs}
+    renamed = {name: names.get(name, name) for name in defs}
+    for name in (name for name in defs if name not in names and name in given):
+        renamed[name] = unique(name, taken, "")
+        taken.add(renamed[name])
+    return renamed
+
+
+class Renames:
+    """The tools and types of the base that the user has given other names."""
+
+    def __init__(self, base: Document, ours: Document) -> None:
+        self.tools = _renamed_tools(base["tools"], mapping_of(ours, "tools"))
+        old, new = mapping_of(base, "$defs"), mapping_of(ours, "$defs")
+        matched = matching_types(self._with_tools_renamed(base), ours)
+        self.types = {a: b for a, b in matched.items() if a not in new and b not in old}
+
+    def applied(self, document: Document) -> Document:
+        """The base or theirs, with the user's names."""
+        names = without_clashes(self.types, mapping_of(document, "$defs"))
+        return with_types_renamed(self._with_tools_renamed(document), names)
+
+    def _with_tools_renamed(self, document: Document) -> Document:
+        tools = document["tools"]
+        free = {old: new for old, new in self.tools.items() if new not in tools}
+        return {**document, "tools": {free.get(k, k): v for k, v in tools.items()}}
+
+
+def _route(_: str, tool: Any) -> list[str]:
+    http, mcp = mapping_of(tool, "http"), mapping_of(tool, "mcp")
+    upstream = text_of(tool, "mcp") or text_of(mcp, "name")
+    return [f"{http.get('method')} {http.get('path')}" if http else upstream]
+
+
+def _names(name: str, tool: Any) -> list[str]:
+    aliases = tool.get("aliases") if isinstance(tool, dict) else None
+    return [name, *map(str, aliases if isinstance(aliases, list) else ())]
+
+
+def _description(_: str, tool: Any) -> list[str]:
+    return [text_of(tool, "description")]
+
+
+def _parameters(_: str, tool: Any) -> list[str]:
+    schema = mapping_of(tool, "parameters")
+    return [fingerprint(schema) if schema.get("properties") else ""]
+
+
+def _renamed_tools(base: Document, ours: Document) -> dict[str, str]:
+    """A tool that is gone was renamed if one new tool has it as an alias, or else its route.
+
+    A tool with no route is also known by its description or its parameters.
+    """
+    gone = {name: tool for name, tool in base.items() if name not in ours}
+    new = {name: tool for name, tool in ours.items() if name not in base}
+    renamed: dict[str, str] = {}
+    signs: Callable[[str, Any], list[str]]
+    for signs in _names, _route, _description, _parameters:
+        if signs is _description:
+            gone = {k: tool for k, tool in gone.items() if not _route(k, tool)[0]}
+        was, now = _sole_owners(gone, signs), _sole_owners(new, signs)
+        for sign, name in was.items():
+            if name in gone and now.get(sign) in new:
+                renamed[name] = now[sign]
+                del gone[name], new[now[sign]]
+    return renamed
+
+
+def _sole_owners(
+    tools: Document, signs: Callable[[str, Any], list[str]]
+) -> dict[str, str]:
+    pairs = [(sign, k) for k, tool in tools.items() for sign in signs(k, tool) if sign]
+    counts = Counter(sign for sign, _ in pairs)
+    return {sign: name for sign, name in pairs if counts[sign] == 1}
