@@ -94,7 +94,12 @@ def test_functions_with_docstrings(importing_python):
     assert (got.code, got.err) == (0, "")
     unit = {"$ref": "#/$defs/Unit"}
     assert got.spec["$defs"] == {
-        "Unit": {"type": "string", "enum": ["celsius", "fahrenheit"]}
+        "Report": {
+            "type": "object",
+            "required": ["degrees", "unit"],
+            "properties": {"degrees": {"title": "Heat", "type": "number"}, "unit": unit},
+        },
+        "Unit": {"type": "string", "enum": ["celsius", "fahrenheit"]},
     }
     assert got.tools["google"] == {
         "description": "Weather in a city.\n\nFrom the nearest station.\n\nReturns: A report.",
@@ -113,14 +118,7 @@ def test_functions_with_docstrings(importing_python):
                 },
             },
         },
-        "returns": {
-            "type": "object",
-            "required": ["degrees", "unit"],
-            "properties": {
-                "degrees": {"title": "Heat", "type": "number"},
-                "unit": unit,
-            },
-        },
+        "returns": {"$ref": "#/$defs/Report"},
     }
     fields = {
         name: tool["parameters"]["properties"] for name, tool in got.tools.items()
@@ -156,8 +154,8 @@ def test_what_a_signature_cannot_carry_is_said(importing_python):
 
 def test_what_has_no_schema_is_named_and_the_rest_written(importing_python):
     got = importing_python(MODULE, "MIXED")
-    assert got.code == 1 and list(got.tools) == ["google"]
-    for words in 'tool "opaque"', "socket", 'tool "unknown"', "Missing", "type int":
+    assert got.code == 1 and list(got.tools) == ["google", "unknown"]
+    for words in 'tool "opaque"', "socket", 'resolve "Missing"', "type int":
         assert words in got.err
 
 

@@ -13,7 +13,9 @@ _SECRET_NAME = re.compile(
     r"key|token|secret|pass|pwd|auth|bearer|credential|cookie|session|header|dsn|^-[Hkpt]$",
     re.IGNORECASE,
 )
-_KNOWN_PREFIX = re.compile(r"\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox\w|ntn|secret)[-_]")
+_KNOWN_PREFIX = re.compile(
+    r"\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox\w|ntn|secret)[-_]"
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _URL = re.compile(r"([\w+.:-]+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
 _SHORTEST_KNOWN = 6  # a shorter value could equal a variable's by chance
@@ -78,7 +80,11 @@ class Redactor:
 
     def _if_secret(self, label: str, text: str) -> str:
         known = any(secret in text for secret in self._known_secrets)
-        return self._variable(label, text) if known or _looks_random(text) else _escaped(text)
+        return (
+            self._variable(label, text)
+            if known or _looks_random(text)
+            else _escaped(text)
+        )
 
     def _variable(self, label: str, value: str) -> str:
         """The variable that holds this value now, or else a new name."""

@@ -29,7 +29,9 @@ def _is_text(value: Any) -> bool:
 
 _Rule = tuple[str, Callable[[Any], bool]]
 _TEXT: _Rule = "text", _is_text
-_NAMES: _Rule = "a list of names", lambda v: isinstance(v, list) and all(map(_is_text, v))
+_NAMES: _Rule = "a list of names", lambda v: isinstance(v, list) and all(
+    map(_is_text, v)
+)
 _COUNT: _Rule = "a whole number above 0", lambda v: type(v) is int and v > 0
 _KEYS: dict[str, _Rule] = {
     **dict.fromkeys((*_KINDS, "directory"), _TEXT),
@@ -87,7 +89,9 @@ def _from_project(path: str, root: Path) -> str:
     return Path(path if stays else os.path.relpath(path, root)).as_posix()
 
 
-def from_record(spec: Map, root: Path, headers: Mapping[str, str], place: Place) -> Source:
+def from_record(
+    spec: Map, root: Path, headers: Mapping[str, str], place: Place
+) -> Source:
     """The source that a spec's `source` names, with its variables filled in.
 
     `headers` take the place of recorded ones with the same name.
@@ -141,7 +145,9 @@ def _checked_kind(record: Any, mark: Mark) -> Kind:
     return kinds[0]
 
 
-def _headers(recorded: Mapping[str, str], given: Mapping[str, str], place: Place) -> dict[str, str]:
+def _headers(
+    recorded: Mapping[str, str], given: Mapping[str, str], place: Place
+) -> dict[str, str]:
     headers = dict(given)
     for name, value in recorded.items():
         if name.lower() in map(str.lower, given):

@@ -54,7 +54,9 @@ def _member(
         if flow := _flow(value, key, depth, _WIDTH - 2 * depth - len(key)):
             lines.append(f"{lead} {flow}")
         elif isinstance(value, list) and (words := _words(value)):
-            lines += _wrapped(f"{lead} [", [*(f"{w}," for w in words[:-1]), f"{words[-1]}]"], indent)
+            lines += _wrapped(
+                f"{lead} [", [*(f"{w}," for w in words[:-1]), f"{words[-1]}]"], indent
+            )
         else:
             lines.append(lead)
             _block(value, depth, indent, lines)
@@ -71,7 +73,9 @@ def _member(
 def _flow(value: Any, key: str, depth: int, room: int) -> str:
     """The value on one line, or "" if it does not fit there or reads better as a block."""
     if not isinstance(value, dict | list):
-        is_long = isinstance(value, str) and (len(value) > room or _is_literal_block(value))
+        is_long = isinstance(value, str) and (
+            len(value) > room or _is_literal_block(value)
+        )
         return "" if is_long else _scalar(value, True)
     if not value:
         return "{}" if isinstance(value, dict) else "[]"
@@ -130,7 +134,9 @@ def _scalar(value: Any, in_flow: bool) -> str:
     if not value.isprintable() or value.startswith("#") or _NUMBER.fullmatch(value):
         return f'"{"".join(map(_escaped, value))}"'
     is_text = _RESOLVER.resolve(yaml.ScalarNode, value, (True, False)).endswith(":str")
-    has_syntax = _NOT_PLAIN.search(value) or (in_flow and _NOT_PLAIN_IN_FLOW.search(value))
+    has_syntax = _NOT_PLAIN.search(value) or (
+        in_flow and _NOT_PLAIN_IN_FLOW.search(value)
+    )
     return value if is_text and not has_syntax else "'" + value.replace("'", "''") + "'"
 
 

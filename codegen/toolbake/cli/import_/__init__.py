@@ -38,7 +38,9 @@ _ONLY_FOR_NEW_SPECS = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    about = "a file, MODULE:NAME, a command or a URL; with --update or --check, a toolset"
+    about = (
+        "a file, MODULE:NAME, a command or a URL; with --update or --check, a toolset"
+    )
     add("source", nargs="?", metavar="SOURCE", help=about)
     add("--name", metavar="TOOLSET", help="the spec's name (default: from the source)")
     add("--force", action="store_true", help="replace the spec if it exists")
@@ -124,4 +126,6 @@ def _update(options: argparse.Namespace) -> int:
     if options.header and options.source is None:
         options.parser.error("--header needs TOOLSET, so that one server alone gets it")
     headers = dict(options.header or ())
-    return update_specs(load_config(), options.source, options.check, headers, options.timeout)
+    return update_specs(
+        load_config(), options.source, options.check, headers, options.timeout
+    )

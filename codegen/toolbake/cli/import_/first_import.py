@@ -21,7 +21,9 @@ from .python_types import map_python_types
 from .trial_build import TrialBuild
 
 
-def write_new_spec(config: Config, source: Source, name: str | None, force: bool) -> int:
+def write_new_spec(
+    config: Config, source: Source, name: str | None, force: bool
+) -> int:
     if name is not None:
         _destination(config, name, force)  # refuse before any slow work
     offered = read_source(source)
@@ -31,7 +33,11 @@ def write_new_spec(config: Config, source: Source, name: str | None, force: bool
     print_diagnostics(spec.diagnostics)
     count = len(spec.document["tools"])
     if not count:
-        fix = "" if offered.tools else "see `toolbake import --help` for what SOURCE can be"
+        fix = (
+            ""
+            if offered.tools
+            else "see `toolbake import --help` for what SOURCE can be"
+        )
         message = "found no tool to import, so nothing was written"
         raise Failure(Diagnostic("import-bad-source", message, None, fix))
 

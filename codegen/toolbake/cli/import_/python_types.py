@@ -38,11 +38,16 @@ def map_python_types(
     current = document.get("tool", {}).get("toolbake", {}).get("python", {})
     mapped = dict(current.get("types", {}))
     defined = _defined_types(spec)
-    stale = [k for k in mapped if k.partition(".")[0] == toolset and k.partition(".")[2] not in defined]
+    stale = [
+        k
+        for k in mapped
+        if k.partition(".")[0] == toolset and k.partition(".")[2] not in defined
+    ]
     wanted = {
         f"{toolset}.{name}": cls
         for name, cls in classes.items()
-        if (earlier is None or name not in earlier) and mapped.get(f"{toolset}.{name}") != cls
+        if (earlier is None or name not in earlier)
+        and mapped.get(f"{toolset}.{name}") != cls
     }
     formats = _should_turn_formats_on(config, spec, current.get("formats"), place)
     if not (stale or wanted or formats):

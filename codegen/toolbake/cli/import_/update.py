@@ -78,8 +78,12 @@ def _chosen(paths: list[Path], toolset: str | None) -> list[Path]:
         chosen = [path for path in paths if _is_imported(path)]
     else:
         message = f'there is no toolset "{toolset}"'
-        fix = did_you_mean(toolset, by_name, "give the name of a spec that was imported")
-        chosen = [path for name, path in by_name.items() if name == module_name(toolset)]
+        fix = did_you_mean(
+            toolset, by_name, "give the name of a spec that was imported"
+        )
+        chosen = [
+            path for name, path in by_name.items() if name == module_name(toolset)
+        ]
     if not chosen:
         raise Failure(Diagnostic("import-bad-record", message, None, fix))
     return chosen
@@ -160,10 +164,16 @@ def _import_again(
         raise Failure(*errors, Diagnostic("import-bad-source", message, mark, fix))
     document, names = like_base(imported.document, base.document)
     # A tool that the source has broken keeps its last good version.
-    broken = [n for n in imported.left_out if n in base.document["tools"] and n not in document["tools"]]
+    broken = [
+        n
+        for n in imported.left_out
+        if n in base.document["tools"] and n not in document["tools"]
+    ]
     theirs = Base(with_old_tools(document, base.document, broken), imported.left_out)
     if changes(base, theirs):
-        print_diagnostics(each for each in imported.diagnostics if each.severity != "note")
+        print_diagnostics(
+            each for each in imported.diagnostics if each.severity != "note"
+        )
     return theirs, {names[name]: cls for name, cls in imported.python_classes.items()}
 
 
@@ -175,7 +185,9 @@ def _summary(file: str, changed: list[str]) -> str:
     return "\n  ".join([f"{file}: the source has changed:", *lines])
 
 
-def _drift(path: Path, changed: list[str], conflicts: dict[str, Mark]) -> list[Diagnostic]:
+def _drift(
+    path: Path, changed: list[str], conflicts: dict[str, Mark]
+) -> list[Diagnostic]:
     fix = "choose a value, and delete the comment above it"
     problems = [
         Diagnostic("import-conflict", f"{label}: a conflict is not resolved", mark, fix)

@@ -3,21 +3,24 @@
 import dataclasses
 import inspect
 import os
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic.json_schema import PydanticJsonSchemaWarning
-from typing_extensions import is_typeddict
 
 from ...diagnostics import Diagnostic, Failure, Mark
+from ...locate import project_root
 from ..loading import load
 from ..source_tools import Place, SourceTool, SourceTools
 from ..tool_json import tool_from_memory
+from ..upgrade import Schema
 from . import frameworks, signatures
-from .frameworks import Declared
+from .classes import record_classes
+from .framework_schemas import completed
+from .hints import is_record
+from .validators import warn_of_validators
 
 _KINDS = (
     "name a function, a pydantic model, a tool, an agent, a server, or a list of them"
@@ -26,7 +29,9 @@ _KINDS = (
 
 def read_tools(source: str) -> SourceTools:
     """`source` is MODULE:NAME."""
+    importable = {*sys.path, str(project_root().resolve())}
     module, value = load(source)
+    hidden_folders = {*sys.path} - importable
     neighbours = list(vars(module).values())  # among them agents and servers
     try:
         items = {id(item): item for item in _tools_in(value, neighbours, set())}
@@ -39,7 +44,7 @@ def read_tools(source: str) -> SourceTools:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", PydanticJsonSchemaWarning)
-        tools = tuple(_tool(item, source) for item in items.values())
+        tools = tuple(_tool(item, source, hidden_folders) for item in items.values())
     place = Place(Mark(source), [])
     for warning in caught:  # such as a default that is not JSON
         place.say("import-incomplete", str(warning.message))
@@ -71,18 +76,11 @@ def _standalone(function: Any) -> Any:
     return function
 
 
-def _tool(value: Any, source: str) -> SourceTool:
+def _tool(value: Any, source: str, hidden_folders: set[str]) -> SourceTool:
     function = value if inspect.isroutine(value) else frameworks.function_of(value)
     place = Place(_mark(function or value, source), [])
     try:
-        definition, policy, model = _declared(value, place)
-        types = [model] if model else []
-        # A framework may have resolved annotations that are out of reach here.
-        with suppress(NameError):
-            if function:
-                types = types or signatures.parameter_types(function)
-                definition["outputSchema"] = signatures.result_schema(function, place)
-        signatures.warn_of_validators(types, place)
+        definition, policy = _definition(value, function, place)
         for key in definition.keys() & {"inputSchema", "outputSchema"}:
             definition[key] = signatures.without_default_titles(definition[key])
     except Exception as error:  # the user's types run the user's code
@@ -96,8 +94,10 @@ def _tool(value: Any, source: str) -> SourceTool:
         name = getattr(value, "__name__", None) or getattr(value, "name", "")
         return SourceTool(str(name), place.mark, {}, tuple(place.notes))
     tool = tool_from_memory(definition, place.mark)
+    record_classes(tool, hidden_folders, place)
     entry = {**tool.entry, **{key: value for key, value in policy.items() if value}}
-    notes, is_mcp = (*place.notes, *tool.notes), frameworks.is_mcp_tool(value)
+    notes = (*dict.fromkeys(place.notes), *tool.notes)
+    is_mcp = frameworks.is_mcp_tool(value)
     return dataclasses.replace(tool, entry=entry, notes=notes, is_mcp=is_mcp)
 
 
@@ -105,19 +105,23 @@ class _NotATool(TypeError):
     pass
 
 
-def _declared(value: Any, place: Place) -> Declared:
+def _definition(value: Any, function: Any, place: Place) -> tuple[Schema, Schema]:
+    """The tool in MCP's shape, and its policy keys."""
     if read := frameworks.reader_for(value):
-        return read(value, place)
+        declared = read(value, place)
+        return completed(declared, function, place), declared.policy
     if inspect.isroutine(value):
         if value.__name__ == "<lambda>":
             raise _NotATool("a lambda has no name and no types")
-        return Declared(signatures.from_function(value, place), {})
-    if isinstance(value, type) and (
-        issubclass(value, BaseModel)
-        or dataclasses.is_dataclass(value)
-        or is_typeddict(value)
-    ):
-        return Declared(signatures.from_model(value), {}, value)
+        signature = signatures.signature_of(value)
+        definition = signatures.from_function(value, signature, place)
+        definition["outputSchema"] = signatures.result_schema(signature, place)
+        warn_of_validators(signature.types, place)
+        return definition, {}
+    if is_record(value):
+        definition = signatures.from_model(value, place)
+        warn_of_validators([value], place)
+        return definition, {}
     kind = type(value).__name__
     what = "a plain class" if isinstance(value, type) else f"a value of type {kind}"
     raise _NotATool(f"{what} has no schema to read")

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from ..source_tools import Place
 from ..upgrade import Schema
-from .signatures import Function, warn_of_validator
+from .signatures import Function
+from .validators import warn_of_validator
 
 
 class Declared(NamedTuple):

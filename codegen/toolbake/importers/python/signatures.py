@@ -1,29 +1,97 @@
-"""Typed functions and pydantic models as tool definitions, and what those cannot hold."""
+"""Typed functions and classes with fields, as tool definitions in MCP's shape."""
 
+import functools
 import inspect
+import re
 import sys
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, get_args, get_origin
+import typing
+from collections.abc import Callable, Collection
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
-import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
+from typing_extensions import Unpack
 
 from ...jsonschema.keywords import map_children
-from ..source_tools import Place, shown
+from ..source_tools import Place
 from ..upgrade import Schema
+from .descriptions import add_description, describe
+from .docstrings import split_docstring
+from .hints import Placeholder, has_added_names, inner_types, resolve, types_within
+from .schema_generator import json_schema
+from .validators import package_of
 
 Function = Callable[..., Any]
 
-FRAMEWORKS = ("pydantic_ai", "langchain_core", "agents", "fastmcp", "mcp")
-_OWN_CHECKS = {"pydantic", "pydantic_core", *sys.stdlib_module_names}
+_FRAMEWORKS = (
+    "pydantic_ai",
+    "langchain",
+    "langchain_core",
+    "langgraph",
+    "agents",
+    "fastmcp",
+    "mcp",
+)
+_INJECTED = re.compile("Context|Runtime|RunnableConfig|Injected|Callback")
+_CONTEXTS = ("RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime")
 
 
-def package_of(value: Any) -> str:
-    return str(getattr(value, "__module__", "")).partition(".")[0]
+class Signature(NamedTuple):
+    parameters: dict[str, inspect.Parameter]
+    """Those that the model gives, each with its resolved type as `annotation`."""
+    left_out: list[str]
+    """Those that a framework passes, such as its context."""
+    returns: Any
+    lenient: bool
+    """Whether its module imports types only for a type checker. Any of those may lack a schema."""
+
+    @property
+    def types(self) -> list[Any]:
+        return [parameter.annotation for parameter in self.parameters.values()]
 
 
-def from_model(model: Any) -> Schema:
-    schema = TypeAdapter(model).json_schema()
+def signature_of(function: Function, only: Collection[str] | None = None) -> Signature:
+    """With `only`, every other parameter is taken to be injected."""
+    written = inspect.signature(function)
+    inner = inspect.unwrap(function)
+    while isinstance(inner, functools.partial):
+        inner = inspect.unwrap(inner.func)
+    namespace = getattr(inner, "__globals__", {})
+    parameters, left_out = {}, []
+    for position, (name, parameter) in enumerate(written.parameters.items()):
+        annotation = (
+            Any if parameter.annotation is parameter.empty else parameter.annotation
+        )
+        is_self = (name, position) == ("self", 0) and inspect.isfunction(function)
+        is_given = not is_self and (only is None or name in only)
+        if not is_given or _is_injected(typed := resolve(annotation, namespace)):
+            left_out.append(name)
+        else:
+            parameters[name] = parameter.replace(annotation=typed)
+    returns = written.return_annotation
+    returns = type(None) if returns is written.empty else resolve(returns, namespace)
+    for annotation in *(each.annotation for each in parameters.values()), returns:
+        types_within(annotation)  # which defines the names that their fields need
+    return Signature(parameters, left_out, returns, has_added_names(namespace))
+
+
+def _is_injected(annotation: Any, depth: int = 0) -> bool:
+    """`RunContext[Deps]`, `Context | None`, `Annotated[str, InjectedToolArg]` and their like."""
+    kind = get_origin(annotation) or annotation
+    kind = kind if isinstance(kind, type) else type(kind)
+    if isinstance(kind, Placeholder) and kind.__name__.rpartition(".")[2] in _CONTEXTS:
+        return True
+    if any(
+        package_of(c) in _FRAMEWORKS and _INJECTED.search(c.__name__)
+        for c in kind.__mro__
+    ):
+        return True
+    inner = get_args(annotation) or inner_types(annotation)
+    return depth < 4 and any(_is_injected(each, depth + 1) for each in inner)
+
+
+def from_model(model: Any, place: Place) -> Schema:
+    types_within(model)  # which defines the names that its fields need
+    schema = json_schema(TypeAdapter(model), place)
     own = schema
     if "$ref" in schema:  # a recursive model stands in its own `$defs`
         own = dict(schema["$defs"][schema["$ref"].rpartition("/")[2]])
@@ -31,73 +99,79 @@ def from_model(model: Any) -> Schema:
     return {"name": model.__name__, "description": description, "inputSchema": schema}
 
 
-def from_function(function: Function, place: Place) -> Schema:
-    documented = docstring_parser.parse(inspect.getdoc(function) or "")
-    texts = {item.arg_name: item.description for item in documented.params}
+def from_function(function: Function, signature: Signature, place: Place) -> Schema:
+    schema = _arguments_schema(signature, place)
+    fields = schema["properties"]
+    description, texts = split_docstring(
+        inspect.getdoc(function) or "", fields, signature.left_out
+    )
+    for name, field in fields.items():
+        add_description(field, texts.get(name))
+    name = getattr(function, "__name__", "")
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+def _arguments_schema(signature: Signature, place: Place) -> Schema:
     fields: dict[str, Any] = {}
-    config = ConfigDict(extra="forbid")
-    for name, parameter in _parameters(function).items():
+    rest = None
+
+    def add(name: str, annotation: Any, default: Any) -> None:
+        # By alias, because a model's field cannot have every name that a parameter can.
+        fields[f"field_{len(fields)}"] = (
+            Annotated[annotation, Field(alias=name)],
+            default,
+        )
+
+    for name, parameter in signature.parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
-            config["extra"] = "allow"
-            message = f"**{name} became any further arguments, of any type"
-            place.say("import-incomplete", message, 'set "additionalProperties"')
+            rest = parameter.annotation
+            add("**", get_args(rest)[0] if _is_unpacked(rest) else rest, ...)
         elif parameter.kind is parameter.VAR_POSITIONAL:
             message = f"left out *{name}, as a tool's arguments have names"
             place.say("import-incomplete", message, "declare a list instead")
         else:
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # By alias, because a model's field cannot have every name that a parameter can.
-            typed = Annotated[_annotation(parameter), Field(alias=name)]  # type: ignore[valid-type]
-            fields[f"field_{len(fields)}"] = (typed, default)
-    schema = create_model("Arguments", __config__=config, **fields).model_json_schema()
-    for name, field in schema["properties"].items():
-        if texts.get(name):
-            field.setdefault("description", texts[name])
-    between = "\n\n" if documented.blank_after_short_description else "\n"
-    parts = documented.short_description, documented.long_description
-    sections = [
-        f"{item.args[0].capitalize()}: {item.description}"
-        for item in documented.meta
-        if item.description and not isinstance(item, docstring_parser.DocstringParam)
-    ]
-    opening = between.join(part for part in parts if part)
-    description = "\n\n".join([opening, *sections]).strip()
-    return {
-        "name": function.__name__,
-        "description": description,
-        "inputSchema": schema,
-    }
+            has_default = parameter.default is not parameter.empty
+            add(name, parameter.annotation, parameter.default if has_default else ...)
+        if rest is Any:
+            message = f"**{name} became any further arguments, of any type"
+            place.say("import-incomplete", message, 'set "additionalProperties"')
+    config = ConfigDict(extra="forbid", arbitrary_types_allowed=signature.lenient)
+    model = create_model("Arguments", __config__=config, **fields)
+    schema = json_schema(TypeAdapter(model), place, lenient=signature.lenient)
+    if rest is not None:
+        others = schema["properties"].pop("**")
+        schema["required"].remove("**")
+        if _is_unpacked(rest) and "$ref" in others:
+            keys = schema["$defs"][others["$ref"].rpartition("/")[2]]
+            schema["properties"] |= keys["properties"]
+            schema["required"] += keys.get("required", [])
+        else:
+            others.pop("title", None)
+            schema["additionalProperties"] = others or True
+    return schema
 
 
-def _annotation(parameter: inspect.Parameter) -> Any:
-    return Any if parameter.annotation is parameter.empty else parameter.annotation
+def _is_unpacked(annotation: Any) -> bool:
+    """`**options: Unpack[Options]` takes the keys of that TypedDict."""
+    return get_origin(annotation) in (Unpack, typing.Unpack)
 
 
-def _parameters(function: Function) -> dict[str, inspect.Parameter]:
-    """Those that the model gives: a framework passes its context itself."""
-    listed = inspect.signature(function, eval_str=True).parameters
-    is_unbound = next(iter(listed), "") == "self" and inspect.isfunction(function)
-    given = list(listed.items())[is_unbound:]
-    return {k: p for k, p in given if not _is_of_framework(p.annotation)}
-
-
-def _is_of_framework(annotation: Any) -> bool:
-    kind = get_origin(annotation) or annotation
-    inner = any(_is_of_framework(argument) for argument in get_args(annotation))
-    return package_of(kind) in FRAMEWORKS or inner
-
-
-def parameter_types(function: Function) -> list[Any]:
-    return [_annotation(parameter) for parameter in _parameters(function).values()]
-
-
-def result_schema(function: Function, place: Place) -> Schema | None:
-    annotation = inspect.signature(function, eval_str=True).return_annotation
-    if annotation in (inspect.Signature.empty, None):
+def result_schema(signature: Signature, place: Place) -> Schema | None:
+    annotation = signature.returns
+    if annotation is type(None):
         return None
     try:
-        if not _is_of_framework(annotation):
-            return TypeAdapter(annotation).json_schema(mode="serialization") or None
+        if not any(map(_is_framework_result, types_within(annotation))):
+            # As a list's items, a class stays a named type, which can be mapped.
+            config = ConfigDict(arbitrary_types_allowed=signature.lenient)
+            adapter = TypeAdapter(list[annotation], config=config)  # type: ignore[valid-type]
+            listed = json_schema(adapter, place, "serialization", signature.lenient)
+            describe(annotation, listed["items"], place)
+            return (
+                {**listed["items"], "$defs": listed.get("$defs", {})}
+                if listed["items"]
+                else None
+            )
     except PydanticUserError:
         pass
     name = getattr(annotation, "__name__", str(annotation))
@@ -105,43 +179,11 @@ def result_schema(function: Function, place: Place) -> Schema | None:
     return None
 
 
-def warn_of_validators(types: list[Any], place: Place) -> None:
-    names: dict[str, None] = {}
-    for annotation in types:
-        try:
-            names |= dict.fromkeys(_validators(TypeAdapter(annotation).core_schema))
-        except PydanticUserError:
-            continue  # it has no schema, so it is injected and no argument
-    for name in names:
-        warn_of_validator(name, place)
-
-
-def warn_of_validator(name: str, place: Place) -> None:
-    message = f"a spec cannot hold the validator {shown(name)}"
-    fix = "say its rule in keywords, or check it in the handler and raise ToolError"
-    place.say("import-validator", message, fix)
-
-
-def _validators(node: Any) -> Iterator[str]:
-    """The user's functions in a pydantic core schema."""
-    if isinstance(node, dict):
-        kind = node.get("type")
-        if isinstance(kind, str):
-            code = None
-            if kind.startswith("function-"):
-                code = node["function"]["function"]
-            elif node.get("post_init"):
-                hook = "model_post_init" if kind == "model" else "__post_init__"
-                code = getattr(node["cls"], hook)
-            code = getattr(code, "func", code)  # a partial
-            if code and package_of(code) not in _OWN_CHECKS:
-                yield getattr(code, "__qualname__", type(code).__name__)
-            unread = ("serialization", "metadata", "default")
-            node = {key: value for key, value in node.items() if key not in unread}
-        node = list(node.values())
-    if isinstance(node, list | tuple):
-        for item in node:
-            yield from _validators(item)
+def _is_framework_result(annotation: Any) -> bool:
+    """Such as `ToolReturn`, which wraps the result. The user may have a package `agents` too."""
+    package = package_of(annotation)
+    file = getattr(sys.modules.get(package), "__file__", None) or "site-packages"
+    return package in (*_FRAMEWORKS, "mcp_types") and "-packages" in file
 
 
 def without_default_titles(schema: Any, name: str | None = None) -> Any:

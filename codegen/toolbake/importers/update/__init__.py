@@ -9,6 +9,7 @@ now) and theirs (what an import would write now). The steps are pure functions:
     yaml_edit.edited    changes only those lines of the user's text whose data changed
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +40,9 @@ def merge_into(
     text, unresolved = without_comments(text)
     ours: Document = plain(read_document(text.encode(), file))
     # With its old base, a conflict that still has its comment is met again.
-    standing = [(path, old) for path, old in base.conflicts if label(path) in unresolved]
+    standing = [
+        (path, old) for path, old in base.conflicts if label(path) in unresolved
+    ]
     whole = [(path, old) for path, old in standing if len(path) == 2]  # tools and types
     renames = Renames(_with_values(base.document, whole), ours)
     old = _with_values(renames.applied(base.document), standing)
@@ -51,7 +54,9 @@ def merge_into(
     text = edited(text, spans, ours, merged, comments)
     _confirm(text, file, merged)
     marks = marks_of(text, file)
-    names = {name: renames.types.get(name, name) for name in theirs.document.get("$defs", ())}
+    names = {
+        name: renames.types.get(name, name) for name in theirs.document.get("$defs", ())
+    }
     return Update(
         text,
         theirs._replace(conflicts=tuple((c.path, c.base) for c in conflicts)),
@@ -60,7 +65,7 @@ def merge_into(
     )
 
 
-def _with_values(document: Document, values: list[tuple[Path, Any]]) -> Document:
+def _with_values(document: Document, values: Sequence[tuple[Path, Any]]) -> Document:
     for path, value in values:
         document = with_value(document, path, value)
     return document
@@ -80,5 +85,7 @@ def _confirm(text: str, file: str, merged: Document) -> None:
 
 def _diagnostic(conflict: Conflict, mark: Mark) -> Diagnostic:
     message = f"{label(conflict.path)}: {conflict.reason}"
-    fix = "yours is kept, with the source's in a comment: choose, and delete the comment"
+    fix = (
+        "yours is kept, with the source's in a comment: choose, and delete the comment"
+    )
     return Diagnostic("import-conflict", message, mark, fix)

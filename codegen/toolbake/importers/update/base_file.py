@@ -11,7 +11,9 @@ from ...diagnostics import Diagnostic, Failure, Mark
 from .values import MISSING, Document, Path
 
 _VERSION = 1
-_ABOUT = "Written by `toolbake import`, for --update and --check. Commit it; do not edit it."
+_ABOUT = (
+    "Written by `toolbake import`, for --update and --check. Commit it; do not edit it."
+)
 
 
 class Base(NamedTuple):
@@ -49,7 +51,9 @@ def read_base(spec: FilePath) -> Base:
         content = json.loads(path.read_bytes())
         if content["version"] != _VERSION:
             message, fix = "a later toolbake wrote this file", "upgrade toolbake"
-            raise Failure(Diagnostic("import-bad-record", message, Mark(str(path)), fix))
+            raise Failure(
+                Diagnostic("import-bad-record", message, Mark(str(path)), fix)
+            )
         document = content["spec"]
         for section in document["tools"], document.get("$defs", {}):
             if not isinstance(section, dict):

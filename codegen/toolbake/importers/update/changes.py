@@ -50,7 +50,11 @@ def _list_differences(old: list[Any], new: list[Any], path: Path) -> Iterator[st
     before, after = ({fingerprint(item): item for item in each} for each in (old, new))
     added = [item for key, item in after.items() if key not in before]
     removed = [item for key, item in before.items() if key not in after]
-    parts = [f"{verb} {_brief(items)}" for verb, items in (("gains", added), ("loses", removed)) if items]
+    parts = [
+        f"{verb} {_brief(items)}"
+        for verb, items in (("gains", added), ("loses", removed))
+        if items
+    ]
     yield f"changed {label(path)}: {' and '.join(parts) or 'another order'}"
 
 

@@ -1,9 +1,9 @@
 """The comment that marks a conflict in a spec. The conflict stands until it is deleted.
 
-    # CONFLICT at tools.search.description
-    #| The source now has the following. Take it or keep yours, then delete these lines.
-    #| description: Search orders.
-    description: Find an order by its number.
+# CONFLICT at tools.search.description
+#| The source now has the following. Take it or keep yours, then delete these lines.
+#| description: Search orders.
+description: Find an order by its number.
 """
 
 import json
@@ -14,7 +14,9 @@ from ..yaml_text import yaml_text
 from .merge import Conflict
 from .values import MISSING, Path
 
-_COMMENT = re.compile(r"^ *# CONFLICT at (.*?) *(?:\n|\Z)((?: *#\|.*(?:\n|\Z))*)", re.MULTILINE)
+_COMMENT = re.compile(
+    r"^ *# CONFLICT at (.*?) *(?:\n|\Z)((?: *#\|.*(?:\n|\Z))*)", re.MULTILINE
+)
 _THEN = "then delete these lines."
 
 

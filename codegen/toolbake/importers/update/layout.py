@@ -47,7 +47,10 @@ class _Placer:
                 for key, value in tool.items()
             }
         # Placing one can add another, so the list grows as it is read.
-        defs = {k: self._placed(self._defs[k], self._old_defs.get(k)) for k in self._to_place}
+        defs = {
+            k: self._placed(self._defs[k], self._old_defs.get(k))
+            for k in self._to_place
+        }
         used = {k: defs[k] for k in sorted(types_in_use({"tools": tools}, defs))}
         head = {k: v for k, v in self._theirs.items() if k not in ("$defs", "tools")}
         return {**head, **({"$defs": used} if used else {}), "tools": tools}
@@ -95,6 +98,12 @@ def with_old_tools(theirs: Document, base: Document, names: list[str]) -> Docume
     """`theirs` with the base's version of some tools, which can no longer be imported."""
     kept = {name: base["tools"][name] for name in names}
     old_defs = mapping_of(base, "$defs")
-    needed = {k: old_defs[k] for k in types_in_use({"tools": kept}, old_defs) if k in old_defs}
+    needed = {
+        k: old_defs[k] for k in types_in_use({"tools": kept}, old_defs) if k in old_defs
+    }
     defs = dict(sorted({**needed, **mapping_of(theirs, "$defs")}.items()))
-    return {**theirs, **({"$defs": defs} if defs else {}), "tools": {**theirs["tools"], **kept}}
+    return {
+        **theirs,
+        **({"$defs": defs} if defs else {}),
+        "tools": {**theirs["tools"], **kept},
+    }

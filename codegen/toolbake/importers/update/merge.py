@@ -44,7 +44,9 @@ def merge_specs(
     merged = merger.mapping(*({**v, "$defs": None} for v in versions), path=())
     both = [name for name in own if name in new]
     defs = {**own} | {
-        name: merger.value(old.get(name, MISSING), own[name], new[name], ("$defs", name))
+        name: merger.value(
+            old.get(name, MISSING), own[name], new[name], ("$defs", name)
+        )
         for name in both
     }
     removed = [name for name in own if name in old and name not in new]
@@ -74,7 +76,9 @@ def _in_merged_order(ours: Iterable[_T], theirs: Iterable[_T]) -> list[_T]:
         else:
             following[anchor].append(key)
     first = following.pop(None)
-    return first + [k for key, added in following.items() if key is not None for k in (key, *added)]
+    return first + [
+        k for key, added in following.items() if key is not None for k in (key, *added)
+    ]
 
 
 def _keyword(path: Path) -> str:
@@ -124,7 +128,11 @@ class _Merger:
         base, ours, theirs = versions
         merged = {}
         for key in _in_merged_order(ours, theirs):
-            values = base.get(key, MISSING), ours.get(key, MISSING), theirs.get(key, MISSING)
+            values = (
+                base.get(key, MISSING),
+                ours.get(key, MISSING),
+                theirs.get(key, MISSING),
+            )
             if (value := self.value(*values, (*path, key))) is not MISSING:
                 merged[key] = value
         if isinstance(merged.get("required"), list) and "properties" in base:
@@ -136,12 +144,22 @@ class _Merger:
     ) -> None:
         """A property that the user removed cannot become required: no call could give it."""
         own = ours.get("required", [])
-        removed = [k for k in mapping_of(base, "properties") if k not in mapping_of(ours, "properties")]
-        lost = [k for k in removed if k in merged["required"] and not (isinstance(own, list) and k in own)]
+        removed = [
+            k
+            for k in mapping_of(base, "properties")
+            if k not in mapping_of(ours, "properties")
+        ]
+        lost = [
+            k
+            for k in removed
+            if k in merged["required"] and not (isinstance(own, list) and k in own)
+        ]
         if lost:
             reason = f'the source now requires "{lost[0]}", which you removed'
             before = base.get("required", MISSING)
-            self.conflicts.append(Conflict((*path, "required"), before, merged["required"], reason))
+            self.conflicts.append(
+                Conflict((*path, "required"), before, merged["required"], reason)
+            )
             merged["required"] = [k for k in merged["required"] if k not in lost]
             if not merged["required"] and "required" not in ours:
                 del merged["required"]
@@ -157,7 +175,9 @@ class _Merger:
             return [self.value(b, o, t, (*path, n)) for n, (b, o, t) in rows]
         # To a set, an edited schema is one removed and one added.
         contested = old.keys() - own.keys() - new.keys()
-        is_ambiguous = has_schemas and contested and (own.keys() ^ new.keys()) - old.keys()
+        is_ambiguous = (
+            has_schemas and contested and (own.keys() ^ new.keys()) - old.keys()
+        )
         if is_ambiguous or path[-1] == "prefixItems" or path in self._above_shared:
             return MISSING
         items = {**new, **own}

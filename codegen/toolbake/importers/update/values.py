@@ -45,14 +45,16 @@ def with_value(document: Any, path: Path, value: Any) -> Any:
     if isinstance(document, list) and isinstance(step, int) and step < len(document):
         changed = with_value(document[step], rest, value)
         return [*document[:step], changed, *document[step + 1 :]]
-    if isinstance(document, dict) and (step in document or step in _OMITTED_IF_EMPTY or not rest):
+    if isinstance(document, dict) and (
+        step in document or step in _OMITTED_IF_EMPTY or not rest
+    ):
         changed = {**document, step: with_value(document.get(step, {}), rest, value)}
         return {key: each for key, each in changed.items() if each is not MISSING}
     return document
 
 
 def type_named(schema: Any) -> str:
-    """"Order" for `{$ref: "#/$defs/Order"}`, and "" for any other schema."""
+    """ "Order" for `{$ref: "#/$defs/Order"}`, and "" for any other schema."""
     reference = text_of(schema, "$ref")
     return reference[len(DEFS) :] if reference.startswith(DEFS) else ""
 

@@ -85,7 +85,9 @@ class _Editor:
             for n in range(a + d - c, b):
                 self._replace(entries[n], "")
             if added := new[c + b - a : d]:
-                self._insert(entries, entries.get(b - 1), yaml_text(added, depth), depth)
+                self._insert(
+                    entries, entries.get(b - 1), yaml_text(added, depth), depth
+                )
 
     def _within(self, span: Span, old: Any, new: Any, depth: int) -> bool:
         """Makes the change inside the value, if it can; else the whole entry must be replaced."""
@@ -130,7 +132,9 @@ class _Editor:
         line = position - self._column(position)
         lead = self._text[line:position]
         indent = lead[: len(lead) - len(lead.lstrip())]
-        self.changes.append((line, rank, line, "".join(f"{indent}{each}\n" for each in lines)))
+        self.changes.append(
+            (line, rank, line, "".join(f"{indent}{each}\n" for each in lines))
+        )
 
     def _replace(self, entry: _Entry, rendered: str) -> None:
         """With nothing rendered, the entry is removed."""
@@ -139,7 +143,9 @@ class _Editor:
         text = _indented(rendered, self._column(start)).strip(" ").removesuffix("\n")
         line_end = self._text.index("\n", start)
         if text and "\n" not in text and comments and end == line_end:
-            value = self._text[start : end - len(comments.pop())]  # the comment stays put
+            value = self._text[
+                start : end - len(comments.pop())
+            ]  # the comment stays put
             end = start + len(value.rstrip())
         if comments:
             self._above(start, comments, _MOVED)
@@ -148,7 +154,11 @@ class _Editor:
         self.changes.append((start, _REPLACED, end, text))
 
     def _insert(
-        self, entries: dict[Any, _Entry], previous: _Entry | None, rendered: str, depth: int
+        self,
+        entries: dict[Any, _Entry],
+        previous: _Entry | None,
+        rendered: str,
+        depth: int,
     ) -> None:
         first = next(iter(entries.values())).start
         column = self._column(first)
@@ -157,11 +167,15 @@ class _Editor:
             self.changes.append((previous.end + 1, _APPENDED, previous.end + 1, text))
         elif self._starts_line(first):
             position = first - column
-            while depth and (above := self._comment_above(position, column)) is not None:
+            while (
+                depth and (above := self._comment_above(position, column)) is not None
+            ):
                 position = above  # those comments are about the first entry
             self.changes.append((position, _APPENDED, position, text))
         else:  # it shares its line with a list's dash
-            self.changes.append((first, _APPENDED, first, text.lstrip(" ") + " " * column))
+            self.changes.append(
+                (first, _APPENDED, first, text.lstrip(" ") + " " * column)
+            )
 
     def _comment_above(self, line: int, column: int) -> int | None:
         above = self._text.rfind("\n", 0, line - 1) + 1
