@@ -44,7 +44,10 @@ TAG = {"propertyName": "x", "mapping": {"cat": "Cat"}}
 SEEDS: list[Any] = [
     {"tools": [{"name": "a", "inputSchema": SCHEMA, "outputSchema": POINT}]},
     [{"type": "function", "function": {"name": "a", "parameters": POINT}}],
-    {"name": "a", "input_schema": {"allOf": [SCHEMA, {**POINT, "additionalProperties": False}]}},
+    {
+        "name": "a",
+        "input_schema": {"allOf": [SCHEMA, {**POINT, "additionalProperties": False}]},
+    },
     {"functionDeclarations": [{"name": "a", "parameters": POINT}]},
     {"toolSpec": {"name": "a", "inputSchema": {"json": {"q": TEXT, "r": "int"}}}},
     {
@@ -65,6 +68,9 @@ WORDS = sorted(KEYWORDS | words("""
     http://json-schema.org/draft-04/schema# http://[ 1e3 << 200 image/png
     """))
 VALUES = [None, True, False, 0, -1, 1.5, 10**30, 1e308, "", [], {}, PET, TEXT, TAG]
+SOURCE = str(
+    Path(__file__).parent / "no-such-folder/source.json"
+)  # so no file is beside it
 CONFIG = load_config(Path(__file__).parent)  # no project is here: the defaults
 
 
@@ -117,7 +123,7 @@ def one_input(data: bytes) -> None:
     try:
         document = read_document(text.encode(), "source.json")
         if openapi.is_openapi(document):
-            source = openapi.read_tools(document, "source.json", Selection())
+            source = openapi.read_tools(document, SOURCE, Selection())
         else:
             source = tool_json.read_tools(document, "source.json")
         written = spec_writer.write_spec(source, check)

@@ -86,7 +86,9 @@ def as_a_user_writes(draw, document):
     styles = [
         yaml_text,
         lambda d: yaml.dump(d, Dumper=yaml.CSafeDumper, sort_keys=False),
-        lambda d: yaml.dump(d, Dumper=yaml.CSafeDumper, default_flow_style=None, indent=4),
+        lambda d: yaml.dump(
+            d, Dumper=yaml.CSafeDumper, default_flow_style=None, indent=4
+        ),
         lambda d: json.dumps(d, indent=1, ensure_ascii=False),
     ]
     text = draw.choice(styles)(document)

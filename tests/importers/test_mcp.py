@@ -73,7 +73,9 @@ def test_a_url(importing, url):
 
 
 def test_a_url_is_recorded_without_its_secrets(project, url, monkeypatch):
-    done = project.run("import", f"{url}/mcp?key=hidden", "--header", KEY, "--tool", "last")
+    done = project.run(
+        "import", f"{url}/mcp?key=hidden", "--header", KEY, "--tool", "last"
+    )
     assert "set PLOTTER_KEY, PLOTTER_AUTHORIZATION" in done.err
     written = b"".join(project.files("specs").values())
     assert b"hidden" not in written and b"dummy" not in written
@@ -90,9 +92,14 @@ def test_a_command_is_run_again_in_its_own_folder(project):
     project.configure(["mcp"])
     project.write("servers/plot.py", Path(paging_server.__file__).read_text())
     command = shlex.join([sys.executable, "plot.py"])
-    assert Project(project.root / "servers").run("import", command, "--tool", "move").code == 0
+    assert (
+        Project(project.root / "servers").run("import", command, "--tool", "move").code
+        == 0
+    )
     assert project.run("import", "--check").code == 0
-    project.write("servers/plot.py", project.read("servers/plot.py").replace('"y"', '"z"'))
+    project.write(
+        "servers/plot.py", project.read("servers/plot.py").replace('"y"', '"z"')
+    )
     assert project.run("import", "--update").code == 0
     assert "z: {type: number}" in project.read("specs/plotter.yaml")
 

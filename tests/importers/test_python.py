@@ -97,7 +97,10 @@ def test_functions_with_docstrings(importing_python):
         "Report": {
             "type": "object",
             "required": ["degrees", "unit"],
-            "properties": {"degrees": {"title": "Heat", "type": "number"}, "unit": unit},
+            "properties": {
+                "degrees": {"title": "Heat", "type": "number"},
+                "unit": unit,
+            },
         },
         "Unit": {"type": "string", "enum": ["celsius", "fahrenheit"]},
     }

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-HEAD = '''
+HEAD = """
 import datetime as dt, enum, fractions, ipaddress, re, uuid
 from decimal import Decimal
 from typing import *
@@ -13,7 +13,7 @@ import annotated_types as at
 from pydantic import *
 import dataclasses
 from typing_extensions import Doc, TypeAliasType, TypedDict, Unpack
-'''
+"""
 
 
 @pytest.fixture
@@ -42,7 +42,11 @@ def taking(importing_python):
         ("fractions.Fraction", ["1/3", 2], ["lots", "1/0"]),
         ("complex", ["1+2j", "3"], ["lots"]),
         ("HttpUrl", ["https://a.test/x"], ["ftp://a.test/x"]),
-        ("UUID4", ["0" * 8 + "-0000-4000-8000-" + "0" * 12], ["x", "0" * 8 + "-0000-1000-8000-" + "0" * 12]),
+        (
+            "UUID4",
+            ["0" * 8 + "-0000-4000-8000-" + "0" * 12],
+            ["x", "0" * 8 + "-0000-1000-8000-" + "0" * 12],
+        ),
         ("NaiveDatetime", ["2024-01-02T03:04:05"], ["2024-01-02T03:04:05Z"]),
         ("dict[int, str]", [{"1": "a"}], [{"one": "a"}]),
         ("dict[constr(pattern='^a'), int]", [{"ab": 1}], [{"b": 1}]),
@@ -60,10 +64,16 @@ def test_a_rule_that_pydantic_leaves_out_is_kept(taking, annotation, valid, inva
 @pytest.mark.parametrize(
     "annotation, words",
     [
-        ("Annotated[dt.date, Field(gt=dt.date(2020, 1, 1), description='D')]", "greater than 2020-01-01"),
+        (
+            "Annotated[dt.date, Field(gt=dt.date(2020, 1, 1), description='D')]",
+            "greater than 2020-01-01",
+        ),
         ("FutureDatetime | None", "in the future"),
         ("condecimal(max_digits=3)", "at most 3 digits"),
-        ("Annotated[str, Field(pattern=re.compile('^a$', re.I))]", "^a$ with IGNORECASE"),
+        (
+            "Annotated[str, Field(pattern=re.compile('^a$', re.I))]",
+            "^a$ with IGNORECASE",
+        ),
         ("ipaddress.IPv4Network", "ipv4network"),
     ],
 )
@@ -150,31 +160,50 @@ def test_descriptions_in_classes_and_docstrings(importing_python):
     texts = "s: Fits a letter|On the label|How many|A town|Five digits|The key|How large|Today"
     assert [text for text in texts.split("|") if text not in got.text] == []
     tool = got.tools["place"]
-    assert tool["description"] == "Place it.\n\ngone: An old argument.\n\nWarning:\n    It charges the card."
+    assert (
+        tool["description"]
+        == "Place it.\n\ngone: An old argument.\n\nWarning:\n    It charges the card."
+    )
     assert list(tool["parameters"]["properties"]) == ["order", "day", "rush"]
     assert tool["parameters"]["properties"]["day"]["description"] == "First.\nSecond."
     assert got.spec["$defs"]["Order"]["properties"]["ID"]["maxLength"] == 9
 
 
 def settings(project):
-    return tomllib.loads(project.read("pyproject.toml"))["tool"]["toolbake"].get("python")
+    return tomllib.loads(project.read("pyproject.toml"))["tool"]["toolbake"].get(
+        "python"
+    )
 
 
-def test_the_classes_are_mapped_and_config_keeps_its_comments(importing_python, project):
-    before = '[tool.toolbake]  # ours\ntargets = ["mcp"]\n\n[tool.other]\na = 1  # stays\n'
+def test_the_classes_are_mapped_and_config_keeps_its_comments(
+    importing_python, project
+):
+    before = (
+        '[tool.toolbake]  # ours\ntargets = ["mcp"]\n\n[tool.other]\na = 1  # stays\n'
+    )
     project.write("pyproject.toml", before)
     got = importing_python(CLASSES, "place")
-    types = {f"got.{name}": f"users_tools:{name}" for name in ("Address", "Line", "Order", "Size")}
+    types = {
+        f"got.{name}": f"users_tools:{name}"
+        for name in ("Address", "Line", "Order", "Size")
+    }
     result = got.tools["place"]["returns"]["$ref"].rpartition("/")[2]
-    assert settings(project) == {"formats": True, "types": {**types, f"got.{result}": "users_tools:Order"}}
+    assert settings(project) == {
+        "formats": True,
+        "types": {**types, f"got.{result}": "users_tools:Order"},
+    }
     assert set(before.split("\n")) <= set(project.read("pyproject.toml").split("\n"))
     assert "$comment" not in got.text
 
 
-def test_an_update_maps_new_classes_and_unmaps_those_that_are_gone(importing_python, project):
+def test_an_update_maps_new_classes_and_unmaps_those_that_are_gone(
+    importing_python, project
+):
     text = f"{HEAD}\nclass A(BaseModel): a: int\nclass B(BaseModel): b: int\nclass C(BaseModel): c: int\n"
     importing_python(text + "def f(a: A, b: B): ...", "f")
-    project.write("pyproject.toml", project.read("pyproject.toml").replace('"got.A"', "# A"))
+    project.write(
+        "pyproject.toml", project.read("pyproject.toml").replace('"got.A"', "# A")
+    )
     project.write("users_tools.py", text + "def f(a: A, c: C): ...")
     del sys.modules["users_tools"]
     assert project.run("import", "--update").code == 0
@@ -193,7 +222,7 @@ def test_a_class_that_cannot_be_imported_is_not_mapped(importing_python, project
     assert settings(project) is None
 
 
-LAZY = f'''
+LAZY = f"""
 from __future__ import annotations
 {HEAD}
 if TYPE_CHECKING:
@@ -217,7 +246,7 @@ def f(
     inner: list[dt.nothing] = [],
     city: "where to go" = "",
 ) -> list[Missing]: ...
-'''
+"""
 
 
 def test_an_unresolved_annotation_costs_only_its_own_part(importing_python):
@@ -225,7 +254,9 @@ def test_an_unresolved_annotation_costs_only_its_own_part(importing_python):
     assert got.code == 0, got.err
     fields = got.tools["f"]["parameters"]["properties"]
     assert "runtime" not in fields and "GET" in got.spec["$defs"]["HTTPMethod"]["enum"]
-    assert fields["many"] == {"anyOf": [{"type": "array", "items": {}}, {"type": "null"}]}
+    assert fields["many"] == {
+        "anyOf": [{"type": "array", "items": {}}, {"type": "null"}]
+    }
     assert fields["limit"] == {"type": "integer", "description": "Kept.", "minimum": 1}
     assert fields["mode"] == {} and fields["sockets"]["type"] == "object"
     assert fields["inner"]["type"] == got.tools["f"]["returns"]["type"] == "array"

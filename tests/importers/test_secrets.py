@@ -14,7 +14,10 @@ RANDOM = "9fK2mQ7xLp41Zr8w"
     [
         ("server --api-key hunter", "server --api-key ${SHOP_API_KEY}"),
         ("server --password=hunter -v", "server --password=${SHOP_PASSWORD} -v"),
-        ("docker run -e GH_TOKEN=hunter x", "docker run -e GH_TOKEN=${SHOP_GH_TOKEN} x"),
+        (
+            "docker run -e GH_TOKEN=hunter x",
+            "docker run -e GH_TOKEN=${SHOP_GH_TOKEN} x",
+        ),
         ("proxy -H 'Authorization: Bearer hunter'", "proxy -H ${SHOP_H}"),
         ("db postgres://me:hunter@db/x", "db postgres://${SHOP_LOGIN}@db/x"),
         ("""run --config '{"apiKey": "hunter"}'""", "run --config ${SHOP_CONFIG}"),
@@ -39,7 +42,10 @@ def test_a_command(command, recorded, monkeypatch):
     [
         ("http://127.0.0.1:8000/v1/mcp", "http://127.0.0.1:8000/v1/mcp"),
         ("https://me:pw@shop.test/mcp", "https://${SHOP_LOGIN}@shop.test/mcp"),
-        ("https://shop.test/mcp?k=a&b", "https://shop.test/mcp?k=${SHOP_K}&${SHOP_QUERY}"),
+        (
+            "https://shop.test/mcp?k=a&b",
+            "https://shop.test/mcp?k=${SHOP_K}&${SHOP_QUERY}",
+        ),
         (f"https://shop.test/s/{RANDOM}/mcp", "https://shop.test/s/${SHOP_PATH}/mcp"),
     ],
 )

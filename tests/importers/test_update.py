@@ -98,7 +98,10 @@ def test_check_says_how_the_source_changed(shop):
 
 
 def test_only_the_lines_that_the_source_changed_are_touched(shop):
-    shop.edit("  find:\n", "  # Support uses this most.\n\n  'find':  # ours\n    timeout:   5\n")
+    shop.edit(
+        "  find:\n",
+        "  # Support uses this most.\n\n  'find':  # ours\n    timeout:   5\n",
+    )
     shop.edit("Assign an order.", '"Give it to 天 😀."')
     shop.edit("text: {type: string}", "text: {type: string, maxLength: 9}  # short")
     before = shop.text
@@ -109,7 +112,10 @@ def test_only_the_lines_that_the_source_changed_are_touched(shop):
     assert shop.text == (
         before.replace("Find orders.", "Search.")
         .replace("maxLength: 9}", "minLength: 1, maxLength: 9}")
-        .replace("note: {type: string}\n", "note: {type: string}\n        urgent: {type: boolean}\n")
+        .replace(
+            "note: {type: string}\n",
+            "note: {type: string}\n        urgent: {type: boolean}\n",
+        )
     )
 
 
@@ -135,7 +141,9 @@ def test_what_the_user_removed_stays_removed(shop):
 
 
 def test_comments_outlive_what_the_source_removes(shop):
-    shop.edit("    description: Ping.\n", "    # Ask Ops.\n    description: Ping.  # cheap\n")
+    shop.edit(
+        "    description: Ping.\n", "    # Ask Ops.\n    description: Ping.  # cheap\n"
+    )
     del shop.source["ping"]
     shop.update()
     assert "ping" not in shop.spec["tools"]
@@ -152,7 +160,10 @@ def conflicting(shop):
 def test_a_conflict_is_named_by_line_and_loses_nothing(shop):
     done = conflicting(shop)
     line = shop.text.splitlines().index("    description: Mine.") + 1
-    assert f"specs/shop.yaml:{line}:5: error[import-conflict]: tools.find.description" in done.err
+    assert (
+        f"specs/shop.yaml:{line}:5: error[import-conflict]: tools.find.description"
+        in done.err
+    )
     assert "#| description: Theirs." in shop.text
     assert shop.spec["tools"]["ping"]["description"] == "Pong."
     before = shop.project.files("specs")
@@ -165,7 +176,12 @@ def test_a_conflict_is_named_by_line_and_loses_nothing(shop):
 
 def test_deleting_the_comment_keeps_the_users_value(shop):
     conflicting(shop)
-    shop.edit(shop.text[shop.text.index("    # CONF") : shop.text.index("    description: Mine")], "")
+    shop.edit(
+        shop.text[
+            shop.text.index("    # CONF") : shop.text.index("    description: Mine")
+        ],
+        "",
+    )
     assert shop.check().code == 0
     shop.source["ping"]["description"] = "Again."
     shop.update()
@@ -195,7 +211,9 @@ def test_a_removed_property_that_becomes_required_is_a_conflict(shop):
 
 
 def test_an_edit_that_no_longer_compiles_is_named(shop):
-    shop.edit("    description: Find", "    examples: [{text: a}]\n    description: Find")
+    shop.edit(
+        "    description: Find", "    examples: [{text: a}]\n    description: Find"
+    )
     shop.fields("find")["text"]["minLength"] = 2
     assert "error[bad-example]" in shop.update(code=1).err
     assert shop.schema("find")["properties"]["text"]["minLength"] == 2
@@ -204,9 +222,14 @@ def test_an_edit_that_no_longer_compiles_is_named(shop):
 def test_an_inline_type_stays_inline_when_the_source_repeats_it(shop):
     shop.edit("login: {type: string}", "login: {type: string, description: Mine}")
     shop.source["notify"] = tool("Notify.", owner=OWNER)
-    assert shop.check().out.splitlines()[1:] == ["  added $defs.Owner", "  added tools.notify"]
+    assert shop.check().out.splitlines()[1:] == [
+        "  added $defs.Owner",
+        "  added tools.notify",
+    ]
     shop.update()
-    assert "Mine" in str(shop.schema("assign")) and shop.spec["$defs"] == {"Owner": OWNER}
+    assert "Mine" in str(shop.schema("assign")) and shop.spec["$defs"] == {
+        "Owner": OWNER
+    }
 
 
 @pytest.fixture
@@ -226,7 +249,11 @@ def test_a_named_type_stays_named_when_one_use_is_left(sharing):
 
 def test_a_new_type_does_not_take_an_old_ones_name(sharing):
     other = {"type": "object", "properties": {"a": TEXT, "b": TEXT}}
-    sharing.source = {"x": tool("X.", owner=other), "y": tool("Y.", owner=other), **sharing.source}
+    sharing.source = {
+        "x": tool("X.", owner=other),
+        "y": tool("Y.", owner=other),
+        **sharing.source,
+    }
     sharing.update()
     assert sharing.spec["$defs"] == {"Owner": OWNER, "Owner2": other}
 
@@ -307,6 +334,15 @@ def test_the_recorded_choice_is_used_and_can_be_edited(project):
     assert list(shop.spec["tools"]) == ["find", "assign"]
 
 
+def test_the_recorded_slimming_is_used_again(project):
+    shop = Shop(project, "--max-depth", "1", "--max-description", "0", "--no-returns")
+    options = {"max_depth": 1, "max_description": 0, "returns": False}
+    assert shop.spec["source"] == {"file": "shop.json", **options}
+    assert "login" not in shop.text and "Ping." not in shop.text
+    shop.source["ping"] |= {"description": "Pong.", "outputSchema": OWNER}
+    assert shop.check().code == 0
+
+
 def test_it_works_in_a_clone_and_from_a_subfolder(shop, tmp_path):
     clone = tmp_path / "elsewhere"
     shutil.copytree(shop.project.root / "specs", clone / "specs")
@@ -354,4 +390,6 @@ def test_the_import_prints_its_cost(project):
     cost = project.run("import", "t.json").out.splitlines()[0]
     table = project.run("generate").out.splitlines()
     tokens = {row.split()[0]: row.split()[-1] for row in table if "/0 ~" in row}
-    assert cost == f"Cost in tokens: openai {tokens['openai']}, gemini {tokens['gemini']}"
+    assert (
+        cost == f"Cost in tokens: openai {tokens['openai']}, gemini {tokens['gemini']}"
+    )

@@ -43,7 +43,9 @@ def with_shared_types(entries: Entries) -> tuple[Schema, Entries, dict[str, str]
         for tool, entry in entries.items()
     }
     defs = namer.definitions()
-    classes = {name: d.python_class for d, name in namer.names.items() if d.python_class}
+    classes = {
+        name: d.python_class for d, name in namer.names.items() if d.python_class
+    }
     return defs, tools, classes
 
 
@@ -66,7 +68,8 @@ def _canonical(definitions: list[Definition]) -> dict[Definition, Definition]:
     """
     below = {d: list(referenced(d.schema)) for d in definitions}
     keys: dict[Definition, Any] = {
-        d: (d.name, d.python_class, _fingerprint(d.schema, lambda _: 0)) for d in definitions
+        d: (d.name, d.python_class, _fingerprint(d.schema, lambda _: 0))
+        for d in definitions
     }
     groups = -1
     for _ in range(_MERGE_ROUNDS):
@@ -92,7 +95,11 @@ class _TypeNamer:
         self.names: dict[Definition, str] = {}
         self._taken: Counter[str] = Counter(map(str.casefold, RESERVED_CLASSES))
         self._wanted: list[Definition] = []
-        self._declared = {self._key(d.schema): d for d in reversed(canonical.values()) if not d.python_class}
+        self._declared = {
+            self._key(d.schema): d
+            for d in reversed(canonical.values())
+            if not d.python_class
+        }
         # Those whose names need no change choose first, and so keep them.
         for definition in sorted(
             canonical.values(), key=lambda d: class_name(d.name) != d.name

@@ -32,11 +32,11 @@ _TEXT: _Rule = "text", _is_text
 _NAMES: _Rule = "a list of names", lambda v: isinstance(v, list) and all(
     map(_is_text, v)
 )
-_COUNT: _Rule = "a whole number above 0", lambda v: type(v) is int and v > 0
 _KEYS: dict[str, _Rule] = {
     **dict.fromkeys((*_KINDS, "directory"), _TEXT),
     **dict.fromkeys(("tags", "tools"), _NAMES),
-    **dict.fromkeys(("max_depth", "max_description"), _COUNT),
+    "max_depth": ("a whole number above 0", lambda v: type(v) is int and v > 0),
+    "max_description": ("a whole number", lambda v: type(v) is int and v >= 0),
     "returns": ("true or false", lambda v: isinstance(v, bool)),
     "headers": (
         "a mapping from names to text",
@@ -66,20 +66,21 @@ def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[st
         elif os.path.isabs(module):
             address = f"{_from_project(module, source.directory)}:{name}"
     options = {
-        "directory": directory != "." and directory,
-        "headers": {k: redactor.header(k, v) for k, v in source.headers.items()},
-        "timeout": source.timeout != DEFAULT_TIMEOUT and source.timeout,
-        "tags": list(source.selection.tags),
-        "tools": list(source.selection.tools),
+        "directory": None if directory == "." else directory,
+        "headers": {k: redactor.header(k, v) for k, v in source.headers.items()}
+        or None,
+        "timeout": None if source.timeout == DEFAULT_TIMEOUT else source.timeout,
+        "tags": list(source.selection.tags) or None,
+        "tools": list(source.selection.tools) or None,
         "max_depth": source.slimming.max_depth,
         "max_description": source.slimming.max_description,
+        "returns": None if source.slimming.returns else False,
     }
-    record = {source.kind: address, **{k: v for k, v in options.items() if v}}
     if redactor.invented:
         message = "`source` has a variable in place of each part that may be secret"
         fix = f"set {', '.join(redactor.invented)} for --update and --check"
         place.say("import-secret", message, fix)
-    return record if source.slimming.returns else {**record, "returns": False}
+    return {source.kind: address, **{k: v for k, v in options.items() if v is not None}}
 
 
 def _from_project(path: str, root: Path) -> str:

@@ -37,7 +37,10 @@ def write_spec(source: SourceTools, check: Check) -> Spec:
     def draft(tools: Iterable[SourceTool]) -> Spec:
         defs, entries, classes = with_shared_types({t.name: t.entry for t in tools})
         head = {"description": source.description, "defaults": _DEFAULTS, "$defs": defs}
-        document = {**{k: value for k, value in head.items() if value}, "tools": entries}
+        document = {
+            **{k: value for k, value in head.items() if value},
+            "tools": entries,
+        }
         return Spec(document, yaml_text(document), classes)
 
     notes = list(source.notes)

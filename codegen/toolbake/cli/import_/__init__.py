@@ -59,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("making tools smaller").add_argument
     about = "describe objects only down to this depth; deeper ones take any keys"
-    add("--max-depth", type=_count, metavar="N", help=about)
+    add("--max-depth", type=_depth, metavar="N", help=about)
     about = "cut each description to this length"
     add("--max-description", type=_count, metavar="CHARS", help=about)
     add("--no-returns", action="store_true", help="leave out the schemas of results")
@@ -73,8 +73,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _count(text: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
-        raise argparse.ArgumentTypeError("give a whole number above 0")
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise argparse.ArgumentTypeError("give a whole number")
+    return int(text)
+
+
+def _depth(text: str) -> int:
+    if not _count(text):
+        raise argparse.ArgumentTypeError(
+            "give 1 or more: the arguments are the first level"
+        )
     return int(text)
 
 
@@ -119,7 +127,7 @@ def _import(options: argparse.Namespace) -> int:
 
 def _update(options: argparse.Namespace) -> int:
     for option in _ONLY_FOR_NEW_SPECS:
-        if getattr(options, option):
+        if getattr(options, option) != options.parser.get_default(option):
             flag = "--" + option.replace("_", "-")
             fix = "to change what is imported, edit `source` in the spec"
             options.parser.error(f"{flag} is only for a first import; {fix}")

@@ -50,6 +50,10 @@ IDS: dict[str, tuple[Severity, str]] = {
         "You and the source changed the same part of a spec in different ways.",
     ),
     "import-outdated": ("error", "The source has changed since it was imported."),
+    "import-credential": (
+        "note",
+        "A parameter is a credential, so the host supplies it.",
+    ),
     "import-renamed": (
         "note",
         "Two parameters had one name, so one was given another.",

@@ -19,7 +19,14 @@ from .validators import package_of, warn_of_validator
 
 # Where `Doc`, msgspec's `Meta`, Typer's `Option` and their like keep their text.
 _TEXT_NAMES = ("documentation", "description", "doc", "help")
-_READ_PACKAGES = ("pydantic", "annotated_types", "typing_extensions", "warnings")
+_READ_PACKAGES = (
+    "pydantic",
+    "annotated_types",
+    "typing_extensions",
+    "warnings",
+    "langchain_core",
+    "langgraph",
+)
 
 
 def add_description(schema: Schema, *texts: str | None) -> None:
@@ -84,9 +91,7 @@ def _is_understood(item: Any) -> bool:
         "__get_pydantic_json_schema__",
         "documentation",
     )
-    return package_of(type(item)) in _READ_PACKAGES or any(
-        hasattr(item, h) for h in hooks
-    )
+    return package_of(item) in _READ_PACKAGES or any(hasattr(item, h) for h in hooks)
 
 
 def warn_of_unresolved(unknown: type, outcome: str, place: Place) -> None:
