@@ -17,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
+from importlib.metadata import version
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
@@ -75,9 +76,11 @@ def run(options: argparse.Namespace) -> int:
 async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
     loaded = _configured(loaded, options)
     integration = import_module(f"{loaded.package.__name__}.integrations.mcp")
-    asks = {"ask_approval": True} if options.approval == "ask" else {}
+    settings: dict[str, Any] = {"version": version("toolbake")}
+    if options.approval == "ask":
+        settings["ask_approval"] = True
     try:
-        server = integration.server(loaded.toolbox, options.name, **asks)
+        server = integration.server(loaded.toolbox, options.name, **settings)
     except ValueError as error:
         raise Failure(Diagnostic("target-not-built", str(error))) from error
     host = options.host or _LOOPBACK[0]

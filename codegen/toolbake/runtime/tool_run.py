@@ -63,7 +63,7 @@ class ToolRun:
         turn = run_turn(driver, self._executor, PreparedCalls(self._steps))
         job = driver.spawn(turn, copy_context())
         try:
-            while driver.run_until(queue.wait(driver, job)):
+            while driver.run(queue.wait(driver, job), close=False):
                 yield from queue.take()
         finally:
             driver.close()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -22,6 +23,7 @@ from .tools.tool import Binding, Bound, Tool
 from .tools.tool_list import GivenTools
 
 if TYPE_CHECKING:
+    from .execution.async_driver import AsyncDriver
     from .selection.ranking import Ranking
     from .selection.vectors import Embed
 
@@ -102,9 +104,7 @@ class Toolbox:
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
-        from .execution.async_driver import AsyncDriver
-
-        driver = AsyncDriver()
+        driver = _async_driver()()
         return await driver.run(run_turn(driver, self._executor, calls))
 
     def given(self, /, **values: object) -> Self:
@@ -175,6 +175,14 @@ class Toolbox:
         )
         names = choice.kept(pins, groups, limit, max_tokens, target)
         return changed(self, catalogue=self._executor.catalogue.subset(names))
+
+
+@lru_cache
+def _async_driver() -> type[AsyncDriver]:
+    """asyncio is slow to import, and an import statement is slow to repeat."""
+    from .execution.async_driver import AsyncDriver
+
+    return AsyncDriver
 
 
 AnyToolbox = TypeVar("AnyToolbox", bound=Toolbox)

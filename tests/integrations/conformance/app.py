@@ -68,7 +68,6 @@ HANDLERS = {
     "error_handling": fail,
     "tool_with_progress": progress,
     "logging_tool": lambda args: "Done.",
-    "custom_header": lambda args: args.region,
     "streaming_elicitation": asking(user_name=NAME),
     "missing_capability": asking(answer=sampling("Hello?")),
     "sampling": lambda args: str(ask(answer=sampling(args.prompt))),

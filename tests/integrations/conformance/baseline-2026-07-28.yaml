@@ -6,6 +6,7 @@ server:
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
+  - sep-2164-resource-not-found
   - prompts-list
   - prompts-get-simple
   - prompts-get-with-args
@@ -16,5 +17,6 @@ server:
   - caching:sep-2549-prompts-list-caching-hints
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints
-# Not scored, and failing: the tasks extension, which is not implemented, and
-# json-schema-2020-12, which wants `$schema` and `$anchor` in a listed schema.
+# Not scored, and failing: the tasks extension, which is not implemented;
+# json-schema-2020-12, which wants `$schema` and `$anchor` in a listed schema; and
+# http-custom-header-server-validation, as a spec's `x-` keys are never sent.

@@ -27,8 +27,3 @@ tools:
   test_input_required_result_capabilities: {description: Ask the client's model.}
   test_input_required_result_request_state: {description: Run once approved., approval: true}
   test_input_required_result_tampered_state: {description: Run once approved., approval: true}
-  test_custom_header:
-    description: Take a region, which clients repeat in a header.
-    parameters:
-      required: [region]
-      properties: {region: {type: string, x-mcp-header: Region}}

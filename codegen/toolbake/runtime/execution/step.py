@@ -31,6 +31,8 @@ class Listener(Protocol):
 
 
 class Step:
+    """An attribute is set only by a call that needs it, as most calls need few."""
+
     # Set before the call's turn comes.
     listener: Listener | None = None
     decision: Decision | None = None
@@ -45,6 +47,8 @@ class Step:
     """Makes the calls of a turn ask for approval one at a time."""
 
     # Set as the call goes on.
+    name_repairs: tuple[Repair, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     checked: CheckedCall
     _args_taken = False
     began = False
@@ -61,7 +65,8 @@ class Step:
     ) -> None:
         self.call = call
         self.entry = entry
-        self.name_repairs = self.repairs = repairs
+        if repairs:
+            self.name_repairs = self.repairs = repairs
         self.abandoned: list[Job] = []
         """Attempts that were still running when the call stopped waiting for them."""
 

@@ -34,7 +34,7 @@ async def run_turn(
         steps = steps_for(executor, calls)
     if len(steps) != 1:
         return await _Turn(driver, executor, steps).run()
-    (step,) = steps
+    step = steps[0]
     if executor.window is None:
         return [await answer(driver, executor, step)]
     alone = step.entry is not None and step.entry.writes
