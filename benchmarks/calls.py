@@ -61,10 +61,15 @@ def forecast(args: Args) -> dict[str, object]:
     return {"city": args.city, "temperature": 21.5, "unit": args.unit}
 
 
+async def async_forecast(args: Args) -> dict[str, object]:
+    return forecast(args)
+
+
 def rows(folder: Path) -> Iterator[Row]:
     package = _compiled(folder)
     with asyncio.Runner() as runner:
         yield from _one_call(package, runner)
+        yield _one_async_call(package, runner)
         yield _request_tools(package, runner)
 
 
@@ -90,6 +95,26 @@ def _one_call(package: Any, runner: asyncio.Runner) -> Iterator[Row]:
     yield Row("One call, default policy", threaded, peer, "µs", "pydantic-ai", 1 / 5)
 
 
+def _one_async_call(package: Any, runner: asyncio.Runner) -> Row:
+    tools = package.Toolbox(package.bench.TOOLS["tool_0"].bind(async_forecast))
+    calls = [package.Call("tool_0", _ARGUMENTS, "id", package.targets.openai)]
+
+    async def turns() -> None:
+        for _ in range(_CALLS):
+            [result] = await tools.arun(calls)
+            assert result.status == "ok"
+
+    ours, many, one = _best(
+        (lambda: runner.run(turns()), 1),
+        (_agent_run(runner, tools=1, calls=1 + _CALLS, handler=async_forecast), 1),
+        (_agent_run(runner, tools=1, calls=1, handler=async_forecast), 1),
+    )
+    peer = (many - one) / _CALLS
+    return Row(
+        "One call, async handler", ours / _CALLS, peer, "µs", "pydantic-ai", 1 / 5
+    )
+
+
 def _request_tools(package: Any, runner: asyncio.Runner) -> Row:
     tools = package.Toolbox([t.bind(forecast) for t in package.bench.TOOLS.values()])
     target = package.targets.openai
@@ -103,7 +128,12 @@ def _request_tools(package: Any, runner: asyncio.Runner) -> Row:
     return Row(work, ours, full - empty, "µs", "pydantic-ai", 1 / 100)
 
 
-def _agent_run(runner: asyncio.Runner, tools: int, calls: int) -> Callable[[], object]:
+def _agent_run(
+    runner: asyncio.Runner,
+    tools: int,
+    calls: int,
+    handler: Callable[..., Any] = forecast,
+) -> Callable[[], object]:
     """A run with so many tools on offer, whose model makes so many calls and answers."""
 
     async def model(messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
@@ -121,9 +151,9 @@ def _agent_run(runner: asyncio.Runner, tools: int, calls: int) -> Callable[[], o
 
     description = str(_SPEC["description"])
     agent = Agent(
-        FunctionModel(model, profile=openai_model_profile("gpt-5")),
+        FunctionModel(model, profile=openai_model_profile("gpt-5.5")),
         tools=[
-            Tool(forecast, name=f"tool_{n}", description=description)
+            Tool(handler, name=f"tool_{n}", description=description)
             for n in range(tools)
         ],
     )

@@ -14,7 +14,7 @@ from .execution.driver import Driver, join
 from .execution.signals import Signal
 from .execution.step import Decision, Step
 from .execution.sync_driver import SyncDriver
-from .execution.turn import PreparedCalls, run_turn
+from .execution.turn import PreparedCalls, Turn, steps_of
 from .execution.workers import Job
 from .toolbox import Toolbox, executor_of
 
@@ -27,7 +27,7 @@ class ToolRun:
     ) -> None:
         self._toolbox = toolbox
         self._executor = executor_of(toolbox)
-        self._steps = deciding.steps_for(self._executor, calls)
+        self._steps = steps_of(self._executor, calls)
         for step in self._steps:
             step.may_ask = ask
         self._returned: list[Result] | None = None
@@ -60,10 +60,10 @@ class ToolRun:
             yield from _after_the_fact(self.run())  # a subclass has its own `run`
             return
         driver, queue = SyncDriver(), self._listen()
-        turn = run_turn(driver, self._executor, PreparedCalls(self._steps))
+        turn = Turn(driver, self._executor, self._steps).run()
         job = driver.spawn(turn, copy_context())
         try:
-            while driver.run_until(queue.wait(driver, job)):
+            while driver.run(queue.wait(driver, job), close=False):
                 yield from queue.take()
         finally:
             driver.close()

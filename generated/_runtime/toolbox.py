@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .calls import BaseTarget as Target
 from .calls import Call, Result
+from .execution.answer import answer
 from .execution.caching import Cache, Scope
 from .execution.catalogue import Catalogue, Entry, by_name
 from .execution.executor import Approve, Around, Executor
 from .execution.sync_driver import SyncDriver
-from .execution.turn import run_turn
+from .execution.turn import Turn, steps_of
 from .execution.window import Window
 from .stores import Memory, Store
 from .tools.policy import Policy
@@ -22,6 +24,7 @@ from .tools.tool import Binding, Bound, Tool
 from .tools.tool_list import GivenTools
 
 if TYPE_CHECKING:
+    from .execution.async_driver import AsyncDriver
     from .selection.ranking import Ranking
     from .selection.vectors import Embed
 
@@ -97,15 +100,19 @@ class Toolbox:
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
-        driver = SyncDriver()
-        return driver.run(run_turn(driver, self._executor, calls))
+        driver, executor = SyncDriver(), self._executor
+        steps = steps_of(executor, calls)
+        if len(steps) == 1 and executor.window is None:  # there is nothing to order
+            return [driver.run(answer(driver, executor, steps[0]))]
+        return driver.run(Turn(driver, executor, steps).run())
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
-        from .execution.async_driver import AsyncDriver
-
-        driver = AsyncDriver()
-        return await driver.run(run_turn(driver, self._executor, calls))
+        driver, executor = _async_driver()(), self._executor
+        steps = steps_of(executor, calls)
+        if len(steps) == 1 and executor.window is None:
+            return [await driver.run(answer(driver, executor, steps[0]))]
+        return await driver.run(Turn(driver, executor, steps).run())
 
     def given(self, /, **values: object) -> Self:
         """A Toolbox whose `valueFrom` and `enumFrom` slots hold these values.
@@ -177,6 +184,14 @@ class Toolbox:
         return changed(self, catalogue=self._executor.catalogue.subset(names))
 
 
+@lru_cache
+def _async_driver() -> type[AsyncDriver]:
+    """asyncio is slow to import, and an import statement is slow to repeat."""
+    from .execution.async_driver import AsyncDriver
+
+    return AsyncDriver
+
+
 AnyToolbox = TypeVar("AnyToolbox", bound=Toolbox)
 
 
@@ -189,7 +204,7 @@ def executor_of(toolbox: Toolbox) -> Executor:
 def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
     """A copy of a Toolbox with some fields of its Executor replaced."""
     other = object.__new__(type(toolbox))
-    vars(other).update(vars(toolbox), _executor=toolbox._executor._replace(**fields))
+    vars(other).update(vars(toolbox), _executor=replace(toolbox._executor, **fields))
     if "catalogue" in fields:
         other._ranking = None
     return other

@@ -156,7 +156,10 @@ asyncio.run(main())
 def everything(project):
     """A project that has imported the reference server, which CI installs with npm."""
     project.configure(["openai_strict", "mcp"])
-    for words in (["import", "--mcp", EVERYTHING, "--name", "everything"], ["generate"]):
+    for words in (
+        ["import", "--mcp", EVERYTHING, "--name", "everything"],
+        ["generate"],
+    ):
         done = project.run(*words)
         assert done.code == 0, done.err
     return project
@@ -164,7 +167,9 @@ def everything(project):
 
 @pytest.mark.external
 def test_a_real_server_through_openai_strict(everything):
-    printed = subprocess.check_output([sys.executable, "-c", THROUGH_STRICT], timeout=120)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", THROUGH_STRICT], timeout=120
+    )
     total, image, weather, links, refused = json.loads(printed)
     assert total[0] == "ok" and "is 5" in total[1]
     assert (image[0], image[2]) == ("ok", 1)

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .calls import BaseTarget as Target
 from .calls import Call, Result
+from .execution.answer import answer
 from .execution.caching import Cache, Scope
 from .execution.catalogue import Catalogue, Entry, by_name
 from .execution.executor import Approve, Around, Executor
 from .execution.sync_driver import SyncDriver
-from .execution.turn import run_turn
+from .execution.turn import Turn, steps_of
 from .execution.window import Window
 from .stores import Memory, Store
 from .tools.policy import Policy
@@ -99,13 +100,19 @@ class Toolbox:
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
-        driver = SyncDriver()
-        return driver.run(run_turn(driver, self._executor, calls))
+        driver, executor = SyncDriver(), self._executor
+        steps = steps_of(executor, calls)
+        if len(steps) == 1 and executor.window is None:  # there is nothing to order
+            return [driver.run(answer(driver, executor, steps[0]))]
+        return driver.run(Turn(driver, executor, steps).run())
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
-        driver = _async_driver()()
-        return await driver.run(run_turn(driver, self._executor, calls))
+        driver, executor = _async_driver()(), self._executor
+        steps = steps_of(executor, calls)
+        if len(steps) == 1 and executor.window is None:
+            return [await driver.run(answer(driver, executor, steps[0]))]
+        return await driver.run(Turn(driver, executor, steps).run())
 
     def given(self, /, **values: object) -> Self:
         """A Toolbox whose `valueFrom` and `enumFrom` slots hold these values.
@@ -197,7 +204,7 @@ def executor_of(toolbox: Toolbox) -> Executor:
 def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
     """A copy of a Toolbox with some fields of its Executor replaced."""
     other = object.__new__(type(toolbox))
-    vars(other).update(vars(toolbox), _executor=toolbox._executor._replace(**fields))
+    vars(other).update(vars(toolbox), _executor=replace(toolbox._executor, **fields))
     if "catalogue" in fields:
         other._ranking = None
     return other

@@ -19,7 +19,6 @@ from .attempts import attempt
 from .driver import Driver
 from .executor import Executor
 from .mcp_results import for_mcp
-from .outputs import is_for_mcp
 from .step import Listener, Step, log
 
 
@@ -30,7 +29,7 @@ def answer(
     if step.listener is not None:
         return _with_events(driver, executor, step, step.listener)
     if executor.around is None and not log.isEnabledFor(logging.INFO):
-        return _decide_and_run(driver, executor, step, is_for_mcp(step.call))
+        return _decide_and_run(driver, executor, step, True)
     return _with_hook_and_log(driver, executor, step)
 
 
@@ -58,7 +57,7 @@ async def _with_hook_and_log(driver: Driver, executor: Executor, step: Step) -> 
         from .around import run_around
 
         result = await run_around(driver, executor.around, step.call, inner)
-    if entry is not None and is_for_mcp(step.call):
+    if entry is not None and executor.catalogue.serves_mcp:
         result = for_mcp(entry, result)
     if log.isEnabledFor(logging.INFO):
         _log_result(step, result, perf_counter() - started)
@@ -83,7 +82,7 @@ def _log_result(step: Step, result: Result, seconds: float) -> None:
 
 
 async def _decide_and_run(
-    driver: Driver, executor: Executor, step: Step, to_mcp: bool
+    driver: Driver, executor: Executor, step: Step, is_outermost: bool
 ) -> Result:
     call, entry = step.call, step.entry
     if entry is None:
@@ -107,4 +106,6 @@ async def _decide_and_run(
         result = await attempt(driver, entry, step)
     if step.repairs:
         result = amended(result, repairs=step.repairs)
-    return for_mcp(entry, result) if to_mcp else result
+    if executor.catalogue.serves_mcp and is_outermost:
+        return for_mcp(entry, result)
+    return result

@@ -3,11 +3,13 @@
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context, ContextVar, copy_context
+from functools import partial
 from time import monotonic
+from types import coroutine as awaitable_generator
 from typing import Any, TypeVar
 
 from ..locks import fork_safe_lock
@@ -20,27 +22,27 @@ T = TypeVar("T")
 _STALL_SECONDS = 0.5
 
 # A loop holds its tasks weakly, and one that ignores cancellation outlives its run.
-_tasks: set[asyncio.Task[None]] = set()
+_stopped_tasks: set[asyncio.Task[None]] = set()
 
 
 class _TaskJob(Job):
     """An awaitable in a task. Nothing it raises reaches the loop, not even SystemExit."""
 
+    task: asyncio.Task[None]
+
     def __init__(self, awaitable: Awaitable[Any]) -> None:
         super().__init__()
         self._awaitable = awaitable
-        self._stopped = False
 
-    def start(self, context: Context) -> asyncio.Task[None]:
-        self._task = asyncio.create_task(self._settle(), context=context)
-        _tasks.add(self._task)
-        self._task.add_done_callback(self._forget)
-        return self._task
+    def start(self, loop: asyncio.AbstractEventLoop, context: Context | None) -> None:
+        self.task = loop.create_task(self._settle(), context=context)
 
     def stop(self) -> None:
-        if not self._stopped:  # a second cancellation would cut its clean-up short
-            self._stopped = True
-            self._task.cancel()
+        # A second cancellation would cut its clean-up short.
+        if not self.done and self.task not in _stopped_tasks:
+            _stopped_tasks.add(self.task)
+            self.task.add_done_callback(self._forget)
+            self.task.cancel()
 
     async def _settle(self) -> None:
         try:
@@ -51,11 +53,16 @@ class _TaskJob(Job):
             self.send((value, None))
 
     def _forget(self, task: asyncio.Task[None]) -> None:
-        _tasks.discard(task)
+        _stopped_tasks.discard(task)
         if not self.done:  # cancelled before its first step
             if isinstance(self._awaitable, Coroutine):
                 self._awaitable.close()
             self.send((None, asyncio.CancelledError()))
+
+
+@awaitable_generator
+def _next_iteration() -> Generator[None, None, None]:
+    yield
 
 
 class AsyncDriver:
@@ -63,10 +70,18 @@ class AsyncDriver:
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._thread = threading.get_ident()
-        self._jobs: dict[asyncio.Task[None], Job] = {}
+        self._jobs: list[_TaskJob] = []
+        self._newest: _TaskJob | None = None
 
     async def wait(self, signal: Signal[Any], timeout: float | None = None) -> None:
+        if signal is self._newest:
+            # A task that ends in its first step needs neither a future nor a timer.
+            started, self._newest = monotonic(), None
+            await _next_iteration()
+            if not signal.done and signal.task.done():  # cancelled from outside
+                signal.stop()
+            if timeout is not None:
+                timeout -= monotonic() - started
         if signal.done:
             return
         woken = self._loop.create_future()
@@ -75,40 +90,48 @@ class AsyncDriver:
             if not woken.done():
                 woken.set_result(None)
 
-        signal.then(lambda: self._on_loop(wake))
+        if type(signal) is _TaskJob:
+            signal.then(wake)
+        else:
+            signal.then(partial(self._on_loop, threading.get_ident(), wake))
         timer = None if timeout is None else self._loop.call_later(timeout, wake)
         try:
             await woken
         finally:
+            woken.cancel()  # so that work that outlives the loop wakes nothing
             if timer is not None:
                 timer.cancel()
 
-    def spawn(self, coroutine: Awaitable[Any], context: Context) -> Job:
-        job = _TaskJob(coroutine)
-        self._jobs[job.start(context)] = job
+    def spawn(self, coroutine: Awaitable[Any], context: Context | None = None) -> Job:
+        job = self._newest = _TaskJob(coroutine)
+        job.start(self._loop, context)
+        self._jobs.append(job)
         return job
 
     def launch(self, awaitable: Awaitable[Any]) -> Job:
-        return self.spawn(awaitable, copy_context())
+        return self.spawn(awaitable)
 
     async def run(self, main: Coroutine[Any, Any, T]) -> T:
         try:
             return await main
         finally:
-            await self.close()
+            for job in self._jobs:
+                if not job.done:
+                    await self.close()
+                    break
 
     async def close(self) -> None:
         """Cancels the tasks that are left, and gives them a moment to clean up."""
-        if left := [task for task in self._jobs if not task.done()]:
-            for task in left:
-                self._jobs[task].stop()
-            await asyncio.wait(left, timeout=GRACE)
+        if left := [job for job in self._jobs if not job.done]:
+            for job in left:
+                job.stop()
+            await asyncio.wait([job.task for job in left], timeout=GRACE)
 
-    def _on_loop(self, callback: Callable[[], None]) -> None:
-        with suppress(RuntimeError):  # work that was left running outlived the loop
-            if threading.get_ident() == self._thread:
-                callback()
-            else:
+    def _on_loop(self, thread: int, callback: Callable[[], None]) -> None:
+        if threading.get_ident() == thread:
+            callback()
+        else:
+            with suppress(RuntimeError):  # work that was left running outlived the loop
                 self._loop.call_soon_threadsafe(callback)
 
 
@@ -171,5 +194,5 @@ def launch_in_background(awaitable: Awaitable[Any]) -> Job:
     context = copy_context()
     context.run(_enclosing.set, (*enclosing, host))
     job = _BackgroundJob(awaitable, host)
-    host.loop.call_soon_threadsafe(job.start, context)
+    host.loop.call_soon_threadsafe(job.start, host.loop, context)
     return job

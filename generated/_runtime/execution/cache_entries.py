@@ -70,7 +70,7 @@ def unpacked(entry: Entry, text: str) -> Output:
         value = declared if stored["typed"] else data
         if images := [Image(b64decode(raw), kind) for raw, kind in images]:
             value = images[0] if data is None else [*value, *images]
-    return Output(value, data, split_media(value)[1])
+    return value, data, split_media(value)[1] if "value" in stored or images else ()
 
 
 def _tagged(value: Any) -> Any:

@@ -15,6 +15,7 @@ from ..arguments.model import to_data
 from ..calls import Result, amended
 from ..stores import Memory, Store
 from .attempts import attempt, longest_seconds
+from .cache_entries import UnknownClass, packed, unpacked
 from .catalogue import Entry
 from .driver import Driver
 from .outputs import result_of
@@ -25,6 +26,7 @@ from .store_breaker import RunningRead, StoreBreaker
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
 
 _LARGEST_ENTRY = 1_000_000  # characters
+_canonical_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class Cache:
@@ -113,7 +115,7 @@ class Cache:
             parts = [scope, entry.toolset, entry.tool.name, to_data(args, True)]
             if entry.slots:
                 parts.append(entry.compiled.host_values(values))
-            text = json.dumps(parts, sort_keys=True)
+            text = _canonical_json(parts)
         except Exception:
             log.exception("`cache_scope` failed, so %s runs uncached", entry.tool.name)
             return None
@@ -123,9 +125,6 @@ class Cache:
 def _hit(entry: Entry, step: Step, text: str | None) -> Result | None:
     if text is None:
         return None
-
-    from .cache_entries import UnknownClass, unpacked
-
     try:
         return result_of(entry, step.call, unpacked(entry, text))
     except UnknownClass:
@@ -139,9 +138,6 @@ def _hit(entry: Entry, step: Step, text: str | None) -> Result | None:
 def _storable(entry: Entry, step: Step) -> str | None:
     if step.output is None:
         return None
-
-    from .cache_entries import packed
-
     try:
         text = packed(entry, step.output)
     except Exception as error:

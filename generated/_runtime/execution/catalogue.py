@@ -60,6 +60,8 @@ class Catalogue:
             {name: entry.tool for name, entry in entries.items()}
         )
         self._by_target: dict[str, Mapping[str, Entry]] = {}
+        self.serves_mcp = False
+        """Whether any call so far was on the MCP wire, whose results need more work."""
 
     def subset(self, names: Iterable[str]) -> Catalogue:
         return Catalogue({name: self.entries[name] for name in names}, self.whole)
@@ -100,12 +102,13 @@ class Catalogue:
         """The entries by the names that a target's model sees."""
         if target is None:
             return self.entries
-        name = target_record(target)["name"]
-        if name not in self._by_target:
-            self._by_target[name] = {
-                entry.compiled.name_on(target): entry for entry in self.entries.values()
-            }
-        return self._by_target[name]
+        try:
+            return self._by_target[target.name]
+        except (KeyError, AttributeError):
+            record = target_record(target)  # raises for what is no target
+        self.serves_mcp |= record["wire"] == "mcp"
+        offered = {e.compiled.name_on(target): e for e in self.entries.values()}
+        return self._by_target.setdefault(target.name, offered)
 
     def find(self, call: Call) -> Entry | None:
         return self.lookup(call)[0]

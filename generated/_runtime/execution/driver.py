@@ -1,18 +1,19 @@
 """What the executor needs of a scheduler, and the one way it calls a user's function."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import Context
+from inspect import isawaitable, iscoroutinefunction
 from time import monotonic
+from types import CoroutineType
 from typing import Any, Protocol
 
 from .signals import Signal
-from .workers import Ended, Job, capture, submit
+from .workers import Ended, Job, submit
 
 GRACE = 0.25
 """Seconds that a cancelled handler is given to clean up."""
 
-_PLAIN = frozenset([dict, list, str, type(None)])  # isinstance of an ABC is slow
+_PLAIN = frozenset([dict, list, str, type(None)])  # spared the slow `isawaitable`
 
 
 class Driver(Protocol):
@@ -37,7 +38,7 @@ class Overdue(TimeoutError):
 
 def is_async(function: Callable[..., Any]) -> bool:
     """Whether calling it surely runs no code of its own, and so cannot block."""
-    return inspect.iscoroutinefunction(function)
+    return iscoroutinefunction(function)
 
 
 async def join(driver: Driver, job: Job) -> Any:
@@ -63,12 +64,16 @@ async def invoke(
     """
     deadline = None if timeout is None else monotonic() + timeout
     if inline:
-        ended = capture(function, args)
+        try:
+            ended: Ended = function(*args), None
+        except BaseException as error:
+            ended = None, error
     else:
         ended = await _finish(driver, submit(function, *args), deadline, abandoned)
-    if type(ended[0]) not in _PLAIN and isinstance(ended[0], Awaitable):
+    kind = type(ended[0])
+    if kind is CoroutineType or (kind not in _PLAIN and isawaitable(ended[0])):
         ended = await _finish(driver, driver.launch(ended[0]), deadline, abandoned)
-    if isinstance(ended[1], KeyboardInterrupt):
+    if ended[1] is not None and isinstance(ended[1], KeyboardInterrupt):
         raise ended[1]
     return ended
 

@@ -1,11 +1,11 @@
 """A handler's value, checked against `returns` and turned into a Result."""
 
 import logging
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from ..arguments.faults import InvalidArguments
 from ..arguments.model import to_data
-from ..calls import Attachment, Call, Image, Result
+from ..calls import Attachment, Call, Image, Result, success
 from ..tools.target import target_record
 from .catalogue import Entry
 from .keep import trimmed
@@ -13,14 +13,12 @@ from .shorten import text_for_model
 
 _log = logging.getLogger("toolbake")
 _MEDIA = (Image, Attachment)
+_NO_MEDIA = (dict, str)
 _MOST_FIELDS = 5
 
 
-class Output(NamedTuple):
-    value: Any
-    data: Any
-    """The value as JSON data, without its images and attachments."""
-    media: tuple[Image | Attachment, ...]
+Output: TypeAlias = tuple[Any, Any, tuple[Image | Attachment, ...]]
+"""A value, the JSON data of all in it but its images and attachments, and those."""
 
 
 class WithMedia(list[Any]):
@@ -41,14 +39,14 @@ def split_media(value: Any) -> tuple[Any, tuple[Image | Attachment, ...]]:
 
 def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
     """Raises if the value is not JSON data, or breaks `returns` where that is an error."""
-    rest, media = (value, ()) if type(value) is dict else split_media(value)
+    rest, media = (value, ()) if type(value) in _NO_MEDIA else split_media(value)
     for item in media:
         if isinstance(item, Image) and not isinstance(item.data, bytes):
             raise TypeError(f"an Image holds bytes, not {type(item.data).__name__}")
     data = to_data(rest, True)
     if entry.compiled.has_returns:
         check_returns(entry, data, warn)
-    return Output(value, data, media)
+    return value, data, media
 
 
 def check_returns(entry: Entry, data: Any, warn: bool) -> Any:
@@ -83,7 +81,7 @@ def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Re
     if entry.keep is not None:
         data = trimmed(data, entry.keep)
     if not media:
-        return Result(call, "ok", text_for_model(data, limit), value, attempts)
+        return success(call, text_for_model(data, limit), value, attempts)
     images = tuple(item for item in media if isinstance(item, Image))
     files = [item for item in media if isinstance(item, Attachment)]
     if files and not is_for_mcp(call):  # an MCP client gets them whole

@@ -3,7 +3,6 @@
 `concurrent.futures.Future` does this too, but its lock would be a tenth of a call's cost.
 """
 
-from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -15,12 +14,13 @@ class Signal(Generic[T]):
     value: T
 
     def __init__(self) -> None:
-        self._listeners: deque[Callable[[], object]] = deque()
+        self._listeners: list[Callable[[], object]] = []
 
     def send(self, value: T) -> None:
         self.value = value
         self.done = True
-        self._notify()
+        if self._listeners:
+            self._notify()
 
     def then(self, listener: Callable[[], object]) -> None:
         """Call it once the value is there, on whichever thread finds that out."""
@@ -31,7 +31,7 @@ class Signal(Generic[T]):
     def _notify(self) -> None:
         while self._listeners:
             try:
-                listener = self._listeners.popleft()
+                listener = self._listeners.pop(0)
             except IndexError:  # another thread took the last one
                 return
             listener()

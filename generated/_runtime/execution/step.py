@@ -31,30 +31,27 @@ class Listener(Protocol):
 
 
 class Step:
-    # Set before the call's turn comes.
-    listener: Listener | None = None
-    decision: Decision | None = None
-    """Takes the place of the Toolbox's `approve`."""
-    may_ask = True
-    """Whether the Toolbox's `approve` is asked, if there is no decision."""
-    refusal: Result | None = None
-    """The result, if the call was found invalid ahead of its turn."""
-    skip: str | None = None
-    """Why the call must not run."""
-    approval_queue: Window | None = None
-    """Makes the calls of a turn ask for approval one at a time."""
-
-    # Set as the call goes on.
+    __slots__ = (
+        "_args_taken",
+        "abandoned",
+        "approval_queue",
+        "began",
+        "call",
+        "checked",
+        "decision",
+        "entry",
+        "handler_result",
+        "listener",
+        "may_ask",
+        "name_repairs",
+        "outcome_unknown",
+        "output",
+        "refusal",
+        "repairs",
+        "result",
+        "skip",
+    )
     checked: CheckedCall
-    _args_taken = False
-    began = False
-    """Its handler has been called."""
-    output: Output | None = None
-    handler_result: Result | None = None
-    """The result as the last attempt left it, before the `around` hook."""
-    outcome_unknown = False
-    """It is a write that may or may not have happened."""
-    result: Result | None = None
 
     def __init__(
         self, call: Call, entry: Entry | None, repairs: tuple[Repair, ...]
@@ -62,8 +59,32 @@ class Step:
         self.call = call
         self.entry = entry
         self.name_repairs = self.repairs = repairs
+
+        # Set before the call's turn comes.
+        self.listener: Listener | None = None
+        self.decision: Decision | None = None
+        """Takes the place of the Toolbox's `approve`."""
+        self.may_ask = True
+        """Whether the Toolbox's `approve` is asked, if there is no decision."""
+        self.refusal: Result | None = None
+        """The result, if the call was found invalid ahead of its turn."""
+        self.skip: str | None = None
+        """Why the call must not run."""
+        self.approval_queue: Window | None = None
+        """Makes the calls of a turn ask for approval one at a time."""
+
+        # Set as the call goes on.
+        self._args_taken = False
+        self.began = False
+        """Its handler has been called."""
         self.abandoned: list[Job] = []
         """Attempts that were still running when the call stopped waiting for them."""
+        self.output: Output | None = None
+        self.handler_result: Result | None = None
+        """The result as the last attempt left it, before the `around` hook."""
+        self.outcome_unknown = False
+        """It is a write that may or may not have happened."""
+        self.result: Result | None = None
 
     def own_args(self) -> Any:
         """The arguments as validated, in an object that no other function has been given."""

@@ -58,28 +58,25 @@ class SyncDriver:
 
         return launch_in_background(awaitable)
 
-    def run(self, main: Coroutine[Any, Any, T]) -> T:
-        try:
-            return self.run_until(main)
-        finally:
-            if self._paused:
-                self.close()
-
-    def run_until(self, main: Coroutine[Any, Any, T]) -> T:
-        """Runs every task until `main` ends. The others stay paused."""
+    def run(self, main: Coroutine[Any, Any, T], close: bool = True) -> T:
+        """Runs every task until `main` ends. Then the others are closed, or stay paused."""
         coroutine: Coroutine[Any, Any, Any] = main
         context, job = copy_context(), None
-        while True:
-            try:
-                signal, timeout = context.run(coroutine.send, None)
-            except StopIteration as end:
-                value: T = end.value
-                if job is None:
-                    return value
-                job.send((value, None))
-            else:
-                self._suspend(_Task(coroutine, context, job), signal, timeout)
-            coroutine, context, job = self._next()
+        try:
+            while True:
+                try:
+                    signal, timeout = context.run(coroutine.send, None)
+                except StopIteration as end:
+                    value: T = end.value
+                    if job is None:
+                        return value
+                    job.send((value, None))
+                else:
+                    self._suspend(_Task(coroutine, context, job), signal, timeout)
+                coroutine, context, job = self._next()
+        finally:
+            if self._paused and close:
+                self.close()
 
     def close(self) -> None:
         """Cancels the tasks that are left, as after an interrupt, and lets them clean up."""

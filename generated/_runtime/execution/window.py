@@ -26,10 +26,13 @@ class Window:
         ticket: Signal[None] = Signal()
         width = self._size if alone else 1
         with self._lock:
-            self._waiting[ticket] = width
-            self._admit()
+            if queued := bool(self._waiting) or width > self._free:
+                self._waiting[ticket] = width
+            else:
+                self._free -= width
         try:
-            await driver.wait(ticket)
+            if queued:
+                await driver.wait(ticket)
             return await work()
         finally:
             with self._lock:

@@ -30,7 +30,7 @@ class Job(Signal[Ended]):
         """Ask it to end. A thread cannot be stopped, so this one runs on."""
 
 
-def capture(function: Callable[..., Any], args: tuple[Any, ...]) -> Ended:
+def _capture(function: Callable[..., Any], args: tuple[Any, ...]) -> Ended:
     try:
         return function(*args), None
     except BaseException as error:
@@ -63,7 +63,7 @@ def _serve(inbox: SimpleQueue[Any]) -> None:
             if _idle.pop(inbox, False):
                 return
             continue
-        ended = context.run(capture, function, args)
+        ended = context.run(_capture, function, args)
         _idle[inbox] = True  # first, so that the caller's next job finds this thread
         job.send(ended)
         del job, context, function, args, ended

@@ -19,34 +19,35 @@ _chance = random.SystemRandom()
 
 
 async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
-    policy, attempts = entry.policy, 0
+    policy, attempts, abandoned = entry.policy, 0, step.abandoned
     step.began = True
     while True:
         attempts += 1
-        args, abandoned = (step.own_args(),), step.abandoned
-        earlier = len(abandoned)
         try:
             value, error = await invoke(
-                driver, entry.function, args, entry.inline, policy.timeout, abandoned
+                driver,
+                entry.function,
+                (step.own_args(),),
+                entry.inline,
+                policy.timeout,
+                abandoned,
             )
         except BaseException:  # the run is cancelled, perhaps just as the handler ended
-            if len(abandoned) > earlier and abandoned[-1].done:
+            if abandoned and abandoned[-1].done:
                 value, error = abandoned[-1].value
                 if error is None and not isawaitable(value):
                     step.handler_result = _returned(entry, step, value, attempts)
             raise
         if error is None:
-            result = _returned(entry, step, value, attempts)
-            break
+            result = step.handler_result = _returned(entry, step, value, attempts)
+            return result
         again = attempts <= policy.retries and _may_repeat(policy, error)
         _log_failure(entry, error, attempts, again)
         if not again:
-            result = _raised(entry, step, error, attempts)
-            break
+            result = step.handler_result = _raised(entry, step, error, attempts)
+            return result
         pause = _backoff(policy, attempts) * _chance.uniform(1, _JITTER)
         await driver.wait(Signal(), max(pause, _asked_wait(error)))
-    step.handler_result = result
-    return result
 
 
 def longest_seconds(policy: Policy) -> float | None:

@@ -4,7 +4,6 @@ Each function gives the Result that refuses the call, or None. No handler runs h
 run can stop after these steps and go on later.
 """
 
-from collections.abc import Iterable
 from functools import partial
 
 from pydantic import ValidationError
@@ -16,19 +15,6 @@ from .catalogue import Entry
 from .driver import Driver, invoke, is_async
 from .executor import Approve, Executor
 from .step import Step, log
-
-
-def steps_for(executor: Executor, calls: Iterable[Call]) -> list[Step]:
-    """Finds each call's tool. Raises if one needs a value that `given` did not supply."""
-    if isinstance(calls, Call):
-        raise TypeError("expected a list of calls, as in run([call])")
-    steps = []
-    for call in calls:
-        entry, repairs = executor.catalogue.lookup(call)
-        if entry is not None and entry.slots:
-            entry.compiled.host_values(executor.values)
-        steps.append(Step(call, entry, repairs))
-    return steps
 
 
 def validate(executor: Executor, entry: Entry, step: Step) -> Result | None:

@@ -1,7 +1,8 @@
 """All that a Toolbox was set up with."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 from ..calls import Call, Result
 from .caching import Cache
@@ -15,7 +16,8 @@ Around: TypeAlias = (
 )
 
 
-class Executor(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Executor:
     catalogue: Catalogue
     concurrency: int
     approve: Approve | None

@@ -8,7 +8,6 @@ from functools import partial
 from ..calls import Call, Result
 from .answer import answer
 from .catalogue import Entry
-from .deciding import steps_for
 from .driver import GRACE, Driver, join
 from .executor import Executor
 from .signals import Signal
@@ -25,21 +24,20 @@ class PreparedCalls(list[Call]):
         self.steps = steps
 
 
-async def run_turn(
-    driver: Driver, executor: Executor, calls: Iterable[Call]
-) -> list[Result]:
-    if type(calls) is PreparedCalls and calls == [step.call for step in calls.steps]:
-        steps = calls.steps
-    else:
-        steps = steps_for(executor, calls)
-    if len(steps) != 1:
-        return await _Turn(driver, executor, steps).run()
-    step = steps[0]
-    if executor.window is None:
-        return [await answer(driver, executor, step)]
-    alone = step.entry is not None and step.entry.writes
-    work = partial(answer, driver, executor, step)
-    return [await executor.window.inside(driver, work, alone)]
+def steps_of(executor: Executor, calls: Iterable[Call]) -> list[Step]:
+    """Finds each call's tool. Raises if one needs a value that `given` did not supply."""
+    if type(calls) is not list:
+        if isinstance(calls, Call):
+            raise TypeError("expected a list of calls, as in run([call])")
+        if type(calls) is PreparedCalls and calls == [s.call for s in calls.steps]:
+            return calls.steps
+    steps = []
+    for call in calls:
+        entry, repairs = executor.catalogue.lookup(call)
+        if entry is not None and entry.slots:
+            entry.compiled.host_values(executor.values)
+        steps.append(Step(call, entry, repairs))
+    return steps
 
 
 def _ordered(steps: list[Step]) -> Iterable[Step]:
@@ -63,7 +61,7 @@ def _after(step: Step) -> list[str]:
     return [n for n in entry.policy.after if n != entry.tool.name] if entry else []
 
 
-class _Turn:
+class Turn:
     def __init__(self, driver: Driver, executor: Executor, steps: list[Step]) -> None:
         self._driver = driver
         self._executor = executor
@@ -71,6 +69,7 @@ class _Turn:
         self._window = executor.window or Window(executor.concurrency)
         self._approval_queue = Window(1)
         self._results: dict[Step, Result] = {}
+        self._has_after = any(step.entry and step.entry.policy.after for step in steps)
         # By tool: its calls that have begun and not ended, and one that did not succeed.
         self._open: Counter[str] = Counter()
         self._ended: dict[str, Signal[None]] = {}
@@ -80,7 +79,10 @@ class _Turn:
 
     async def run(self) -> list[Result]:
         reads: list[Job] = []
-        for step in _ordered(self._steps):
+        if len(self._steps) == 1 and (entry := self._steps[0].entry) is not None:
+            await self._answer(self._steps[0], [], entry.writes)
+            return list(self._results.values())
+        for step in _ordered(self._steps) if self._has_after else self._steps:
             entry = step.entry
             if entry is not None and entry.writes:
                 await self._join(reads)
@@ -88,10 +90,13 @@ class _Turn:
                 if step.abandoned or step.outcome_unknown:
                     self._doubtful_writes.append((entry, step))
                 continue
-            earlier = [self._ended[n] for n in _after(step) if self._open[n]]
-            if entry is not None:
+            if entry is not None and self._has_after:
+                earlier = [self._ended[n] for n in _after(step) if self._open[n]]
                 self._begin(entry.tool.name)
-            reads.append(self._driver.spawn(self._read(step, earlier), copy_context()))
+                read = self._read(entry.tool.name, step, earlier)
+            else:
+                read = self._answer(step, [], alone=False)
+            reads.append(self._driver.spawn(read, copy_context()))
         await self._join(reads)
         return [self._results[step] for step in self._steps]
 
@@ -104,20 +109,18 @@ class _Turn:
         while jobs:
             await join(self._driver, jobs.pop())
 
-    async def _read(self, step: Step, earlier: list[Signal[None]]) -> None:
+    async def _read(self, name: str, step: Step, earlier: list[Signal[None]]) -> None:
         await self._answer(step, earlier, alone=False)
-        if step.entry is not None:
-            name = step.entry.tool.name
-            self._open[name] -= 1
-            if not self._open[name]:
-                self._ended[name].send(None)
+        self._open[name] -= 1
+        if not self._open[name]:
+            self._ended[name].send(None)
 
     async def _answer(
         self, step: Step, earlier: list[Signal[None]], alone: bool
     ) -> None:
         for signal in earlier:
             await self._driver.wait(signal)
-        if step.entry is not None:
+        if step.entry is not None and (self._failed or self._doubtful_writes):
             step.skip = await self._reason_to_skip(step.entry, step)
         step.approval_queue = self._approval_queue
         work = partial(answer, self._driver, self._executor, step)
