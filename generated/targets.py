@@ -107,6 +107,7 @@ deepseek = CompiledTarget(
     name="deepseek",
     wire="deepseek",
     envelope="chat",
+    limits={"tools": 128},
     base_url="https://api.deepseek.com",
     api_key_env="DEEPSEEK_API_KEY",
 )

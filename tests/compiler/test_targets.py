@@ -1,10 +1,18 @@
 """Re-encodings as the model meets them, limits on a request, and targets of the user's own."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.support.laws import TARGETS, assert_sayable, declaration, parsed, wire_schema
+from tests.support.laws import (
+    TARGETS,
+    assert_sayable,
+    declaration,
+    parsed,
+    wire_schema,
+    writable,
+)
 from toolbake.jsonschema.keywords import walk
 from toolbake.lower import tool as lowering
 
@@ -87,7 +95,12 @@ def test_calls_come_back_unchanged(pkg, target):
 
 def test_strict_mode_keeps_omit_and_null_apart(pkg):
     tool, strict = pkg.s.TOOLS["edit.row"], pkg.targets.openai_strict
-    assert tool.encode({}, target=strict)["note"] is None
+    omitted = tool.encode({}, target=strict)
+    assert (omitted["note"], omitted["tags"]) == ("__omit__", None)
+    # "null clears it" must not be writable as a null that does nothing...
+    assert not writable(strict, tool).is_valid({**omitted, "note": None})
+    # ...but a saved conversation still offers that spelling.
+    assert parsed(tool, {**omitted, "note": None}, strict) == {}
     assert tool.encode({"note": None}, target=strict)["note"] == {"value": None}
     pairs = [{"key": "a", "value": 1}]
     assert tool.encode({"tags": {"a": 1}}, target=strict)["tags"] == pairs
@@ -137,13 +150,14 @@ def test_a_default_reaches_the_model_untouched(pkg, target):
     assert field.get("default") == default or in_words in field["description"]
 
 
-def test_the_way_back_is_built_only_where_it_is_needed(pkg):
-    built = pkg.s.TOOLS["edit.row"]._toolset.targets
-    assert built["mcp"] == built["gemini"] == {}
-    assert (
-        "plan" in built["anthropic"]["edit.row"]
-        and "edit_row" not in built["anthropic"]
-    )
+def test_a_decode_plan_is_built_only_where_it_is_needed(pkg):
+    def planned(target):
+        path = Path(pkg.__path__[0], f"_data/targets/{target}/s.json")
+        records = json.loads(path.read_bytes())["tools"]
+        return [name for name, record in records.items() if "plan" in record]
+
+    assert planned("mcp") == planned("gemini") == []
+    assert planned("anthropic") == ["edit.row"]
 
 
 def test_a_gateway_pairs_a_wire_with_another_dialect(pkg):
@@ -236,7 +250,7 @@ def test_a_provider_that_is_not_listed_is_a_warning(project):
     project.configure(["open_router"], 'providers = "p.json"')
     project.write("p.json", '{"providers": {"Open-Router": {}, "other": {}}}')
     done = project.run("generate")
-    assert "open_router = Target(" in project.read("generated/targets.py")
+    assert "\nopen_router" in project.read("generated/targets.py")
     assert done.err.startswith(
         'p.json:1:36: warning[unused-target]: nothing is built for "other"'
     )

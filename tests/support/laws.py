@@ -53,7 +53,7 @@ def writable(target, tool):
                 {key: node.pop(key) for key in list(node)},
                 {"type": "null"},
             ]
-        if target.name == "xai" and "object" in types_of(node):
+        if target.name in ("xai", "llama_cpp") and "object" in types_of(node):
             node.setdefault("additionalProperties", False)
         if target.name == "xai" and "pattern" in node:
             node["pattern"] = f"^(?:{node['pattern']})$"

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..diagnostics import Mark
+from ..runtime.plans import DecodePlan
+from ..runtime.records import EnumLimits
 
 Status: TypeAlias = Literal["exact", "re-encoded", "local"]
 SchemaPath: TypeAlias = tuple[str | int, ...]
@@ -50,12 +52,6 @@ class Change(NamedTuple):
     """The keyword that was put in words, if one was."""
 
 
-class EnumLimits(TypedDict, total=False):
-    values: int
-    characters: int
-    refused: str
-
-
 class LoweredSlot(NamedTuple):
     """A place where the runtime puts one of the host's `enumFrom` lists."""
 
@@ -74,7 +70,7 @@ class LoweredTool:
     description: str
     schema: dict[str, Any]
     changes: tuple[Change, ...] = ()
-    plan: dict[str, Any] | None = None
+    plan: DecodePlan | None = None
     """How the runtime decodes a call; None if nothing is re-encoded."""
     slots: tuple[LoweredSlot, ...] = ()
     strict: bool = False

@@ -1,8 +1,9 @@
 """Builds the plan by which the runtime decodes a re-encoded call, and encodes one."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, assert_never
+from typing import Any, TypeVar, assert_never, cast
 
 from ..ir import (
     Anything,
@@ -25,10 +26,21 @@ from ..ir.queries import kinds, leaves, reachable_shape, references, resolved, t
 from ..ir.rewrite import map_children, walk, with_outer_info
 from ..jsonschema.graph import components
 from ..names import wire_definition
+from ..runtime.plans import (
+    ArrayStep,
+    Case,
+    DecodePlan,
+    FieldStep,
+    ObjectStep,
+    PairsStep,
+    Step,
+    UnionStep,
+)
 from .dialect import ANY_SCHEMA
 from .printer import Printer
 from .wording import ENUM_FROM
 
+_Record = TypeVar("_Record", bound=Mapping[str, object])
 _CLOSED_PRINTER = Printer(replace(ANY_SCHEMA, closes_objects=True))
 
 
@@ -73,7 +85,7 @@ class Planner:
             for n in walk(node)
         )
 
-    def plan(self, root: Type) -> dict[str, Any] | None:
+    def plan(self, root: Type) -> DecodePlan | None:
         if not self.needs_step(root):
             return None
         step = self.step(root)
@@ -82,9 +94,9 @@ class Planner:
         }
         used = reachable_shape(Union(tuple(self._fits)), self._original).defs
         schemas = {wire_definition(name): _fits_schema(d) for name, d in used.items()}
-        return _without_empty(root=step, defs=defs, schemas=schemas)
+        return _compact(DecodePlan(root=step, defs=defs, schemas=schemas))
 
-    def step(self, node: Type) -> dict[str, Any] | None:
+    def step(self, node: Type) -> Step:
         match node:
             case Scalar() | Enum() | Anything() | Nothing():
                 return None
@@ -93,14 +105,11 @@ class Planner:
             case Ref(name):
                 return {"op": "ref", "name": name} if name in self.encoded else None
             case Pairs(value):
-                return _without_empty(op="pairs", value=self.step(value))
+                return _compact(PairsStep(op="pairs", value=self.step(value)))
             case Array(item, prefix):
                 steps, last = [self.step(member) for member in prefix], self.step(item)
-                return (
-                    _without_empty(op="array", prefix=steps, item=last)
-                    if last or any(steps)
-                    else None
-                )
+                step = ArrayStep(op="array", prefix=steps, item=last)
+                return _compact(step) if last or any(steps) else None
             case Object():
                 return self._object(node)
             case Union():
@@ -108,33 +117,32 @@ class Planner:
             case _:
                 assert_never(node)
 
-    def fields(self, node: Object) -> dict[str, dict[str, Any]]:
-        return {
-            field.key: {
-                **({} if field.alias is None else {"name": field.name}),
-                **_without_empty(
-                    absent=field.absent != "omitted" and field.absent,
-                    step=self.step(field.type),
-                ),
-            }
-            for field in node.fields
-        }
+    def fields(self, node: Object) -> dict[str, FieldStep]:
+        steps = {field.key: FieldStep() for field in node.fields}
+        for field, step in zip(node.fields, steps.values(), strict=True):
+            if field.alias is not None:
+                step["name"] = field.name
+            if field.absent != "omitted":
+                step["absent"] = "null" if field.absent == "null" else "marker"
+            if inner := self.step(field.type):
+                step["step"] = inner
+        return steps
 
-    def _object(self, node: Object) -> dict[str, Any] | None:
-        fields = self.fields(node)
+    def _object(self, node: Object) -> Step:
+        fields, rest_key = self.fields(node), node.rest_key or ""
         rest = None if node.rest is None else self.step(node.rest)
-        if not (rest or node.rest_key or any(fields.values())):
+        if not (rest or rest_key or any(fields.values())):
             return None
         # Another key may be spelled like an alias; it is then written as the name it replaced.
-        renamed = (
-            f for f in node.fields if f.alias is not None and has_other_keys(node)
+        swap = {
+            f.name: f.alias for f in node.fields if f.alias and has_other_keys(node)
+        }
+        step = ObjectStep(
+            op="object", fields=fields, rest=rest, rest_key=rest_key, swap=swap
         )
-        swap = {field.name: field.alias for field in renamed}
-        return _without_empty(
-            op="object", fields=fields, rest=rest, rest_key=node.rest_key, swap=swap
-        )
+        return _compact(step)
 
-    def signature(self, node: Object) -> dict[str, Any]:
+    def signature(self, node: Object) -> Case:
         """The tags and keys by which the decoder tells this object from a union's other variants."""
         keys = [*(field.key for field in node.fields), *filter(None, [node.rest_key])]
         omitted = {
@@ -145,12 +153,13 @@ class Planner:
             for key, values in tags(node, self.defs).items()
             if all(isinstance(value, str) for value in values)
         }
-        signature = _without_empty(
-            tags=texts, required=[key for key in keys if key not in omitted]
+        required = [key for key in keys if key not in omitted]
+        case = _compact(
+            Case(kind="object", kinds=["object"], tags=texts, required=required)
         )
-        return signature if has_other_keys(node) else {**signature, "keys": keys}
+        return case if has_other_keys(node) else {**case, "keys": keys}
 
-    def _union(self, node: Union) -> dict[str, Any]:
+    def _union(self, node: Union) -> UnionStep:
         variants = [
             (leaf, target, unencoded(leaf))
             for leaf in leaves(node, self.defs)
@@ -160,19 +169,18 @@ class Planner:
             kind for *_, spec in variants for kind in kinds(spec, self._original)
         )
         objects = sum(isinstance(target, Object) for _, target, _ in variants)
-        cases: list[dict[str, Any]] = []
+        cases: list[Case] = []
         for leaf, target, spec in variants:
             meant = sorted(kinds(spec, self._original))
-            case = _without_empty(step=self.step(leaf))
+            case = Case(kind="", kinds=meant)
             if isinstance(target, Object) and objects > 1:
-                case |= self.signature(target)
+                case = {**self.signature(target), "kinds": meant}
+            if step := self.step(leaf):
+                case["step"] = step
             if any(sharing[kind] > 1 for kind in meant):
                 self._fits.append(spec)
                 case["fits"] = _fits_schema(spec)
-            cases += (
-                {"kind": k, "kinds": meant, **case}
-                for k in sorted(kinds(leaf, self.defs))
-            )
+            cases += ({**case, "kind": k} for k in sorted(kinds(leaf, self.defs)))
         return {"op": "union", "cases": cases}
 
 
@@ -189,9 +197,10 @@ def _fits_schema(node: Type) -> dict[str, Any]:
     return _CLOSED_PRINTER.schema(bare(node))
 
 
-def _without_empty(**members: Any) -> dict[str, Any]:
-    return {key: value for key, value in members.items() if value}
+def _compact(record: _Record) -> _Record:
+    """Without its empty members, which a runtime reads as missing."""
+    return cast(_Record, {key: value for key, value in record.items() if value})
 
 
-def decode_plan(shape: Shape, original: Shape) -> dict[str, Any] | None:
+def decode_plan(shape: Shape, original: Shape) -> DecodePlan | None:
     return Planner(shape.defs, original.defs).plan(shape.root)

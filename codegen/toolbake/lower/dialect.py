@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from ..ir.queries import KINDS
-from ..jsonschema.keywords import KEYWORDS, words
+from ..jsonschema.keywords import KEYWORDS, NUMBER_LIMITS, words
 from ..runtime.arguments.formats import SINK_FORMATS
 
 EVERY_KEYWORD = KEYWORDS - words("$anchor $schema $comment errorMessage")
@@ -23,6 +23,14 @@ WORD_BOUNDARY = r"\\[bB]"
 UNICODE_CLASS = r"\\[pP]\{"
 INLINE_FLAGS = r"\(\?[a-z-]+[:)]"
 LARGE_REPEAT = r"\{[0-9]*,?[0-9]{3,},?\}"
+INNER_ANCHOR = r"^\^?+(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[^$])*+(?:\^|\$(?!\Z))"
+# Escapes such as \cA, the class [^], operators such as [a&&b], and a brace that is no count.
+SYNTAX_THAT_RUST_READS_OTHERWISE = r"\\[cAZz<>]|\\u[dD][89a-fA-F]|\[\^?\]|\[[^\]]*(?:&&|~~|--|\\b)|(?<![\\pPu])\{(?!\d+,?\d*\})"
+REPEATED_GROUP = r"\)[*+{]"
+NUL_ESCAPE = r"\\0"
+BARE_BRACKET_IN_A_CLASS = (
+    r"^(?:\\.|[^\\\[]|\[(?:\\.|[^\\\[\]])*\])*\[(?:\\.|[^\\\[\]])*\["
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +55,16 @@ class Dialect:
     refused_regex: tuple[str, ...] = ()
     python_regex: bool = False
     """A pattern must compile with Python's `re`."""
+    regex_subset: str | None = None
+    """A regex that describes all the patterns that are taken, where few are."""
+    refused_beside_length: str | None = None
+    """A regex that finds the patterns beside which `minLength` and `maxLength` are refused."""
     whole_match: bool = False
     """A pattern must match the whole string."""
     ceilings: Mapping[str, int] = field(default_factory=dict)
     """The highest value that a keyword may have."""
+    short_numbers: bool = False
+    """A bound has at most 16 digits and one decimal, and `multipleOf` is a whole number."""
     enum_kinds: frozenset[str] = KINDS
     refused_member: str | None = None
     """A regex, valid in JavaScript too, that finds the strings that no enum may hold."""
@@ -68,6 +82,8 @@ class Dialect:
 
     typed: bool = False
     """Every value needs a type and every object its keys: maps and free-form values are re-encoded."""
+    lists_any_type: bool = False
+    """A value of any type is written with a list of all types, since `{}` is misread."""
     needs_items: bool = False
     needs_properties: bool = False
     """Every object has a `properties` key."""
@@ -109,7 +125,13 @@ class Dialect:
             )
         if keyword == "pattern":
             refused = any(re.search(feature, value) for feature in self.refused_regex)
+            if self.regex_subset and not re.fullmatch(self.regex_subset, value):
+                return False
             return not refused and (not self.python_regex or _python_compiles(value))
+        if self.short_numbers and keyword in NUMBER_LIMITS:
+            decimals = int(keyword != "multipleOf")
+            if abs(value) >= 10**16 or round(value, decimals) != value:
+                return False
         return keyword not in self.ceilings or bool(value <= self.ceilings[keyword])
 
     def takes_member(self, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Checks the printed JSON against a dialect's record, independently of the passes that made it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,6 +38,13 @@ def fragment_refusals(
                 yield f'the keyword "{key}"' + f" with {value!r}" * (
                     key in dialect.keywords
                 )
+        beside = "pattern" in node and dialect.refused_beside_length
+        if (
+            beside
+            and node.keys() & {"minLength", "maxLength"}
+            and re.search(beside, node["pattern"])
+        ):
+            yield "a length beside this pattern"
         if "$ref" in node and node["$ref"].removeprefix("#/$defs/") not in defs:
             yield "a reference to nothing"
         yield from _type_refusals(node, dialect)

@@ -5,10 +5,15 @@ from dataclasses import replace
 from ..jsonschema.keywords import words
 from .dialect import (
     BACKREFERENCE,
+    BARE_BRACKET_IN_A_CLASS,
     EVERY_KEYWORD,
     INLINE_FLAGS,
+    INNER_ANCHOR,
     LARGE_REPEAT,
     LOOKAROUND,
+    NUL_ESCAPE,
+    REPEATED_GROUP,
+    SYNTAX_THAT_RUST_READS_OTHERWISE,
     UNICODE_CLASS,
     WORD_BOUNDARY,
     Dialect,
@@ -32,6 +37,18 @@ _STRICT_FORMATS = words("date-time time date duration email hostname ipv4 ipv6 u
 _ONLY_FIELDS_AT_ROOT = EVERY_KEYWORD - words("type properties required")
 _CLAUDE_KEY = r"[a-zA-Z0-9_.-]{1,64}"
 _GEMINI_TOOL = r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"
+_VERTEX_REGEX = "https://github.com/langfuse/langfuse/issues/14770", "2026-07-03"
+# OpenAI's strict mode and vLLM compile schemas with llguidance, whose regexes are Rust's.
+_LLGUIDANCE = "https://github.com/guidance-ai/llguidance", "2026-12-25"
+_NOT_IN_LLGUIDANCE = (
+    LOOKAROUND,
+    BACKREFERENCE,
+    WORD_BOUNDARY,
+    INNER_ANCHOR,
+    BARE_BRACKET_IN_A_CLASS,
+    NUL_ESCAPE,
+    SYNTAX_THAT_RUST_READS_OTHERWISE,
+)
 
 OPENAI = Dialect(
     "openai",
@@ -49,11 +66,15 @@ OPENAI_STRICT = Dialect(
             "https://developers.openai.com/api/docs/guides/structured-outputs",
             "2026-11-14",
         ),
+        _LLGUIDANCE,
     ),
     keywords=(_CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
     | words("additionalProperties const pattern format multipleOf title"),
     formats=_STRICT_FORMATS,
-    refused_regex=(LOOKAROUND, BACKREFERENCE),
+    refused_regex=_NOT_IN_LLGUIDANCE,
+    refused_beside_length=REPEATED_GROUP,
+    ceilings={"multipleOf": 3600, **dict.fromkeys(_LENGTHS | _COUNTS, 10**9)},
+    short_numbers=True,
     python_regex=True,
     enum_kinds=_SCALARS,
     bare_references=True,
@@ -120,7 +141,11 @@ ANTHROPIC_STRICT = Dialect(
 )
 GEMINI = Dialect(
     "gemini",
-    sources=(("https://github.com/googleapis/python-genai", "2026-12-25"),),
+    sources=(
+        ("https://github.com/googleapis/python-genai", "2026-12-25"),
+        _VERTEX_REGEX,
+    ),
+    refused_regex=(UNICODE_CLASS,),
     keywords=(_COMMON - words("const multipleOf uniqueItems") - _KEY_COUNTS)
     | {"prefixItems"},
     tool_name=_GEMINI_TOOL,
@@ -143,12 +168,14 @@ GEMINI_OPENAPI = Dialect(
             "2026-12-25",
         ),
         ("https://github.com/anomalyco/opencode/issues/15795", "2026-12-25"),
+        _VERTEX_REGEX,
     ),
     keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE | _KEY_COUNTS)
     | words("format title nullable pattern default"),
     tool_name=_GEMINI_TOOL,
     key_name=r"[a-zA-Z_][a-zA-Z0-9_]{0,63}",
     formats=words("date-time"),
+    refused_regex=(UNICODE_CLASS,),
     enum_kinds=words("string"),
     refused_member=r"^(?![\s\S])",  # the empty string
     type_lists=False,
@@ -229,9 +256,16 @@ OLLAMA = Dialect(
 )
 DEEPSEEK = Dialect(
     "deepseek",
-    sources=(("https://api-docs.deepseek.com/guides/tool_calls", "2026-12-25"),),
+    sources=(
+        ("https://api-docs.deepseek.com/guides/tool_calls", "2026-12-25"),
+        ("https://api-docs.deepseek.com/api/create-chat-completion", "2026-12-25"),
+        ("https://github.com/Dokploy/mcp/issues/43", "2026-05-21"),  # [ in a class
+        ("https://github.com/zed-industries/zed/issues/64386", "2026-09-17"),  # \0
+    ),
     keywords=_COMMON,
+    refused_regex=(BARE_BRACKET_IN_A_CLASS, NUL_ESCAPE),
     inlines=True,
+    request_limits={"tools": 128},
 )
 MOONSHOT = Dialect(
     "moonshot",
@@ -241,10 +275,59 @@ MOONSHOT = Dialect(
     tool_name=r"[a-zA-Z][a-zA-Z0-9_-]{0,63}",
     key_name=r"(?s)(?!(\$defs|\$ref|anyOf|required|additionalProperties)\Z).*",
     enum_kinds=_SCALARS,
+    # `validateTypeAndKeywords` in its validator.go refuses a limit or a default beside one.
+    type_lists=False,
     bare_references=True,
     inlines=True,
     inline_depth=8,
     ceilings={"enum": 1000},
+)
+# The next two compile a schema to a grammar, and tests/corpus/test_grammars.py runs their
+# compilers. They get no references: the chat templates of Qwen, GLM and gpt-oss do not follow them.
+LLAMA_CPP = Dialect(
+    "llama_cpp",
+    sources=(
+        (
+            "https://github.com/ggml-org/llama.cpp/blob/master/common/json-schema-to-grammar.cpp",
+            "2026-12-25",
+        ),
+    ),
+    keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE)
+    | words("additionalProperties pattern format"),
+    # It takes any key "$ref" for a reference: a property's, or one in a default or an enum.
+    # And it copies an open object's keys into character classes, unescaped.
+    key_name=r"(?!\$ref\Z)[ !#-\[_-~]+",
+    enum_kinds=_SCALARS,
+    formats=words("date uuid"),  # its times allow only whole seconds or milliseconds
+    # It copies a pattern into the grammar of the JSON text: a class escape such as \d breaks
+    # that, and `.` would match the closing quote. So: anchors, plain characters and classes.
+    regex_subset=(
+        r"\^(?:\((?:\?:)?|\||\\[.$^|()\[\]{}*+?]|"
+        r"(?:[ !#%-',\-/-9:->@-Z_-z~]|\)|"
+        r"\[-?(?:[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|[ !#-,./0-9:-Z_-~])+-?\])"
+        r"(?:[*+?]|(?<!\))\{[0-9]{1,3}(?:,[0-9]{0,3})?\})?)+\$"
+    ),
+    whole_match=True,
+    # A repetition is written out, and a grammar with 2,000 copies is refused.
+    ceilings={
+        **dict.fromkeys(_LENGTHS, 1000),
+        **dict.fromkeys(_COUNTS, 100),
+    },
+    short_numbers=True,
+    lists_any_type=True,
+    closed_by_default=True,
+)
+VLLM = Dialect(
+    "vllm",
+    sources=(_LLGUIDANCE,),
+    keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
+    | words("additionalProperties pattern format default"),
+    formats=_STRICT_FORMATS - {"ipv6"},  # its grammar lacks "::ffff:1.2.3.4"
+    refused_regex=_NOT_IN_LLGUIDANCE,
+    refused_beside_length=REPEATED_GROUP,
+    ceilings=dict.fromkeys(_LENGTHS | _COUNTS, 10**9),
+    short_numbers=True,
+    closed_by_default=True,
 )
 MCP = Dialect(
     "mcp",

@@ -21,11 +21,12 @@ from ..ir import (
     Type,
     Union,
 )
-from ..ir.queries import is_null
+from ..ir.queries import KINDS, is_null
 from ..ir.rewrite import merge_info, with_notes, with_outer_info
 from ..names import definition_pointer, wire_definition
 from ..runtime.arguments.json_types import kind_of
 from ..runtime.arguments.phrases import LIMITS
+from ..runtime.plans import OMIT
 from .dialect import Dialect
 
 _NULL = Scalar("null")
@@ -52,7 +53,8 @@ class Printer:
     def schema(self, node: Type) -> dict[str, Any]:
         match node:
             case Anything():
-                schema: dict[str, Any] = {}
+                listed = self.dialect.lists_any_type
+                schema: dict[str, Any] = {"type": sorted(KINDS)} if listed else {}
             case Nothing():
                 schema = {"not": {}}
             case Scalar(kind):
@@ -100,10 +102,14 @@ class Printer:
         if node.prefix:
             schema["prefixItems"] = [self.schema(member) for member in node.prefix]
         # A tuple that allows no further item has a `maxItems` that says so.
-        items = {} if isinstance(node.item, Nothing) else self.schema(node.item)
+        items = {} if isinstance(node.item, Nothing) else self._member(node.item)
         return (
             {**schema, "items": items} if items or self.dialect.needs_items else schema
         )
+
+    def _member(self, node: Type) -> dict[str, Any]:
+        """Of a list's items or a map's values, where any value needs no schema."""
+        return {} if node == Anything() else self.schema(node)
 
     def _object(self, node: Object) -> dict[str, Any]:
         dialect, fields, rest = self.dialect, node.fields, node.rest
@@ -121,7 +127,7 @@ class Printer:
         if isinstance(rest, Nothing) or (rest is None and dialect.closes_objects):
             schema["additionalProperties"] = False
         elif rest is not None and "additionalProperties" in dialect.keywords:
-            values = self.schema(rest)
+            values = self._member(rest)
             if values or fields or dialect.closed_by_default:
                 schema["additionalProperties"] = values or True
         return schema
@@ -159,7 +165,7 @@ def _wire_type(field: Field) -> Type:
     node = replace(node, info=Info(limits=node.info.limits, rules=node.info.rules))
     if field.absent == "wrapped":
         wrapper = Object((Field("value", node, True),), None)
-        return Union((wrapper, _NULL), False, docs)
+        return Union((wrapper, Enum((OMIT,))), False, docs)
     variants = (
         node.variants if isinstance(node, Union) and node.info == NO_INFO else (node,)
     )

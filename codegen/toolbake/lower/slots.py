@@ -10,10 +10,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..ir import Shape, ToolSpec, Type
-from ..ir.lowered import EnumLimits, LoweredSlot, SchemaPath
+from ..ir.lowered import LoweredSlot, SchemaPath
 from ..ir.rewrite import rewrite
 from ..jsonschema import keywords as k
 from ..runtime.arguments.json_types import json_type
+from ..runtime.records import EnumLimits
 from .dialect import Dialect
 from .dialect_check import schema_sizes
 from .wording import ENUM_FROM, list_name

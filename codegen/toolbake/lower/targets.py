@@ -24,6 +24,8 @@ class WireSettings:
     max_tools: int | None = None
     search_tool: Mapping[str, Any] | None = None
     """The provider's own tool that finds deferred ones."""
+    speaks: str | None = None
+    """The runtime's wire, if it has another name."""
 
 
 _GEMINI_URL = "https://generativelanguage.googleapis.com"
@@ -62,6 +64,8 @@ WIRES = {
     "ollama": WireSettings("chat", "http://localhost:11434/v1"),
     "deepseek": WireSettings("chat", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
     "moonshot": WireSettings("chat", "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY"),
+    "llama_cpp": WireSettings("chat", "http://localhost:8080/v1"),
+    "vllm": WireSettings("chat", "http://localhost:8000/v1", speaks="openai_chat"),
     "bedrock": WireSettings("converse", None, "AWS_BEARER_TOKEN_BEDROCK"),
     "cohere": WireSettings("chat", "https://api.cohere.com", "CO_API_KEY"),
     "mcp": WireSettings("mcp", tool_name=r"[A-Za-z0-9._-]{1,128}"),
@@ -147,7 +151,7 @@ def _target(setting: TargetSetting) -> ResolvedTarget:
     openapi = wire.envelope == "gemini" and dialect.name == "gemini_openapi"
     endpoint = Endpoint(
         name=setting.name,
-        wire=wire_name,
+        wire=wire.speaks or wire_name,
         envelope="gemini_openapi" if openapi else wire.envelope,
         group="functionDeclarations" if wire.envelope == "gemini" else None,
         limits=limits,

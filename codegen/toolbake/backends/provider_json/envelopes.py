@@ -12,6 +12,7 @@ from ...ir.lowered import Endpoint, LoweredTool
 from ...jsonschema.keywords import map_children
 from ...runtime.arguments.encode import encode
 from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.records import EntrySlot
 from ...runtime.tools.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
@@ -46,21 +47,17 @@ def schema_path(lowered: LoweredTool, endpoint: Endpoint) -> list[str] | None:
     return _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
 
 
-def slots(lowered: LoweredTool, endpoint: Endpoint) -> list[Any]:
+def slots(lowered: LoweredTool, endpoint: Endpoint) -> list[EntrySlot]:
     """Where the runtime puts the host's lists, by paths from the entry."""
     to_schema = schema_path(lowered, endpoint) or []
-    to_declaration = {"chat": ["function"], "converse": ["toolSpec"]}.get(
-        endpoint.envelope, []
-    )
-    return [
-        {
-            "name": name,
-            "path": to_declaration if path is None else [*to_schema, *path],
-            "words": words,
-            **({} if enum is None else {"enum": enum}),
-        }
-        for name, path, words, enum in lowered.slots
-    ]
+    to_declaration = to_schema[:1] if len(to_schema) > 1 else []
+    records = []
+    for name, path, words, enum in lowered.slots:
+        steps = to_declaration if path is None else (*to_schema, *path)
+        records.append(EntrySlot(name=name, path=[*steps], words=words))
+        if enum is not None:
+            records[-1]["enum"] = enum
+    return records
 
 
 def is_deferred(tool: ToolSpec, endpoint: Endpoint) -> bool:

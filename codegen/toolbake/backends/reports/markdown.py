@@ -57,17 +57,6 @@ def toolset_report(
     )
 
 
-def report_text(
-    toolset: ToolsetSpec,
-    targets: Mapping[str, tuple[TargetSummary, Sequence[LoweredTool]]],
-) -> str:
-    tools = [
-        tool_report(tool, {name: on[index] for name, (_, on) in targets.items()})
-        for index, tool in enumerate(toolset.tools)
-    ]
-    return toolset_report(toolset, {n: on[0] for n, on in targets.items()}, tools)
-
-
 @lru_cache(maxsize=4096)
 def _escaped(text: str) -> str:
     """Users' text in a table cell, with no markup of its own."""

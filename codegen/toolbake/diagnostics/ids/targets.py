@@ -20,7 +20,7 @@ IDS: dict[str, tuple[Severity, str]] = {
     "null-for-absent": ("note", "The model writes null to leave a field out."),
     "value-wrapped": (
         "note",
-        "An optional field that may be null is wrapped in an object.",
+        "An optional field that may be null is wrapped in an object, and has a marker for leaving it out.",
     ),
     "map-as-pairs": ("note", "A map is written as a list of keys and values."),
     "value-as-text": ("note", "A value is written as JSON text."),

@@ -1,4 +1,4 @@
-"""Where every field is required, null stands for one that is left out."""
+"""Where every field is required, the model needs a value that stands for leaving one out."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from ..context import Context
 
 
 def null_for_absent(shape: Shape, context: Context) -> Shape:
-    """A field that may itself be null is wrapped, so that the two stay apart."""
+    """That value is null, unless the field may be null: then it is "__omit__" or `{"value": ...}`."""
 
     def encoded(field: Field) -> Field:
         if field.required:

@@ -116,12 +116,13 @@ class _Describer:
         moved = []
         takes_limits = not (isinstance(node, Union) or is_encoded(node))
         numeric = isinstance(node, Scalar) and node.kind != "string"
+        refused = self.refused_lengths(node.info.limits)
         for keyword, value in node.info.limits:
             sent = self.pattern(value) if keyword == "pattern" else value
             fits = keyword == ENUM_FROM or (
                 sent is not None and self.dialect.takes(keyword, value, root)
             )
-            if fits and takes_limits and keyword not in kept:
+            if fits and takes_limits and keyword not in kept and keyword not in refused:
                 kept[keyword] = sent
             elif is_informative(keyword, value, numeric):
                 moved.append((keyword, value))
@@ -140,6 +141,16 @@ class _Describer:
                 words += ", not counting those left out"
             notes.append(sentence(words))
         return tuple(kept.items())
+
+    def refused_lengths(self, limits: Keywords) -> tuple[str, ...]:
+        beside = self.dialect.refused_beside_length
+        clash = beside and any(
+            keyword == "pattern"
+            and re.search(beside, value)
+            and self.dialect.takes(keyword, value)
+            for keyword, value in limits
+        )
+        return ("minLength", "maxLength") if clash else ()
 
     def rules(self, node: Type, root: bool, notes: list[str]) -> tuple[Rule, ...]:
         kept: list[Rule] = []

@@ -6,12 +6,13 @@ from ...ir import Anything, Array, Field, Nothing, Object, Pairs, Shape, Text, T
 from ...ir.queries import is_bare, is_free_form, is_null, kinds
 from ...ir.rewrite import nodes, rewrite, with_notes
 from ...runtime.arguments.phrases import literal
+from ...runtime.plans import OMIT
 from ..context import Context
 from ..decode_plan import is_encoded
 from ..passthrough import repeats_name
 
 _NULL_NOTE = "Null to leave out."
-_MARKER_NOTE = 'Null to leave out; {"value": ...} to give a value, which may be null.'
+_MARKER_NOTE = f'"{OMIT}" to leave out.'
 _MANY = 3  # a note that this many fields need is given once, for the whole tool
 
 
@@ -22,15 +23,19 @@ def describe_encodings(shape: Shape, context: Context) -> Shape:
     absent = [f.absent for n in every if isinstance(n, Object) for f in n.fields]
     # Where null can also be a value, only a note on each field says which is meant.
     nullable = any(is_null(node) or isinstance(node, Text) for node in every)
-    once = absent.count("null") >= _MANY and not nullable
-    notes = {"null": "" if once else _NULL_NOTE, "wrapped": _MARKER_NOTE}
+    notes = {"null": _NULL_NOTE, "wrapped": _MARKER_NOTE}
+    for_the_tool = [
+        notes.pop(kind).replace("leave out", "leave a field out")
+        for kind in ("null", "wrapped")
+        if absent.count(kind) >= _MANY and not (kind == "null" and nullable)
+    ]
 
     def field(field: Field) -> Field:
         texts = [notes.get(field.absent, "")]
         if field.absent == "null":
             context.change("null-for-absent", field.type, "null leaves it out")
         elif field.absent != "omitted":
-            how = 'null leaves it out; a value is {"value": ...}'
+            how = f'"{OMIT}" leaves it out, and a value is written as {{"value": ...}}'
             context.change("value-wrapped", field.type, how)
         if field.alias is not None:
             context.change("key-renamed", field.type, f'written as "{field.alias}"')
@@ -57,9 +62,7 @@ def describe_encodings(shape: Shape, context: Context) -> Shape:
         return replace(node, fields=tuple(map(field, node.fields)))
 
     shape = rewrite(shape, change)
-    if once:
-        return Shape(with_notes(shape.root, "Null leaves a field out."), shape.defs)
-    return shape
+    return Shape(with_notes(shape.root, *for_the_tool), shape.defs)
 
 
 def _text_note(inner: Type, context: Context) -> str:

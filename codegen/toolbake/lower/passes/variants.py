@@ -7,11 +7,11 @@ written alike and read back differently, another encoding is chosen; at worst, a
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 from ...ir import Anything, Array, Info, Object, Pairs, Shape, Text, Type, Union
 from ...ir.queries import is_free_form, is_null, kinds, leaves, resolved
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
+from ...runtime.plans import Case
 from ..context import Context
 from ..decode_plan import Planner, has_other_keys, unencoded
 from .merging import constraints, documentation
@@ -131,7 +131,7 @@ def _are_confusable(variants: tuple[Type, ...], planner: Planner) -> bool:
     return False
 
 
-def _excludes(a: dict[str, Any], b: dict[str, Any]) -> bool:
+def _excludes(a: Case, b: Case) -> bool:
     """Whether an object that matches signature `a` cannot match signature `b`."""
     tags_a, tags_b = a.get("tags", {}), b.get("tags", {})
     if any(

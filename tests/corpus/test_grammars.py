@@ -1,0 +1,187 @@
+"""Two real schema-to-grammar compilers take every tool: llguidance, and llama.cpp's server."""
+
+import json
+import os
+import re
+import urllib.error
+import urllib.request
+
+import pytest
+
+from benchmarks.specs import corpus_project, toolset_of
+from tests.support import laws
+from tests.support.projects import REPOSITORY, Project
+from tests.support.random_schemas import drawn_tools
+
+TARGETS = ["vllm", "openai_strict", "llama_cpp"]
+# What has broken one of the compilers, or would.
+AWKWARD = [
+    {"type": "string", "maxLength": 100_000},
+    {"type": "string", "minLength": 999, "maxLength": 1000},
+    {"type": "array", "maxItems": 5000, "items": {"type": "string"}},
+    {"type": "array", "maxItems": 100, "items": {"type": "string", "maxLength": 1000}},
+    {"type": "integer", "minimum": -1e300, "maximum": 1.7976931348623157e308},
+    {"type": "number", "minimum": 1e-30, "maximum": 1.7976931348623157e308},
+    {"type": "integer", "minimum": -(2**63), "maximum": 2**64 - 1},
+    {"type": "number", "multipleOf": 1e-12},
+    {"type": "string", "pattern": r"^([a-z]+\.)+[a-z]{2,}$", "maxLength": 253},
+    {"type": "string", "maxLength": 2**53 - 1},
+    {"type": "integer", "minimum": -(2**53 - 1), "maximum": 2**53 - 1},
+    {"type": "object", "properties": {"$ref": {"enum": [{"$ref": "a"}]}}},
+    {"description": "Any value."},
+    {
+        "type": "object",
+        "properties": {"a[]": {}, "^é\\": {}},
+        "additionalProperties": True,
+    },
+    *(
+        {"type": "string", "pattern": pattern}
+        for pattern in [
+            *["^https?://", "a|b", "^a$|^b$", "^$", "", r"^\d+\/\w*$", r"\bword\b"],
+            *[r"^[a-z[\]]+$", "^(a|)+?b$", "^(ab{1,60}){1,60}$", r"^[\w-]+\.$"],
+            *[
+                "^(?:[a-z]{1,999}-)+[0-9_.-]?$",
+                "(?i)^abc$",
+                "(^a|b$)c?",
+                r"^[^\s]\u00e9$",
+            ],
+            *["^[a&&b]$", "^[^]+$", r"^[^\0]+$", r"^\cA$", r"^[\b]$", "^[{}]$"],
+        ]
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def cases(shared, build, tmp_path_factory):
+    """The package, and (tool, its valid calls) for the corpus and for awkward and random tools."""
+    root = corpus_project(tmp_path_factory.mktemp("specs"), shared / "corpus/tools")
+    specs = {
+        name.removesuffix(".yaml"): text
+        for name, text in Project(root).files("specs").items()
+    }
+    calls = {
+        toolset_of(path): {
+            n: c["valid"] for n, c in json.loads(path.read_bytes()).items()
+        }
+        for path in (shared / "corpus/calls").glob("*.json")
+    }
+    schemas = {name: schema for name, (schema, _) in drawn_tools(7, 100).items()}
+    schemas |= {f"odd_{n}": {"properties": {"v": s}} for n, s in enumerate(AWKWARD)}
+    specs["made"] = {"tools": {n: {"parameters": s} for n, s in schemas.items()}}
+    pkg = build(specs, TARGETS)
+    listed = [
+        (tool, calls.get(name, {}).get(key, []))
+        for name in specs
+        for key, tool in getattr(pkg, name).TOOLS.items()
+    ]
+    assert len(listed) > 1400
+    return pkg, listed
+
+
+def in_schema_order(value, schema, defs):
+    """A grammar fixes the order of keys: as `properties` lists them, and then any others."""
+    if "$ref" in schema:
+        return in_schema_order(value, defs[schema["$ref"].rpartition("/")[2]], defs)
+    for branch in schema.get("anyOf", schema.get("oneOf", ())):
+        if laws.oracle({**branch, "$defs": defs}).is_valid(value):
+            return in_schema_order(value, branch, defs)
+    if isinstance(value, list):
+        return [in_schema_order(v, schema.get("items") or {}, defs) for v in value]
+    if not isinstance(value, dict):
+        return value
+    listed, rest = schema.get("properties", {}), schema.get("additionalProperties")
+    rest = rest if isinstance(rest, dict) else {}
+    keys = [key for key in {**listed, **value} if key in value]
+    return {k: in_schema_order(value[k], listed.get(k, rest), defs) for k in keys}
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["vllm", "openai_strict"])
+def test_llguidance_compiles_each_tool_and_accepts_each_call(cases, name):
+    from llguidance import LLMatcher, LLTokenizer
+
+    (pkg, listed), tokenizer = cases, LLTokenizer("byte")
+    target, failures, accepted = getattr(pkg.targets, name), [], 0
+    for tool, calls in listed:
+        schema = laws.wire_schema(target, tool)
+        grammar = LLMatcher.grammar_from_json_schema(json.dumps(schema))
+        matcher = LLMatcher(tokenizer, grammar, log_level=0)
+        if matcher.is_error():
+            failures.append(f"{tool} {matcher.get_error()[:200]}")
+            continue
+        for call in calls:
+            said = tool.encode(call, target=target)
+            said = in_schema_order(said, schema, schema.get("$defs", {}))
+            text = json.dumps(said, ensure_ascii=False)
+            run = matcher.deep_copy()
+            taken = run.try_consume_tokens(list(text.encode()))
+            if taken == len(text.encode()) and run.is_accepting():
+                accepted += 1
+            else:
+                failures.append(
+                    f"{tool} {text.encode()[max(taken - 60, 0) : taken + 20]}"
+                )
+    assert not failures, "\n".join(failures)
+    assert accepted > 3000
+
+
+def llama_refusal(tools):
+    """The server compiles the grammar of all the tools before it writes the one token."""
+    body = {
+        "messages": [{"role": "user", "content": "Go."}],
+        "tools": tools,
+        "tool_choice": "required",
+        "max_tokens": 1,
+    }
+    request = urllib.request.Request(
+        f"{os.environ['TOOLBAKE_LOCAL_MODEL_URL']}/v1/chat/completions",
+        json.dumps(body).encode(),
+        {"Content-Type": "application/json"},
+    )
+    # A grammar that does not parse is only logged, and the model then runs unconstrained.
+    log = REPOSITORY / ".cache/real-model/server.log"
+    start = log.stat().st_size
+    try:
+        urllib.request.urlopen(request, timeout=120).close()
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.read().decode()
+    with log.open("rb") as file:
+        file.seek(start)
+        return re.findall(
+            rb"error parsing grammar.*|conversion was incomplete.*", file.read()
+        )
+
+
+@pytest.mark.real_model
+def test_llama_cpp_compiles_each_tool(cases):
+    pkg, listed = cases
+    entries = [pkg.targets.llama_cpp.tools(tool)[0] for tool, _ in listed]
+    failures = []
+    for start in range(0, len(entries), 20):
+        # The same names in every request, so that the server reads the prompt only once.
+        batch = [
+            {**entry, "function": {**entry["function"], "name": f"t{n}"}}
+            for n, entry in enumerate(entries[start : start + 20])
+        ]
+        if llama_refusal(batch):
+            refusals = zip(listed[start:], map(llama_refusal, zip(batch)), strict=False)
+            failures += [f"{tool} {why}" for (tool, _), why in refusals if why] or [
+                str(start)
+            ]
+    assert not failures, "\n".join(failures)
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(
+    "field",
+    [
+        AWKWARD[0],
+        {"type": "string", "pattern": r"^\d+$"},
+        {"type": "string", "pattern": "^https?://"},
+    ],
+)
+def test_llama_cpp_refuses_what_its_target_leaves_out(field):
+    parameters = {"type": "object", "properties": {"v": field}}
+    function = {"name": "t", "parameters": parameters}
+    assert llama_refusal([{"type": "function", "function": function}])
