@@ -16,6 +16,7 @@ import atheris
 with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.backends.provider_json.envelopes import entry
     from toolbake.backends.python.module import module_source
+    from toolbake.backends.python.naming import RESERVED_CLASSES
     from toolbake.config import TargetSetting
     from toolbake.diagnostics import Mark
     from toolbake.jsonschema.keywords import KEYWORDS, walk
@@ -67,7 +68,7 @@ def compile_one(data: bytes) -> None:
     )
     files = {"s.yaml": text, "common.yaml": COMMON}
     folder = SpecFolder(Path(), list(files), files.__getitem__)
-    toolset = load_toolset(folder, "s.yaml").toolset
+    toolset = load_toolset(folder, "s.yaml", RESERVED_CLASSES).toolset
     if toolset is None:
         return
     exec(

@@ -31,7 +31,7 @@ RESERVED_FIELDS = RESERVED_CLASSES.union(
 _MAX_LENGTH = 80
 
 
-def _identifier(text: str) -> str:
+def identifier(text: str) -> str:
     """`text` with only what Python takes in a name, and as Python will normalise it."""
     text = unicodedata.normalize("NFKC", text[:_MAX_LENGTH])
     if text.isascii():
@@ -46,6 +46,9 @@ def _identifier(text: str) -> str:
         for c in text
     )
     return re.sub(" +", "_", "".join(kept))
+
+
+_identifier = identifier
 
 
 def _with_lead(name: str, lead: str) -> str:
@@ -69,7 +72,7 @@ def toolset_name(text: str) -> str:
 
 def module_name(stem: str) -> str:
     """The module of a spec file: `My-Tools.yaml` gives `my_tools`."""
-    return _with_lead(_identifier(stem.lower()), "tools_")
+    return _with_lead(identifier(stem.lower()), "tools_")
 
 
 def toolset_problem(name: str) -> str:
@@ -86,7 +89,7 @@ def toolset_problem(name: str) -> str:
 @lru_cache(maxsize=4096)
 def class_part(text: str) -> str:
     """`get_weather` and `getWeather` give `GetWeather`. It may start with a digit."""
-    parts = _identifier(text).split("_")
+    parts = identifier(text).split("_")
     joined = "".join(part[:1].upper() + part[1:] for part in parts)
     return unicodedata.normalize("NFKC", joined)
 
@@ -101,7 +104,7 @@ def python_names(
     """A distinct attribute for each name. One that Python takes as it is keeps its spelling."""
 
     def attribute(name: str) -> str:
-        found = _identifier(name)
+        found = identifier(name)
         if found != name or name.startswith("_") or not name.isidentifier():
             found = _with_lead(found.strip("_"), f"{lead}_")
         return f"{found}_" if keyword.iskeyword(found) or found in reserved else found

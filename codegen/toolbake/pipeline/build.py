@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from .. import cache
 from ..backends.json_text import json_text
+from ..backends.python.naming import toolset_problem
 from ..backends.python.package import package_files
 from ..config import Config, load_config
 from ..diagnostics import Failure, has_errors
@@ -94,7 +95,7 @@ def _build(
 
     units = current_units(job, progress)
     diagnostics = [
-        *folder.name_problems(),
+        *folder.name_problems(toolset_problem),
         *broken_links(config.specs),
         *(d for unit in units.values() for d in unit.diagnostics),
     ]

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..config import Config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..ir import ToolsetSpec
@@ -62,8 +63,8 @@ def final_diagnostics(
 def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
     allow_deep_schemas()
     targets, folder = resolve_targets(config.targets), folder or spec_folder(config)
-    loaded = [load_toolset(folder, path) for path in folder.paths]
-    diagnostics = list(folder.name_problems())
+    loaded = [load_toolset(folder, path, RESERVED_CLASSES) for path in folder.paths]
+    diagnostics = list(folder.name_problems(toolset_problem))
     misnamed = {problem.mark for problem in diagnostics}
     toolsets = [
         each.toolset
@@ -83,7 +84,7 @@ def check_spec_text(config: Config, file_name: str, text: str) -> list[Diagnosti
     """What a build would say of a spec that stands alone and is not yet written."""
     allow_deep_schemas()
     folder = SpecFolder(config.specs, [file_name], lambda _: text.encode())
-    loaded = load_toolset(folder, file_name)
+    loaded = load_toolset(folder, file_name, RESERVED_CLASSES)
     diagnostics = list(loaded.diagnostics)
     if toolset := loaded.toolset:
         lowerer = Lowerer(toolset)

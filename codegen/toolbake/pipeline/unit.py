@@ -21,7 +21,7 @@ from ..ir import ToolsetSpec
 from ..ir.lowered import TargetSummary
 from ..lower.targets import resolve_targets
 from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
-from ..names import toolset_problem
+from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
@@ -105,7 +105,7 @@ class Compiler:
 
     def _unit(self, path: str, contested: Collection[str], memo: Memo | None) -> Unit:
         job = self._job
-        loaded = load_toolset(self._folder, path)
+        loaded = load_toolset(self._folder, path, RESERVED_CLASSES)
         self._folder.forget(path)
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
         if toolset is None:

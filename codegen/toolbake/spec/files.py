@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from ..jsonschema.document import Map, read_document
 from ..jsonschema.keywords import walk
 from ..jsonschema.marked import MAX_BYTES
 from ..locate import files_below, spec_files
-from ..names import RESERVED_CLASSES, class_name, module_name, toolset_problem, unique
+from ..names import class_name, module_name, unique
 from .problems import Problems
 from .structure import checked_spec
 from .typos import with_likely_causes
@@ -30,14 +30,13 @@ class SpecFile:
     problems: tuple[Diagnostic, ...]
     readable: bool
 
-    @cached_property
-    def classes(self) -> dict[str, str]:
-        """The class of each of its `$defs`. It depends on no other file, and on no tool."""
+    def classes(self, reserved: Collection[str]) -> dict[str, str]:
+        """The class name of each of its `$defs`. It depends on no other file, and on no tool."""
         names: dict[str, str] = {}
-        taken = set(RESERVED_CLASSES)
+        taken = set(reserved)
         for name in self.spec["$defs"]:
             wanted = class_name(name)
-            names[name] = unique(wanted + "_" * (wanted in RESERVED_CLASSES), taken, "")
+            names[name] = unique(wanted + "_" * (wanted in reserved), taken, "")
             taken.add(names[name])
         return names
 
@@ -105,7 +104,8 @@ class SpecFolder:
             readable,
         )
 
-    def name_problems(self) -> Iterator[Diagnostic]:
+    def name_problems(self, toolset_problem: Callable[[str], str]) -> Iterator[Diagnostic]:
+        """`toolset_problem` says why a back end cannot take a name."""
         owners: dict[str, str] = {}
         for path in self.paths:
             module = module_of(path)

@@ -8,7 +8,7 @@ from typing import Any
 from ..diagnostics import Mark
 from ..jsonschema import keywords as k
 from ..jsonschema.graph import reachable
-from ..names import RESERVED_CLASSES, definition_pointer, unique, wire_definition
+from ..names import definition_pointer, unique, wire_definition
 
 # Keywords that demand nothing of a value.
 NON_VALIDATING = k.ANNOTATIONS | {
@@ -49,7 +49,7 @@ class Graph:
     imported: dict[str, tuple[str, str]] = field(default_factory=dict)
     has_slots: bool = False
     """Whether any schema has `valueFrom`, `hidden` or `enumFrom`."""
-    taken: set[str] = field(default_factory=lambda: set(RESERVED_CLASSES))
+    taken: set[str] = field(default_factory=set)
     _references: dict[str, list[str]] = field(default_factory=dict)
 
     def claim(self, *wanted: str) -> str:

@@ -1,6 +1,8 @@
 """Builds a file's graph: every schema that is referred to becomes a named definition."""
 
+from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from ..jsonschema import keywords as k
@@ -18,16 +20,17 @@ _DROPPED = k.words("$defs $anchor $schema $comment")
 
 
 class GraphBuilder:
-    def __init__(self, folder: SpecFolder, file: SpecFile, problems: Problems) -> None:
-        self.graph = Graph()
+    def __init__(self, folder: SpecFolder, file: SpecFile, reserved: Collection[str], problems: Problems) -> None:
+        self._classes = cache(lambda path: folder.file(path).classes(reserved))
+        self.classes = self._classes(file.path)
+        self.graph = Graph(taken={*reserved, *self.classes.values()})
         self._folder, self._file, self._problems = folder, file, problems
         self._entries: dict[tuple[str, str], Scope] = {}
         self._names: dict[tuple[Scope, tuple[str, ...]], str] = {}
         self._targets: dict[Scope, dict[int, tuple[str, ...]]] = {}
         self._stems: dict[Scope, str] = {}
         self._pending: list[tuple[str, Scope, Any]] = []
-        self.graph.taken.update(file.classes.values())
-        for entry in file.classes:
+        for entry in self.classes:
             self._entry(file, entry)
 
     def add_tool_part(self, schema: Any, tool: str, stem: str, *names: str) -> str:
@@ -55,7 +58,7 @@ class GraphBuilder:
     def _entry(self, file: SpecFile, entry: str) -> Scope:
         if (file.path, entry) not in self._entries:
             scope = Scope(file, file.spec["$defs"][entry], entry)
-            name = own = file.classes[entry]
+            name = own = self._classes(file.path)[entry]
             if file.path != self._file.path:
                 name = self.graph.claim(own, class_name(file.module) + own)
                 self.graph.imported[name] = file.module, own

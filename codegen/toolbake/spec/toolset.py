@@ -1,5 +1,6 @@
 """One spec file, through every step of the front end, to a ToolsetSpec."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic, Failure, has_errors
@@ -30,7 +31,8 @@ class LoadedToolset:
     """The spec paths that it depends on, its own first."""
 
 
-def load_toolset(folder: SpecFolder, path: str) -> LoadedToolset:
+def load_toolset(folder: SpecFolder, path: str, reserved: Collection[str] = ()) -> LoadedToolset:
+    """No definition gets a name in `reserved`, which the back ends keep for themselves."""
     file = folder.file(path)
     mentioned = reachable(
         [path], lambda p: folder.file(p).mentioned_files if p in folder.paths else ()
@@ -39,7 +41,7 @@ def load_toolset(folder: SpecFolder, path: str) -> LoadedToolset:
     problems = Problems([problem for f in files for problem in f.problems])
     circular = any(path in other.mentioned_files for other in files)
     try:
-        toolset = _toolset(folder, file, circular, problems)
+        toolset = _toolset(folder, file, circular, reserved, problems)
     except Failure as failure:
         problems.diagnostics.extend(failure.diagnostics)
         toolset = None
@@ -52,11 +54,11 @@ def load_toolset(folder: SpecFolder, path: str) -> LoadedToolset:
 
 
 def _toolset(
-    folder: SpecFolder, file: SpecFile, circular: bool, problems: Problems
+    folder: SpecFolder, file: SpecFile, circular: bool, reserved: Collection[str], problems: Problems
 ) -> ToolsetSpec:
     specs = file.spec["tools"]
     own = {key: problems.of(f"{file.module}.{key}") for key in specs}
-    graph_builder = GraphBuilder(folder, file, problems)
+    graph_builder = GraphBuilder(folder, file, reserved, problems)
     parts = {key: _add_parts(graph_builder, file, key, own[key]) for key in specs}
     graph = graph_builder.finish()
     roots = {names[0] for names in parts.values()}
@@ -91,8 +93,8 @@ def _toolset(
         tools=tuple(tools),
         defs=defs,
         offered_defs=typed.offered_defs,
-        exported=tuple(file.classes.values()),
-        definitions=file.classes,
+        exported=tuple(graph_builder.classes.values()),
+        definitions=graph_builder.classes,
         imported=graph.imported,
         circular=circular,
         source=plain(file.spec.get("source", {})),
