@@ -21,7 +21,7 @@ from ..output import MANIFEST, Output
 from ..spec.editor_schema import editor_schema
 from ..spec.files import broken_links, module_of
 from .cross_toolset import across_toolsets
-from .incremental import Progress, current_units, remember
+from .incremental import Progress, are_in_place, current_units, remember
 from .project import final_diagnostics, spec_folder
 from .unit import PYTHON, TYPESCRIPT, Job, stage_files
 
@@ -109,10 +109,9 @@ def _build(
 
     digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
     toolsets = {module_of(path): bool(unit.members) for path, unit in units.items()}
-    files = {}
+    files = _stage_package(job, toolsets, endpoints)
     for language, output in outputs.items():
-        shared = _package_files(language, toolsets, endpoints)
-        own = files[language] = stage_files(output, shared)
+        own = files[language]
         own |= (f for unit in units.values() for f in unit.files[language].items())
         manifest = cache.digest(output.stage_manifest(own))
         for name, digest in {**own, MANIFEST: manifest}.items():
@@ -134,10 +133,25 @@ def _build(
     return Build(outputs, files, stamp)
 
 
+def _stage_package(
+    job: Job, toolsets: Mapping[str, bool], endpoints: Sequence[Endpoint]
+) -> dict[str, dict[str, str]]:
+    """Stage the files that belong to no one toolset. `toolsets` says which have tools."""
+    key = repr((job.key, toolsets))
+    stored = cache.load(job.config.root, "package")
+    if stored and stored["key"] == key and are_in_place(stored["files"], job):
+        return dict(stored["files"])
+    files = {
+        language: stage_files(output, _package_files(language, toolsets, endpoints, job.config))
+        for language, output in job.outputs.items()
+    }
+    cache.save(job.config.root, "package", {"key": key, "files": files})
+    return files
+
+
 def _package_files(
-    language: str, toolsets: Mapping[str, bool], endpoints: Sequence[Endpoint]
+    language: str, toolsets: Mapping[str, bool], endpoints: Sequence[Endpoint], config: Config
 ) -> Iterator[tuple[str, str]]:
-    """The files of a folder that belong to no one toolset. `toolsets` says which have tools."""
     if language == TYPESCRIPT:
         from ..backends import typescript
 

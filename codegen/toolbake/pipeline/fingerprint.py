@@ -1,4 +1,4 @@
-"""A digest of all that a tool means, which stays the same when the tool only moves in its file."""
+"""Text that stands for all that a tool means, which stays the same when the tool only moves in its file."""
 
 from dataclasses import fields
 
@@ -18,7 +18,7 @@ class Fingerprints:
     def of(self, tool: ToolSpec, *context: object) -> str:
         values = [getattr(tool, name) for name in _FIELDS]
         values = [self._part(v) if isinstance(v, Part) else v for v in values]
-        return _digest((values, list(tool.marks), context))
+        return repr((values, list(tool.marks), context))
 
     def _part(self, part: Part) -> object:
         defs = [(name, self._shared(type)) for name, type in part.shape.defs.items()]

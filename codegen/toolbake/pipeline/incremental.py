@@ -39,12 +39,17 @@ def remember(job: Job, units: Mapping[str, Unit]) -> None:
 def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Unit]]:
     digests = {path: cache.digest(data) for path, data in job.specs.items()}
     for path, unit in stored.items():
-        if unit.reads.items() <= digests.items() and all(
-            cache.file_digest(job.outputs[language].folder / name) == known
-            for language, files in unit.files.items()
-            for name, known in files.items()
-        ):
+        if unit.reads.items() <= digests.items() and are_in_place(unit.files, job):
             yield path, unit
+
+
+def are_in_place(files: Mapping[str, Mapping[str, str]], job: Job) -> bool:
+    """Whether the output folders hold these files, given by language, name and digest."""
+    return all(
+        cache.file_digest(job.outputs[language].folder / name) == known
+        for language, digests in files.items()
+        for name, known in digests.items()
+    )
 
 
 def _with_new_clashes(units: Mapping[str, Unit]) -> dict[str, list[str]]:

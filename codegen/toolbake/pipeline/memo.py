@@ -20,7 +20,9 @@ _HEADER = struct.Struct("<32sII")  # the key, and the size and checksum of the v
 class Memo:
     """Values are plain data. A file that is damaged or cannot be written only costs time."""
 
-    def __init__(self, root: Path, name: str) -> None:
+    def __init__(self, root: Path, name: str, settings: str) -> None:
+        """A value is found again only under the same `settings`."""
+        self._settings = settings
         self._path = root / cache.FOLDER / f"{name}.memo"
         self._file: BinaryIO = io.BytesIO()
         with suppress(OSError):
@@ -42,7 +44,8 @@ class Memo:
         return (key.decode(), size, checksum) if key.isalnum() else None
 
     def get(self, key: str) -> Any:
-        """The value under a key made by `cache.digest`, or None."""
+        """The value that was put under `key`, or None."""
+        key = cache.digest(f"{self._settings} {key}".encode())
         header = self._header(self._offsets[key]) if key in self._offsets else None
         if header is None:
             return None
@@ -53,6 +56,7 @@ class Memo:
         return marshal.loads(data)
 
     def put(self, key: str, value: Any) -> None:
+        key = cache.digest(f"{self._settings} {key}".encode())
         data = marshal.dumps(value)
         checksum = zlib.crc32(key.encode() + data)
         record = _HEADER.pack(key.encode(), len(data), checksum) + data

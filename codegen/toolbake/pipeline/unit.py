@@ -2,11 +2,14 @@
 
 import gc
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
-from ..backends.python.keys import has_typed_keys, keys_source
-from ..backends.python.module import module_source
+from ..backends.python.models import RunUnits
+from ..backends.python.module import toolset_files
+from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..backends.toolset import (
     ToolsetOnTarget,
     ToolText,
@@ -21,7 +24,6 @@ from ..ir import ToolsetSpec
 from ..ir.lowered import TargetSummary
 from ..lower.targets import resolve_targets
 from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
-from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
@@ -29,10 +31,11 @@ from .cross_toolset import ToolSummary, tool_summaries
 from .fingerprint import Fingerprints
 from .memo import Memo
 from .project import allow_deep_schemas
+from .steps import StepRunner
 
 PYTHON, TYPESCRIPT = "python", "typescript"
 LARGE_SPEC = 100_000
-"""From this many bytes on, a spec's tools are cached one by one."""
+"""From this many bytes on, a spec's tools are cached one by one, and its work is shared."""
 
 
 class Unit(NamedTuple):
@@ -91,56 +94,55 @@ class Compiler:
         self._targets = resolve_targets(job.config.targets)
         self._folder = SpecFolder(job.config.specs, job.specs, job.specs.__getitem__)
 
-    def unit(self, path: str, contested: Collection[str]) -> Unit:
+    def unit(
+        self, path: str, contested: Collection[str], pool: Executor | None = None
+    ) -> Unit:
+        """A large spec shares its work with the processes of `pool`."""
         job, memo, unit = self._job, None, None
         if len(job.specs[path]) >= LARGE_SPEC:
-            memo = Memo(job.config.root, module_of(path))
+            memo = Memo(job.config.root, module_of(path), job.key)
         try:
             with _collected_at_the_end():
-                unit = self._unit(path, contested, memo)
+                unit = self._unit(path, contested, memo, pool)
             return unit
         finally:
             if memo:
                 memo.close(complete=bool(unit and unit.files))
 
-    def _unit(self, path: str, contested: Collection[str], memo: Memo | None) -> Unit:
+    def _unit(
+        self,
+        path: str,
+        contested: Collection[str],
+        memo: Memo | None,
+        pool: Executor | None,
+    ) -> Unit:
         job = self._job
         loaded = load_toolset(self._folder, path, RESERVED_CLASSES)
         self._folder.forget(path)
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
-        if toolset is None:
+        if not toolset or any(toolset_problem(module_of(p)) for p in loaded.reads):
             return Unit(diagnostics, {}, {}, {}, [], [])
-        lowerer = Lowerer(toolset, contested)
-        on_targets = [
-            ToolsetOnTarget(toolset, target.endpoint, lowerer.tools(target))
-            for target in self._targets
-            if TYPESCRIPT in job.outputs
-        ]
-        texts = list(self._tool_texts(toolset, lowerer, memo, diagnostics))
-        misnamed = any(toolset_problem(module_of(read)) for read in loaded.reads)
-        if misnamed or has_errors(diagnostics):
-            return Unit(diagnostics, {}, {}, {}, [], [])
-        summaries = target_summaries(texts)
-        python = job.outputs[PYTHON]
-        files = {
-            PYTHON: stage_files(
-                python, [(f"{toolset.name}.py", module_source(toolset))]
-            )
-        }
-        if has_typed_keys(toolset):
-            files[PYTHON] |= stage_files(
-                python, [(f"_keys/{toolset.name}.py", keys_source(toolset))]
-            )
-        if texts:
-            endpoints = [target.endpoint for target in self._targets]
-            files[PYTHON] |= stage_files(
-                python, data_files(toolset, endpoints, texts, summaries)
-            )
-        if TYPESCRIPT in job.outputs:
-            from ..backends import typescript
+        lowerer, python = Lowerer(toolset, contested), job.outputs[PYTHON]
+        files: dict[str, dict[str, str]] = {language: {} for language in job.outputs}
 
-            sources = typescript.toolset_files(toolset, on_targets)
-            files[TYPESCRIPT] = stage_files(job.outputs[TYPESCRIPT], sources)
+        @cache
+        def stage_data() -> dict[str, TargetSummary]:
+            if TYPESCRIPT in job.outputs:
+                files[TYPESCRIPT] = self._stage_typescript(toolset, lowerer)
+            texts = list(self._tool_texts(toolset, lowerer, memo, diagnostics))
+            summaries = target_summaries(texts)
+            if texts:
+                endpoints = [target.endpoint for target in self._targets]
+                data = data_files(toolset, endpoints, texts, summaries)
+                files[PYTHON].update(stage_files(python, data))
+            return summaries
+
+        run: RunUnits = StepRunner(memo, pool, stage_data) if memo else map
+        sources = toolset_files(toolset, job.config.python, run)
+        files[PYTHON].update(stage_files(python, sources))
+        summaries = stage_data()
+        if has_errors(diagnostics):
+            return Unit(diagnostics, {}, {}, {}, [], [])
         return Unit(
             diagnostics=diagnostics,
             reads={read: digest(job.specs[read]) for read in loaded.reads},
@@ -149,6 +151,16 @@ class Compiler:
             members=tool_summaries(toolset),
             contested=sorted(contested),
         )
+
+    def _stage_typescript(self, toolset: ToolsetSpec, lowerer: Lowerer) -> dict[str, str]:
+        from ..backends import typescript
+
+        targets = [
+            ToolsetOnTarget(toolset, target.endpoint, lowerer.tools(target))
+            for target in self._targets
+        ]
+        sources = typescript.toolset_files(toolset, targets)
+        return stage_files(self._job.outputs[TYPESCRIPT], sources)
 
     def _shown(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         leveled = self._job.config.levels.apply(diagnostics)
@@ -163,7 +175,7 @@ class Compiler:
     ) -> Iterator[ToolText]:
         """Lower each tool that has changed, and add what that has to say to `diagnostics`."""
         fingerprints, targets = Fingerprints(), self._targets
-        context = self._job.key, toolset.description, toolset.keywords
+        context = toolset.description, toolset.keywords
         for tool in toolset.tools:
             if memo:
                 around = [lowerer.surroundings(tool, target) for target in targets]

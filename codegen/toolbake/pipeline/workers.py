@@ -1,5 +1,7 @@
 """Shares the files of a build among the cores."""
 
+import gc
+import importlib
 import os
 import signal
 import threading
@@ -8,7 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from multiprocessing import parent_process
 
 from ..diagnostics import Diagnostic, Failure
-from .unit import Compiler, Job, Unit
+from .unit import LARGE_SPEC, Compiler, Job, Unit
 
 # Each worker holds its own copy of the libraries, and takes most of a second to load them.
 _MAX_WORKERS = 8
@@ -19,22 +21,33 @@ _compiler: Compiler
 
 def compiled(job: Job, wanted: Mapping[str, list[str]]) -> Iterator[tuple[str, Unit]]:
     """Each of these files, given its contested names, as it is finished."""
-    size = sum(len(job.specs[path]) for path in wanted)
-    count = min(len(wanted), _cores(), _MAX_WORKERS, size // _BYTES_PER_WORKER)
-    if count < 2:
+    sizes = {path: len(job.specs[path]) for path in wanted}
+    total = sum(sizes.values())
+    cores = min(_cores(), _MAX_WORKERS, total // _BYTES_PER_WORKER)
+    # A file that is more than one core's share is compiled here, with the workers' help.
+    shared = [p for p in wanted if sizes[p] > max(LARGE_SPEC, total / max(cores, 1))]
+    others = sorted(wanted.keys() - shared, key=lambda path: (-sizes[path], path))
+    count = cores - 1 if shared else min(cores, len(others))
+    if count < 2 and not shared:
         compiler = Compiler(job)
         yield from ((path, compiler.unit(path, wanted[path])) for path in wanted)
         return
     pool = ProcessPoolExecutor(count, initializer=_start, initargs=(job,))
     try:
-        largest_first = sorted(wanted, key=lambda path: -len(job.specs[path]))
-        paths = {pool.submit(_unit, path, wanted[path]): path for path in largest_first}
+        pool.submit(_load_libraries)  # also starts the workers, while this process is small
+        paths = {pool.submit(_unit, path, wanted[path]): path for path in others}
+        yield from ((p, Compiler(job).unit(p, wanted[p], pool)) for p in shared)
         yield from ((paths[done], done.result()) for done in as_completed(paths))
     except BrokenExecutor:
         message, fix = "a worker process was killed", "free some memory, and try again"
         raise Failure(Diagnostic("build-failed", message, None, fix)) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _load_libraries() -> None:
+    for name in ("black", "datamodel_code_generator.parser.jsonschema"):
+        importlib.import_module(name)
 
 
 def _cores() -> int:
@@ -47,6 +60,7 @@ def _start(job: Job) -> None:
     global _compiler
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(100_000)  # by default it would run far too often
     _compiler = Compiler(job)
 
 
