@@ -257,6 +257,8 @@ class ToolsetSpec:
     """The name in `defs` of each of the file's own `$defs`."""
     imported: Mapping[str, tuple[str, str]]
     """Definitions of other files: the name here -> the module and the name there."""
+    imported_keys: Mapping[str, str]
+    """The same definitions as config names them, such as `common.Order`."""
     circular: bool
     """Whether a file that it refers to leads back to it."""
     source: Mapping[str, Any] = field(default_factory=dict)

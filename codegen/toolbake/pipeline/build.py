@@ -142,7 +142,9 @@ def _stage_package(
     if stored and stored["key"] == key and are_in_place(stored["files"], job):
         return dict(stored["files"])
     files = {
-        language: stage_files(output, _package_files(language, toolsets, endpoints, job.config))
+        language: stage_files(
+            output, _package_files(language, toolsets, endpoints, job.config)
+        )
         for language, output in job.outputs.items()
     }
     cache.save(job.config.root, "package", {"key": key, "files": files})
@@ -150,7 +152,10 @@ def _stage_package(
 
 
 def _package_files(
-    language: str, toolsets: Mapping[str, bool], endpoints: Sequence[Endpoint], config: Config
+    language: str,
+    toolsets: Mapping[str, bool],
+    endpoints: Sequence[Endpoint],
+    config: Config,
 ) -> Iterator[tuple[str, str]]:
     if language == TYPESCRIPT:
         from ..backends import typescript

@@ -152,7 +152,9 @@ class Compiler:
             contested=sorted(contested),
         )
 
-    def _stage_typescript(self, toolset: ToolsetSpec, lowerer: Lowerer) -> dict[str, str]:
+    def _stage_typescript(
+        self, toolset: ToolsetSpec, lowerer: Lowerer
+    ) -> dict[str, str]:
         from ..backends import typescript
 
         targets = [

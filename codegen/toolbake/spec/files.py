@@ -104,7 +104,9 @@ class SpecFolder:
             readable,
         )
 
-    def name_problems(self, toolset_problem: Callable[[str], str]) -> Iterator[Diagnostic]:
+    def name_problems(
+        self, toolset_problem: Callable[[str], str]
+    ) -> Iterator[Diagnostic]:
         """`toolset_problem` says why a back end cannot take a name."""
         owners: dict[str, str] = {}
         for path in self.paths:

@@ -47,6 +47,7 @@ class Graph:
     owners: dict[str, str] = field(default_factory=dict)
     """The tool that a definition belongs to, as `toolset.tool`; none for a file's own."""
     imported: dict[str, tuple[str, str]] = field(default_factory=dict)
+    imported_keys: dict[str, str] = field(default_factory=dict)
     has_slots: bool = False
     """Whether any schema has `valueFrom`, `hidden` or `enumFrom`."""
     taken: set[str] = field(default_factory=set)

@@ -20,7 +20,13 @@ _DROPPED = k.words("$defs $anchor $schema $comment")
 
 
 class GraphBuilder:
-    def __init__(self, folder: SpecFolder, file: SpecFile, reserved: Collection[str], problems: Problems) -> None:
+    def __init__(
+        self,
+        folder: SpecFolder,
+        file: SpecFile,
+        reserved: Collection[str],
+        problems: Problems,
+    ) -> None:
         self._classes = cache(lambda path: folder.file(path).classes(reserved))
         self.classes = self._classes(file.path)
         self.graph = Graph(taken={*reserved, *self.classes.values()})
@@ -62,6 +68,7 @@ class GraphBuilder:
             if file.path != self._file.path:
                 name = self.graph.claim(own, class_name(file.module) + own)
                 self.graph.imported[name] = file.module, own
+                self.graph.imported_keys[name] = f"{file.module}.{entry}"
             self._entries[file.path, entry], self._stems[scope] = scope, name
             self._define(scope, (), scope.root, name, "")
         return self._entries[file.path, entry]

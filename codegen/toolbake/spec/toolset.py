@@ -31,7 +31,9 @@ class LoadedToolset:
     """The spec paths that it depends on, its own first."""
 
 
-def load_toolset(folder: SpecFolder, path: str, reserved: Collection[str] = ()) -> LoadedToolset:
+def load_toolset(
+    folder: SpecFolder, path: str, reserved: Collection[str] = ()
+) -> LoadedToolset:
     """No definition gets a name in `reserved`, which the back ends keep for themselves."""
     file = folder.file(path)
     mentioned = reachable(
@@ -54,7 +56,11 @@ def load_toolset(folder: SpecFolder, path: str, reserved: Collection[str] = ()) 
 
 
 def _toolset(
-    folder: SpecFolder, file: SpecFile, circular: bool, reserved: Collection[str], problems: Problems
+    folder: SpecFolder,
+    file: SpecFile,
+    circular: bool,
+    reserved: Collection[str],
+    problems: Problems,
 ) -> ToolsetSpec:
     specs = file.spec["tools"]
     own = {key: problems.of(f"{file.module}.{key}") for key in specs}
@@ -96,6 +102,7 @@ def _toolset(
         exported=tuple(graph_builder.classes.values()),
         definitions=graph_builder.classes,
         imported=graph.imported,
+        imported_keys=graph.imported_keys,
         circular=circular,
         source=plain(file.spec.get("source", {})),
     )
