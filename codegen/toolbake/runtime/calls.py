@@ -18,6 +18,7 @@ __all__ = [
     "Image",
     "Progress",
     "Result",
+    "Target",
     "ToolError",
 ]
 
@@ -26,7 +27,7 @@ Status: TypeAlias = Literal[
 ]
 
 
-class BaseTarget(ABC):
+class Target(ABC):
     """A provider that the tools were compiled for. Find them in `targets`."""
 
     name: str
@@ -50,6 +51,9 @@ class BaseTarget(ABC):
         """What to add to the history, after the model's turn, to answer its calls."""
 
 
+BaseTarget = Target
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
     """A model's request to run a tool: `name` and `arguments` as it wrote them for `target`."""
@@ -57,7 +61,7 @@ class Call:
     name: str
     arguments: Any = None
     id: str | None = None
-    target: BaseTarget | None = None
+    target: Target | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,7 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from .calls import BaseTarget as Target
-from .calls import Call, Result
+from .calls import Call, Result, Target
 from .execution.answer import answer
 from .execution.caching import Cache, Scope
 from .execution.catalogue import Catalogue, Entry, by_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..calls import BaseTarget as Target
+from ..calls import Target
 from ..execution.catalogue import Entry
 from ..toolbox import Toolbox, executor_of
 from ..tools.policy import Policy

@@ -13,8 +13,7 @@ from typing import Any
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
-from ..calls import BaseTarget as Target
-from ..calls import Call, Result
+from ..calls import Call, Result, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox, with_one_window
 from ..tools.target import target_record

@@ -16,8 +16,7 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from ..calls import BaseTarget as Target
-from ..calls import Call
+from ..calls import Call, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox, with_one_window
 from ..wires.wire import data_url

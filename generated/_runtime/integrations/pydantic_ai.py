@@ -14,8 +14,7 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
-from ..calls import BaseTarget as Target
-from ..calls import Call
+from ..calls import Call, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox, with_one_window
 from ._offer import Offer, hints_of, offers, target_or_default

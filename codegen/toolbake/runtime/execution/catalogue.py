@@ -8,8 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ..arguments.faults import Repair
-from ..calls import BaseTarget as Target
-from ..calls import Call
+from ..calls import Call, Target
 from ..records import ToolRecord
 from ..tools.policy import Policy
 from ..tools.target import target_record

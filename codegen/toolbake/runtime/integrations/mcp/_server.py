@@ -14,8 +14,7 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
-from ...calls import BaseTarget as Target
-from ...calls import Call, Result, ToolError
+from ...calls import Call, Result, Target, ToolError
 from ...execution.async_driver import AsyncDriver
 from ...execution.catalogue import Entry
 from ...execution.driver import invoke, is_async
