@@ -338,8 +338,9 @@ def test_the_recorded_slimming_is_used_again(project):
     shop = Shop(project, "--max-depth", "1", "--max-description", "0", "--no-returns")
     options = {"max_depth": 1, "max_description": 0, "returns": False}
     assert shop.spec["source"] == {"file": "shop.json", **options}
-    assert "login" not in shop.text and "Ping." not in shop.text
-    shop.source["ping"] |= {"description": "Pong.", "outputSchema": OWNER}
+    assert "properties" not in shop.schema("assign")["properties"]["owner"]
+    shop.source["ping"]["outputSchema"] = OWNER
+    shop.fields("assign")["owner"]["properties"]["login"]["minLength"] = 1
     assert shop.check().code == 0
 
 
