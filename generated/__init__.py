@@ -73,5 +73,13 @@ else:
             "Tool": "._runtime.tools.tool",
             "ToolError": "._runtime.calls",
             "Toolbox": "._runtime.toolbox",
+            "common": ".",
+            "database": ".",
+            "files": ".",
+            "integrations": ".",
+            "stores": ".",
+            "targets": ".",
+            "weather": ".",
+            "web": ".",
         },
     )

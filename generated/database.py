@@ -11,6 +11,7 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from ._runtime.arguments.model import ABSENT, Model, Number, Omittable, OrAbsent
+from ._runtime.tools.handlers import bind_all as _bind_all
 from ._runtime.tools.policy import Policy
 from ._runtime.tools.tool import Bound, Tool
 from ._runtime.tools.toolset import Toolset
@@ -85,6 +86,7 @@ class UpdateRecordArgs(Model):
 _TOOLSET = Toolset("database", __file__, __name__)
 
 if TYPE_CHECKING:
+    from ._keys.database import Checks as _Checks
     from ._keys.database import Tools as _tools
 else:
     _tools = dict
@@ -136,10 +138,17 @@ class Handlers(Protocol):
         """Change one user or order."""
 
 
-def bind(handlers: Handlers) -> tuple[Bound, ...]:
-    """Every tool tied to its method, for a Toolbox."""
-    return (
-        TOOLS["query_user"].bind(handlers.query_user),
-        TOOLS["query_order"].bind(handlers.query_order),
-        TOOLS["update_record"].bind(handlers.update_record),
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+    """Every tool tied to its method, for a Toolbox.
+
+    `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.
+    """
+    return _bind_all(
+        TOOLS,
+        {
+            "query_user": handlers.query_user,
+            "query_order": handlers.query_order,
+            "update_record": handlers.update_record,
+        },
+        check,
     )

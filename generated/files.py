@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 from pydantic import Field
 
 from ._runtime.arguments.model import Model, Omittable
+from ._runtime.tools.handlers import bind_all as _bind_all
 from ._runtime.tools.policy import Policy
 from ._runtime.tools.tool import Bound, Tool
 from ._runtime.tools.toolset import Toolset
@@ -49,6 +50,7 @@ ListFilesResult: TypeAlias = list[Entry]
 _TOOLSET = Toolset("files", __file__, __name__)
 
 if TYPE_CHECKING:
+    from ._keys.files import Checks as _Checks
     from ._keys.files import Tools as _tools
 else:
     _tools = dict
@@ -105,10 +107,17 @@ class Handlers(Protocol):
         """
 
 
-def bind(handlers: Handlers) -> tuple[Bound, ...]:
-    """Every tool tied to its method, for a Toolbox."""
-    return (
-        TOOLS["read_file"].bind(handlers.read_file),
-        TOOLS["write_file"].bind(handlers.write_file),
-        TOOLS["list_files"].bind(handlers.list_files),
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+    """Every tool tied to its method, for a Toolbox.
+
+    `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.
+    """
+    return _bind_all(
+        TOOLS,
+        {
+            "read_file": handlers.read_file,
+            "write_file": handlers.write_file,
+            "list_files": handlers.list_files,
+        },
+        check,
     )

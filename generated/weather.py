@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 from pydantic import Field
 
 from ._runtime.arguments.model import Model, Number, Omittable
+from ._runtime.tools.handlers import bind_all as _bind_all
 from ._runtime.tools.policy import Policy
 from ._runtime.tools.tool import Bound, Tool
 from ._runtime.tools.toolset import Toolset
@@ -55,6 +56,7 @@ class GetForecastArgs(Model):
 _TOOLSET = Toolset("weather", __file__, __name__)
 
 if TYPE_CHECKING:
+    from ._keys.weather import Checks as _Checks
     from ._keys.weather import Tools as _tools
 else:
     _tools = dict
@@ -92,9 +94,16 @@ class Handlers(Protocol):
         """Get the daily forecast for a city, starting tomorrow."""
 
 
-def bind(handlers: Handlers) -> tuple[Bound, ...]:
-    """Every tool tied to its method, for a Toolbox."""
-    return (
-        TOOLS["get_weather"].bind(handlers.get_weather),
-        TOOLS["get_forecast"].bind(handlers.get_forecast),
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+    """Every tool tied to its method, for a Toolbox.
+
+    `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.
+    """
+    return _bind_all(
+        TOOLS,
+        {
+            "get_weather": handlers.get_weather,
+            "get_forecast": handlers.get_forecast,
+        },
+        check,
     )

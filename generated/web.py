@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Protocol, TypeAlias
 from pydantic import Field
 
 from ._runtime.arguments.model import Model
+from ._runtime.tools.handlers import bind_all as _bind_all
 from ._runtime.tools.policy import Policy
 from ._runtime.tools.tool import Bound, Tool
 from ._runtime.tools.toolset import Toolset
@@ -44,6 +45,7 @@ class FetchUrlArgs(Model):
 _TOOLSET = Toolset("web", __file__, __name__)
 
 if TYPE_CHECKING:
+    from ._keys.web import Checks as _Checks
     from ._keys.web import Tools as _tools
 else:
     _tools = dict
@@ -85,9 +87,16 @@ class Handlers(Protocol):
         """Fetch the text of a web page."""
 
 
-def bind(handlers: Handlers) -> tuple[Bound, ...]:
-    """Every tool tied to its method, for a Toolbox."""
-    return (
-        TOOLS["search_web"].bind(handlers.search_web),
-        TOOLS["fetch_url"].bind(handlers.fetch_url),
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+    """Every tool tied to its method, for a Toolbox.
+
+    `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.
+    """
+    return _bind_all(
+        TOOLS,
+        {
+            "search_web": handlers.search_web,
+            "fetch_url": handlers.fetch_url,
+        },
+        check,
     )

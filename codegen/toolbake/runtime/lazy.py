@@ -1,21 +1,37 @@
-"""The package's names, each imported on first use, so that only what is used is loaded."""
+"""Names that are imported on first use, so that a program loads only what it uses."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 
-def attributes(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
-    """A module's `__getattr__`. A name of its `__all__` that has no home is a submodule."""
+def attributes(name: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
+    """The `__getattr__` of the module `name`.
 
-    def attribute(name: str) -> Any:
-        module = sys.modules[package]
-        if name in homes:
-            setattr(module, name, getattr(import_module(homes[name], package), name))
-            return getattr(module, name)
-        if name in module.__all__:
-            return import_module(f".{name}", package)
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    A home is a module, as in `".calls"`, or a module and the name there, as in `".common:Id"`.
+    The home `"."` means a submodule.
+    """
+    module = sys.modules[name]
+
+    def attribute(wanted: str) -> Any:
+        if wanted not in homes:
+            raise AttributeError(f"module {name!r} has no attribute {wanted!r}")
+        home, _, original = homes[wanted].partition(":")
+        if home == ".":
+            return import_module(f".{wanted}", name)
+        value = getattr(import_module(home, module.__package__), original or wanted)
+        setattr(module, wanted, value)
+        return value
 
     return attribute
+
+
+class LazyType(NamedTuple):
+    """A type of a large toolset, whose class is not built until a call needs it."""
+
+    module: str
+    name: str
+
+    def load(self) -> Any:
+        return getattr(sys.modules[self.module], self.name)

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
 
 from pydantic import (
@@ -13,11 +13,18 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetPydanticSchema,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
     ValidationInfo,
+    model_serializer,
 )
 from pydantic_core import core_schema, to_jsonable_python
 
-from .lazy_validators import FROM_JSON, model_schema
+from .conversion import JsonContext
+from .lazy_validators import model_schema
+from .spellings import as_written
+
+__all__ = ["ABSENT", "Absent"]
 
 _T = TypeVar("_T")
 
@@ -49,7 +56,7 @@ ABSENT: Final = Absent.ABSENT
 
 
 def _refuse_null(value: _T, info: ValidationInfo) -> _T:
-    if value is None and info.context is FROM_JSON:
+    if value is None and isinstance(info.context, JsonContext):
         raise ValueError("may be left out, but not null")
     return value
 
@@ -121,10 +128,35 @@ class OpenModel(Model):
     model_config = ConfigDict(extra="allow")
 
 
+class AliasedModel(OpenModel):
+    """An open object in which a key is not its field's attribute, as `file-path` is `file_path`.
+
+    The other key `file_path` is then unchecked. Wherever keys are attributes it is left out, so
+    that it cannot stand in for the checked one.
+    """
+
+    def __iter__(self) -> Generator[tuple[str, Any], None, None]:
+        yield from self.__dict__.items()
+        yield from self._distinct_extra().items()
+
+    @model_serializer(mode="wrap")
+    def _serialize(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo):  # type: ignore[no-untyped-def]  # a return type would replace the JSON schema
+        if info.by_alias is not False:
+            return dump(self)
+        copy = self.model_copy()
+        object.__setattr__(copy, "__pydantic_extra__", self._distinct_extra())
+        return dump(copy)
+
+    def _distinct_extra(self) -> dict[str, Any]:
+        extra = (self.__pydantic_extra__ or {}).items()
+        return {key: value for key, value in extra if key not in self.__dict__}
+
+
 def to_data(value: Any, defaults: bool = False) -> Any:
     """`value` as JSON data. A model gives the keys that were set and, if asked, its defaults."""
     try:
-        return _to_data(value, defaults)
+        data = _to_data(value, defaults)
+        return data if defaults else as_written(value, data)
     except RecursionError:
         raise ValueError("the value is nested too deeply, or holds itself") from None
 

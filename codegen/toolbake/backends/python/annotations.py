@@ -26,11 +26,13 @@ from ...ir.queries import discriminator, distinct, is_null, kinds
 from ...names import unique
 from ...runtime.arguments.json_types import json_type, kind_of
 from .exactness import checked_limits, is_literal, is_tuple
-from .naming import RESERVED_FIELDS
+from .naming import HELPERS, RESERVED_FIELDS
+from .real_types import RealTypes
 from .source_text import literal
 
 # The type of an enum's members that `Literal` cannot hold, by their JSON type.
 _WIDER_TYPES: dict[str, Type] = {
+    "integer": Scalar("integer"),
     "number": Scalar("number"),
     "object": Object((), Anything()),
     "array": Array(Anything()),
@@ -54,20 +56,23 @@ class Annotation(NamedTuple):
 
 
 class Annotator:
-    def __init__(self, defs: Defs) -> None:
-        self._defs = defs
+    def __init__(self, defs: Defs, real: RealTypes) -> None:
+        self._defs, self._real = defs, real
+        self._taken = {*HELPERS, *real.private_names()}
         self.private_aliases: dict[str, Annotation] = {}
         """The inner types that have checks of their own, such as `_TagsItem`."""
 
     def annotation(self, node: Type, name: str) -> Annotation:
         """`name` is the stem for the aliases that its inner types need."""
         match node:
+            case Scalar() if converter := self._real.format_type(node):
+                return Annotation(named(converter))
             case Scalar(kind):
                 base = named("Number", kind) if kind == "number" else {"type": kind}
                 limits = dict(checked_limits(node))
                 return Annotation(base | limits, constrained=bool(limits))
             case Ref(target):
-                return Annotation(named(target))
+                return Annotation(named(self._real.field_type(target)))
             case Anything():
                 return Annotation({})
             case Nothing():
@@ -90,7 +95,8 @@ class Annotator:
 
     def aliased(self, annotation: Annotation, name: str) -> dict[str, Any]:
         """The schema that names a new private alias of `annotation`."""
-        name = unique(f"_{name}", self.private_aliases, "")
+        name = unique(f"_{name}", self._taken, "")
+        self._taken.add(name)
         self.private_aliases[name] = annotation
         return named(name)
 
@@ -107,7 +113,11 @@ class Annotator:
             return Annotation({"enum": list(values)}, check)
         if flags == values and len(flags) == 1:
             return Annotation({"enum": list(flags)}, "OnlyBoolean")
-        wider = (json_type(kind_of(v)) for v in values if not is_literal(v))
+        wider = (
+            kind_of(v) if type(v) is int else json_type(kind_of(v))
+            for v in values
+            if not is_literal(v)
+        )
         variants = [_WIDER_TYPES[kind] for kind in dict.fromkeys(wider)]
         if listed:
             variants.append(Scalar("null") if listed == (None,) else Enum(listed))
@@ -153,6 +163,8 @@ class Annotator:
 
     def _tag(self, variants: Sequence[Type]) -> str | None:
         """The field that tells these classes apart, so that pydantic tries only one."""
+        if any(isinstance(v, Ref) and v.name in self._real.classes for v in variants):
+            return None
         nodes = [self._defs[v.name] if isinstance(v, Ref) else v for v in variants]
         classes = [node for node in nodes if isinstance(node, Object)]
         key = discriminator(classes, self._defs) if len(classes) == len(nodes) else None

@@ -11,6 +11,7 @@ from ...jsonschema.graph import components, in_cycles
 from ...names import class_part, unique
 from .annotations import Annotation, Annotator
 from .naming import RESERVED_FIELDS, attribute_names
+from .real_types import RealTypes
 
 
 class Declaration(NamedTuple):
@@ -25,9 +26,10 @@ class Declaration(NamedTuple):
 
 
 class Declarer:
-    def __init__(self, toolset: ToolsetSpec) -> None:
+    def __init__(self, toolset: ToolsetSpec, real: RealTypes) -> None:
         self._toolset, self._defs = toolset, toolset.defs
-        self._annotator = Annotator(toolset.defs)
+        self._annotator = Annotator(toolset.defs, real)
+        self._real = real
         self._parameters = {tool.parameters.name for tool in toolset.tools}
         self._references = cache(lambda name: references(self._defs[name]))
 
@@ -58,7 +60,7 @@ class Declarer:
                     [*islice(reversed(private), len(private) - known)]
                 ):
                     yield _alias(inner, private[inner], "quoted" if lazy else "plain")
-                yield declaration
+                yield declaration._replace(name=self._real.declared_name(name))
 
     def _uses(self, name: str) -> list[str]:
         return [] if name in self._toolset.imported else self._references(name)
@@ -106,7 +108,9 @@ class Declarer:
             others = self._annotator.annotation(Object((), node.rest), name)
             data["other_keys"] = key = _unused_key(attributes)
             properties[key] = others.schema
-        base = "Model" if isinstance(node.rest, Nothing) else "OpenModel"
+        data["has_host_fields"] = any(field.host for field in node.fields)
+        open_base = "_AliasedModel" if renamed else "OpenModel"
+        base = "Model" if isinstance(node.rest, Nothing) else open_base
         schema = {
             "type": "object",
             "description": node.info.description,
@@ -128,15 +132,20 @@ class Declarer:
         if not (field.required or default):
             nullable = "null" in kinds(node, self._defs)
             wrapper = "OrAbsent" if nullable else "Omittable"
-        if renamed and annotation.constrained and (wrapper or annotation.or_none):
-            # The alias goes outside the wrapper and the constraints inside, but the generator
-            # writes them in one `Field`.
+        # pydantic reads `alias` and `repr` only outside a wrapper, and constraints only inside.
+        # The generator writes them all in one `Field`, so the constraints move to an alias.
+        outside = bool((renamed or field.host) and (wrapper or annotation.or_none))
+        if outside and annotation.constrained:
             annotation = Annotation(self._annotator.aliased(annotation, stem))
         schema = {**annotation.schema, **default, "description": node.info.description}
-        extra = {**_additions(annotation), "wrapper": wrapper}
+        if field.host:
+            schema["repr"] = False
+        extra = {**_additions(annotation), "wrapper": wrapper, "outside": outside}
         if default:
-            is_data = isinstance(default["default"], (dict, list))
-            extra["default"] = "validated" if is_data else "plain"
+            value = default["default"]
+            converted = value is not None and self._real.converts(node)
+            validated = converted or isinstance(value, (dict, list))
+            extra["default"] = "validated" if validated else "plain"
         return schema, {key: value for key, value in extra.items() if value}
 
     def _default(self, node: Type, cycle: list[str]) -> dict[str, Any]:

@@ -59,7 +59,10 @@ def _is_exact(node: Type, defs: Defs) -> bool:
 
 
 def is_literal(value: Any) -> bool:
-    return value is None or isinstance(value, (str, int))
+    """Whether pydantic's `Literal` can hold it. Beside a small int, it misses one past 64 bits."""
+    if isinstance(value, int):
+        return -(2**63) <= value < 2**63
+    return value is None or isinstance(value, str)
 
 
 def is_tuple(node: Array) -> bool:

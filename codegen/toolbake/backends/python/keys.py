@@ -11,7 +11,7 @@ def has_typed_keys(toolset: ToolsetSpec) -> bool:
     return 0 < len(toolset.tools) <= _MAX_OVERLOADS
 
 
-def keys_source(toolset: ToolsetSpec) -> str:
+def keys_source(toolset: ToolsetSpec, runtime: str = "._runtime") -> str:
     modules = set()
 
     def qualified(part: Part | None) -> str:
@@ -25,4 +25,9 @@ def keys_source(toolset: ToolsetSpec) -> str:
         (literal(t.key), qualified(t.parameters), qualified(t.returns))
         for t in toolset.tools
     ]
-    return render("keys.py", modules=sorted(modules), tools=tools)
+    return render(
+        "keys.py",
+        runtime="." * runtime.startswith(".") + runtime,
+        modules=sorted(modules),
+        tools=tools,
+    )

@@ -102,6 +102,7 @@ def _generated(declarations: list[Declaration]) -> str:
             field_constraints=True,
             strict_nullable=True,
             enum_field_as_literal=LiteralType.All,
+            field_extra_keys={"repr"},
             use_type_alias=True,
             use_schema_description=True,
             use_field_description=True,

@@ -1,134 +1,154 @@
-"""A toolset's Python module: its models, `TOOLS`, `Handlers` and `bind`."""
+"""A toolset's Python files: one module, or for a large toolset one that loads its types lazily."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 
 from ...config import PythonSettings
-from ...ir import ToolsetSpec, ToolSpec
-from ...runtime.tools.policy import Policy
+from ...ir import ToolsetSpec
 from ..rendering import render
 from .declarations import Declarer
-from .exactness import is_exact
-from .formatting import bracketed, by_black, fits
+from .formatting import by_black
 from .keys import has_typed_keys, keys_source
-from .methods import Method, methods
 from .models import RunUnits, TypeSource, type_sources
-from .runtime_source import home_of
+from .real_types import FORMAT_TYPES, RealTypes, mapped_name
+from .runtime_source import runtime_package
 from .source_text import docstring, import_lines, literal
+from .splitting import split
+from .tools import bind_source, handlers_source, tools_source
 
-_HOMES = {
-    name: home
-    for home, names in {
-        "abc": "abstractmethod",
-        "collections.abc": "Awaitable",
-        "typing": "TYPE_CHECKING Annotated Any Literal Protocol TypeAlias",
-        "pydantic": "Field",
-        "typing_extensions": "TypeAliasType",
-        "._runtime.arguments.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent",
-    }.items()
-    for name in names.split()
-} | {n: f"._runtime.{home_of(n)}" for n in ("Bound", "Policy", "Tool", "Toolset")}
-_DEFAULT_POLICY = asdict(Policy())
+_LIBRARIES = {
+    "abc": "abstractmethod",
+    "collections.abc": "Awaitable",
+    "typing": "TYPE_CHECKING Annotated Any Literal Protocol TypeAlias",
+    "pydantic": "Field",
+    "typing_extensions": "TypeAliasType",
+}
+_RUNTIME = {
+    "arguments.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
+    "arguments.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
+    "lazy": "_LazyType _attributes",
+    "tools.handlers": "_bind_all",
+    "tools.policy": "Policy",
+    "tools.tool": "Bound Tool",
+    "tools.toolset": "Toolset",
+}
 
 
 def toolset_files(
     toolset: ToolsetSpec, settings: PythonSettings, run: RunUnits = map
 ) -> Iterator[tuple[str, str]]:
     """The path and text of each Python file of a toolset."""
-    yield f"{toolset.name}.py", module_source(toolset, run)
+    real, runtime = RealTypes(toolset, settings), runtime_package(settings)
+    types = [
+        *_mapped_sources(toolset, real),
+        *type_sources(Declarer(toolset, real).declarations(), run),
+    ]
+    parts = (p for tool in toolset.tools for p in (tool.parameters, tool.returns) if p)
+    entries = {real.field_type(part.name) for part in parts}
+    # Toolsets that import each other rely on the order in which their modules run.
+    if files := {} if toolset.circular else split(types, entries):
+        yield from _lazy_files(toolset, real, runtime, files)
+    else:
+        yield f"{toolset.name}.py", _whole_module(toolset, real, runtime, types)
     if has_typed_keys(toolset):
-        yield f"_keys/{toolset.name}.py", keys_source(toolset)
+        yield f"_keys/{toolset.name}.py", keys_source(toolset, runtime)
 
 
-def module_source(toolset: ToolsetSpec, run: RunUnits = map) -> str:
-    types = type_sources(Declarer(toolset).declarations(), run)
-    blocks = [*types, _tools(toolset), *_handlers(toolset)]
+def module_source(toolset: ToolsetSpec) -> str:
+    real = RealTypes(toolset, PythonSettings())
+    types = type_sources(Declarer(toolset, real).declarations(), map)
+    return _whole_module(toolset, real, "._runtime", types)
+
+
+def _whole_module(
+    toolset: ToolsetSpec, real: RealTypes, runtime: str, types: list[TypeSource]
+) -> str:
+    blocks = [*types, tools_source(toolset, real, lazy=False)]
+    if toolset.tools:
+        blocks += [handlers_source(toolset), bind_source(toolset)]
+    homes, shared = _homes(runtime, real), _shared_homes(toolset, real)
     used = {name for block in blocks for name in block.uses}
-    shared = {
-        n: f".{module}:{there}" for n, (module, there) in toolset.imported.items()
-    }
-    homes = _HOMES if toolset.circular else _HOMES | shared
-    if toolset.circular and (late := import_lines(used, shared)):
+    used |= {name for name in real.classes if mapped_name(name) in used}
+    if not toolset.circular:
+        homes |= shared
+    elif late := import_lines(used, shared):
         text = render("late_imports.py", imports=late).rstrip()
         blocks.insert(len(types), TypeSource("", text, []))
-    return _module(toolset.description, blocks, homes)
+    return _module(toolset.description, blocks, import_lines(used, homes))
 
 
-def _module(
-    summary: str, blocks: Sequence[TypeSource], homes: Mapping[str, str]
-) -> str:
-    used = {name for block in blocks for name in block.uses}
-    return render(
-        "module.py",
-        docstring=docstring(summary),
-        imports=import_lines(used, homes),
-        blocks=[block.text for block in blocks],
-    )
+def _lazy_files(
+    toolset: ToolsetSpec,
+    real: RealTypes,
+    runtime: str,
+    files: dict[str, list[TypeSource]],
+) -> Iterator[tuple[str, str]]:
+    folder = f"_data/types/{toolset.name}"
+    if toolset.tools:
+        files["handlers"] = [handlers_source(toolset)]
+    own = {source.name: file for file, sources in files.items() for source in sources}
+    outer = _homes(runtime, real) | (shared := _shared_homes(toolset, real))
+    inner = {name: "..." * (home[0] == ".") + home for name, home in outer.items()}
+    inner |= {name: f".{file}" for name, file in own.items()}
+    for file, sources in files.items():
+        used = {name for s in sources for name in s.uses if own.get(name) != file}
+        yield f"{folder}/{file}.py", _module("", sources, import_lines(used, inner))
 
-
-def _tools(toolset: ToolsetSpec) -> TypeSource:
-    entries = [
-        bracketed(
-            f"{literal(tool.key)}: Tool(",
-            ["_TOOLSET", *_tool_arguments(tool, 12 if has_typed_keys(toolset) else 8)],
-            "),",
-            8 if has_typed_keys(toolset) else 4,
-        )
-        for tool in toolset.tools
-    ]
-    typed = has_typed_keys(toolset)
+    homes = {
+        n: f"._data.types.{toolset.name}.{file}:{n}" for n, file in own.items()
+    } | shared
+    listed = {
+        literal(n): literal(home.removesuffix(f":{n}")) for n, home in homes.items()
+    }
+    yield f"{folder}/__init__.py", render("homes.py", homes=listed)
+    public = [name for name in homes if not name.startswith("_")]
+    index = {"_HOMES": f"._data.types.{toolset.name}:HOMES"}
     text = render(
-        "tools.py",
-        toolset=bracketed(
-            "_TOOLSET = Toolset(", [literal(toolset.name), "__file__", "__name__"], ")"
-        ),
-        entries=entries,
-        keys=typed
-        and import_lines(["_tools"], {"_tools": f"._keys.{toolset.name}:Tools"}, 4),
+        "lazy_types.py", imports=import_lines(public, homes, 4), has_tools=toolset.tools
     )
-    uses = ["Tool", "TYPE_CHECKING" if typed else "Any", *["Toolset"] * bool(entries)]
-    uses += ["Policy"] * any(tool.policy != Policy() for tool in toolset.tools)
-    return TypeSource("TOOLS", text.rstrip(), uses)
-
-
-def _tool_arguments(tool: ToolSpec, indent: int) -> Iterator[str]:
-    yield from (literal(tool.name), tool.parameters.name)
-    if tool.returns:
-        yield tool.returns.name
-    policy = asdict(tool.policy).items()
-    if changed := [f"{k}={literal(v)}" for k, v in policy if v != _DEFAULT_POLICY[k]]:
-        yield bracketed("policy=Policy(", changed, "),", indent)[:-1]
-    parts = {"parameters": tool.parameters, "returns": tool.returns}
-    if loose := tuple(k for k, p in parts.items() if p and not is_exact(p.shape)):
-        yield f"schema_checks={literal(loose)}"
-
-
-def _handlers(toolset: ToolsetSpec) -> Iterator[TypeSource]:
-    if not (listed := methods(toolset)):
-        return
-    signatures = [(_signature(m), docstring(m.tool.description, 8)) for m in listed]
-    types = [name for m in listed for name in (m.args, m.returns) if name]
-    uses = ["Protocol", "abstractmethod", *types]
-    uses += ["Awaitable"] * any(method.returns for method in listed)
-    yield TypeSource(
-        "Handlers", render("handlers.py", methods=signatures).rstrip(), uses
-    )
-    bound = [
-        bracketed(
-            f"TOOLS[{literal(m.tool.key)}].bind(", [f"handlers.{m.name}"], "),", 8
-        )
-        for m in listed
+    blocks = [
+        TypeSource("", text.rstrip(), ["TYPE_CHECKING", "_attributes", "_HOMES"]),
+        tools_source(toolset, real, lazy=True),
+        *([bind_source(toolset)] if toolset.tools else []),
     ]
-    yield TypeSource("bind", render("bind.py", bound=bound).rstrip(), ["Bound"])
+    imports = import_lines({n for b in blocks for n in b.uses}, outer | index)
+    yield f"{toolset.name}.py", _module(toolset.description, blocks, imports)
 
 
-def _signature(method: Method) -> str:
-    returns = method.returns and f"{method.returns} | Awaitable[{method.returns}]"
-    tail = f") -> {returns or 'object'}:" + " ..." * (
-        not method.tool.description.strip()
+def _module(summary: str, blocks: Sequence[TypeSource], imports: str) -> str:
+    texts = [block.text for block in blocks]
+    return render(
+        "module.py", docstring=docstring(summary), imports=imports, blocks=texts
     )
-    parameters = ["self", f"args: {method.args}", "/"]
-    text = bracketed(f"def {method.name}(", parameters, tail, 4)
-    if all(map(fits, f"    {text}".split("\n"))):
-        return text
-    return by_black(f"    def {method.name}({', '.join(parameters)}{tail}").lstrip()
+
+
+def _homes(runtime: str, real: RealTypes) -> dict[str, str]:
+    """Where each name that a module may use is imported from, as `import_lines` takes it."""
+    homes = {name: home for home, names in _LIBRARIES.items() for name in names.split()}
+    for module, names in _RUNTIME.items():
+        for name in names.split():
+            homes[name] = f"{runtime}.{module}" + f":{name[1:]}" * (name[0] == "_")
+    for name, mapped in real.classes.items():
+        homes[f"_own_{name}"] = f"{mapped.module}:{mapped.name.partition('.')[0]}"
+    return homes
+
+
+def _shared_homes(toolset: ToolsetSpec, real: RealTypes) -> dict[str, str]:
+    homes = {}
+    for name, (module, original) in toolset.imported.items():
+        homes[name] = f".{module}:{original}"
+        if name in real.classes:
+            homes[mapped_name(name)] = f".{module}:{mapped_name(original)}"
+    return homes
+
+
+def _mapped_sources(toolset: ToolsetSpec, real: RealTypes) -> Iterator[TypeSource]:
+    for name, mapped in real.classes.items():
+        if name not in toolset.imported:
+            _, dot, inner = mapped.name.partition(".")
+            text = by_black(f"{name}: TypeAlias = _own_{name}{dot}{inner}")
+            yield TypeSource(name, text, ["TypeAlias", f"_own_{name}"])
+            schema = real.declared_name(name)
+            value = f"Annotated[{name}, _Converted({name}, lambda: {schema})]"
+            text = by_black(f"{mapped_name(name)}: TypeAlias = {value}")
+            uses = ["Annotated", "TypeAlias", "_Converted", name, schema]
+            yield TypeSource(mapped_name(name), text, uses)

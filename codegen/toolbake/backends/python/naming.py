@@ -17,6 +17,10 @@ RESERVED_CLASSES = frozenset(
     "Policy Protocol TOOLS TYPE_CHECKING Tool Toolset TypeAlias TypeAliasType True False "
     "None".split()
 )
+HELPERS = frozenset(
+    "_AliasedModel _Checks _Converted _Date _DateTime _Decimal _DecimalNumber _LazyType "
+    "_Time _TOOLSET _UUID".split()
+)
 # A field of such a name would hide a type from its class's annotations, or a part of pydantic.
 RESERVED_FIELDS = RESERVED_CLASSES.union(
     keyword.kwlist,

@@ -1,28 +1,52 @@
-"""The runtime's source files, and the names that each one makes public."""
+"""The runtime's source files: which of them a project needs, and the names that they make public."""
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.util import resolve_name
 
+from ...config import PythonSettings
+from ...jsonschema.graph import reachable
 from ...locate import COMPILER
 
 _RUNTIME = COMPILER / "runtime"
 _ALL = re.compile(r"^__all__ = (\[.*?\])", re.MULTILINE | re.DOTALL)
+_IMPORT = re.compile(r"^ *from (\.[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _FACADE = re.compile(r"stores|testing|integrations(\.[a-z]\w*)?")
-# Public names whose modules have no `__all__`.
-_UNLISTED = "ABSENT Absent Bound Call Conversation Image InvalidArguments ReplyError Result Target Tool ToolError Toolbox"
+
+
+def runtime_package(settings: PythonSettings) -> str:
+    """What the generated package imports its runtime as."""
+    return f"{settings.runtime or ''}._runtime"
 
 
 @cache
 def sources() -> dict[str, str]:
     """The text of each file, by its path: `{"tools/tool.py": "..."}`."""
-    paths = sorted(_RUNTIME.rglob("*.py"))
-    return {p.relative_to(_RUNTIME).as_posix(): p.read_text("utf-8") for p in paths}
+    paths = {p.relative_to(_RUNTIME).as_posix(): p for p in _RUNTIME.rglob("*.py")}
+    return {name: paths[name].read_text("utf-8") for name in sorted(paths)}
 
 
 def module_of(path: str) -> str:
     """`tools/tool.py` gives `tools.tool`, and `stores/__init__.py` gives `stores`."""
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def needed_files(wire_modules: Iterable[str]) -> list[str]:
+    """Every file outside wires/, these wires, and whatever all those import."""
+    paths = {f"runtime.{module_of(path)}": path for path in sources()}
+
+    def imported(path: str) -> Iterator[str]:
+        package = ".".join(["runtime", *path.split("/")[:-1]])
+        for module, names in _IMPORT.findall(sources()[path]):
+            home = resolve_name(module, package)
+            modules = (home, *(f"{home}.{n}" for n in re.findall(r"\w+", names)))
+            yield from (paths[module] for module in modules if module in paths)
+
+    always = (path for path in sources() if not path.startswith("wires/"))
+    wires = (f"wires/{module}.py" for module in ("__init__", *wire_modules))
+    return sorted(reachable([*always, *wires], imported))
 
 
 def exports(path: str) -> list[str]:
@@ -36,21 +60,7 @@ def facades() -> list[str]:
     return [path for path in sources() if _FACADE.fullmatch(module_of(path))]
 
 
-def home_of(name: str) -> str:
-    """The module that defines `name`: `Toolbox` gives `toolbox`."""
-    definition = re.compile(rf"\n(class |def )?{name}\b[(:]|\n{name} =")
-    return next(
-        module_of(p) for p, text in sources().items() if definition.search(text)
-    )
-
-
 def public_names() -> dict[str, str]:
     """The module of each name that `generated` itself gives: all that have no facade."""
-    listed = {
-        name: module_of(path)
-        for path in sources()
-        if not _FACADE.match(path)
-        for name in exports(path)
-    }
-    unlisted = {name: home_of(name) for name in _UNLISTED.split() if name not in listed}
-    return dict(sorted({**listed, **unlisted}.items()))
+    paths = (path for path in sources() if not _FACADE.match(path))
+    return {name: module_of(path) for path in paths for name in exports(path)}

@@ -33,7 +33,9 @@ def literal(value: Any) -> str:
 def wrapped(text: str, indent: int = 0) -> str:
     """`text` in lines that fit in a docstring at this indent."""
     room, lines = WIDTH - indent - 6, []
-    for line in text.strip().replace("\t", "    ").splitlines():
+    first, *rest = text.strip().replace("\t", "    ").splitlines() or [""]
+    dedented = textwrap.dedent("\n".join(map(str.rstrip, rest))).splitlines()
+    for line in (first, *dedented):
         while len(line) > room and (space := _last_space(line, room)) > 0:
             lines.append(line[:space].rstrip())
             line = line[space:].lstrip()

@@ -7,7 +7,7 @@ long chains and large cycles of real APIs. Below some depth a model is built whe
 import threading
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Final, Literal, get_origin
+from typing import Any, Literal, get_origin
 
 from pydantic import (
     BaseModel,
@@ -17,9 +17,9 @@ from pydantic import (
     ValidationInfo,
 )
 from pydantic_core import CoreSchema, core_schema
+from typing_extensions import TypeAliasType
 
-FROM_JSON: Final = object()
-"""The validation context of JSON data, in which None is null and not "left out"."""
+from .conversion import JsonContext
 
 _MAX_DEPTH = 12
 # pydantic takes a model's validator away while it builds it.
@@ -32,7 +32,11 @@ def validator_of(annotation: Any) -> Callable[..., Any]:
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             annotation.model_rebuild()
             return annotation.__pydantic_validator__.validate_python
-        adapter = TypeAdapter(annotation, config=ConfigDict(strict=True))
+        # Under another name, since pydantic takes no config for an annotated dataclass.
+        renamed: Any = TypeAliasType
+        adapter = TypeAdapter(
+            renamed("Value", annotation), config=ConfigDict(strict=True)
+        )
         adapter.rebuild()
         return adapter.validator.validate_python
 
@@ -58,7 +62,7 @@ def _deferred(model: type[BaseModel]) -> CoreSchema:
     built = cache(lambda: validator_of(model))
 
     def validate(value: Any, info: ValidationInfo) -> Any:
-        by_name = info.context is not FROM_JSON
+        by_name = not isinstance(info.context, JsonContext)
         return built()(value, context=info.context, by_name=by_name)
 
     return core_schema.with_info_plain_validator_function(validate)

@@ -1,45 +1,96 @@
 """JSON data to a typed value, in exact agreement with its schema.
 
-The pydantic type never refuses what the schema allows, save a whole number written as 1.0.
-Where it could accept more, the schema is checked first. Faults always come from the schema.
+The pydantic type never refuses what the schema allows, save a whole number written as 1.0 and a
+value that cannot become its real type. Where it could accept more, the schema is checked first.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
 
-from .faults import Fault, InvalidArguments
-from .lazy_validators import FROM_JSON, validator_of
+from ..lazy import LazyType
+from .conversion import LEAVE_OUT, JsonContext, findings_in
+from .faults import Fault, InvalidArguments, Path
+from .lazy_validators import validator_of
+from .model import to_data
+from .spellings import remember
+
+_SHARED_CONTEXT = JsonContext()
 
 
 class Validator:
     def __init__(self, annotation: Any, schema: Callable[[], Any], exact: bool) -> None:
+        """`exact` says that the type alone refuses all that the schema does, and converts nothing."""
         self._annotation = annotation
         self._schema = schema
         self._exact = exact
 
     def check(self, data: Any) -> Any:
-        if not self._exact and not self._is_valid(data):
-            raise self._explained(data)
-        try:
-            return self._typed(data, context=FROM_JSON, by_name=False)
-        except ValidationError as error:
+        """The typed value. Raises InvalidArguments."""
+        context = _SHARED_CONTEXT
+        if not self._exact:
+            context = JsonContext()
             if not self._is_valid(data):
-                raise self._explained(data) from None
-            refused = {id(found["input"]) for found in error.errors(include_url=False)}
+                raise self._explained(data)
         try:
-            return self._typed(
-                _as_ints(data, refused), context=FROM_JSON, by_name=False
-            )
-        except ValidationError as error:  # deeper than pydantic goes
-            message = error.errors(include_url=False)[0]["msg"]
-            raise InvalidArguments([Fault((), message, "flatten the value")]) from None
+            value = self._typed(data, context=context, by_name=False)
+        except ValidationError as error:
+            value = self._second_try(data, context, error)
+        if context.converted:
+            with suppress(ValueError):  # the user's class may hold what is not JSON
+                remember(value, data, to_data(value))
+        return value
+
+    def verify(self, data: Any) -> None:
+        """As `check`, for data that need not be typed, so that no validator of the user's runs."""
+        if self._exact:
+            self.check(data)
+        elif not self._is_valid(data):
+            raise self._explained(data)
+
+    def fitted(self, data: Any) -> Any:
+        """`to_data` of a handler's value, with real types spelled as the schema wants them.
+
+        A Decimal may have to be a number, and a None in the user's class may have to be left
+        out. `data` is changed in place.
+        """
+        if self._exact or self._is_valid(data):
+            return data
+        context, top = JsonContext(), [data]
+        context.converts, context.respells = False, True
+        try:
+            self._typed(data, context=context, by_name=False)
+        except ValidationError as error:
+            for path, value in dict(findings_in(error, data)).items():
+                _put(top, (0, *path), value)
+        return top[0]
+
+    def _second_try(
+        self, data: Any, context: JsonContext, error: ValidationError
+    ) -> Any:
+        if self._exact and not self._is_valid(data):
+            raise self._explained(data) from None
+        inputs = (detail["input"] for detail in error.errors(include_url=False))
+        if whole := {id(n) for n in inputs if isinstance(n, float) and n.is_integer()}:
+            data = _as_ints(data, whole)
+            try:
+                return self._typed(data, context=context, by_name=False)
+            except ValidationError as again:
+                error = again
+        faults = [
+            Fault(*finding) for finding in dict.fromkeys(findings_in(error, data))
+        ]
+        if not faults:  # deeper than pydantic goes
+            faults = [Fault((), error.errors()[0]["msg"], "flatten the value")]
+        raise InvalidArguments(faults) from None
 
     @cached_property
     def _typed(self) -> Callable[..., Any]:
-        return validator_of(self._annotation)
+        lazy = isinstance(self._annotation, LazyType)
+        return validator_of(self._annotation.load() if lazy else self._annotation)
 
     @cached_property
     def _is_valid(self) -> Callable[[Any], bool]:
@@ -57,11 +108,19 @@ class Validator:
         return InvalidArguments(self._explain(data))
 
 
-def _as_ints(data: Any, refused: set[int]) -> Any:
-    """`data` with each refused 1.0 as 1, which JSON Schema holds to be the same value."""
+def _as_ints(data: Any, ids: set[int]) -> Any:
+    """`data` with each of these floats as an int: to JSON Schema, 1.0 is the same value as 1."""
     if isinstance(data, dict):
-        return {key: _as_ints(value, refused) for key, value in data.items()}
+        return {key: _as_ints(value, ids) for key, value in data.items()}
     if isinstance(data, list):
-        return [_as_ints(value, refused) for value in data]
-    whole = isinstance(data, float) and data.is_integer()
-    return int(data) if whole and id(data) in refused else data
+        return [_as_ints(value, ids) for value in data]
+    return int(data) if id(data) in ids else data
+
+
+def _put(data: Any, path: Path, value: Any) -> None:
+    for step in path[:-1]:
+        data = data[step]
+    if value is LEAVE_OUT:
+        del data[path[-1]]
+    else:
+        data[path[-1]] = value

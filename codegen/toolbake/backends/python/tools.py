@@ -1,0 +1,93 @@
+"""The source of a toolset's `TOOLS`, `Handlers` and `bind`."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+from ...ir import Part, ToolsetSpec, ToolSpec
+from ...runtime.tools.policy import Policy
+from ..rendering import render
+from .exactness import is_exact
+from .formatting import bracketed, by_black, fits
+from .keys import has_typed_keys
+from .methods import Method, methods
+from .models import TypeSource
+from .real_types import RealTypes
+from .source_text import docstring, import_lines, literal
+
+
+def tools_source(toolset: ToolsetSpec, real: RealTypes, lazy: bool) -> TypeSource:
+    """If `lazy`, the tools name their types and do not import them."""
+    typed, uses = has_typed_keys(toolset), {"Tool"}
+    indent = 8 if typed else 4
+
+    def type_of(part: Part) -> str:
+        name = real.field_type(part.name)
+        uses.add("_LazyType" if lazy else name)
+        if lazy:
+            return bracketed(
+                "_LazyType(", ["__name__", literal(name)], "),", indent + 4
+            )[:-1]
+        return name
+
+    def arguments(tool: ToolSpec) -> Iterator[str]:
+        given = {"parameters": tool.parameters, "returns": tool.returns}
+        parts = {key: part for key, part in given.items() if part}
+        yield from ("_TOOLSET", literal(tool.name), *map(type_of, parts.values()))
+        if changes := list(_policy_changes(tool.policy)):
+            uses.add("Policy")
+            yield bracketed("policy=Policy(", changes, "),", indent + 4)[:-1]
+        loose = (k for k, p in parts.items() if real.are_in(p) or not is_exact(p.shape))
+        if checks := tuple(loose):
+            yield f"schema_checks={literal(checks)}"
+
+    keys = f"._keys.{toolset.name}"
+    homes = {"_Checks": f"{keys}:Checks", "_tools": f"{keys}:Tools"}
+    own = [literal(toolset.name), "__file__", "__name__"]
+    text = render(
+        "tools.py",
+        toolset=bracketed("_TOOLSET = Toolset(", own, ")"),
+        entries=[
+            bracketed(f"{literal(tool.key)}: Tool(", arguments(tool), "),", indent)
+            for tool in toolset.tools
+        ],
+        keys=typed and import_lines(homes, homes, 4),
+    )
+    uses |= {"TYPE_CHECKING" if typed else "Any"}
+    uses |= {"Toolset"} if toolset.tools else set()
+    return TypeSource("TOOLS", text.rstrip(), list(uses))
+
+
+def _policy_changes(policy: Policy) -> Iterator[str]:
+    for field in fields(policy):
+        if (value := getattr(policy, field.name)) != field.default:
+            yield f"{field.name}={literal(value)}"
+
+
+def handlers_source(toolset: ToolsetSpec) -> TypeSource:
+    listed = methods(toolset)
+    signatures = [(_signature(m), docstring(m.tool.description, 8)) for m in listed]
+    types = [name for m in listed for name in (m.args, m.returns) if name]
+    uses = ["Protocol", "abstractmethod", *types]
+    uses += ["Awaitable"] * any(method.returns for method in listed)
+    return TypeSource(
+        "Handlers", render("handlers.py", methods=signatures).rstrip(), uses
+    )
+
+
+def _signature(method: Method) -> str:
+    returns = method.returns and f"{method.returns} | Awaitable[{method.returns}]"
+    tail = f") -> {returns or 'object'}:" + " ..." * (
+        not method.tool.description.strip()
+    )
+    parameters = ["self", f"args: {method.args}", "/"]
+    text = bracketed(f"def {method.name}(", parameters, tail, 4)
+    if all(map(fits, f"    {text}".split("\n"))):
+        return text
+    return by_black(f"    def {method.name}({', '.join(parameters)}{tail}").lstrip()
+
+
+def bind_source(toolset: ToolsetSpec) -> TypeSource:
+    typed = has_typed_keys(toolset)
+    names = {literal(method.tool.key): method.name for method in methods(toolset)}
+    text = render("bind.py", methods=names, typed=typed).rstrip()
+    return TypeSource("bind", text, ["Bound", "_bind_all", *["Any"] * (not typed)])
