@@ -15,6 +15,7 @@ from ...runtime.records import (
     ToolRecord,
 )
 from ..provider_json import envelopes
+from .repair_plan import repair_plan
 
 
 def tool_record(tool: ToolSpec) -> ToolRecord:
@@ -53,7 +54,9 @@ def _enum_slot(slot: EnumSlot) -> EnumSlotRecord:
 
 
 def schema_record(tool: ToolSpec) -> SchemaRecord:
-    record = SchemaRecord(parameters=tool.parameters.schema)
+    record = SchemaRecord(
+        parameters=tool.parameters.schema, repair=repair_plan(tool.offered.shape)
+    )
     if tool.offered is not tool.parameters:
         record["offered"] = tool.offered.schema
     if tool.returns:
@@ -72,6 +75,7 @@ def target_tool_record(
         schema_path=schema_path,
         aliases=[name for name in spellings if name not in tool.aliases],
         plan=lowered.plan,
+        slots=envelopes.slots(lowered, endpoint),
         strict=lowered.strict,
         cost=dict(lowered.cost),
         deferred=envelopes.is_deferred(tool, endpoint),

@@ -51,7 +51,7 @@ class _Encoder:
                 member = self.value(field.get("step"), rest.pop(name))
                 said[key] = (
                     {"value": member}
-                    if field.get("absent", "null") != "null"
+                    if field.get("absent") == "marker"
                     else member
                 )
             elif "absent" in field:

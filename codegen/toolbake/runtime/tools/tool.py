@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from ..arguments.json_input import read_arguments
 from ..arguments.model import to_data
+from ..calls import BaseTarget as Target
 from .compiled import NO_VALUES, CompiledTool
 from .policy import Policy
 from .toolset import Toolset
-
-if TYPE_CHECKING:
-    from .target import Target
 
 __all__ = ["Bound", "Tool"]
 
@@ -68,13 +65,11 @@ class Tool(Generic[ArgsT, ReturnT]):
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
         """The arguments as JSON data, with exactly the keys that the model gave."""
-        data: dict[str, Any] = to_data(args)
-        return data
+        return self._compiled.without_host_fields(to_data(args))
 
     def encode(self, arguments: object, target: Target | None = None) -> dict[str, Any]:
         """A valid call, as JSON data or text, in the form that a model writes for `target`."""
-        data = read_arguments(arguments)
-        self._compiled.parameters.check(data)
+        data = self._compiled.checked_without_values(arguments)
         encoded: dict[str, Any] = self._compiled.encode(data, target)
         return encoded
 

@@ -61,10 +61,9 @@ def _string(quoted: bytes) -> str:
 class Toolset:
     """`file` and `module` are those of the generated module; `_data` is beside it."""
 
-    def __init__(self, name: str, file: str = "", module: str = "") -> None:
-        file = file or os.path.dirname(os.path.dirname(__file__))
+    def __init__(self, name: str, file: str, module: str) -> None:
         self.name = name
-        self.package = (module or __name__.rsplit(".", 2)[0]).rpartition(".")[0]
+        self.package = module.rpartition(".")[0]
         self._folder = os.path.join(os.path.dirname(os.path.abspath(file)), "_data")
         self._targets: dict[str, TargetFile] = {}
 
