@@ -45,11 +45,11 @@ if TYPE_CHECKING:
         Image,
         Progress,
         Result,
+        Target,
         ToolError,
     )
     from ._runtime.conversation.conversation import Conversation
     from ._runtime.toolbox import Toolbox
-    from ._runtime.tools.target import Target
     from ._runtime.tools.tool import Bound, Tool
     from ._runtime.wires.data import ReplyError
 else:
@@ -69,7 +69,7 @@ else:
             "Progress": "._runtime.calls",
             "ReplyError": "._runtime.wires.data",
             "Result": "._runtime.calls",
-            "Target": "._runtime.tools.target",
+            "Target": "._runtime.calls",
             "Tool": "._runtime.tools.tool",
             "ToolError": "._runtime.calls",
             "Toolbox": "._runtime.toolbox",

@@ -38,7 +38,7 @@ class PairsStep(TypedDict):
 class FieldStep(TypedDict, total=False):
     name: str
     """Its name in the spec, if the model sees another."""
-    absent: Literal["null", "marker", "wrapped"]
+    absent: Literal["null", "marker"]
     """How a model leaves it out, where every key must be written.
 
     With "null", by null. With "marker", by OMIT, and a value is `{"value": ...}`; a bare
@@ -91,5 +91,40 @@ class DecodePlan(TypedDict):
     """The definitions that the schemas of `fits` refer to."""
 
 
+class EnumNode(TypedDict):
+    op: Literal["enum"]
+    values: NotRequired[list[Any]]
+    name: NotRequired[str]
+    """In place of `values`: the name of the host's list."""
+
+
+class ArrayNode(TypedDict):
+    op: Literal["array"]
+    prefix: NotRequired[list["Node"]]
+    item: "Node"
+
+
+class ObjectNode(TypedDict):
+    op: Literal["object"]
+    fields: NotRequired[dict[str, "Node"]]
+    required: NotRequired[list[str]]
+    null_by_default: NotRequired[list[str]]
+    """The fields for which null and leaving out mean the same."""
+    rest: NotRequired["Node"]
+    """The type of other keys; "any" if this is left out."""
+
+
+class UnionNode(TypedDict):
+    op: Literal["union"]
+    variants: list["Node"]
+
+
+Node: TypeAlias = str | RefStep | EnumNode | ArrayNode | ObjectNode | UnionNode
+"""A string is "any", "nothing", "non-empty string", or the JSON Schema type of a scalar."""
+
+
 class RepairPlan(TypedDict):
-    root: Any
+    """The type of what the model writes, in the spec's form, without its bounds."""
+
+    root: Node
+    defs: dict[str, Node]

@@ -89,7 +89,7 @@ class SchemaRecord(TypedDict):
     offered: NotRequired[Schema]
     """What the model writes, if that differs: `parameters` without the host's fields."""
     returns: NotRequired[Schema]
-    repair: NotRequired[RepairPlan]
+    repair: RepairPlan
 
 
 class EnumLimits(TypedDict, total=False):

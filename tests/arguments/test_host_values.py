@@ -105,7 +105,11 @@ def test_a_wrong_value_raises_and_is_not_quoted(package, tool, name, value, told
 
 def test_a_list_may_be_a_set_or_an_enum(package, tool):
     target = package.targets.openai
-    for categories in ({"b", "a"}, ("a", "b", "a"), enum.Enum("Kind", {"A": "a", "B": "b"})):
+    for categories in (
+        {"b", "a"},
+        ("a", "b", "a"),
+        enum.Enum("Kind", {"A": "a", "B": "b"}),
+    ):
         schema = laws.wire_schema(target, toolbox(package, tool, categories=categories))
         assert schema["properties"]["category"]["enum"] == ["a", "b"]
 
@@ -119,7 +123,19 @@ def test_an_empty_list_allows_no_value(package, tool, faults):
 
 
 def drawn_lists(rng):
-    words = ["a", "B", "b", "天气", 'say "hi"', "a\nb", "a\\b", "", "null", "1", "__omit__"]
+    words = [
+        "a",
+        "B",
+        "b",
+        "天气",
+        'say "hi"',
+        "a\nb",
+        "a\\b",
+        "",
+        "null",
+        "1",
+        "__omit__",
+    ]
     long = [f"name {n}" for n in range(1200)]
     return {
         "categories": rng.choice([rng.sample(words, 3), words, long]),
@@ -132,7 +148,10 @@ def drawn_call(rng, lists):
     def pick(name):
         return rng.choice(lists[name])
 
-    call = {"category": pick("categories"), "queue": rng.choice([None, *lists["queues"]])}
+    call = {
+        "category": pick("categories"),
+        "queue": rng.choice([None, *lists["queues"]]),
+    }
     optional = {"lines": [{"text": "x"}], "target": pick("categories")}
     if lists["labels"]:
         optional |= {"labels": [pick("labels")], "by_team": {"k": pick("labels")}}
@@ -163,14 +182,18 @@ def test_the_three_laws_hold_with_any_lists(package, tool, every_target, faults,
             sent_plain = dialect.plain and not entry.get("strict")
             assert not refusals(schema, dialect.plain if sent_plain else dialect)
         assert all(map(writable.is_valid, entry.get("input_examples", ())))
-        assert not any(word in shown for word in ("tenant", "secret", "author", "debug"))
+        assert not any(
+            word in shown for word in ("tenant", "secret", "author", "debug")
+        )
         for value in (*lists["categories"][-12:], *lists["labels"]):
             quoted = json.dumps(value, ensure_ascii=False)
             assert json.dumps(value) in shown or json.dumps(quoted)[1:-1] in shown
         for call in (drawn_call(rng, lists) for _ in range(3)):
             written = tool.encode(call, target)
             assert writable.is_valid(written), (target, written)
-            assert tool.dump(tool.parse(json.dumps(written), target, given=given)) == call
+            assert (
+                tool.dump(tool.parse(json.dumps(written), target, given=given)) == call
+            )
         for outsider in OUTSIDERS:
             written = tool.encode({**call, **outsider}, target)
             assert faults(tool, written, target.name, given=given, repair=True)

@@ -76,6 +76,10 @@ def test_a_key_of_another_variant(package, faults, tool, arguments, told):
 def test_leaving_out_has_a_spelling_of_its_own_and_the_old_one_is_read(package, find):
     target = package.targets.openai_strict
     assert find.encode({"word": "a"}, target)["owner"] == "__omit__"
-    for written, meant in [("__omit__", {}), (None, {}), ({"value": None}, {"owner": None})]:
+    for written, meant in [
+        ("__omit__", {}),
+        (None, {}),
+        ({"value": None}, {"owner": None}),
+    ]:
         args = find.parse({"word": "a", "owner": written}, target)
         assert find.dump(args) == {"word": "a", **meant}

@@ -39,7 +39,9 @@ def test_what_only_rounds_to_an_integer_is_refused(find, faults, key, written):
     assert faults(find, call(key, written))
 
 
-@pytest.mark.parametrize("written", ["0.99999999999999999999", "6.022e23", "1e-400", "1e2"])
+@pytest.mark.parametrize(
+    "written", ["0.99999999999999999999", "6.022e23", "1e-400", "1e2"]
+)
 def test_a_number_stays_the_nearest_float(find, written):
     args = find.parse(f'{{"word": "a", "price": {written}, "id": 9007199254740993.0}}')
     assert type(args.price) is float and args.price == float(written)

@@ -34,7 +34,9 @@ def conforms(value, declared):
         return value in arguments
     if origin in (list, dict):
         members = value.values() if isinstance(value, dict) else value
-        return isinstance(value, origin) and all(conforms(m, arguments[-1]) for m in members)
+        return isinstance(value, origin) and all(
+            conforms(m, arguments[-1]) for m in members
+        )
     if arguments:
         return any(conforms(value, option) for option in arguments)
     plain = {float: (int, float), records.Any: object}.get(declared, declared)
@@ -73,7 +75,9 @@ def test_each_record_is_one_line_of_its_declared_type(package, files, declared):
     ],
 )
 def test_a_file_is_read_however_it_was_saved(saved, tmp_path):
-    text = '{"version":1,"tools":{\n"a\\":{":{"name":"a"},\n"天气":{"name":"\\"b"}\n}}\n'
+    text = (
+        '{"version":1,"tools":{\n"a\\":{":{"name":"a"},\n"天气":{"name":"\\"b"}\n}}\n'
+    )
     (tmp_path / "file").write_bytes(saved(text).encode())
     file = TargetFile(tmp_path / "file")
     assert {name: file.wire_name(name) for name in file} == {'a":{': "a", "天气": '"b'}
@@ -95,7 +99,9 @@ def test_a_request_is_what_the_public_file_holds(package, every_target):
 def test_a_declaration_is_the_entry_without_its_envelope(package, find, every_target):
     record_of = internal(package, "tools.target").target_record
     for target in every_target:
-        declared = internal(package, "tools.tool_list").declaration(find, record_of(target))
+        declared = internal(package, "tools.tool_list").declaration(
+            find, record_of(target)
+        )
         function = laws.declaration(target, find)
         assert declared == (
             function["name"],
@@ -142,13 +148,20 @@ def test_a_copied_call_equals_its_original_and_is_not_kept(package, find, copied
     assert target != package.targets.openai and len(pickle.dumps(call)) < 1000
     twin = copied(target)
     references = sys.getrefcount(twin)
-    assert toolbox.run([package.Call("find", call.arguments, "1", twin)])[0].content == "ok"
+    assert (
+        toolbox.run([package.Call("find", call.arguments, "1", twin)])[0].content
+        == "ok"
+    )
     assert sys.getrefcount(twin) == references
 
 
 def test_a_target_that_the_package_lacks_is_a_clear_error(package, find):
     make = internal(package, "tools.target").CompiledTarget
-    with pytest.raises(ValueError, match='shop was generated without the target "acme"'):
+    with pytest.raises(
+        ValueError, match='shop was generated without the target "acme"'
+    ):
         make("acme", "openai").tools(find)
-    with pytest.raises(ValueError, match='on the wire "openai", and this one is on "xai"'):
+    with pytest.raises(
+        ValueError, match='on the wire "openai", and this one is on "xai"'
+    ):
         make("openai", "xai").tools(find)

@@ -91,5 +91,9 @@ def test_a_part_written_as_text_is_mended_to_what_it_was_or_refused(cases):
                 got = repaired(tool, text, target)
                 mended, refused = mended + (got is not None), refused + (got is None)
                 if got is not None:
-                    assert laws.canonical(got) == laws.canonical(meant), (tool, target, text)
+                    assert laws.canonical(got) == laws.canonical(meant), (
+                        tool,
+                        target,
+                        text,
+                    )
     assert mended > 3 * refused

@@ -1,25 +1,34 @@
 """Why a schema refuses a value: each fault at its field, in words that a model can act on.
 
-jsonschema-rs judges; this only follows its refusals down. Its own errors list every branch of
-every union, which is noise to a model and takes exponential time on recursive unions.
+jsonschema-rs gives every verdict; this module only finds the part of the value that is at
+fault. The library's own errors list every variant of every union, which is noise to a model
+and takes exponential time on recursive unions.
 """
 
-import difflib
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeAlias
 
-from .faults import Fault, Path, short_json
+from .fault_wording import (
+    UNKNOWN_KEY,
+    beyond_limit,
+    from_validator,
+    listed_keys,
+    not_listed,
+    several_match,
+    unknown_key,
+    with_error_message,
+    wrong_type,
+)
+from .faults import LEAVE_OUT, Fault, Path, short_json
 from .json_types import json_type, kind_of
-from .phrases import LIMITS, one_of, only_required, phrase
+from .phrases import LIMITS, one_of, only_required
 from .schema_validator import compile_schema
 
 MAX_FAULTS = 20
-_LISTED = 20
-_Branches: TypeAlias = list[tuple[Any, dict[str, Any]]]
-"""Branches of a union, each with its head."""
+_Variants: TypeAlias = list[tuple[Any, dict[str, Any]]]
+"""Variants of a union, each as written and with its `$ref` merged in."""
 
 
 class Explainer:
@@ -30,10 +39,13 @@ class Explainer:
         self._defs = schema.get("$defs", {}) if isinstance(schema, dict) else {}
         self._compiled: dict[tuple[int, str], Any] = {}
 
+    def accepts(self, value: Any) -> bool:
+        return self._passes(self._root, value)
+
     def faults(self, value: Any) -> list[Fault]:
         try:
-            found = islice(self._faults(self._root, value, ()), MAX_FAULTS)
-            return list(dict.fromkeys(found))
+            faults = islice(self._faults(self._root, value, ()), MAX_FAULTS)
+            return list(dict.fromkeys(faults))
         except RecursionError:
             return [Fault((), "has a fault deep inside", "flatten the value")]
 
@@ -50,24 +62,24 @@ class Explainer:
 
     def _faults(self, node: Any, value: Any, path: Path) -> Iterator[Fault]:
         if node is False:
-            yield Fault(path, "is not allowed", "leave it out")
+            yield Fault(path, "is not allowed", LEAVE_OUT)
         if isinstance(node, bool) or self._passes(node, value):
             return
-        silent = True
+        unexplained = True
         for keyword, fault in self._by_keyword(node, value, path):
-            silent = False
-            yield _in_own_words(node, keyword, fault, path)
-        if silent:  # only keywords that depend on the others, such as unevaluated*
+            unexplained = False
+            yield with_error_message(node, keyword, fault, path)
+        if unexplained:  # only keywords that depend on the others, such as unevaluated*
             for error in self._validator(node).iter_errors(value):
                 keyword = str(error.schema_path[-1])
-                for fault in _of_error(keyword, error, path):
-                    yield _in_own_words(node, keyword, fault, path)
+                for fault in from_validator(keyword, error, path):
+                    yield with_error_message(node, keyword, fault, path)
 
     def _by_keyword(
         self, node: Any, value: Any, path: Path
     ) -> Iterator[tuple[str, Fault]]:
         if "type" in node and not self._passes(node, value, "type"):
-            yield "type", _wrong_type(_types(node), value, path)
+            yield "type", wrong_type(_types(node), value, path)
             return
         for keyword in node:
             for fault in self._of_keyword(node, keyword, value, path):
@@ -93,8 +105,8 @@ class Explainer:
             for member in given:
                 yield from self._faults(member, value, path)
         elif keyword == "if":
-            branch = node.get("then" if self._passes(given, value) else "else", True)
-            yield from self._faults(branch, value, path)
+            variant = node.get("then" if self._passes(given, value) else "else", True)
+            yield from self._faults(variant, value, path)
         elif keyword == "contains" and isinstance(value, list):
             count = sum(self._passes(given, item) for item in value)
             low, high = node.get("minContains", 1), node.get("maxContains", count)
@@ -107,18 +119,13 @@ class Explainer:
             if self._passes(node, value, keyword):
                 return
             if keyword in LIMITS:
-                verb = (
-                    "have"
-                    if keyword.endswith(("Length", "Items", "Properties"))
-                    else "be"
-                )
-                yield Fault(path, f"must {verb} {phrase(keyword, given)}")
+                yield beyond_limit(keyword, given, value, path)
             elif keyword == "not" and (keys := only_required(given)):
-                yield Fault(path, f"must not have {_listed_keys(keys)}")
+                yield Fault(path, f"must not have {listed_keys(keys)}")
             elif keyword == "not":
                 yield Fault(path, f"must not match {short_json(given, 200)}")
             elif keyword in ("enum", "const"):
-                yield _not_listed(given if keyword == "enum" else [given], value, path)
+                yield not_listed(given if keyword == "enum" else [given], value, path)
             else:
                 yield from self._of_union(given, value, path)
 
@@ -148,13 +155,13 @@ class Explainer:
             schemas = [declared[key]] if key in declared else []
             schemas += self._by_pattern(node, key)
             if not schemas and node.get("additionalProperties") is False:
-                yield "additionalProperties", _unknown_key(declared, value, at)
+                yield "additionalProperties", unknown_key(declared, value, at)
                 continue
             for schema in schemas or [node.get("additionalProperties", True)]:
                 for fault in self._faults(schema, member, at):
-                    omit = member is None and key not in node.get("required", [])
+                    omit = member in (None, "") and key not in node.get("required", [])
                     yield "properties", (
-                        replace(fault, suggestion="leave it out") if omit else fault
+                        replace(fault, suggestion=LEAVE_OUT) if omit else fault
                     )
 
     def _by_pattern(self, node: Any, key: str) -> Iterator[Any]:
@@ -165,100 +172,105 @@ class Explainer:
             if self._compiled[slot].is_valid(key):
                 yield schema
 
-    def _of_union(self, branches: list[Any], value: Any, path: Path) -> Iterator[Fault]:
-        if met := [branch for branch in branches if self._passes(branch, value)]:
-            yield _ambiguous(list(map(self._head, met)), path)
+    def _of_union(self, variants: list[Any], value: Any, path: Path) -> Iterator[Fault]:
+        if met := [variant for variant in variants if self._passes(variant, value)]:
+            yield several_match(list(map(self._flattened, met)), path)
             return
-        heads = [self._head(branch) for branch in branches]
+        flats = [self._flattened(variant) for variant in variants]
         kind = json_type(kind_of(value))
         near = [
-            (branch, head)
-            for branch, head in zip(branches, heads, strict=True)
-            if "type" not in head or kind in map(json_type, _types(head))
+            (variant, flat)
+            for variant, flat in zip(variants, flats, strict=True)
+            if "type" not in flat or kind in map(json_type, _types(flat))
         ]
-        if all("enum" in head or "const" in head for head in heads):
-            yield _not_listed([v for head in heads for v in _values(head)], value, path)
+        if all("enum" in flat or "const" in flat for flat in flats):
+            yield not_listed([v for flat in flats for v in _values(flat)], value, path)
         elif not near:
-            yield _wrong_type((t for head in heads for t in _types(head)), value, path)
+            yield wrong_type((t for flat in flats for t in _types(flat)), value, path)
         elif not isinstance(value, dict) or len(near) == 1:
             yield from self._faults(near[0][0], value, path)
         elif isinstance(tagged := self._by_tag(near, value, path), Fault):
             yield tagged
         else:
-            yield from self._by_keys(tagged, value, path)
+            yield from self._by_keys(tagged, near, value, path)
 
     def _by_tag(
-        self, near: _Branches, value: dict[str, Any], path: Path
-    ) -> _Branches | Fault:
-        """The branches that the value's tag allows, or what is wrong with that tag."""
-        tags = [self._tags(head) for _, head in near]
+        self, near: _Variants, value: dict[str, Any], path: Path
+    ) -> _Variants | Fault:
+        """The variants that the value's tag allows, or what is wrong with that tag."""
+        tags = [self._tags(flat) for _, flat in near]
         for key in tags[0]:
-            allowed = [found.get(key) for found in tags]
+            allowed = [own.get(key) for own in tags]
             if None in allowed or all(each == allowed[0] for each in allowed):
                 continue
-            every = [v for found in tags for v in found[key]]
+            every = [v for own in tags for v in own[key]]
             if key in value:
                 pairs = zip(near, tags, strict=True)
-                chosen = [branch for branch, own in pairs if value[key] in own[key]]
-                return chosen or _not_listed(every, value[key], (*path, key))
-            if all(key in head.get("required", ()) for _, head in near):
+                chosen = [variant for variant, own in pairs if value[key] in own[key]]
+                return chosen or not_listed(every, value[key], (*path, key))
+            if all(key in flat.get("required", ()) for _, flat in near):
                 return Fault((*path, key), "is required", f"give {one_of(every)}")
         return near
 
     def _by_keys(
-        self, near: _Branches, value: dict[str, Any], path: Path
+        self, near: _Variants, every: _Variants, value: dict[str, Any], path: Path
     ) -> Iterator[Fault]:
-        """The faults of the branch whose keys are most like the value's."""
+        """The faults of the variant, among `near`, whose keys are most like the value's."""
         missing = [
-            [key for key in head.get("required", []) if key not in value]
-            for _, head in near
+            [key for key in flat.get("required", []) if key not in value]
+            for _, flat in near
         ]
         if len(near) > 1 and all(missing):
-            yield Fault(path, f"needs {' or '.join(map(_listed_keys, missing))}")
+            yield Fault(path, f"needs {' or '.join(map(listed_keys, missing))}")
             return
         whole = [pair for pair, keys in zip(near, missing, strict=True) if not keys]
-        branch, _ = min(
-            whole or near,
-            key=lambda pair: len(value.keys() - pair[1].get("properties", {})),
-        )
-        yield from self._faults(branch, value, path)
+        variant, flat = min(whole or near, key=lambda v: self._distance(v[1], value))
+        elsewhere = {key for _, other in every for key in other.get("properties", ())}
+        for fault in self._faults(variant, value, path):
+            misplaced = fault.path[:-1] == path and fault.message == UNKNOWN_KEY
+            if misplaced and fault.path[-1] in elsewhere:
+                yield self._of_other_variant(flat, every, value, fault.path)
+            else:
+                yield fault
+
+    def _distance(self, flat: dict[str, Any], value: dict[str, Any]) -> tuple[int, int]:
+        """How many of the value's keys a variant does not list, and how many it refuses."""
+        listed = flat.get("properties", {})
+        refused = (not self._passes(listed[k], value[k]) for k in listed if k in value)
+        return len(value.keys() - listed), sum(refused)
+
+    def _of_other_variant(
+        self, chosen: dict[str, Any], every: _Variants, value: dict[str, Any], at: Path
+    ) -> Fault:
+        """A key that the tool has, but not together with the value's tag or other keys."""
+        homes = [flat for _, flat in every if at[-1] in flat.get("properties", ())]
+        for key in self._tags(chosen):
+            allowed = [self._tags(flat).get(key) for flat in homes]
+            if key in value and all(own and value[key] not in own for own in allowed):
+                tag = f"{short_json(key)} is {short_json(value[key])}"
+                return Fault(at, f"is not allowed when {tag}", LEAVE_OUT)
+        rivals = [
+            key
+            for key in chosen.get("properties", ())
+            if key in value and any(key not in flat["properties"] for flat in homes)
+        ]
+        beside = listed_keys(rivals) if rivals else "the other keys"
+        return Fault(at, f"cannot be given together with {beside}", LEAVE_OUT)
 
     def _target(self, node: Any) -> Any:
         return self._defs[node["$ref"].rpartition("/")[2]]
 
-    def _head(self, node: Any) -> dict[str, Any]:
+    def _flattened(self, node: Any) -> dict[str, Any]:
         """A node's keywords together with those behind its reference."""
         if isinstance(node, bool):
             return {} if node else {"type": []}
-        return {**self._head(self._target(node)), **node} if "$ref" in node else node
+        return (
+            {**self._flattened(self._target(node)), **node} if "$ref" in node else node
+        )
 
-    def _tags(self, head: dict[str, Any]) -> dict[str, list[Any]]:
-        fields = {k: self._head(v) for k, v in head.get("properties", {}).items()}
+    def _tags(self, flat: dict[str, Any]) -> dict[str, list[Any]]:
+        fields = {k: self._flattened(v) for k, v in flat.get("properties", {}).items()}
         return {k: _values(v) for k, v in fields.items() if "enum" in v or "const" in v}
-
-
-def _of_error(keyword: str, error: Any, path: Path) -> list[Fault]:
-    if keyword != "unevaluatedProperties":
-        return [Fault(path, error.message[-200:])]
-    words = "is not allowed beside the other keys and values", "leave it out"
-    return [Fault((*path, key), *words) for key in error.kind.unexpected]
-
-
-def _ambiguous(heads: list[dict[str, Any]], path: Path) -> Fault:
-    needs = [set(head.get("required", ())) for head in heads]
-    own = [sorted(keys - set.intersection(*needs)) for keys in needs]
-    fix = "make it match exactly one"
-    if all(own):
-        fix = f"give only one of {', '.join(map(_listed_keys, own))}"
-    return Fault(path, "matches several alternatives", fix)
-
-
-def _listed_keys(keys: list[str]) -> str:
-    return (
-        short_json(keys[0])
-        if len(keys) == 1
-        else f"({' and '.join(map(short_json, keys))})"
-    )
 
 
 def _types(node: dict[str, Any]) -> list[str]:
@@ -267,42 +279,3 @@ def _types(node: dict[str, Any]) -> list[str]:
 
 def _values(node: dict[str, Any]) -> list[Any]:
     return node["enum"] if "enum" in node else [node["const"]]
-
-
-def _wrong_type(wanted: Iterable[str], value: Any, path: Path) -> Fault:
-    kinds = list(dict.fromkeys(wanted))
-    quoted = isinstance(value, str) and re.match(r"[-\d\[{]|true$|false$", value)
-    fix = "send it without quotes" if quoted else ""
-    return Fault(
-        path, f"must be {' or '.join(kinds) or 'absent'}, not {short_json(value)}", fix
-    )
-
-
-def _closest(word: Any, known: Iterable[Any]) -> str:
-    texts = {name.lower(): name for name in known if isinstance(name, str)}
-    usable = isinstance(word, str) and len(word) <= 100
-    close = difflib.get_close_matches(word.lower(), texts, n=1) if usable else []
-    return f"did you mean {short_json(texts[close[0]])}?" if close else ""
-
-
-def _not_listed(values: list[Any], value: Any, path: Path) -> Fault:
-    more = f" ({len(values) - _LISTED} more)" if len(values) > _LISTED else ""
-    message = f"must be {one_of(values[:_LISTED])}{more}, not {short_json(value)}"
-    return Fault(path, message, _closest(value, values))
-
-
-def _unknown_key(declared: Iterable[str], value: dict[str, Any], path: Path) -> Fault:
-    fix = _closest(path[-1], (name for name in declared if name not in value))
-    return Fault(path, "is not a known key", fix or "leave it out")
-
-
-def _in_own_words(node: Any, keyword: str, fault: Fault, path: Path) -> Fault:
-    """The fault with the spec's `errorMessage`, if that speaks of this keyword."""
-    own = node.get("errorMessage")
-    if isinstance(own, dict):
-        own = own.get(keyword)
-        if isinstance(own, dict):  # `required`, by property
-            own = own.get(fault.path[-1])
-    elif fault.path != path and keyword in ("properties", "items", "$ref", "allOf"):
-        own = None  # a member's fault, which has words of its own
-    return Fault(fault.path, own) if own else fault

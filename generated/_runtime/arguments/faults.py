@@ -1,6 +1,7 @@
 """What is wrong with a call's arguments, in a form that a model can act on."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -8,6 +9,11 @@ from typing import Literal, TypeAlias
 __all__ = ["InvalidArguments"]
 
 Path: TypeAlias = tuple[str | int, ...]
+
+LEAVE_OUT = "leave it out"
+"""This advice is reworded for a target on which every key must be written."""
+_TYPE = "(?:string|integer|number|boolean|array|object|null)"
+_WRONG_TYPE = re.compile(f"must be {_TYPE}(?: or {_TYPE})*, not ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +67,10 @@ class InvalidArguments(ValueError):
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.faults))
+
+
+def is_type_fault(fault: Fault) -> bool:
+    return bool(_WRONG_TYPE.match(fault.message))
 
 
 def refusal(path: Path, message: str, suggestion: str = "") -> InvalidArguments:

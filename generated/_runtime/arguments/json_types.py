@@ -27,3 +27,12 @@ def value_at(data: Any, path: Iterable[str | int]) -> Any:
     for step in path:
         data = data[step]
     return data
+
+
+def same_json(first: Any, second: Any) -> bool:
+    """Equality as JSON has it: 1.0 is 1, and true is not."""
+    if first != second or isinstance(first, bool) != isinstance(second, bool):
+        return False
+    if isinstance(first, dict):
+        return all(same_json(value, second[key]) for key, value in first.items())
+    return not isinstance(first, list) or all(map(same_json, first, second))

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from ..tools.target import Target
+from ..calls import Target
 from ..tools.tokens import estimate_tokens
 from ..tools.tool import Tool, compiled
 from ..tools.tool_list import tools_of
@@ -80,8 +80,7 @@ def kept(
 
 def _tokens(tool: Tool[Any, Any], target: Target | None) -> int:
     if target is None:
-        schemas = compiled(tool).schemas
-        schema = schemas.get("offered", schemas["parameters"])
+        schema = compiled(tool).offered_schema
         entry = {"name": tool.name, "description": tool.description, "schema": schema}
     else:
         entry = compiled(tool).on(target)["entry"]

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..arguments.decode import Decoder
 from ..arguments.faults import InvalidArguments, Repair
 from ..arguments.json_input import read_arguments
 from ..arguments.model import to_data
 from ..arguments.validator import Validator
-from ..records import SchemaRecord, TargetToolRecord, ToolRecord
+from ..calls import Target
+from ..records import Schema, SchemaRecord, TargetToolRecord, ToolRecord
+from .entry_slots import fill_slots
 from .toolset import Toolset
 
 if TYPE_CHECKING:
-    from .target import Target
+    from ..arguments.host_values import HostSlots
 
 Given: TypeAlias = Mapping[str, object]
 """The host's values, by the names that `valueFrom` and `enumFrom` use."""
@@ -43,7 +46,7 @@ class CheckedCall:
     @property
     def data(self) -> dict[str, Any]:
         """A copy of the call in the spec's form, with only what the model wrote."""
-        return self.full_data
+        return self._tool.without_host_fields(self.full_data)
 
     def fresh_args(self) -> Any:
         return self._tool.parameters.check(self.full_data)
@@ -88,6 +91,25 @@ class CompiledTool:
         exact = "returns" not in self._schema_checks
         return Validator(self._returns_type, lambda: self.schemas["returns"], exact)
 
+    @property
+    def offered_schema(self) -> Schema:
+        return self.schemas.get("offered", self.schemas["parameters"])
+
+    @cached_property
+    def slots(self) -> HostSlots | None:
+        if "host_fields" not in self.record and "enum_slots" not in self.record:
+            return None
+
+        from ..arguments.host_values import HostSlots
+
+        return HostSlots(self.name, self.record, self.offered_schema)
+
+    @cached_property
+    def _offered_accepts(self) -> Callable[[Any], bool]:
+        from ..arguments.schema_validator import compile_schema
+
+        return compile_schema(self.offered_schema).is_valid
+
     def on(self, target: Target) -> TargetToolRecord:
         if isinstance(target, str):
             raise TypeError(f"give the target itself, such as targets.{target}")
@@ -116,11 +138,14 @@ class CompiledTool:
             entry = self.on_named(target_name)["entry"]
             self._entries[target_name] = marshal.dumps(entry)
         copy: dict[str, Any] = marshal.loads(self._entries[target_name])
+        if self.slots is not None:
+            slots = self.on_named(target_name).get("slots", ())
+            fill_slots(copy, slots, self.slots.values(given))
         return copy
 
     def host_values(self, given: Given) -> dict[str, Any]:
         """The values that this tool uses, as JSON data. Raises HostValueError."""
-        return {}
+        return {} if self.slots is None else self.slots.values(given)
 
     def check(
         self,
@@ -129,23 +154,76 @@ class CompiledTool:
         given: Given = NO_VALUES,
         repair: bool = False,
     ) -> CheckedCall:
-        """Reads, decodes and validates what a model wrote. Raises InvalidArguments."""
-        written = read_arguments(arguments)
+        """Reads, decodes and validates what a model wrote.
+
+        Raises InvalidArguments for the model's mistake, and HostValueError for the host's.
+        """
+        values = NO_VALUES if self.slots is None else self.slots.values(given)
         plan = None if target is None else self.on(target).get("plan")
-        if plan is None:
-            return self._validated(written)
-
-        from ..arguments.decode import decode, faults_in_wire_terms
-
-        data = decode(plan, written)
         try:
-            return self._validated(data)
-        except InvalidArguments as error:
-            faults = faults_in_wire_terms(plan, written, error.faults)
-            raise InvalidArguments(faults) from None
+            data = read_arguments(arguments)
+            if plan is None:
+                return self._validated(data, values)
+            decoder = Decoder(plan)
+            return self._validated_on(decoder, decoder.decode(data), values)
+        except InvalidArguments:
+            if not repair:
+                raise
 
-    def _validated(self, data: Any) -> CheckedCall:
-        return CheckedCall(self, self.parameters.check(data), marshal.dumps(data))
+            from ..arguments.repair import repair_call
+
+            repaired = repair_call(arguments, plan, self.schemas["repair"], values)
+            if repaired is None:
+                raise
+        checked = self._validated_on(repaired.decoder, repaired.data, values)
+        checked.repairs = repaired.repairs
+        return checked
+
+    def _validated_on(self, decoder: Decoder, data: Any, values: Given) -> CheckedCall:
+        try:
+            return self._validated(data, values)
+        except InvalidArguments as error:
+            raise InvalidArguments(decoder.in_wire_terms(error.faults)) from None
+
+    def _validated(self, data: Any, values: Given) -> CheckedCall:
+        data, snapshot = self._snapshot(data)
+        if self.slots is None:
+            return CheckedCall(self, self.parameters.check(data), snapshot)
+        self.slots.check(data, values)
+        data = self.slots.filled(data, values)
+        snapshot = marshal.dumps(data)
+        try:
+            return CheckedCall(self, self.parameters.check(data), snapshot)
+        except InvalidArguments as error:
+            safe = self.slots.for_the_model(error, data)
+        raise safe
+
+    def _snapshot(self, data: Any) -> tuple[Any, bytes]:
+        """The data with its numbers made exact, and a copy of it that nothing can change."""
+        try:
+            return data, marshal.dumps(data)
+        except (
+            ValueError
+        ):  # marshal takes plain floats only, so it finds a DoubtfulFloat
+            from ..arguments.exact_numbers import with_exact_numbers
+
+        data = with_exact_numbers(data, self._offered_accepts)
+        return data, marshal.dumps(data)
+
+    def checked_without_values(self, arguments: object) -> Any:
+        """A call in the spec's form as data, checked as far as it can be with no host values."""
+        data, _ = self._snapshot(read_arguments(arguments))
+        if self.slots is None:
+            self.parameters.verify(data)
+        else:
+            self.slots.check(data, None)
+        return data
+
+    def without_host_fields(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Changes `data` itself."""
+        if self.slots is not None:
+            self.slots.remove_from(data)
+        return data
 
     def encode(self, data: Any, target: Target | None) -> Any:
         """Data in the spec's form, as a model writes it for `target`. Nothing is validated."""

@@ -6,23 +6,20 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, Unpack
 
+from .. import calls as public
 from ..calls import Call, Result
 from ..records import TargetOptions, TargetRecord
 from .tool import compiled
 from .tool_list import request_value
 
-__all__ = ["Target"]
 
-
-class Target:
+class CompiledTarget(public.Target):
     """Holds no tool: each is looked up in its own package, under this target's name.
 
     Targets are equal by value, so a copied or pickled Call equals its original.
     """
 
     def __init__(self, name: str, wire: str, **options: Unpack[TargetOptions]) -> None:
-        if wire == "gemini":
-            options.setdefault("group", "functionDeclarations")
         self.name = name
         self.base_url = options.get("base_url")
         self.model = options.get("model")
@@ -61,7 +58,7 @@ class Target:
     )
 
 
-CompiledTarget = Target
+Target = CompiledTarget
 
 
 def target_record(target: object) -> TargetRecord:

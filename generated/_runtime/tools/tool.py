@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from ..arguments.json_input import read_arguments
 from ..arguments.model import to_data
+from ..calls import Target
 from .compiled import NO_VALUES, CompiledTool
 from .policy import Policy
 from .toolset import Toolset
-
-if TYPE_CHECKING:
-    from .target import Target
 
 __all__ = ["Bound", "Tool"]
 
@@ -68,13 +65,12 @@ class Tool(Generic[ArgsT, ReturnT]):
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
         """The arguments as JSON data, with exactly the keys that the model gave."""
-        data: dict[str, Any] = to_data(args)
-        return data
+        data = self._compiled.parameters.fitted(to_data(args))
+        return self._compiled.without_host_fields(data)
 
     def encode(self, arguments: object, target: Target | None = None) -> dict[str, Any]:
         """A valid call, as JSON data or text, in the form that a model writes for `target`."""
-        data = read_arguments(arguments)
-        self._compiled.parameters.check(data)
+        data = self._compiled.checked_without_values(arguments)
         encoded: dict[str, Any] = self._compiled.encode(data, target)
         return encoded
 
@@ -95,11 +91,7 @@ class Tool(Generic[ArgsT, ReturnT]):
         return Bound(Binding(self, function, check))
 
     # The old private names, until their users have moved.
-    _toolset = property(lambda self: self._compiled.toolset)
-    _returns = property(lambda self: self._compiled.returns)
-    _on = property(lambda self: self._compiled.on)
     _name_on = property(lambda self: self._compiled.name_on)
-    _result_data = property(lambda self: self._compiled.result_data)
 
 
 class Binding(NamedTuple):
@@ -113,9 +105,6 @@ class Bound:
     """A tool tied to its handler, for a Toolbox. `bind` makes these."""
 
     _binding: Binding
-
-    _tool = property(lambda self: self._binding.tool)
-    _function = property(lambda self: self._binding.function)
 
 
 def compiled(tool: Tool[Any, Any]) -> CompiledTool:

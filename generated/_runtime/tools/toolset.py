@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
+from ..installation import check_installed
 from ..records import VERSION, IndexRecord, SchemaRecord, TargetToolRecord, ToolRecord
 
 RecordT = TypeVar("RecordT")
@@ -61,10 +62,10 @@ def _string(quoted: bytes) -> str:
 class Toolset:
     """`file` and `module` are those of the generated module; `_data` is beside it."""
 
-    def __init__(self, name: str, file: str = "", module: str = "") -> None:
-        file = file or os.path.dirname(os.path.dirname(__file__))
+    def __init__(self, name: str, file: str, module: str) -> None:
+        check_installed(module, file)
         self.name = name
-        self.package = (module or __name__.rsplit(".", 2)[0]).rpartition(".")[0]
+        self.package = module.rpartition(".")[0]
         self._folder = os.path.join(os.path.dirname(os.path.abspath(file)), "_data")
         self._targets: dict[str, TargetFile] = {}
 

@@ -50,9 +50,7 @@ class _Encoder:
             if name in rest:
                 member = self.value(field.get("step"), rest.pop(name))
                 said[key] = (
-                    {"value": member}
-                    if field.get("absent") == "marker"
-                    else member
+                    {"value": member} if field.get("absent") == "marker" else member
                 )
             elif "absent" in field:
                 said[key] = OMIT if field["absent"] == "marker" else None

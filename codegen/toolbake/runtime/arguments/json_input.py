@@ -38,7 +38,7 @@ def text_of(arguments: object) -> str | None:
 
 def read_arguments(arguments: object) -> Any:
     """Data that the caller may keep: it shares no list or dict with `arguments`."""
-    text = text_of(arguments)
+    text = arguments if type(arguments) is str else text_of(arguments)
     if text is None:
         data = _Copier().copy(arguments, (), 1)
     else:
@@ -51,7 +51,10 @@ def read_text(text: str) -> Any:
     if len(text) > MAX_SIZE:
         raise _too_large()
     try:
-        data = _DECODER.decode(text)
+        # `decode` only adds the handling of white space, at a tenth of a call's cost.
+        data, end = _DECODER.raw_decode(text) if text[:1] == "{" else (None, -1)
+        if end != len(text):
+            data = _DECODER.decode(text)
     except InvalidArguments:
         raise
     except RecursionError:

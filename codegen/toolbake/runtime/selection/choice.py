@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from ..calls import BaseTarget as Target
+from ..calls import Target
 from ..tools.tokens import estimate_tokens
 from ..tools.tool import Tool, compiled
 from ..tools.tool_list import tools_of

@@ -13,7 +13,7 @@ from ..arguments.faults import InvalidArguments, Repair
 from ..arguments.json_input import read_arguments
 from ..arguments.model import to_data
 from ..arguments.validator import Validator
-from ..calls import BaseTarget as Target
+from ..calls import Target
 from ..records import Schema, SchemaRecord, TargetToolRecord, ToolRecord
 from .entry_slots import fill_slots
 from .toolset import Toolset
@@ -186,11 +186,7 @@ class CompiledTool:
             raise InvalidArguments(decoder.in_wire_terms(error.faults)) from None
 
     def _validated(self, data: Any, values: Given) -> CheckedCall:
-        try:
-            snapshot = marshal.dumps(data)
-        except ValueError:  # marshal takes only plain floats, and no DoubtfulFloat
-            data = self._with_exact_numbers(data)
-            snapshot = marshal.dumps(data)
+        data, snapshot = self._snapshot(data)
         if self.slots is None:
             return CheckedCall(self, self.parameters.check(data), snapshot)
         self.slots.check(data, values)
@@ -202,18 +198,25 @@ class CompiledTool:
             safe = self.slots.for_the_model(error, data)
         raise safe
 
-    def _with_exact_numbers(self, data: Any) -> Any:
-        from ..arguments.exact_numbers import with_exact_numbers
+    def _snapshot(self, data: Any) -> tuple[Any, bytes]:
+        """The data with its numbers made exact, and a copy of it that nothing can change."""
+        try:
+            return data, marshal.dumps(data)
+        except (
+            ValueError
+        ):  # marshal takes plain floats only, so it finds a DoubtfulFloat
+            from ..arguments.exact_numbers import with_exact_numbers
 
-        return with_exact_numbers(data, self._offered_accepts)
+        data = with_exact_numbers(data, self._offered_accepts)
+        return data, marshal.dumps(data)
 
     def checked_without_values(self, arguments: object) -> Any:
         """A call in the spec's form as data, checked as far as it can be with no host values."""
-        data = read_arguments(arguments)
+        data, _ = self._snapshot(read_arguments(arguments))
         if self.slots is None:
-            return self._validated(data, NO_VALUES).data
-        data = self._with_exact_numbers(data)
-        self.slots.check(data, None)
+            self.parameters.verify(data)
+        else:
+            self.slots.check(data, None)
         return data
 
     def without_host_fields(self, data: dict[str, Any]) -> dict[str, Any]:

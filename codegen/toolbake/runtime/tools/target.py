@@ -6,15 +6,14 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, Unpack
 
-from ..calls import BaseTarget, Call, Result
+from .. import calls as public
+from ..calls import Call, Result
 from ..records import TargetOptions, TargetRecord
 from .tool import compiled
 from .tool_list import request_value
 
-__all__ = ["Target"]
 
-
-class CompiledTarget(BaseTarget):
+class CompiledTarget(public.Target):
     """Holds no tool: each is looked up in its own package, under this target's name.
 
     Targets are equal by value, so a copied or pickled Call equals its original.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..arguments.model import to_data
-from ..calls import BaseTarget as Target
+from ..calls import Target
 from .compiled import NO_VALUES, CompiledTool
 from .policy import Policy
 from .toolset import Toolset
@@ -65,7 +65,8 @@ class Tool(Generic[ArgsT, ReturnT]):
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
         """The arguments as JSON data, with exactly the keys that the model gave."""
-        return self._compiled.without_host_fields(to_data(args))
+        data = self._compiled.parameters.fitted(to_data(args))
+        return self._compiled.without_host_fields(data)
 
     def encode(self, arguments: object, target: Target | None = None) -> dict[str, Any]:
         """A valid call, as JSON data or text, in the form that a model writes for `target`."""
@@ -90,11 +91,7 @@ class Tool(Generic[ArgsT, ReturnT]):
         return Bound(Binding(self, function, check))
 
     # The old private names, until their users have moved.
-    _toolset = property(lambda self: self._compiled.toolset)
-    _returns = property(lambda self: self._compiled.returns)
-    _on = property(lambda self: self._compiled.on)
     _name_on = property(lambda self: self._compiled.name_on)
-    _result_data = property(lambda self: self._compiled.result_data)
 
 
 class Binding(NamedTuple):
@@ -108,9 +105,6 @@ class Bound:
     """A tool tied to its handler, for a Toolbox. `bind` makes these."""
 
     _binding: Binding
-
-    _tool = property(lambda self: self._binding.tool)
-    _function = property(lambda self: self._binding.function)
 
 
 def compiled(tool: Tool[Any, Any]) -> CompiledTool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
+from ..installation import check_installed
 from ..records import VERSION, IndexRecord, SchemaRecord, TargetToolRecord, ToolRecord
 
 RecordT = TypeVar("RecordT")
@@ -62,6 +63,7 @@ class Toolset:
     """`file` and `module` are those of the generated module; `_data` is beside it."""
 
     def __init__(self, name: str, file: str, module: str) -> None:
+        check_installed(module, file)
         self.name = name
         self.package = module.rpartition(".")[0]
         self._folder = os.path.join(os.path.dirname(os.path.abspath(file)), "_data")
