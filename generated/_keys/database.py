@@ -7,7 +7,6 @@ from typing import Any, Literal, TypedDict, overload
 from .. import database as _database
 from .._runtime.tools.tool import Tool
 
-
 # ruff: noqa: UP013
 # fmt: off
 Checks = TypedDict("Checks", {

@@ -14,18 +14,16 @@ from ..locate import CONFIG_FILE, spec_files
 from .lookup import package_path
 
 HANDLER = "hello_tools.py"
-_MAKEFILES = (
-    "GNUmakefile",
-    "makefile",
-    "Makefile",
-)  # in the order that make tries them
+# In the order that make tries them.
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 def scaffold(root: Path) -> dict[Path, bytes]:
     """The whole new content of each file to write. Raises Failure if config cannot be joined."""
     config = load_config(root)
-    files = {**_config(root / CONFIG_FILE), **_makefile(root)}
-    if not spec_files(config.specs):
+    is_new = not spec_files(config.specs)
+    files = {**_config(root / CONFIG_FILE, is_new), **_makefile(root)}
+    if is_new:
         schema = Path(os.path.relpath(config.output / "spec.schema.json", config.specs))
         spec = render("init/hello.yaml", schema=quote(schema.as_posix()))
         files[config.specs / "hello.yaml"] = spec.encode()
@@ -47,13 +45,17 @@ def _appended(data: bytes, text: str) -> bytes:
     )
 
 
-def _config(path: Path) -> dict[Path, bytes]:
+def _config(path: Path, is_new: bool) -> dict[Path, bytes]:
+    """Only a project with no spec yet gets the settings that would change its handlers' types."""
     data = _read(path)
     tool = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
     if isinstance(tool, dict) and "toolbake" in tool:
         return {}
     joined = _appended(
-        data, render("init/config.toml", targets=literal(list(DEFAULT_TARGETS)))
+        data,
+        render(
+            "init/config.toml", targets=literal(list(DEFAULT_TARGETS)), is_new=is_new
+        ),
     )
     try:
         tomllib.loads(joined.decode("utf-8-sig"))

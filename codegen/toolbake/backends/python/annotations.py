@@ -83,9 +83,9 @@ class Annotator:
                 return self._array(node, name)
             case Object(_, rest):
                 held = self._inner(rest or Anything(), f"{name}Value")
-                return Annotation(
-                    {"type": "object", "additionalProperties": held or True}
-                )
+                # Given `true` for the values, the generator would write a class.
+                values = held or {"type": "string", "customTypePath": "typing.Any"}
+                return Annotation({"type": "object", "additionalProperties": values})
             case Union():
                 return self._union(node, name)
             case Text() | Pairs():

@@ -19,7 +19,9 @@ Schema = dict[str, Any]
 _PARSED_FORMATS = ("date", "date-time", "time", "uuid")
 
 
-def mismatches(own_type: Any, defs: Defs, name: str, taken: bool, returned: bool) -> list[str]:
+def mismatches(
+    own_type: Any, defs: Defs, name: str, taken: bool, returned: bool
+) -> list[str]:
     """Sentences, such as `lines[].sku: the class requires it, and the schema does not`.
 
     `taken` says that tools take the type as an argument, and `returned` that they return it.
@@ -35,7 +37,9 @@ def mismatches(own_type: Any, defs: Defs, name: str, taken: bool, returned: bool
     if returned:
         root = schema("serialization")
         reasons += _Returning(root, defs).compare(defs[name], root, "")
-    return [reason.removeprefix(".").removeprefix(": ") for reason in dict.fromkeys(reasons)]
+    return [
+        reason.removeprefix(".").removeprefix(": ") for reason in dict.fromkeys(reasons)
+    ]
 
 
 class _SchemaWriter(GenerateJsonSchema):
@@ -53,9 +57,15 @@ class _Comparison:
         self._definitions, self._defs = root.get("$defs", {}), defs
         self._seen: set[tuple[int, int]] = set()
 
-    def compare(self, node: Type, schema: Any, path: str, skip_null: bool = False) -> list[str]:
+    def compare(
+        self, node: Type, schema: Any, path: str, skip_null: bool = False
+    ) -> list[str]:
         types = [resolved(leaf, self._defs) for leaf in leaves(node, self._defs)]
-        members = [m for m in self._members(schema) if not (skip_null and m.get("type") == "null")]
+        members = [
+            m
+            for m in self._members(schema)
+            if not (skip_null and m.get("type") == "null")
+        ]
         pair = id(node), id(schema)
         if pair in self._seen or not all(map(_json_types, members)):
             return []  # a recursive type, or a field that may hold anything
@@ -65,7 +75,9 @@ class _Comparison:
             self._seen.remove(pair)
         return reasons
 
-    def _reasons(self, types: list[Type], members: list[Schema], path: str) -> Iterator[str]:
+    def _reasons(
+        self, types: list[Type], members: list[Schema], path: str
+    ) -> Iterator[str]:
         raise NotImplementedError
 
     def _members(self, schema: Any) -> Iterator[Schema]:
@@ -73,9 +85,13 @@ class _Comparison:
         if not isinstance(schema, dict):
             yield {}
         elif "$ref" in schema:
-            yield from self._members(self._definitions.get(schema["$ref"].split("/")[-1]))
+            yield from self._members(
+                self._definitions.get(schema["$ref"].split("/")[-1])
+            )
         elif branches := schema.get("anyOf") or schema.get("oneOf"):
-            yield from (member for branch in branches for member in self._members(branch))
+            yield from (
+                member for branch in branches for member in self._members(branch)
+            )
         else:
             yield {**schema, "enum": [schema["const"]]} if "const" in schema else schema
 
@@ -84,14 +100,18 @@ class _Comparison:
         if isinstance(node, Array) and not node.prefix:
             return self.compare(node.item, member.get("items"), f"{path}[]")
         if isinstance(node, Object) and not isinstance(node.rest, Nothing | None):
-            return self.compare(node.rest, member.get("additionalProperties"), f"{path}.*")
+            return self.compare(
+                node.rest, member.get("additionalProperties"), f"{path}.*"
+            )
         return []
 
 
 class _Taking(_Comparison):
     """Whether the class takes, whole, every value that the schema allows."""
 
-    def _reasons(self, types: list[Type], members: list[Schema], path: str) -> Iterator[str]:
+    def _reasons(
+        self, types: list[Type], members: list[Schema], path: str
+    ) -> Iterator[str]:
         for node in types:
             if isinstance(node, Enum):
                 for value in node.values:
@@ -100,17 +120,27 @@ class _Taking(_Comparison):
             elif isinstance(node, Anything):
                 yield f"{path}: the schema allows any value, and the class does not"
             elif not isinstance(node, Nothing):
-                kind = node.kind if isinstance(node, Scalar) else min(kinds(node, self._defs))
+                kind = (
+                    node.kind
+                    if isinstance(node, Scalar)
+                    else min(kinds(node, self._defs))
+                )
                 alike = [m for m in members if {kind, json_type(kind)} & _json_types(m)]
                 tries = ([*self._of_one(node, member, path)] for member in alike)
-                none = [f"{path}: the schema allows the type {kind}, and the class does not"]
+                none = [
+                    f"{path}: the schema allows the type {kind}, and the class does not"
+                ]
                 yield from min(tries, key=len, default=none)
 
     def _of_one(self, node: Type, member: Schema, path: str) -> Iterator[str]:
         limits, wanted = dict(node.info.limits), member.get("format")
         if "enum" in member and not node.info.enum_from:
             yield f"{path}: the class takes only {json.dumps(member['enum'])}"
-        if wanted in _PARSED_FORMATS and limits.get("format") != wanted and "pattern" not in limits:
+        if (
+            wanted in _PARSED_FORMATS
+            and limits.get("format") != wanted
+            and "pattern" not in limits
+        ):
             yield f'{path}: the class needs the format "{wanted}", and the schema lacks it'
         yield from self._inside(node, member, path)
         if isinstance(node, Object) and "properties" in member:
@@ -118,24 +148,36 @@ class _Taking(_Comparison):
 
     def _fields(self, node: Object, member: Schema, path: str) -> Iterator[str]:
         own = member["properties"]
-        given = {f.name for f in node.fields if f.required or (f.host and _default(f.type))}
+        given = {
+            f.name for f in node.fields if f.required or (f.host and _default(f.type))
+        }
         for key in member.get("required", ()):
             if key not in given:
                 yield f"{path}.{key}: the class requires it, and the schema does not"
         for field in node.fields:
             if field.name in own:
-                yield from self.compare(field.type, own[field.name], f"{path}.{field.name}")
+                yield from self.compare(
+                    field.type, own[field.name], f"{path}.{field.name}"
+                )
                 default, other = _default(field.type), own[field.name]
-                if default and field.name not in given and not _has_default(other, *default):
+                if (
+                    default
+                    and field.name not in given
+                    and not _has_default(other, *default)
+                ):
                     yield f"{path}.{field.name}: the class has another default"
-            elif not (member.get("additionalProperties") or isinstance(field.type, Nothing)):
+            elif not (
+                member.get("additionalProperties") or isinstance(field.type, Nothing)
+            ):
                 yield f"{path}.{field.name}: the schema has it, and the class does not"
 
 
 class _Returning(_Comparison):
     """Whether the schema allows what an instance of the class is written as."""
 
-    def _reasons(self, types: list[Type], members: list[Schema], path: str) -> Iterator[str]:
+    def _reasons(
+        self, types: list[Type], members: list[Schema], path: str
+    ) -> Iterator[str]:
         for member in members:
             written = set(map(json_type, _json_types(member)))
             alike = [node for node in types if kinds(node, self._defs) & written]
@@ -143,12 +185,16 @@ class _Returning(_Comparison):
             if not alike:
                 yield f"{path}: the class gives the type {min(written)}, and the schema refuses it"
             elif len(listed) == len(alike):
-                allowed = {canonical_json(value) for values in listed for value in values}
+                allowed = {
+                    canonical_json(value) for values in listed for value in values
+                }
                 for value in map(canonical_json, member.get("enum", ())):
                     if value not in allowed:
                         yield f"{path}: the schema does not allow {value}"
             else:
-                yield from min(([*self._of_one(n, member, path)] for n in alike), key=len)
+                yield from min(
+                    ([*self._of_one(n, member, path)] for n in alike), key=len
+                )
 
     def _of_one(self, node: Type, member: Schema, path: str) -> Iterator[str]:
         yield from self._inside(node, member, path)
@@ -158,7 +204,9 @@ class _Returning(_Comparison):
         for key, field in fields.items():
             if key in own:
                 # The runtime leaves out a None where the field is optional.
-                yield from self.compare(field.type, own[key], f"{path}.{key}", not field.required)
+                yield from self.compare(
+                    field.type, own[key], f"{path}.{key}", not field.required
+                )
             elif field.required and not member.get("additionalProperties"):
                 yield f"{path}.{key}: the schema requires it, and the class does not have it"
         if isinstance(node.rest, Nothing):

@@ -11,7 +11,7 @@ def has_typed_keys(toolset: ToolsetSpec) -> bool:
     return 0 < len(toolset.tools) <= _MAX_OVERLOADS
 
 
-def keys_source(toolset: ToolsetSpec, runtime: str = "._runtime") -> str:
+def keys_source(toolset: ToolsetSpec, runtime: str) -> str:
     modules = set()
 
     def qualified(part: Part | None) -> str:

@@ -15,7 +15,9 @@ from .real_types import definition_keys
 _MOST_REASONS = 8
 
 
-def unknown_toolsets(settings: PythonSettings, names: Collection[str]) -> Iterator[Diagnostic]:
+def unknown_toolsets(
+    settings: PythonSettings, names: Collection[str]
+) -> Iterator[Diagnostic]:
     for key, mapped in settings.types.items():
         if (toolset := key.partition(".")[0]) not in names:
             fix = did_you_mean(toolset, names, "write TOOLSET.NAME")
@@ -23,7 +25,9 @@ def unknown_toolsets(settings: PythonSettings, names: Collection[str]) -> Iterat
             yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)
 
 
-def unknown_definitions(settings: PythonSettings, toolset: ToolsetSpec) -> Iterator[Diagnostic]:
+def unknown_definitions(
+    settings: PythonSettings, toolset: ToolsetSpec
+) -> Iterator[Diagnostic]:
     for key, mapped in settings.types.items():
         module, _, name = key.partition(".")
         if module == toolset.name and name not in toolset.definitions:
@@ -32,7 +36,9 @@ def unknown_definitions(settings: PythonSettings, toolset: ToolsetSpec) -> Itera
             yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)
 
 
-def class_problems(config: Config, toolsets: Collection[ToolsetSpec]) -> list[Diagnostic]:
+def class_problems(
+    config: Config, toolsets: Collection[ToolsetSpec]
+) -> list[Diagnostic]:
     """Where a mapped class no longer fits its schema. This imports the user's modules."""
     taken, returned = (_keys_in(toolsets, part) for part in ("parameters", "returns"))
     problems: list[Diagnostic] = []
@@ -70,7 +76,12 @@ def _importing_from(config: Config) -> Iterator[None]:
 
 
 def _problems(
-    key: str, mapped: MappedType, toolset: ToolsetSpec, name: str, taken: bool, returned: bool
+    key: str,
+    mapped: MappedType,
+    toolset: ToolsetSpec,
+    name: str,
+    taken: bool,
+    returned: bool,
 ) -> Iterator[Diagnostic]:
     source = f"{mapped.module}:{mapped.name}"
     try:
@@ -91,7 +102,9 @@ def _load_problem(source: str, mapped: MappedType, error: BaseException) -> Diag
     missing = isinstance(error, ModuleNotFoundError) and error.name
     if missing and not f"{mapped.module}.".startswith(f"{missing}."):
         fix = "run `toolbake check` in the project's own environment"
-        return Diagnostic("mapped-class-unchecked", message, mapped.mark, fix, "warning")
+        return Diagnostic(
+            "mapped-class-unchecked", message, mapped.mark, fix, "warning"
+        )
     fix = "name an enum, a dataclass or a pydantic model, as MODULE:CLASS"
     if "circular import" in reason:
         fix = "move the class to a module that does not import its toolset"

@@ -53,12 +53,6 @@ def toolset_files(
         yield f"_keys/{toolset.name}.py", keys_source(toolset, runtime)
 
 
-def module_source(toolset: ToolsetSpec) -> str:
-    real = RealTypes(toolset, PythonSettings())
-    types = type_sources(Declarer(toolset, real).declarations(), map)
-    return _whole_module(toolset, real, "._runtime", types)
-
-
 def _whole_module(
     toolset: ToolsetSpec, real: RealTypes, runtime: str, types: list[TypeSource]
 ) -> str:

@@ -3,8 +3,7 @@
 import keyword
 from collections.abc import Collection, Iterable
 
-from ...names import _identifier as identifier
-from ...names import module_name, unique
+from ...names import identifier, module_name, unique
 
 RESERVED_TOOLSETS = frozenset(
     "targets schemas reports integrations stores testing _runtime _data _keys".split()

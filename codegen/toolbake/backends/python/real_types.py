@@ -24,13 +24,16 @@ def mapped_name(name: str) -> str:
     return f"_Mapped{name}"
 
 
+def definition_keys(toolset: ToolsetSpec) -> dict[str, str]:
+    """What `types` calls each named definition: `{"Order": "common.Order"}`."""
+    own = {name: f"{toolset.name}.{key}" for key, name in toolset.definitions.items()}
+    return {**own, **toolset.imported_keys}
+
+
 class RealTypes:
     def __init__(self, toolset: ToolsetSpec, settings: PythonSettings) -> None:
         self._defs, self._formats = toolset.defs, settings.formats
-        keys = {
-            name: f"{toolset.name}.{key}" for key, name in toolset.definitions.items()
-        }
-        keys |= getattr(toolset, "imported_keys", {})
+        keys = definition_keys(toolset)
         self.classes: dict[str, MappedType] = {
             name: settings.types[key]
             for name, key in keys.items()
