@@ -149,7 +149,8 @@ def _excerpt(mark: Mark) -> str:
 def _lines(file: str) -> list[str]:
     try:
         data = Path(file).read_bytes()
-        return re.split("\r?\n", data.decode(json.detect_encoding(data), "replace"))
+        text = data.decode(json.detect_encoding(data), "replace")
+        return text.replace("\r\n", "\n").split("\n")
     except (OSError, ValueError):
         return []  # a place that is no file, such as a git revision or a server
 

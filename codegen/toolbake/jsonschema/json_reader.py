@@ -6,13 +6,16 @@ take the grammar for granted, records where each value stands.
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from ..diagnostics import Diagnostic
 from .marked import MAX_DEPTH, Map, Mark, Seq, number, syntax_error, too_deep
 
-_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s,:\[\]{}]+')
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+# A value or a bracket, after its key if it has one.
+_MEMBER = re.compile(
+    rf"[\s,]*+(?:({_STRING})\s*+:\s*+)?({_STRING}|[\[\]{{}}]|[^\s,\]}}]+)"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORDS = {"true": True, "false": False, "null": None}
 
@@ -37,53 +40,51 @@ def read_json(data: bytes, file: str, warnings: list[Diagnostic] | None = None) 
         ) from None
     except RecursionError:
         raise too_deep(Mark(file, 1, 1)) from None
-    tokens = _tokens(text, file)
-    return _value(*next(tokens), tokens, 1, [] if warnings is None else warnings)
+    return _with_marks(text, file, [] if warnings is None else warnings)
 
 
-def _tokens(text: str, file: str) -> Iterator[tuple[str, Mark]]:
-    line, line_start = 1, 0
-    for token in _TOKEN.finditer(text):
-        if token[0] == "\n":
-            line, line_start = line + 1, token.end()
+def _with_marks(text: str, file: str, warnings: list[Diagnostic]) -> Any:
+    """One flat loop, as an API description can have a million values."""
+    new_mark = tuple.__new__
+    top = Seq(Mark(file))
+    holder: Any = top
+    outer: list[Any] = []
+    line, line_break, counted = 1, -1, 0
+    for member in _MEMBER.finditer(text):
+        key, token = member.groups()
+        if token in "]}":
+            holder = outer.pop()
+            continue
+        for group in (1, 2) if key else (2,):
+            start = member.start(group)
+            if breaks := text.count("\n", counted, start):
+                line, line_break = line + breaks, text.rfind("\n", counted, start)
+            counted, mark = start, new_mark(Mark, (file, line, start - line_break))
+            if group == 1:
+                key_mark = mark
+        if len(outer) >= MAX_DEPTH:
+            raise too_deep(mark)
+        value: Any
+        if token[0] == '"':
+            value = _text(token, mark)
+        elif token in "[{":
+            value = Seq(mark) if token == "[" else Map(mark)
         else:
-            yield token[0], Mark(file, line, token.start() - line_start + 1)
-
-
-def _value(
-    token: str,
-    mark: Mark,
-    tokens: Iterator[tuple[str, Mark]],
-    depth: int,
-    warnings: list[Diagnostic],
-) -> Any:
-    if depth > MAX_DEPTH:
-        raise too_deep(mark)
-    if token == "{":
-        mapping = Map(mark)
-        while (key := next(tokens))[0] != "}":
-            member = next(tokens)
-            mapping.add(
-                _text(*key),
-                key[1],
-                _value(*member, tokens, depth + 1, warnings),
-                member[1],
-            )
-        return mapping
-    if token == "[":
-        members = Seq(mark)
-        while (member := next(tokens))[0] != "]":
-            members.append(_value(*member, tokens, depth + 1, warnings))
-            members.marks.append(member[1])
-        return members
-    if token in _WORDS:
-        return _WORDS[token]
-    return _text(token, mark) if token[0] == '"' else number(token, mark, warnings)
+            value = _WORDS[token] if token in _WORDS else number(token, mark, warnings)
+        if key:
+            holder.add(_text(key, key_mark), key_mark, value, mark)
+        else:
+            holder.append(value)
+            holder.marks.append(mark)
+        if token in "[{":
+            outer.append(holder)
+            holder = value
+    return top[0]
 
 
 def _text(token: str, mark: Mark) -> str:
     text: str = json.loads(token) if "\\" in token else token[1:-1]
-    if _SURROGATE.search(text):
+    if not text.isascii() and _SURROGATE.search(text):
         raise syntax_error(
             "half of a surrogate pair", mark, "write the whole character"
         )

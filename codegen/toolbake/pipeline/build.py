@@ -163,5 +163,5 @@ def _package_files(
         with_tools = [name for name in toolsets if toolsets[name]]
         yield from typescript.package_files(list(toolsets), with_tools, endpoints)
     else:
-        yield from package_files(toolsets, endpoints)
+        yield from package_files(toolsets, endpoints, config.python)
         yield "spec.schema.json", json_text(editor_schema())

@@ -10,7 +10,7 @@ from ..diagnostics import Diagnostic, Failure, Mark
 from ..ir import ToolsetSpec
 from ..ir.lowered import LoweredTool
 from ..lower.targets import ResolvedTarget, resolve_targets
-from ..lower.toolset import Lowerer, contested_names, target_diagnostics
+from ..lower.toolset import Lowerer, contested_names
 from ..spec.files import SpecFolder
 from ..spec.toolset import load_toolset
 from .cross_toolset import ToolSummary, across_toolsets, tool_summaries
@@ -78,16 +78,3 @@ def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
         ]
         diagnostics += across_toolsets(members, config)
     return Project(config, targets, toolsets, final_diagnostics(config, diagnostics))
-
-
-def check_spec_text(config: Config, file_name: str, text: str) -> list[Diagnostic]:
-    """What a build would say of a spec that stands alone and is not yet written."""
-    allow_deep_schemas()
-    folder = SpecFolder(config.specs, [file_name], lambda _: text.encode())
-    loaded = load_toolset(folder, file_name, RESERVED_CLASSES)
-    diagnostics = list(loaded.diagnostics)
-    if toolset := loaded.toolset:
-        lowerer = Lowerer(toolset)
-        for target in resolve_targets(config.targets):
-            diagnostics += target_diagnostics(toolset, target, lowerer.tools(target))
-    return final_diagnostics(config, diagnostics)
