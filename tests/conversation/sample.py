@@ -23,7 +23,7 @@ tools:
     effect: write
     parameters: {type: object, properties: {sum: {type: integer}}}
 """
-TARGETS = [*clients.SDK_WIRES, "openai_strict", "ollama", "deepseek", "mcp"]
+TARGETS = [*clients.SDK_WIRES, "openai_strict", "ollama", "deepseek", "moonshot", "mcp"]
 CONFIG = """
 [tool.toolbake.target.gateway]
 wire = "openai_chat"

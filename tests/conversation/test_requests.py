@@ -23,7 +23,7 @@ def test_bedrock_takes_its_model_under_either_name(sample):
 
 
 def test_defaults_give_way(sample):
-    assert sample.chat("anthropic").request()["max_tokens"] == 4096
+    assert sample.chat("anthropic").request()["max_tokens"] == 16_384
     assert sample.chat("anthropic").request(max_tokens=5)["max_tokens"] == 5
     assert sample.chat("gemini_interactions").request()["store"] is False
     assert sample.chat("gemini_interactions").request(store=True)["store"] is True

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from ..calls import Image, Result
+from . import claude
 from .data import MalformedData, Object, append_text, as_object, get, objects, tokens
-from .options import as_dict, with_value
+from .fragments import append_arguments, without_resent
+from .options import as_dict, value_at, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
     ANSWER_NOW,
@@ -14,6 +18,7 @@ from .wire import (
     Assembler,
     ModelWire,
     Prompt,
+    captioned_images,
     ending_of,
     object_call,
 )
@@ -27,6 +32,17 @@ _ENDINGS: dict[str, Ending] = {
     "guardrail_intervened": "refused",
     "content_filtered": "refused",
 }
+_THINKING = ("additionalModelRequestFields", "thinking")
+_MAX_TOKENS = ("inferenceConfig", "maxTokens")
+
+
+def _is_other_vendors(model: str) -> bool:
+    """Whether an id or an ARN names a model that is not known to be Claude or Nova.
+
+    Only those two take a named tool choice, or an image inside a `toolResult` (the notes
+    on ToolChoice and ToolResultContentBlock in botocore's model of bedrock-runtime).
+    """
+    return bool(re.search("[.:]", model)) and not re.search("anthropic|nova", model)
 
 
 class Bedrock(ModelWire):
@@ -46,11 +62,25 @@ class Bedrock(ModelWire):
         return [*filler, {"role": "user", "content": self._parts(prompt)}]
 
     def before_last_turn(self, results: list[Object]) -> list[Object]:
-        results[-1]["content"][-1]["toolResult"]["content"].append({"text": ANSWER_NOW})
+        results[0]["content"][-1]["toolResult"]["content"].append({"text": ANSWER_NOW})
         return results
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+    def can_force(self, options: Object) -> bool:
+        model = str(options.get(self.model_key))
+        thinking = value_at(options, _THINKING)
+        return not _is_other_vendors(model) and claude.takes_forced_choice(model, thinking)
+
+    def _with_defaults(self, options: Object) -> Object:
+        # Bedrock's own limit for Claude is 4,096 tokens, which thinking can use up
+        # (`_default_max_tokens` in pydantic-ai's models/bedrock.py).
+        model = str(options.get(self.model_key))
+        if "anthropic" not in model or value_at(options, _MAX_TOKENS):
+            return options
+        limit = claude.default_max_tokens(model, value_at(options, _THINKING))
+        return with_value(options, _MAX_TOKENS, limit)
 
     def _with_system(self, request: Object, system: Any) -> Object:
         return super()._with_system(request, self._parts(system))
@@ -109,6 +139,9 @@ class Bedrock(ModelWire):
         )
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
+        if _is_other_vendors(model) and (images := captioned_images(results)):
+            messages = self._results([replace(r, images=()) for r in results], model)
+            return messages + self.user(images, messages)
         failed = {} if "writer." in model else {"status": "error"}  # Palmyra refuses it
         blocks = [
             {
@@ -167,6 +200,7 @@ class _Assembler(Assembler):
             )
             for index, block in sorted(self._blocks.items())
         ]
+        content = without_resent(content, lambda b: b.get("toolUse"), "toolUseId", "input")
         output = {"message": {"content": content}}
         return {"output": output, "stopReason": self._reason, "usage": self._usage}
 
@@ -175,7 +209,7 @@ def _apply_delta(block: Object, delta: Object) -> None:
     if text := get(delta, "text", str):
         append_text(block, "text", text)
     if fragment := get(get(delta, "toolUse", dict), "input", str):
-        append_text(get(block, "toolUse", dict, True), "input", fragment)
+        append_arguments(get(block, "toolUse", dict, True), "input", fragment)
     if parts := objects(delta, "toolResult"):
         result = get(block, "toolResult", dict, True)
         result["content"] = get(result, "content", list)

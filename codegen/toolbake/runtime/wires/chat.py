@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container
 from typing import Any
 
@@ -17,6 +18,7 @@ from .data import (
     tokens,
     without_nulls,
 )
+from .options import value_at
 from .turn import Choice, Ending, Turn, Usage, WireCall
 from .wire import (
     ANSWER_NOW,
@@ -47,6 +49,7 @@ _ENDINGS: dict[str, Ending] = {
 }
 # OpenAI's free-text tools and Moonshot's search both wait for a result from the client.
 _CLIENT_CALL_TYPES = ("custom", "builtin_function")
+_NO_GIF = ("image/png", "image/jpeg", "image/webp")
 
 
 class Chat(ModelWire):
@@ -73,6 +76,13 @@ class Chat(ModelWire):
         if choice.tool:
             return {"type": "function", "function": {"name": choice.tool}}
         return choice.mode
+
+    def _with_one_tool(self, request: Object, choice: Choice) -> Object:
+        """For an API with no named choice: the chosen tool is offered alone."""
+        if not choice.tool:
+            return request
+        chosen = [t for t in request["tools"] if t.get("function", {}).get("name") == choice.tool]
+        return {**request, "tools": chosen or request["tools"]}
 
     def _image(self, image: Image) -> Object:
         return {"type": "image_url", "image_url": {"url": data_url(image)}}
@@ -162,13 +172,56 @@ class Mistral(Chat):
 
 class DeepSeek(Chat):
     api = "DeepSeek"
-    image_types: Container[str] = ()
+
+    def takes_image(self, image: Image, model: str) -> bool:
+        # The Flash models read images (github.com/vercel/ai/pull/19253); Pro and the
+        # older ones answer 400 (github.com/rikkahub/rikkahub/issues/1433).
+        text_only = re.search(r"-(pro|chat|reasoner|coder|r1|v3)\b", model.lower())
+        return not text_only and super().takes_image(image, model)
+
+    def can_force(self, options: Object) -> bool:
+        # Not while it thinks, as it does by default (pydantic-ai's providers/deepseek.py).
+        thinking = value_at(options, ("extra_body", "thinking", "type"))
+        if thinking:
+            return bool(thinking == "disabled")
+        return options.get("model") == "deepseek-chat"
+
+
+class Moonshot(Chat):
+    """It refuses a forced choice (pydantic-ai's providers/moonshotai.py)."""
+
+    api = "Moonshot"
+
+    def can_force(self, options: Object) -> bool:
+        return False
+
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
+        if choice.mode == "none":
+            return super()._with_choice(request, choice)
+        words = f"Call {choice.tool or 'one of the tools'} now."
+        return {**request, "messages": [*request["messages"], *self.user(words, [])]}
+
+
+class XAI(Chat):
+    api = "xAI"
+    image_types: Container[str] = _NO_GIF  # pydantic-ai's profiles/grok.py
+
+
+class LlamaCpp(Chat):
+    """Its server ignores a `tool_choice` that is an object, but obeys "required"."""
+
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
+        return {**self._with_one_tool(request, choice), "tool_choice": choice.mode}
 
 
 class Ollama(Chat):
     """Its /v1 endpoint, and /api/chat too. Neither has a tool choice."""
 
     api = "Ollama"
+    image_types: Container[str] = _NO_GIF  # `decodeImageURL` in its openai/openai.go
+
+    def can_force(self, options: Object) -> bool:
+        return False
 
     def before_last_turn(self, results: list[Object]) -> list[Object]:
         return [*results, {"role": "user", "content": ANSWER_NOW}]
@@ -190,9 +243,9 @@ class Ollama(Chat):
 
 WIRES = {
     "openai_chat": Chat(),
-    "xai": Chat(),
-    "moonshot": Chat(),
-    "llama_cpp": Chat(),
+    "xai": XAI(),
+    "moonshot": Moonshot(),
+    "llama_cpp": LlamaCpp(),
     "mistral": Mistral(),
     "deepseek": DeepSeek(),
     "ollama": Ollama(),

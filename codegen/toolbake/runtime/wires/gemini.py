@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
 
 from ..calls import Image, Result
 from .data import MalformedData, Object, as_object, get, objects, tokens
+from .fragments import without_resent
 from .options import as_dict, value_at, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
@@ -37,6 +38,8 @@ _ENDINGS: dict[str, Ending] = {
 _BEFORE_3 = re.compile(r"gemini-[12]\.")
 # A `$ref` key is read as a pointer to a media part, and a number becomes a double.
 _SAFER_AS_TEXT = re.compile(r'"\$ref"|[0-9]{16}')
+_BUILT_IN_TOOLS = frozenset(["google_search", "google_maps", "url_context", "file_search", "code_execution"])
+_SERVER_CALLS = ("config", "tool_config", "include_server_side_tool_invocations")
 
 
 class Gemini(ModelWire):
@@ -64,6 +67,19 @@ class Gemini(ModelWire):
                 respelled = {to_snake(key): value for key, value in section.items()}
                 options = with_value(options, path, respelled)
         return options
+
+    def _with_tools(self, request: Object, tools: list[Any]) -> Object:
+        # From Gemini 3, built-in tools beside functions need this flag, and earlier models
+        # refuse it (pydantic-ai's models/google.py).
+        theirs = value_at(request, self.tools_path)
+        request = super()._with_tools(request, tools)
+        if (
+            any(map(_is_built_in, theirs or ()))
+            and not _BEFORE_3.search(str(request.get("model")))
+            and value_at(request, _SERVER_CALLS) is None
+        ):
+            return with_value(request, _SERVER_CALLS, True)
+        return request
 
     def _choice(self, choice: Choice) -> Any:
         named = {"allowed_function_names": [choice.tool]} if choice.tool else {}
@@ -135,6 +151,13 @@ class Gemini(ModelWire):
         ]
 
 
+def _is_built_in(tool: object) -> bool:
+    if not isinstance(tool, Mapping) and not hasattr(tool, "model_fields_set"):
+        return False  # the SDK also takes functions and MCP sessions
+    kinds = [to_snake(key) for key, value in as_dict(tool).items() if value is not None]
+    return not _BUILT_IN_TOOLS.isdisjoint(kinds)
+
+
 def _camel_case(data: Object) -> Object:
     """One level in the wire's spelling: the SDK's own dumps have snake case and nulls."""
     return {
@@ -187,7 +210,8 @@ class _Assembler(Assembler):
     def reply(self) -> Object | None:
         if not (self._reason or _block_reason(self._reply)):
             return None
-        candidate = {"content": {"parts": self._parts}, "finishReason": self._reason}
+        parts = without_resent(self._parts, lambda p: p.get("functionCall"), "id", "args")
+        candidate = {"content": {"parts": parts}, "finishReason": self._reason}
         return {**self._reply, "candidates": [candidate]}
 
 

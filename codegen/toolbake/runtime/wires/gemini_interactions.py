@@ -16,6 +16,7 @@ from .data import (
     tokens,
     without_nulls,
 )
+from .fragments import append_arguments, without_resent
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
     GEMINI_IMAGES,
@@ -141,7 +142,12 @@ class _Assembler(Assembler):
     def reply(self) -> Object | None:
         if self._end is None:
             return None
-        return {**self._end, "steps": self._steps, "usage": self._usage}
+        steps = without_resent(self._steps, _function_call, "id", "arguments")
+        return {**self._end, "steps": steps, "usage": self._usage}
+
+
+def _function_call(step: Object) -> Object | None:
+    return step if step.get("type") == "function_call" else None
 
 
 def _apply_delta(step: Object, delta: Object) -> str:
@@ -154,8 +160,7 @@ def _apply_delta(step: Object, delta: Object) -> str:
                 get(delta, "annotations", list)
             )
         case "arguments_delta":
-            if fragment := get(delta, "arguments", str):
-                append_text(step, "arguments", fragment)
+            append_arguments(step, "arguments", get(delta, "arguments", str))
         case "thought_summary":
             _list_member(step, "summary").append(get(delta, "content", dict, True))
         case "image" | "audio" | "video" | "document":

@@ -63,21 +63,28 @@ class Wire(ABC):
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
-        sendable = [self._sendable(result) for result in results]
+        sendable = [self._sendable(result, model) for result in results]
         messages: list[Object] = (
             json_safe(self._results(sendable, model)) if sendable else []
         )
         return messages
 
-    def _sendable(self, result: Result) -> Result:
+    def takes_image(self, image: Image, model: str) -> bool:
+        return image.media_type in self.image_types
+
+    def image_note(self, image: Image) -> str:
+        """What the model reads in place of an image that it cannot be sent."""
+        return f"[An image was left out: {self.api} takes no {image.media_type}.]"
+
+    def _sendable(self, result: Result, model: str) -> Result:
         """Blank text, or an image of a type that the API lacks, would be a 400."""
         content = result.content if result.content.strip() else result.status
         images = []
         for image in result.images:
-            if image.media_type in self.image_types:
+            if self.takes_image(image, model):
                 images.append(image)
             else:
-                content += f"\n[An image was left out: {self.api} takes no {image.media_type}.]"
+                content += f"\n{self.image_note(image)}"
         return replace(result, content=content, images=tuple(images))
 
     def assembler(self) -> Assembler | None:
@@ -123,11 +130,19 @@ class ModelWire(Wire):
         if system:
             request = self._with_system(request, system)
         if tools:
-            request = with_merged(request, self.tools_path, tools)
+            request = self._with_tools(request, tools)
         # A choice without tools is a 400, and "auto" is every provider's default.
         if tools and choice.mode != "auto":
             request = self._with_choice(request, choice)
         return request
+
+    def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
+        """The request, with what earlier replies asked to have back."""
+        return request
+
+    def can_force(self, options: Object) -> bool:
+        """Whether a request with these options may require a call of a named tool."""
+        return True
 
     def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
         """What to add to the history for the user's next message."""
@@ -160,6 +175,9 @@ class ModelWire(Wire):
             seen.add(call.id)
             calls.append(call)
         return calls
+
+    def _with_tools(self, request: Object, tools: list[Any]) -> Object:
+        return with_merged(request, self.tools_path, tools)
 
     def _with_choice(self, request: Object, choice: Choice) -> Object:
         return with_value(request, self.choice_path, self._choice(choice))
