@@ -14,12 +14,16 @@ __all__ = [
     "CallFinished",
     "CallStarted",
     "Conversation",
+    "Ended",
+    "Event",
     "Image",
     "InvalidArguments",
+    "Paused",
     "Progress",
     "ReplyError",
     "Result",
     "Target",
+    "TextDelta",
     "Tool",
     "ToolError",
     "Toolbox",
@@ -29,12 +33,23 @@ __all__ = [
     "integrations",
     "stores",
     "targets",
+    "testing",
     "weather",
     "web",
 ]
 
 if TYPE_CHECKING:
-    from . import common, database, files, integrations, stores, targets, weather, web
+    from . import (
+        common,
+        database,
+        files,
+        integrations,
+        stores,
+        targets,
+        testing,
+        weather,
+        web,
+    )
     from ._runtime.arguments.faults import InvalidArguments
     from ._runtime.arguments.model import ABSENT, Absent
     from ._runtime.calls import (
@@ -49,9 +64,11 @@ if TYPE_CHECKING:
         ToolError,
     )
     from ._runtime.conversation.conversation import Conversation
+    from ._runtime.conversation.events import Ended, Event, Paused
     from ._runtime.toolbox import Toolbox
     from ._runtime.tools.tool import Bound, Tool
     from ._runtime.wires.data import ReplyError
+    from ._runtime.wires.turn import TextDelta
 else:
     __getattr__ = _lazy.attributes(
         __name__,
@@ -64,12 +81,16 @@ else:
             "CallFinished": "._runtime.calls",
             "CallStarted": "._runtime.calls",
             "Conversation": "._runtime.conversation.conversation",
+            "Ended": "._runtime.conversation.events",
+            "Event": "._runtime.conversation.events",
             "Image": "._runtime.calls",
             "InvalidArguments": "._runtime.arguments.faults",
+            "Paused": "._runtime.conversation.events",
             "Progress": "._runtime.calls",
             "ReplyError": "._runtime.wires.data",
             "Result": "._runtime.calls",
             "Target": "._runtime.calls",
+            "TextDelta": "._runtime.wires.turn",
             "Tool": "._runtime.tools.tool",
             "ToolError": "._runtime.calls",
             "Toolbox": "._runtime.toolbox",
@@ -79,6 +100,7 @@ else:
             "integrations": ".",
             "stores": ".",
             "targets": ".",
+            "testing": ".",
             "weather": ".",
             "web": ".",
         },

@@ -1,5 +1,8 @@
 """The tools that conversations are held about, built once for all of these tests."""
 
+import json
+import re
+
 from tests.support.servers import Say, clients
 
 SPEC = """
@@ -54,6 +57,11 @@ class Sample:
 
     def target(self, name):
         return getattr(self.pkg.targets, name)
+
+    def name_on(self, target, name):
+        """A tool's name as the target's model sees it."""
+        listed = json.dumps(self.target(target).tools(self.pkg.sample.TOOLS[name]))
+        return re.search(r'"name": "(.*?)"', listed)[1]
 
     def chat(self, name, prompt="How warm is it?", **options):
         return self.pkg.Conversation(self.target(name), self.toolbox, prompt, **options)

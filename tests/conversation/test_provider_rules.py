@@ -40,25 +40,38 @@ def test_anthropics_container_is_saved_and_sent_back(sample, stream):
     (reply[-2]["delta"] if stream else reply)["container"] = {"id": "box"}
     chat = sample.chat("anthropic")
     chat.respond(sample.toolbox.run(chat.receive(reply)))
-    chat.respond(sample.toolbox.run(chat.receive(rendered("anthropic", weather("Rome"), 1))))
+    chat.respond(
+        sample.toolbox.run(chat.receive(rendered("anthropic", weather("Rome"), 1)))
+    )
     chat = sample.load("anthropic", chat.save())
     assert chat.request()["container"] == "box"
     assert chat.request(container="mine")["container"] == "mine"
-    assert chat.request(container={"skills": []})["container"] == {"skills": [], "id": "box"}
+    assert chat.request(container={"skills": []})["container"] == {
+        "skills": [],
+        "id": "box",
+    }
 
 
 def test_a_server_timeout_is_resumed_with_its_token(sample):
     def timeout(**resumption):
         thought = {"type": "thinking", "thinking": "", "signature": "s"}
         details = {"resumption": resumption}
-        return {"content": [thought], "stop_reason": "server_timeout", "stop_details": details}
+        return {
+            "content": [thought],
+            "stop_reason": "server_timeout",
+            "stop_details": details,
+        }
 
     chat = sample.chat("anthropic")
     chat.receive(timeout(type="available", token="T"))
-    request = sample.load("anthropic", chat.save()).request(resumption={"type": "enabled"})
+    request = sample.load("anthropic", chat.save()).request(
+        resumption={"type": "enabled"}
+    )
     assert request["resumption"] == {"type": "enabled", "token": "T"}
     assert request["messages"][-1]["content"][0]["signature"] == "s"
-    chat.respond(sample.toolbox.run(chat.receive(rendered("anthropic", weather("Rome")))))
+    chat.respond(
+        sample.toolbox.run(chat.receive(rendered("anthropic", weather("Rome"))))
+    )
     assert "resumption" not in chat.request()
     chat.receive(timeout(type="unavailable"))
     assert chat.stop == "cut_off"
@@ -114,8 +127,6 @@ def test_responses_echoes_no_creator_and_names_the_caller(sample):
     _, call, result = chat.messages
     assert "created_by" not in call
     assert call["caller"] == result["caller"] == caller
-    target = sample.target("openai")
-    assert target.results(sample.toolbox.run(target.calls(reply))) == [result]
 
 
 def test_the_newest_gpt_models_get_the_system_prompt_where_it_is_cached(sample):
@@ -132,7 +143,9 @@ def test_a_forced_tool_is_not_deferred_on_responses(sample):
     saved["tools"].append({"type": "tool_search"})
     chat = sample.load("openai", saved)
     assert chat.request()["tools"] == sample.target("openai").tools(sample.toolbox)
-    chat.respond(sample.toolbox.run(chat.receive(rendered("openai", Say(calls=[("pay", {})])))))
+    chat.respond(
+        sample.toolbox.run(chat.receive(rendered("openai", Say(calls=[("pay", {})]))))
+    )
     assert chat.request()["tools"] == saved["tools"]
 
 

@@ -26,7 +26,7 @@ VERSION_1 = """{"format": "toolbake.conversation", "version": 1,
 
 @pytest.mark.parametrize("wire", [*clients.SDK_WIRES, "ollama"])
 def test_saving_at_every_step_changes_nothing(sample, wire):
-    draw = sample.pkg.sample.TOOLS["maps.draw"]._name_on(sample.target(wire))
+    draw = sample.name_on(wire, "maps.draw")
     script = [
         weather("北京", "Atlantis", thinks=True),
         Say(calls=[(draw, {})]),
@@ -112,7 +112,7 @@ def test_arguments_that_json_cannot_hold_are_still_refused(sample):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2 .* upgrade toolbake"),
+        ({"version": 3}, "version 3 .* upgrade toolbake"),
         ({"version": "1"}, "damaged .its version"),
         ({"format": None}, "not a saved conversation"),
         ({"target": "other"}, "held with target other"),

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from tests.conversation.sample import weather
-from tests.support.servers import Reject, Say, clients, serve
+from tests.support.servers import Reject, Say, clients, rendered, serve
+from tests.support.servers.script import ToolResult
 
 each_sdk = pytest.mark.parametrize("wire", clients.SDK_WIRES)
 ANSWER = "It is 21 degrees in 北京 and in Paris."
@@ -69,7 +70,7 @@ def test_parallel_calls_a_correction_and_an_answer(
 
 @each_sdk
 def test_a_forced_choice_an_image_the_last_turn_and_a_follow_up(sample, wire):
-    name = sample.pkg.sample.TOOLS["maps.draw"]._name_on(sample.target(wire))
+    name = sample.name_on(wire, "maps.draw")
     script = [
         Say(calls=[(name, {})], thinks=True),
         weather("Atlantis"),
@@ -216,6 +217,28 @@ def test_the_server_does_refuse_a_malformed_history(sample, wire, damage):
             history = json.loads(
                 json.dumps(chat.messages).replace("c2lnbmVk", "Zm9yZ2Vk")
             )
+        request = chat.request(**options)
+        key = next(key for key in ("messages", "input", "contents") if key in request)
         with pytest.raises(Exception, match="without results|not signed"):
-            sample.chat(wire, None, history=history).run(create, **options)
+            create(**{**request, key: history})
     assert len(server.seen) == 1
+
+
+@each_sdk
+def test_a_history_from_another_provider_is_taken(sample, wire):
+    old = "anthropic" if wire == "openai" else "openai"
+    chat = sample.chat(old, ["Here?", sample.pkg.Image(b"png")], system="Be brief.")
+    calls = [
+        *weather("Paris", "Atlantis").calls,
+        (sample.name_on(old, "maps.draw"), {}),
+    ]
+    reply = rendered(old, Say("Let me look.", calls, thinks=True))
+    chat.respond(sample.toolbox.run(chat.receive(reply)))
+    chat.switch(sample.target(wire))
+    with serve([Say("Warm.")]) as server:
+        assert run(chat, wire, server) == "Warm."
+    paris, atlantis, _ = [
+        e for e in server.seen[0].history if isinstance(e, ToolResult)
+    ]
+    assert "21" in paris.content and atlantis.is_error in (True, None)
+    assert server.seen[0].system == "Be brief."

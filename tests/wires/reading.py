@@ -4,7 +4,7 @@ import json
 
 from toolbake.runtime.conversation.conversation import Conversation
 from toolbake.runtime.toolbox import Toolbox
-from toolbake.runtime.tools.target import Target
+from toolbake.runtime.tools.target import CompiledTarget
 
 APIS = [
     "openai",
@@ -18,7 +18,7 @@ APIS = [
 
 
 def target(wire, model=None):
-    return Target(wire, wire, model=model)
+    return CompiledTarget(wire, wire, model=model)
 
 
 def begun(wire):

@@ -103,9 +103,7 @@ WITH_IMAGE = {
     ],
     "openai_chat": [tool("a", "See."), SHOWN],
     "mistral": [tool("a", "See."), {"role": "assistant", "content": "OK."}, SHOWN],
-    "deepseek": [
-        tool("a", "See.\n[An image was left out: DeepSeek takes no image/png.]")
-    ],
+    "deepseek": [tool("a", "See."), SHOWN],
     "cohere": [tool("a", "See.\n[An image was left out: Cohere takes no image/png.]")],
     "anthropic": [
         user(

@@ -1,14 +1,8 @@
-"""A tool loop as a state machine. Only `run` and `arun` call anything of the user's.
-
-It is always in one of three states: a request is due, results are due (`pending`),
-or it is `done`. A step that raises leaves the state as it was. The history only grows.
-"""
+"""The public Conversation: it calls the user's client and Toolbox, and drives machine.py."""
 
 from __future__ import annotations
 
 import inspect
-import json
-import logging
 from collections.abc import (
     AsyncGenerator,
     Callable,
@@ -19,30 +13,55 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import aclosing, closing, contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from ..calls import Call, Result, Status
+from ..calls import BaseTarget as Target
+from ..calls import Call, CallFinished, Result
+from ..tool_run import ToolRun
+from ..toolbox import Toolbox
+from ..tools.tool import Tool, compiled
 from ..wires.data import json_safe, to_plain
 from ..wires.streams import ReplyReader, read_turn
-from ..wires.turn import Choice, Turn, Usage
-from ..wires.wire import ANSWER_NOW, Prompt
-from .initial_state import initial_state, user_messages, wire_for
-from .saved import Pending, Stop, dump_state, load_state
-
-if TYPE_CHECKING:
-    from ..toolbox import Toolbox
-    from ..tools.target import Target
-    from ..tools.tool import Tool
+from ..wires.turn import TextDelta, Turn, Usage
+from ..wires.wire import Prompt
+from . import machine, rewriting
+from .events import Ended, Event, Paused
+from .initial_state import initial_state, user_messages
+from .pending_calls import PendingCalls
+from .resuming import resume
+from .saved import dump_state, load_state
+from .setup import Setup
+from .state import State, Stop
+from .text_calls import HeldText
 
 __all__ = ["Conversation"]
 
-_log = logging.getLogger("toolbake")
+if (
+    TYPE_CHECKING
+):  # with a default, a bare `Conversation` is still a complete annotation
+    import typing_extensions
 
-_INTERRUPTED = "The program was interrupted: this call may or may not have run."
+    OutputT = typing_extensions.TypeVar("OutputT", default=Any)
+else:
+    OutputT = TypeVar("OutputT")
+
+Create = Callable[..., object]
+OnText = Callable[[str], object] | None
 
 
-class Conversation:
-    """One conversation with one model. Not for several threads or tasks at once."""
+class Conversation(Generic[OutputT]):
+    """One conversation with one model. Not for several threads or tasks at once.
+
+    Args:
+        history: Earlier messages in the provider's shape, such as `.messages`.
+        choice: "auto", "required", "none", or a tool or its name.
+        max_turns: The most replies of the model to one message of the user.
+        output: A tool whose valid call ends the run, with its arguments as `.output`.
+        pause: Stop when a call needs approval, until `decide` is called.
+    """
+
+    _output: OutputT | None
 
     def __init__(
         self,
@@ -54,15 +73,18 @@ class Conversation:
         history: Iterable[object] | None = None,
         choice: str | Tool[Any, Any] | None = None,
         max_turns: int = 10,
+        output: Tool[OutputT, Any] | None = None,
+        pause: bool = False,
     ) -> None:
-        """`history` is earlier messages in the provider's shape, such as `.messages`.
-
-        `choice` is "auto", "required", "none", or a tool or its name.
-        """
-        self._attach(target, toolbox)
-        self._state = initial_state(
-            self._wire, target, toolbox, prompt, system, history, choice, max_turns
+        setup = Setup(target, toolbox, output)
+        self._attach(
+            setup,
+            initial_state(setup, prompt, system, history, choice, max_turns, pause),
         )
+
+    @property
+    def target(self) -> Target:
+        return self._setup.target
 
     @property
     def done(self) -> bool:
@@ -70,7 +92,7 @@ class Conversation:
 
     @property
     def stop(self) -> Stop | None:
-        """Why it is done: "answer", "max_turns", "cut_off", "refused" or "failed"."""
+        """Why it is done: "answer", "approval", "max_turns", "cut_off", "refused", "failed"."""
         return self._state.stop
 
     @property
@@ -84,6 +106,14 @@ class Conversation:
         return self._state.text
 
     @property
+    def output(self) -> OutputT | None:
+        """The typed arguments of the output tool, once the model has answered with it."""
+        setup, data = self._setup, self._state.output
+        if self._output is None and setup.output and data is not None:
+            self._output = compiled(setup.output).check(data, None, setup.values).args
+        return self._output
+
+    @property
     def messages(self) -> list[Any]:
         """A copy of the history in the provider's shape, without the system prompt."""
         messages: list[Any] = json_safe(self._state.messages)
@@ -95,193 +125,274 @@ class Conversation:
 
     @property
     def pending(self) -> list[Call]:
-        """The calls that wait for their results."""
-        return [
-            Call(call.name, to_plain(call.arguments), call.id, self._target)
-            for call in self._state.pending
-        ]
+        """The calls that wait for their results from the Toolbox."""
+        return PendingCalls(self._setup, self._state).for_toolbox
 
-    def run(
-        self,
-        create: Callable[..., object],
-        /,
-        *,
-        on_text: Callable[[str], object] | None = None,
-        **options: Any,
-    ) -> str:
-        """Loops to the answer. `create` is the SDK's function, and takes `options`.
+    @property
+    def approvals(self) -> list[Call]:
+        """The valid calls that wait for `decide`, in the spec's terms."""
+        asked = [p.approval for p in self._state.pending if p.approval and p.undecided]
+        return [Call(each.name, to_plain(each.arguments), each.id) for each in asked]
+
+    def run(self, create: Create, /, *, on_text: OnText = None, **options: Any) -> str:
+        """Loops until `done`. `create` is the SDK's function, and takes `options`.
 
         `on_text` gets the model's text as it comes.
         """
-        while not self.done:
-            if self._state.pending:
-                with self._running() as calls:
-                    self.respond(self._toolbox.run(calls))
-            with closing(self.stream(create(**self.request(**options)))) as texts:
-                for text in texts:
-                    if on_text is not None:
-                        on_text(text)
+        with closing(self.events(create, **options)) as events:
+            for event in events:
+                if on_text is not None and isinstance(event, TextDelta):
+                    on_text(event.text)
         return self.text
 
     async def arun(
-        self,
-        create: Callable[..., object],
-        /,
-        *,
-        on_text: Callable[[str], object] | None = None,
-        **options: Any,
+        self, create: Create, /, *, on_text: OnText = None, **options: Any
     ) -> str:
         """As `run`. A `create` that may block, such as boto3's, is called in a thread."""
-        import asyncio
-
-        while not self.done:
-            if self._state.pending:
-                with self._running() as calls:
-                    self.respond(await self._toolbox.arun(calls))
-            request = self.request(**options)
-            if inspect.iscoroutinefunction(inspect.unwrap(create)):
-                reply = create(**request)
-            else:
-                reply = await asyncio.to_thread(create, **request)
-            async with aclosing(self.astream(reply)) as texts:
-                async for text in texts:
-                    shown = None if on_text is None else on_text(text)
+        async with aclosing(self.aevents(create, **options)) as events:
+            async for event in events:
+                if on_text is not None and isinstance(event, TextDelta):
+                    shown = on_text(event.text)
                     if inspect.isawaitable(shown):
                         await shown
         return self.text
 
+    def events(self, create: Create, /, **options: Any) -> Generator[Event, None, None]:
+        """As `run`, but yields what happens. To close it cancels the run."""
+        while self._state.stop is None:
+            yield from self._step(create, options)
+        yield from self._last_events(self._state.stop)
+
+    async def aevents(
+        self, create: Create, /, **options: Any
+    ) -> AsyncGenerator[Event, None]:
+        while self._state.stop is None:
+            async with aclosing(self._astep(create, options)) as events:
+                async for event in events:
+                    yield event
+        for event in self._last_events(self._state.stop):
+            yield event
+
+    def step(self, create: Create, /, **options: Any) -> None:
+        """One step of `run`: the pending calls if there are any, or else one request."""
+        if not self.done:
+            for _ in self._step(create, options):
+                pass
+
+    async def astep(self, create: Create, /, **options: Any) -> None:
+        if not self.done:
+            async for _ in self._astep(create, options):
+                pass
+
     def request(self, /, **options: Any) -> dict[str, Any]:
         """Keyword arguments for the SDK's create function, with `options` merged in."""
         self._expect_reply("request")
-        state, key = self._state, self._wire.model_key
-        model = options.pop("model", None) or options.get(key) or self._target.model
-        if model:
-            options[key] = model
-            state.model = str(model)
-        tools = json_safe(state.tools)
-        system = json_safe(state.system)
-        return self._wire.request(self.messages, system, tools, self._choice(), options)
+        return machine.build_request(self._setup, self._state, options)
 
     def receive(self, reply: object) -> list[Call]:
         """Takes the model's reply, and gives the calls to run. Else a ReplyError."""
         self._expect_reply("receive")
-        self._record_turn(read_turn(self._wire, reply))
+        self._record_turn(read_turn(self._setup.wire, reply))
+        self._review()
         return self.pending
 
     def stream(self, events: object) -> Generator[str, None, None]:
         """As `receive`, but yields text as it comes. Then the calls are in `pending`."""
         self._expect_reply("stream")
-        with closing(ReplyReader(self._wire, events).events()) as reading:
-            for event in reading:
-                if isinstance(event, Turn):
-                    self._record_turn(event)
-                else:
-                    yield event.text
+        held = HeldText(machine.may_repair_text(self._setup, self._state))
+        with closing(ReplyReader(self._setup.wire, events).events()) as reading:
+            yield from filter(None, (self._take(event, held) for event in reading))
+        self._review()
 
     async def astream(self, events: object) -> AsyncGenerator[str, None]:
         self._expect_reply("astream")
-        async with aclosing(ReplyReader(self._wire, events).aevents()) as reading:
+        held = HeldText(machine.may_repair_text(self._setup, self._state))
+        async with aclosing(ReplyReader(self._setup.wire, events).aevents()) as reading:
             async for event in reading:
-                if isinstance(event, Turn):
-                    self._record_turn(event)
-                else:
-                    yield event.text
+                if text := self._take(event, held):
+                    yield text
+        await self._areview()
 
     def respond(self, results: Iterable[Result]) -> None:
         """Takes one result for each pending call, in order."""
-        state, results = self._state, list(results)
-        waiting = [(call.name, call.id) for call in state.pending]
-        given = [(result.call.name, result.call.id) for result in results]
-        if given != waiting:
-            raise ValueError(
-                f"respond needs one result for each pending call, in order: {waiting}; "
-                f"it got {given}"
+        self._expect_idle("respond")
+        if results := self._calls.completed(list(results)):
+            answer = machine.record_results(self._setup, self._state, results)
+            self._attach(self._setup, self._state)
+            self._output = answer.value if answer else None
+
+    def decide(
+        self, call_id: str | None, approved: bool, reason: str | None = None
+    ) -> None:
+        """Approves or declines one of `approvals`. The model reads a refusal's `reason`."""
+        if not isinstance(approved, bool) or not isinstance(reason, str | None):
+            raise TypeError(
+                f"expected True or False, and a reason as text: {approved!r}, {reason!r}"
             )
-        messages = self._wire.results(results, state.model)
-        if messages and state.turns == state.max_turns - 1:
-            messages = self._wire.before_last_turn(messages)
-        state.messages += messages
-        state.pending = []
+        waiting = {
+            p.approval.id: p.approval
+            for p in self._state.pending
+            if p.approval and p.undecided
+        }
+        if call_id not in waiting:
+            raise ValueError(
+                f"no call {call_id!r} waits for a decision; these do: {list(waiting)}"
+            )
+        waiting[call_id].approved, waiting[call_id].reason = approved, json_safe(reason)
+        if len(waiting) == 1:
+            self._state.stop = None
+        self._attach(self._setup, self._state)
 
     def send(self, prompt: Prompt) -> None:
-        """Adds the user's next message, with `max_turns` turns to answer it."""
-        self._expect_no_calls("send")
-        state = self._state
-        state.messages += user_messages(self._wire, prompt, state.messages)
+        """Adds the user's next message. If calls wait for approval, none of them runs."""
+        self._expect_idle("send")
+        state, wire = self._state, self._setup.wire
+        decisions = [p.approval.approved for p in state.pending if p.approval]
+        if state.stop != "approval" and (any(decisions) or not decisions):
+            self._expect_no_calls("send")
+        declined = self._calls.all_declined("the user sent a new message instead")
+        messages = state.messages + wire.results(declined, state.model)
+        state.messages = messages + user_messages(wire, prompt, messages)
         state.turns, state.text, state.stop, state.stop_reason = 0, "", None, ""
+        state.pending, state.repeats, state.output = [], {}, None
+        self._attach(self._setup, state)
+
+    def switch(self, target: Target, *, model: str | None = None) -> None:
+        """Goes on with another target. Reasoning and other providers' own parts are dropped.
+
+        `model` matters only for images, which some models of a provider take differently.
+        """
+        self._expect_idle("switch")
+        old = self._setup
+        new = Setup(target, old.toolbox, old.output)
+        if target != old.target:
+            model = model or target.model or ""
+            self._attach(new, rewriting.switched(old, new, self._state, model))
+
+    def trim(self, *, turns: int) -> None:
+        """Keeps the user's last `turns` messages, each with all that followed it."""
+        if type(turns) is not int or turns < 1:
+            raise ValueError(
+                f"turns must be a whole number of at least 1, not {turns!r}"
+            )
+        rewriting.trim(self._setup, self._state, turns)
 
     def save(self) -> str:
         """Everything but the handlers and the request's options, as versioned JSON."""
-        return dump_state(self._state)
+        state = self._state
+        if self._finished is not None:  # a load must not run these calls a second time
+            state = replace(state, messages=list(state.messages))
+            results = self._calls.results_while_running(self._finished)
+            machine.record_results(self._setup, state, self._calls.completed(results))
+        return dump_state(state)
 
     @classmethod
     def load(
-        cls, target: Target, toolbox: Toolbox, saved: str | bytes | Mapping[str, Any]
+        cls,
+        target: Target,
+        toolbox: Toolbox,
+        saved: str | bytes | Mapping[str, Any],
+        *,
+        output: Tool[OutputT, Any] | None = None,
+        refresh_tools: bool = False,
     ) -> Self:
-        """Resumes what `save` gave. A newer or damaged one is a ValueError."""
-        chat = cls.__new__(cls)
-        chat._attach(target, toolbox)
-        state = chat._state = load_state(saved)
-        if (state.target, state.wire) != (target.name, target._wire_name):
-            raise ValueError(
-                f"this conversation was held with target {state.target} (wire "
-                f"{state.wire}), and cannot go on with {target.name} (wire "
-                f"{target._wire_name})"
-            )
+        """Resumes what `save` gave. A newer or damaged one is a ValueError.
+
+        With `refresh_tools`, the model is offered the Toolbox's tools as they are today,
+        and not those that were saved. `output` gives `.output` its type.
+        """
+        chat, state = cls.__new__(cls), load_state(saved)
+        chat._attach(resume(state, target, toolbox, output, refresh_tools), state)
         return chat
 
-    def _attach(self, target: Target, toolbox: Toolbox) -> None:
-        self._wire = wire_for(target, toolbox)
-        self._target, self._toolbox = target, toolbox
-        self._names = {tool._name_on(target) for tool in toolbox.tools.values()}
+    def _attach(self, setup: Setup, state: State) -> None:
+        self._setup, self._state = setup, state
+        self._calls = PendingCalls(setup, state)
+        self._reviewed = False
+        self._output = None
+        self._finished: list[Result] | None = None  # a list while calls run
 
-    def _choice(self) -> Choice:
-        state = self._state
-        return Choice("none") if state.turns + 1 >= state.max_turns else state.choice
+    def _step(
+        self, create: Create, options: dict[str, Any]
+    ) -> Generator[Event, None, None]:
+        if not self._state.pending:
+            with closing(self.stream(create(**self.request(**options)))) as texts:
+                yield from map(TextDelta, texts)
+            return
+        self._review()
+        if self._state.pending and not self.done:
+            with self._running() as (run, note), closing(run.events()) as events:
+                yield from map(note, events)
 
-    def _record_turn(self, turn: Turn) -> None:
+    async def _astep(
+        self, create: Create, options: dict[str, Any]
+    ) -> AsyncGenerator[Event, None]:
+        if not self._state.pending:
+            reply = await _call_without_blocking(create, self.request(**options))
+            async with aclosing(self.astream(reply)) as texts:
+                async for text in texts:
+                    yield TextDelta(text)
+            return
+        await self._areview()
+        if self._state.pending and not self.done:
+            with self._running() as (run, note):
+                async with aclosing(run.aevents()) as events:
+                    async for event in events:
+                        yield note(event)
+
+    def _last_events(self, stop: Stop) -> Iterator[Event]:
+        if stop == "approval":
+            yield Paused(self.approvals)
+        yield Ended(stop, self.text, self.output)
+
+    def _take(self, event: TextDelta | Turn, held: HeldText) -> str:
+        """Takes one event of a reply, and gives the text to show for it."""
+        if isinstance(event, TextDelta):
+            return held.feed(event.text)
+        was_call = self._record_turn(event)
+        return "" if was_call else held.release()
+
+    def _record_turn(self, turn: Turn) -> bool:
+        """True if the turn's text was taken as its calls."""
         self._expect_reply("receive")
-        state, forbidden = self._state, self._choice().mode == "none"
-        state.turns += 1
-        state.usage += turn.usage
-        state.text, state.stop_reason = turn.text, turn.reason
-        if state.choice.mode == "required":
-            state.choice = Choice()
-        if turn.ending == "call_missing" or turn.foreign_calls:
-            self._end("failed")
-            return
-        if turn.ending != "whole" and turn.ending != "paused":
-            # A call in the history would need a result, so only plain text stays.
-            if turn.ending == "cut_off" and turn.text and not turn.calls:
-                state.messages += json_safe(turn.messages)
-            self._end(turn.ending)
-            return
-        calls = self._wire.fix_calls(turn, len(state.messages), self._names)
-        state.messages += json_safe(turn.messages)
-        state.pending = [Pending(call.name, call.arguments, call.id) for call in calls]
-        if forbidden:  # not every provider can be stopped from calling
-            self._answer_all("skipped", ANSWER_NOW)
-        if not calls and turn.ending == "whole":
-            state.stop = "answer"
-        elif state.turns >= state.max_turns:
-            self._end("max_turns")
+        taken = machine.with_text_as_calls(self._setup, self._state, turn)
+        machine.record_turn(self._setup, self._state, taken)
+        self._attach(self._setup, self._state)
+        return taken is not turn
 
-    def _end(self, stop: Stop) -> None:
-        self._state.stop = stop
-        _log.warning("no whole answer: %s (%s)", stop, self._state.stop_reason)
+    def _review(self) -> None:
+        if self._state.pending and not self._reviewed:
+            self._calls.review()
+            self._after_review()
 
-    def _answer_all(self, status: Status, message: str) -> None:
-        content = json.dumps({"error": status, "message": message})
-        self.respond(Result(call, status, content) for call in self.pending)
+    async def _areview(self) -> None:
+        if self._state.pending and not self._reviewed:
+            await self._calls.areview()
+            self._after_review()
+
+    def _after_review(self) -> None:
+        self._reviewed = True
+        if not self._calls.has_run:
+            self.respond([])
 
     @contextmanager
-    def _running(self) -> Iterator[list[Call]]:
-        """Calls cut short are not left pending: a later `run` would repeat a write."""
+    def _running(self) -> Iterator[tuple[ToolRun, Callable[[Event], Event]]]:
+        """However a run ends, no call stays pending: a later `run` would repeat a write."""
+        self._expect_idle("run")
+        self._setup.require_values()
+        run, finished = self._calls.new_run(), list[Result]()
+
+        def note(event: Event) -> Event:
+            if isinstance(event, CallFinished):
+                finished.append(event.result)
+            return event
+
+        self._finished = finished
         try:
-            yield self.pending
-        except BaseException:
-            self._answer_all("failed", _INTERRUPTED)
-            raise
+            yield run, note
+        finally:
+            self._finished = None
+            self.respond(self._calls.results_of(run))
 
     def _expect_reply(self, step: str) -> None:
         self._expect_no_calls(step)
@@ -289,5 +400,21 @@ class Conversation:
             raise RuntimeError(f"cannot {step}: it is done; send a message to go on")
 
     def _expect_no_calls(self, step: str) -> None:
+        if self._state.stop == "approval":
+            raise RuntimeError(f"cannot {step}: decide each of `approvals` first")
         if self._state.pending:
             raise RuntimeError(f"cannot {step}: respond to the pending calls first")
+
+    def _expect_idle(self, step: str) -> None:
+        if self._finished is not None:
+            raise RuntimeError(
+                f"cannot {step}: calls are running; finish or close their stream of events"
+            )
+
+
+async def _call_without_blocking(create: Create, request: dict[str, Any]) -> object:
+    import asyncio
+
+    if inspect.iscoroutinefunction(inspect.unwrap(create)):
+        return create(**request)
+    return await asyncio.to_thread(create, **request)

@@ -11,7 +11,7 @@ _CHAT_WIRES = "openai_chat xai mistral ollama deepseek moonshot llama_cpp"
 
 
 def module_of_wire(name: str) -> str:
-    return "chat" if name in _CHAT_WIRES.split() else name
+    return "chat_providers" if name in _CHAT_WIRES.split() else name
 
 
 def wire_named(name: str) -> Wire:

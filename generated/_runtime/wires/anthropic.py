@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..calls import Image, Result
+from . import claude
 from .data import (
     MalformedData,
     Object,
@@ -16,17 +18,32 @@ from .data import (
     tokens,
     without_nulls,
 )
-from .options import as_dict
+from .fragments import append_arguments, is_whole, without_resent
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    decoded_image,
+    dict_at,
+    dicts_in,
+    image_at,
+    role_of,
+    text_at,
+    without_blocks,
+)
+from .options import as_dict, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ModelWire, base64_of, ending_of, object_call
 
-_MAX_TOKENS = 4096  # the API has no default
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "whole",
     "stop_sequence": "whole",
     "tool_use": "whole",
     "pause_turn": "paused",
     "compaction": "paused",
+    "server_timeout": "paused",
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
     "refusal": "refused",
@@ -34,15 +51,74 @@ _ENDINGS: dict[str, Ending] = {
 _THOUGHTS = ("thinking", "redacted_thinking")
 
 
+class _History(HistoryFormat):
+    results_key = "content"
+
+    def read(self, message: Object) -> Message:
+        calls, results = [], []
+        for block in dicts_in(message.get("content")):
+            if block.get("type") == "tool_use":
+                name = text_at(block, "name")
+                calls.append(PastCall(text_at(block, "id"), name, block.get("input")))
+            elif block.get("type") == "tool_result":
+                failed = bool(block.get("is_error")) or block.get("status") == "failed"
+                call_id = text_at(block, "tool_use_id")
+                results.append(
+                    PastResult(call_id, "", block.get("content"), failed, block)
+                )
+        return Message(role_of(message), message.get("content"), calls, results)
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        blocks: list[Object] = [{"type": "text", "text": text}] if text else []
+        for call in calls:
+            use = {"type": "tool_use", "id": call.id, "name": call.name}
+            blocks.append({**use, "input": call.arguments})
+        return [{"role": "assistant", "content": blocks}]
+
+    def image_link(self, url: str) -> Object | None:
+        return {"type": "image", "source": {"type": "url", "url": url}}
+
+    def unbound(self, messages: list[Object], model: str) -> list[Object]:
+        if not claude.binds_thinking(model):
+            return messages
+        return without_blocks(messages, lambda block: block.get("type") in _THOUGHTS)
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        source = dict_at(part, "source") if part.get("type") == "image" else {}
+        inline = decoded_image(source.get("data"), text_at(source, "media_type"))
+        return inline or image_at(text_at(source, "url"))
+
+
 class Anthropic(ModelWire):
     api = "Anthropic"
     shape = "anthropic"
+    history = _History()
 
     def assembler(self) -> Assembler:
         return _Assembler()
 
+    def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
+        # Code that waits for one of our results goes on only in its own container
+        # (`container` in the SDK's types/message_create_params.py).
+        if container := state.get("container"):
+            theirs = request.setdefault("container", container)
+            if isinstance(theirs, Mapping) and not theirs.get("id"):
+                request = with_value(request, ("container", "id"), container)
+        # A paused turn goes on with its token (types/beta/beta_resumption_available.py).
+        token = state.get("resumption")
+        if token and request["messages"][-1].get("role") == "assistant":
+            request = {**request, "resumption": {"type": "enabled", "token": token}}
+        return request
+
+    def can_force(self, options: Object) -> bool:
+        model = str(options.get("model"))
+        return claude.takes_forced_choice(model, options.get("thinking"))
+
     def _with_defaults(self, options: Object) -> Object:
-        return {"max_tokens": _MAX_TOKENS, **options}
+        limit = claude.default_max_tokens(
+            str(options.get("model")), options.get("thinking")
+        )
+        return {"max_tokens": limit, **options}  # the API has no default
 
     def _choice(self, choice: Choice) -> Any:
         if choice.tool:
@@ -64,6 +140,13 @@ class Anthropic(ModelWire):
         blocks = objects(reply, "content", True)
         reason = get(reply, "stop_reason", str)
         end = ending_of(reason, _ENDINGS)
+        resumption = get(get(reply, "stop_details", dict), "resumption", dict)
+        token = get(resumption, "token", str) if end == "paused" else ""
+        if reason == "server_timeout" and resumption and not token:
+            end = "cut_off"
+        state = {"resumption": token}
+        if container := get(get(reply, "container", dict), "id", str):
+            state["container"] = container
         calls = []
         for block in blocks:
             block.pop("parsed_output", None)  # the SDK's helpers add it
@@ -82,12 +165,17 @@ class Anthropic(ModelWire):
         cached = tokens(usage, "cache_read_input_tokens")
         fresh = tokens(usage, "input_tokens", "cache_creation_input_tokens")
         return Turn(
-            [{"role": "assistant", "content": kept}] if spoke else [],
+            (
+                [{"role": "assistant", "content": kept}]
+                if spoke or (token and kept)
+                else []
+            ),
             calls,
             text_of(blocks),
             end,
             reason,
             Usage(fresh + cached, tokens(usage, "output_tokens"), cached),
+            server_state=state,
         )
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
@@ -108,7 +196,8 @@ class _Assembler(Assembler):
         self._blocks: list[Object] = []
         self._open: dict[int, Object] = {}
         self._usage: Object = {}
-        self._reason = ""
+        self._end: Object = {}
+        self._stopped = False
 
     def feed(self, event: Object) -> str:
         match event.get("type"):
@@ -128,14 +217,24 @@ class _Assembler(Assembler):
                 return _apply_delta(self._open[index], get(event, "delta", dict, True))
             case "message_delta":
                 self._record_stop_and_usage(get(event, "delta", dict), event)
+            case "message_stop":
+                self._stopped = True
         return ""
 
     def reply(self) -> Object | None:
-        reply = {"content": self._blocks, "usage": self._usage}
-        return {**reply, "stop_reason": self._reason} if self._reason else None
+        blocks = without_resent(self._blocks, lambda block: block, "id", "input")
+        if not self._end.get("stop_reason"):
+            # Some gateways give no reason. A call cut off at its start still has `{}`.
+            inputs = [block["input"] for block in blocks if "input" in block]
+            if not (
+                self._stopped and blocks and all(i and is_whole(i) for i in inputs)
+            ):
+                return None
+        return {**self._end, "content": blocks, "usage": self._usage}
 
     def _record_stop_and_usage(self, stop_in: Object, usage_in: Object) -> None:
-        self._reason = get(stop_in, "stop_reason", str) or self._reason
+        for key in ("stop_reason", "stop_details", "container"):
+            self._end[key] = stop_in.get(key) or self._end.get(key)
         if isinstance(usage_in.get("usage"), dict):
             self._usage.update(without_nulls(usage_in["usage"]))
 
@@ -146,8 +245,7 @@ def _apply_delta(block: Object, delta: Object) -> str:
             append_text(block, "text", text := get(delta, "text", str))
             return text
         case "input_json_delta":
-            if fragment := get(delta, "partial_json", str):
-                append_text(block, "input", fragment)
+            append_arguments(block, "input", get(delta, "partial_json", str))
         case "thinking_delta":
             append_text(block, "thinking", get(delta, "thinking", str))
         case "citations_delta":

@@ -1,29 +1,38 @@
-"""OpenAI's Chat Completions, and the APIs of that shape with what each does differently."""
+"""OpenAI's Chat Completions, whose shape most other APIs have too."""
 
 from __future__ import annotations
 
-from collections.abc import Container
+import json
+from collections.abc import Sequence
 from typing import Any
 
 from ..calls import Image, Result
-from .chat_stream import ChatAssembler, from_ollama
+from .chat_stream import ChatAssembler
 from .data import (
     MalformedData,
     Object,
-    as_object,
     get,
     objects,
     text_of,
     tokens,
     without_nulls,
 )
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    dict_at,
+    dicts_in,
+    image_at,
+    role_of,
+    text_at,
+)
 from .turn import Choice, Ending, Turn, Usage, WireCall
 from .wire import (
-    ANSWER_NOW,
-    FILLER,
     Assembler,
     ModelWire,
-    Prompt,
     captioned_images,
     data_url,
     ending_of,
@@ -49,9 +58,52 @@ _ENDINGS: dict[str, Ending] = {
 _CLIENT_CALL_TYPES = ("custom", "builtin_function")
 
 
+class ChatHistory(HistoryFormat):
+    def __init__(
+        self, beside_calls: Object | None = None, fetches_images: bool = True
+    ) -> None:
+        self._beside_calls = beside_calls or {}
+        self._fetches_images = fetches_images
+
+    def read(self, message: Object) -> Message:
+        content = message.get("content") or message.get("refusal")
+        if message.get("role") == "tool":
+            call_id = text_at(message, "tool_call_id")
+            name = text_at(message, "tool_name", "name")
+            return Message(
+                "user", results=[PastResult(call_id, name, content, False, message)]
+            )
+        calls = []
+        for entry in dicts_in(message.get("tool_calls")):
+            if (entry.get("type") or "function") in ("function", *_CLIENT_CALL_TYPES):
+                function = dict_at(entry, "function", "custom")
+                name, arguments = text_at(function, "name"), function.get("arguments")
+                calls.append(PastCall(text_at(entry, "id"), name, arguments))
+        return Message(role_of(message), content, calls)
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        message: Object = {"role": "assistant", "content": text or None}
+        for call in calls:
+            arguments = json.dumps(call.arguments, ensure_ascii=False)
+            function = {"name": call.name, "arguments": arguments}
+            entry = {"id": call.id, "type": "function", "function": function}
+            message.setdefault("tool_calls", []).append(entry)
+        return [{**message, **self._beside_calls} if calls else message]
+
+    def image_link(self, url: str) -> Object | None:
+        part = {"type": "image_url", "image_url": {"url": url}}
+        return part if self._fetches_images else None
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        return image_at(
+            text_at(dict_at(part, "image_url"), "url") or text_at(part, "image_url")
+        )
+
+
 class Chat(ModelWire):
     api = "Chat Completions"
     shape = "chat"
+    history = ChatHistory()
     usage_on_request = True
     """Whether a stream reports usage only if `stream_options` asks for it."""
 
@@ -73,6 +125,17 @@ class Chat(ModelWire):
         if choice.tool:
             return {"type": "function", "function": {"name": choice.tool}}
         return choice.mode
+
+    def _with_one_tool(self, request: Object, choice: Choice) -> Object:
+        """For an API with no named choice: the chosen tool is offered alone."""
+        if not choice.tool:
+            return request
+        chosen = [
+            t
+            for t in request["tools"]
+            if t.get("function", {}).get("name") == choice.tool
+        ]
+        return {**request, "tools": chosen or request["tools"]}
 
     def _image(self, image: Image) -> Object:
         return {"type": "image_url", "image_url": {"url": data_url(image)}}
@@ -147,53 +210,3 @@ class Chat(ModelWire):
     def _result(self, result: Result) -> Object:
         call_id = result.call.id or ""
         return {"role": "tool", "tool_call_id": call_id, "content": result.content}
-
-
-class Mistral(Chat):
-    api = "Mistral"
-    usage_on_request = False
-
-    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
-        # Some models refuse a user message straight after a tool message.
-        after_tool = history and history[-1].get("role") == "tool"
-        filler = [{"role": "assistant", "content": FILLER}] if after_tool else []
-        return [*filler, *super().user(prompt, history)]
-
-
-class DeepSeek(Chat):
-    api = "DeepSeek"
-    image_types: Container[str] = ()
-
-
-class Ollama(Chat):
-    """Its /v1 endpoint, and /api/chat too. Neither has a tool choice."""
-
-    api = "Ollama"
-
-    def before_last_turn(self, results: list[Object]) -> list[Object]:
-        return [*results, {"role": "user", "content": ANSWER_NOW}]
-
-    def _with_choice(self, request: Object, choice: Choice) -> Object:
-        return request
-
-    def _read(self, reply: Object) -> Turn:
-        native = isinstance(reply.get("message"), dict)
-        turn = super()._read(from_ollama(reply, "message") if native else reply)
-        if native or reply.get("done"):
-            for call in turn.calls:  # /api/chat takes them back only as an object
-                call.name_in["arguments"] = as_object(call.arguments) or {}
-        return turn
-
-    def _result(self, result: Result) -> Object:
-        return {**super()._result(result), "tool_name": result.call.name}
-
-
-WIRES = {
-    "openai_chat": Chat(),
-    "xai": Chat(),
-    "moonshot": Chat(),
-    "llama_cpp": Chat(),
-    "mistral": Mistral(),
-    "deepseek": DeepSeek(),
-    "ollama": Ollama(),
-}

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from .chat_calls import CallCollector
 from .data import (
     Object,
     append_text,
-    as_object,
     get,
     objects,
     text_of,
     to_plain,
     without_nulls,
 )
+from .fragments import is_whole
 from .wire import Assembler
 
 # Members that arrive in pieces. Any other text, such as a signature, arrives whole.
@@ -48,11 +49,12 @@ def from_ollama(reply: Object, key: str) -> Object:
 class ChatAssembler(Assembler):
     def __init__(self) -> None:
         self._message: Object = {}
-        self._calls: list[Object] = []
-        self._open: dict[int | None, Object] = {}
+        self._calls = CallCollector()
         self._reason = ""
         self._usage: object = None
         self._from_ollama = False
+        self._usage_with_content = False
+        self._closed_by_usage = False
 
     def feed(self, event: Object) -> str:
         if isinstance(event.get("data"), dict):  # Mistral's SDK wraps each chunk
@@ -64,8 +66,13 @@ class ChatAssembler(Assembler):
         self._usage = choice.get("usage") or self._usage  # where Moonshot has it
         self._reason = get(choice, "finish_reason", str) or self._reason
         delta = get(choice, "delta", dict)
-        for fragment in objects(delta, "tool_calls"):
-            self._add_call(without_nulls(fragment))
+        has_content = any(value for key, value in delta.items() if key != "role")
+        has_usage = bool(event.get("usage"))
+        self._usage_with_content |= has_usage and has_content
+        # Where every chunk has usage, only one without choices marks the end.
+        marks_end = not choice or not (has_content or self._usage_with_content)
+        self._closed_by_usage = has_usage and marks_end
+        self._calls.add(objects(delta, "tool_calls"))
         if isinstance(delta.get("content"), list):
             text = text_of(objects(delta, "content"))
         else:
@@ -75,55 +82,20 @@ class ChatAssembler(Assembler):
         return text
 
     def reply(self) -> Object | None:
-        if not self._reason:
+        calls = self._calls.calls()
+        if not self._reason and not self._ended_without_reason(calls):
             return None
-        message = {"content": None, **self._message, "tool_calls": self._calls}
+        message = {"content": None, **self._message, "tool_calls": calls}
         choice = {"message": message, "finish_reason": self._reason}
         return {"choices": [choice], "usage": self._usage, "done": self._from_ollama}
 
-    def _add_call(self, fragment: Object) -> None:
-        index = get(fragment, "index", int) if "index" in fragment else None
-        function = get(fragment, "function", dict)
-        name, arguments = get(function, "name", str), function.get("arguments")
-        if fragment.get("id") in ("", "null"):  # the second is Mistral's SDK's default
-            del fragment["id"]
-        call = self._open.get(index)
-        if call is None or (name and _begins_another(fragment, call)):
-            call = {"function": {"name": ""}}
-            self._calls.append(call)
-        self._open[index] = self._open[None] = call
-        current = call["function"]
-        if name != current["name"]:  # some servers repeat the name, some split it
-            current["name"] += name
-        if isinstance(arguments, str):
-            if arguments:
-                append_text(current, "arguments", arguments)
-        elif arguments is not None:
-            current["arguments"] = arguments
-        for key, value in fragment.items():
-            call.setdefault(key, value)
-
-
-def _begins_another(fragment: Object, call: Object) -> bool:
-    """Whether a fragment with a name is a new call, though its index is not new.
-
-    Mistral gives no index, and Gemini's compatible endpoint gives 0 and no id.
-    """
-    if "id" in fragment and "id" in call:
-        if fragment["id"] != call["id"]:
-            return True
-        if (
-            "index" in fragment
-            and fragment["function"]["name"] == call["function"]["name"]
-        ):
-            return False
-    current, arguments = call["function"], fragment["function"].get("arguments")
-    if fragment["function"]["name"] != current["name"]:
-        return bool(current["name"]) and (
-            "arguments" in current or "index" not in fragment
+    def _ended_without_reason(self, calls: list[Object]) -> bool:
+        """Some gateways send no `finish_reason`, but still close with a usage chunk."""
+        return (
+            self._closed_by_usage
+            and bool(calls or self._message.get("content"))
+            and all(is_whole(call["function"].get("arguments")) for call in calls)
         )
-    opens = isinstance(arguments, dict) or str(arguments).lstrip().startswith("{")
-    return opens and as_object(to_plain(current.get("arguments"))) is not None
 
 
 def _apply_delta(whole: Object, delta: Object) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Any
 
-from .chat import Chat
+from .chat import Chat, ChatHistory
 from .data import MalformedData, Object, append_text, get, tokens
+from .fragments import append_arguments
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ending_of
 
@@ -20,6 +21,7 @@ _ENDINGS: dict[str, Ending] = {
 
 class Cohere(Chat):
     api = "Cohere"
+    history = ChatHistory(fetches_images=False)
     image_types: Container[str] = ()
     usage_on_request = False
 
@@ -30,12 +32,7 @@ class Cohere(Chat):
         return choice.mode.upper()
 
     def _with_choice(self, request: Object, choice: Choice) -> Object:
-        if choice.tool:  # it has no named choice, so the tool is offered alone
-            alone = next(
-                t for t in request["tools"] if t["function"]["name"] == choice.tool
-            )
-            request = {**request, "tools": [alone]}
-        return super()._with_choice(request, choice)
+        return super()._with_choice(self._with_one_tool(request, choice), choice)
 
     def _read(self, reply: Object) -> Turn:
         reason = get(reply, "finish_reason", str)
@@ -78,7 +75,7 @@ class _Assembler(Assembler):
                 if index not in self._functions:
                     raise MalformedData("it continues a call that never began")
                 function = get(get(message, "tool_calls", dict), "function", dict)
-                append_text(
+                append_arguments(
                     self._functions[index], "arguments", get(function, "arguments", str)
                 )
             case "citation-start":

@@ -64,6 +64,9 @@ class StreamedText:
     def __init__(self, *parts: str) -> None:
         self.parts = list(parts)
 
+    def text(self) -> str:
+        return "".join(self.parts)
+
 
 def append_text(holder: Object, key: str, text: str) -> None:
     current = holder.get(key)
@@ -80,7 +83,7 @@ def to_plain(value: object, room: int = MAX_DEPTH) -> Any:
     if value is None or isinstance(value, (str, int, float, bytes)):
         return value
     if isinstance(value, StreamedText):
-        return "".join(value.parts)
+        return value.text()
     if room == 0:
         raise MalformedData(f"it is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, (list, tuple)):

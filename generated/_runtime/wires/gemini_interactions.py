@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+import json
+from collections.abc import Container, Sequence
 from typing import Any
 
 from ..calls import Image, Result
@@ -16,9 +17,19 @@ from .data import (
     tokens,
     without_nulls,
 )
+from .fragments import append_arguments, without_resent
+from .history import (
+    HistoryFormat,
+    Message,
+    PastCall,
+    PastResult,
+    decoded_image,
+    text_at,
+)
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
     GEMINI_IMAGES,
+    GEMINI_UNSIGNED,
     Assembler,
     ModelWire,
     Prompt,
@@ -39,17 +50,51 @@ _OUTPUT = ("total_output_tokens", "total_thought_tokens")
 _CACHED = "total_cached_tokens"
 
 
+class _History(HistoryFormat):
+    def read(self, message: Object) -> Message:
+        name = text_at(message, "name")
+        match message.get("type"):
+            case "user_input":
+                return Message("user", message.get("content"))
+            case "model_output":
+                return Message("assistant", message.get("content"))
+            case "function_call":
+                call = PastCall(text_at(message, "id"), name, message.get("arguments"))
+                return Message("assistant", calls=[call])
+            case "function_result":
+                content = message.get("result")
+                if isinstance(content, dict):
+                    content = json.dumps(content, ensure_ascii=False, default=repr)
+                call_id, failed = text_at(message, "call_id"), bool(
+                    message.get("is_error")
+                )
+                result = PastResult(call_id, name, content, failed, message)
+                return Message("user", results=[result])
+        return Message("assistant")
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        steps: list[Object] = [{"type": "function_call", **c._asdict()} for c in calls]
+        if steps:
+            steps[0]["signature"] = GEMINI_UNSIGNED
+        said = {"type": "model_output", "content": [{"type": "text", "text": text}]}
+        return [said, *steps] if text else steps
+
+    def _read_image(self, part: Object) -> Image | None:
+        return decoded_image(part.get("data"), text_at(part, "mime_type"))
+
+
 class Interactions(ModelWire):
     api = "Gemini Interactions"
     shape = "interactions"
+    history = _History()
     image_types: Container[str] = GEMINI_IMAGES
     history_key = "input"
     system_path = ("system_instruction",)
     choice_path = ("generation_config", "tool_choice")
     checks_names = False
 
-    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
-        return [{"type": "user_input", "content": self._parts(prompt)}]
+    def _user_message(self, prompt: Prompt) -> Object:
+        return {"type": "user_input", "content": self._parts(prompt)}
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -141,7 +186,12 @@ class _Assembler(Assembler):
     def reply(self) -> Object | None:
         if self._end is None:
             return None
-        return {**self._end, "steps": self._steps, "usage": self._usage}
+        steps = without_resent(self._steps, _function_call, "id", "arguments")
+        return {**self._end, "steps": steps, "usage": self._usage}
+
+
+def _function_call(step: Object) -> Object | None:
+    return step if step.get("type") == "function_call" else None
 
 
 def _apply_delta(step: Object, delta: Object) -> str:
@@ -154,8 +204,7 @@ def _apply_delta(step: Object, delta: Object) -> str:
                 get(delta, "annotations", list)
             )
         case "arguments_delta":
-            if fragment := get(delta, "arguments", str):
-                append_text(step, "arguments", fragment)
+            append_arguments(step, "arguments", get(delta, "arguments", str))
         case "thought_summary":
             _list_member(step, "summary").append(get(delta, "content", dict, True))
         case "image" | "audio" | "video" | "document":

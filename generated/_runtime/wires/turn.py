@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+from ..calls import BaseTarget as Target
+from ..calls import Call
+
+__all__ = ["TextDelta"]
 
 Ending: TypeAlias = Literal[
     "whole", "paused", "cut_off", "refused", "failed", "call_missing"
@@ -38,6 +45,21 @@ class Choice(NamedTuple):
     tool: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class ProgramCall(Call):
+    """A call made by a program that the provider runs. Its result must name `caller`."""
+
+    caller: Any = None
+
+
+def new_call(
+    name: str, arguments: Any, id: str | None, target: Target, caller: Any = None
+) -> Call:
+    if caller is None:
+        return Call(name, arguments, id, target)
+    return ProgramCall(name, arguments, id, target, caller=caller)
+
+
 class WireCall(NamedTuple):
     """A call. `name_in` and `id_in` are the dicts of the turn's messages that hold those."""
 
@@ -46,6 +68,10 @@ class WireCall(NamedTuple):
     id: str | None
     name_in: dict[str, Any]
     id_in: dict[str, Any]
+    caller: Any = None
+
+    def as_call(self, target: Target) -> Call:
+        return new_call(self.name, self.arguments, self.id, target, self.caller)
 
 
 class Turn(NamedTuple):
@@ -59,6 +85,8 @@ class Turn(NamedTuple):
     usage: Usage
     foreign_calls: tuple[str, ...] = ()
     """The types of calls that wait for the client, but are not calls of a function."""
+    server_state: Mapping[str, str] = MappingProxyType({})
+    """What later requests must bring back. An empty value ends an earlier one."""
 
     @property
     def runnable_calls(self) -> list[WireCall]:
@@ -69,4 +97,5 @@ class Turn(NamedTuple):
 class TextDelta:
     """A piece of the model's text."""
 
+    type: ClassVar[Literal["text"]] = "text"
     text: str

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..calls import Image, Result
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
 from .exact_json import exact_text, is_inexact
+from .history import HistoryFormat
 from .options import Path, with_merged, with_value
 from .turn import Choice, Ending, Turn, WireCall
 
@@ -22,6 +22,8 @@ Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
 # For providers that cannot forbid calls, and those that refuse two user turns in a row.
 ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
 FILLER = "OK."
+GO_ON = "Go on."
+IMAGE_CAPTION = re.compile(r"Images from call ([0-9]{1,6}), .*:")
 _REASONS_FOR_CALLS = (
     "tool_calls",
     "tool_call",
@@ -30,6 +32,9 @@ _REASONS_FOR_CALLS = (
     "requires_action",
 )
 GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
+# Gemini refuses a turn whose first call has no signature. This one is its documented
+# stand-in for calls from elsewhere (see pydantic-ai's models/google.py).
+GEMINI_UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()
 
 
 class Assembler(ABC):
@@ -63,21 +68,28 @@ class Wire(ABC):
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
-        sendable = [self._sendable(result) for result in results]
+        sendable = [self._sendable(result, model) for result in results]
         messages: list[Object] = (
             json_safe(self._results(sendable, model)) if sendable else []
         )
         return messages
 
-    def _sendable(self, result: Result) -> Result:
+    def takes_image(self, image: Image, model: str) -> bool:
+        return image.media_type in self.image_types
+
+    def image_note(self, image: Image) -> str:
+        """What the model reads in place of an image that it cannot be sent."""
+        return f"[An image was left out: {self.api} takes no {image.media_type}.]"
+
+    def _sendable(self, result: Result, model: str) -> Result:
         """Blank text, or an image of a type that the API lacks, would be a 400."""
         content = result.content if result.content.strip() else result.status
         images = []
         for image in result.images:
-            if image.media_type in self.image_types:
+            if self.takes_image(image, model):
                 images.append(image)
             else:
-                content += f"\n[An image was left out: {self.api} takes no {image.media_type}.]"
+                content += f"\n{self.image_note(image)}"
         return replace(result, content=content, images=tuple(images))
 
     def assembler(self) -> Assembler | None:
@@ -93,6 +105,7 @@ class Wire(ABC):
 class ModelWire(Wire):
     """The wire of an API that a conversation can be held with."""
 
+    history: HistoryFormat
     model_key = "model"
     history_key = "messages"
     system_path: Path = ("system",)
@@ -100,6 +113,8 @@ class ModelWire(Wire):
     choice_path: Path = ("tool_choice",)
     id_key: str | None = "id"
     """Where a call has the id that its result must repeat; None if it needs none."""
+    id_pattern = "[A-Za-z0-9_-]{1,40}"
+    """What an id from another provider must match to be kept."""
     checks_names = True
     """Whether a history is refused for an odd character in the name of a call."""
 
@@ -123,43 +138,55 @@ class ModelWire(Wire):
         if system:
             request = self._with_system(request, system)
         if tools:
-            request = with_merged(request, self.tools_path, tools)
+            request = self._with_tools(request, tools)
         # A choice without tools is a 400, and "auto" is every provider's default.
         if tools and choice.mode != "auto":
             request = self._with_choice(request, choice)
         return request
 
+    def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
+        """The request, with what earlier replies asked to have back."""
+        return request
+
+    def can_force(self, options: Object) -> bool:
+        """Whether a request with these options may require a call of a named tool."""
+        return True
+
     def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
         """What to add to the history for the user's next message."""
-        content = prompt if isinstance(prompt, str) else self._parts(prompt)
-        return [{"role": "user", "content": content}]
+        message = self._user_message(prompt)
+        filler = self.history.between(history[-1], message) if history else []
+        return [*filler, message]
 
     def before_last_turn(self, results: list[Object]) -> list[Object]:
         """The results, with a request in words to answer now, if the API cannot forbid calls."""
         return results
 
     def fix_calls(
-        self, turn: Turn, position: int, names: Container[str]
+        self, turn: Turn, new_ids: Iterator[str], names: Container[str]
     ) -> list[WireCall]:
         """Replaces, in the turn's messages, the ids and names that the API would refuse.
 
-        Gives the calls with their final ids. `position` is the turn's place in the
-        history, and `names` are those of the tools on offer.
+        Gives the calls with their final ids. `names` are those of the tools on offer.
         """
         calls: list[WireCall] = []
         seen: set[str | None] = {None, ""}
-        for index, call in enumerate(turn.calls):
+        for call in turn.calls:
             if self.id_key and call.id in seen:
-                # Nine letters and digits: some Mistral models take no other form.
-                new = hashlib.sha256(f"{position}.{index}".encode()).hexdigest()[:9]
-                call.id_in[self.id_key] = new
-                call = call._replace(id=new)
+                call = call._replace(id=next(new_ids))
+                call.id_in[self.id_key] = call.id
             if self.checks_names and call.name not in names:
-                name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64])
-                call.name_in["name"] = name or "_"
+                call.name_in["name"] = safe_name(call.name)
             seen.add(call.id)
             calls.append(call)
         return calls
+
+    def _user_message(self, prompt: Prompt) -> Object:
+        content = prompt if isinstance(prompt, str) else self._parts(prompt)
+        return {"role": "user", "content": content}
+
+    def _with_tools(self, request: Object, tools: list[Any]) -> Object:
+        return with_merged(request, self.tools_path, tools)
 
     def _with_choice(self, request: Object, choice: Choice) -> Object:
         return with_value(request, self.choice_path, self._choice(choice))
@@ -195,6 +222,10 @@ class ModelWire(Wire):
 
     @abstractmethod
     def _choice(self, choice: Choice) -> Any: ...
+
+
+def safe_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "_"
 
 
 def ending_of(reason: str, known: Mapping[str, Ending]) -> Ending:

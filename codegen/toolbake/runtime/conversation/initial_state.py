@@ -6,47 +6,34 @@ These are the programmer's mistakes, so they raise. Nothing here reads a reply.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..calls import Image
-from ..tools.target import Target
-from ..tools.tool import Tool
-from ..wires import wire_named
+from ..tools.tool import Tool, compiled
 from ..wires.data import MalformedData, json_safe, to_plain
 from ..wires.turn import Choice
 from ..wires.wire import ModelWire, Prompt
-from .saved import State
-
-if TYPE_CHECKING:
-    from ..toolbox import Toolbox
-
-
-def wire_for(target: Target, toolbox: Toolbox) -> ModelWire:
-    if not isinstance(target, Target) or not hasattr(toolbox, "arun"):
-        raise TypeError(
-            "expected a target, such as targets.openai, and then a Toolbox; "
-            f"got {type(target).__name__} and {type(toolbox).__name__}"
-        )
-    wire = wire_named(target._wire_name)
-    if not isinstance(wire, ModelWire):
-        raise ValueError(f"{target.name} serves tools; it has no model to talk to")
-    return wire
+from .foreign_history import refuse_foreign
+from .pairing import with_paired_calls
+from .setup import Setup
+from .state import OutputTool, State
 
 
 def initial_state(
-    wire: ModelWire,
-    target: Target,
-    toolbox: Toolbox,
+    setup: Setup,
     prompt: Prompt | None,
     system: object,
     history: Iterable[object] | None,
     choice: str | Tool[Any, Any] | None,
     max_turns: int,
+    pause: bool,
 ) -> State:
-    chosen = _resolve_choice(
-        target, toolbox.tools, "auto" if choice is None else choice
+    chosen = _resolve_choice(setup, "auto" if choice is None else choice)
+    least = (
+        2
+        if chosen.mode == "required" and chosen.tool != (setup.output_name or "")
+        else 1
     )
-    least = 2 if chosen.mode == "required" else 1
     if type(max_turns) is not int or max_turns < least:
         raise ValueError(
             f"max_turns must be a whole number of at least {least}, since the last "
@@ -54,16 +41,22 @@ def initial_state(
         )
     if not isinstance(system, (str, list, tuple, type(None))):
         raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
+    if not isinstance(pause, bool):
+        raise TypeError(f"pause is True or False, not {pause!r:.200}")
+    setup.require_values()
     messages = _sendable_data([] if history is None else list(history), "history")
     if not all(isinstance(message, dict) for message in messages):
         raise TypeError("history must be a list of the provider's messages")
+    refuse_foreign(setup.wire, messages)
+    messages = with_paired_calls(setup.wire, messages, setup.target.model or "")
     if prompt is not None or not messages:
-        messages += user_messages(wire, prompt, messages)
+        messages += user_messages(setup.wire, prompt, messages)
+    output = setup.output
     return State(
-        target=target.name,
-        wire=target._wire_name,
+        target=setup.target.name,
+        wire=setup.wire_name,
         system=_sendable_data(system, "system"),
-        tools=target.tools(toolbox),
+        tools=setup.target.tools(setup.toolbox),
         choice=chosen,
         max_turns=max_turns,
         turns=0,
@@ -72,6 +65,10 @@ def initial_state(
         text="",
         stop=None,
         stop_reason="",
+        pause=pause,
+        output_tool=(
+            OutputTool(compiled(output).toolset.name, output.name) if output else None
+        ),
     )
 
 
@@ -91,9 +88,12 @@ def user_messages(
     return messages
 
 
-def _resolve_choice(
-    target: Target, tools: Mapping[str, Tool[Any, Any]], choice: str | Tool[Any, Any]
-) -> Choice:
+def _resolve_choice(setup: Setup, choice: str | Tool[Any, Any]) -> Choice:
+    tools = setup.toolbox.tools
+    if choice == "none" and setup.output:
+        raise ValueError(
+            'choice="none" would forbid the output tool; use an empty Toolbox'
+        )
     if choice == "auto" or choice == "none":
         return Choice("none" if choice == "none" else "auto")
     if choice == "required" and tools:
@@ -104,7 +104,7 @@ def _resolve_choice(
             'choice must be "auto", "none" or, with tools, "required" or one of '
             f"{list(tools)}; it is {choice!r}"
         )
-    return Choice("required", tool._name_on(target))
+    return Choice("required", compiled(tool).name_on(setup.target))
 
 
 def _is_part(part: object) -> bool:

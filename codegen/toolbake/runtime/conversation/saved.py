@@ -1,4 +1,4 @@
-"""A conversation's state, and the JSON that it is saved as.
+"""The JSON that a conversation's state is saved as.
 
 What one release saved, every later one must open: add members with a default, and
 raise VERSION only for a change that an older release would misread.
@@ -8,62 +8,48 @@ from __future__ import annotations
 
 import base64
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, fields
 from functools import cache
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
-from pydantic import Field, Strict, StrictStr, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from ..wires.data import MAX_DEPTH, MalformedData, Object, to_plain
-from ..wires.turn import Choice, Usage
+from ..wires.data import MAX_DEPTH, MalformedData, to_plain
+from .state import Pending, State
 
 FORMAT = "toolbake.conversation"
-VERSION = 1
+VERSION = 2
+"""Version 2 is written only with `pause` or `output`, which version 1 would ignore."""
 
-Stop: TypeAlias = Literal["answer", "max_turns", "cut_off", "refused", "failed"]
 _Path: TypeAlias = list[str | int]
-
-
-@dataclass(frozen=True, slots=True)
-class Pending:
-    name: StrictStr
-    arguments: Any
-    id: StrictStr | None
-
-
-@dataclass(slots=True, kw_only=True)
-class State:
-    """`turns` counts the replies since the user's last message."""
-
-    target: StrictStr
-    wire: StrictStr
-    model: StrictStr = ""
-    system: StrictStr | list[Any] | None
-    tools: list[Object]
-    choice: Choice
-    max_turns: Annotated[int, Strict(), Field(ge=1)]
-    turns: Annotated[int, Strict(), Field(ge=0)]
-    messages: list[Object]
-    pending: list[Pending]
-    text: StrictStr
-    stop: Stop | None
-    stop_reason: StrictStr
-    usage: Usage = field(default_factory=Usage)
+_LEFT_OUT_IF_EMPTY = ("server_state", "repeats", "trimmed", "pause", "output_tool")
 
 
 def dump_state(state: State) -> str:
     data = {each.name: getattr(state, each.name) for each in fields(state)}
     data["choice"] = state.choice._asdict()
-    data["usage"] = {
-        each.name: getattr(state.usage, each.name) for each in fields(Usage)
-    }
-    data["pending"] = [
-        {"name": call.name, "arguments": _without_nan(call.arguments), "id": call.id}
-        for call in state.pending
-    ]
+    data["usage"] = asdict(state.usage)
+    data["pending"] = [_dump_pending(call) for call in state.pending]
+    if state.output_tool:
+        data["output_tool"] = asdict(state.output_tool)
+    else:
+        del data["output"]
+    data = {k: v for k, v in data.items() if v or k not in _LEFT_OUT_IF_EMPTY}
     paths: list[_Path] = []
     data = _bytes_to_base64(data, [], paths)
-    return json.dumps({"format": FORMAT, "version": VERSION, **data, "bytes": paths})
+    version = 2 if state.pause or state.output_tool else 1
+    return json.dumps({"format": FORMAT, "version": version, **data, "bytes": paths})
+
+
+def _dump_pending(call: Pending) -> dict[str, Any]:
+    data = {"name": call.name, "arguments": _without_nan(call.arguments), "id": call.id}
+    if call.caller:
+        data["caller"] = call.caller
+    if call.approval:
+        data["approval"] = {
+            f.name: getattr(call.approval, f.name) for f in fields(call.approval)
+        }
+    return data
 
 
 def _without_nan(arguments: Any) -> Any:
@@ -124,7 +110,13 @@ def load_state(saved: object) -> State:
     except ValidationError as error:
         first = error.errors()[0]
         raise _damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    if not state.messages or (state.pending and state.stop):
+    waits = any(call.undecided for call in state.pending)
+    ended = state.stop not in (None, "approval")
+    if (
+        not state.messages
+        or (state.pending and ended)
+        or waits != (state.stop == "approval")
+    ):
         raise _damaged("its messages, pending calls and stop contradict each other")
     return state
 

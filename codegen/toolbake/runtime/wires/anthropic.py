@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..calls import Image, Result
@@ -19,6 +19,20 @@ from .data import (
     without_nulls,
 )
 from .fragments import append_arguments, is_whole, without_resent
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    decoded_image,
+    dict_at,
+    dicts_in,
+    image_at,
+    role_of,
+    text_at,
+    without_blocks,
+)
 from .options import as_dict, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ModelWire, base64_of, ending_of, object_call
@@ -37,9 +51,48 @@ _ENDINGS: dict[str, Ending] = {
 _THOUGHTS = ("thinking", "redacted_thinking")
 
 
+class _History(HistoryFormat):
+    results_key = "content"
+
+    def read(self, message: Object) -> Message:
+        calls, results = [], []
+        for block in dicts_in(message.get("content")):
+            if block.get("type") == "tool_use":
+                name = text_at(block, "name")
+                calls.append(PastCall(text_at(block, "id"), name, block.get("input")))
+            elif block.get("type") == "tool_result":
+                failed = bool(block.get("is_error")) or block.get("status") == "failed"
+                call_id = text_at(block, "tool_use_id")
+                results.append(
+                    PastResult(call_id, "", block.get("content"), failed, block)
+                )
+        return Message(role_of(message), message.get("content"), calls, results)
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        blocks: list[Object] = [{"type": "text", "text": text}] if text else []
+        for call in calls:
+            use = {"type": "tool_use", "id": call.id, "name": call.name}
+            blocks.append({**use, "input": call.arguments})
+        return [{"role": "assistant", "content": blocks}]
+
+    def image_link(self, url: str) -> Object | None:
+        return {"type": "image", "source": {"type": "url", "url": url}}
+
+    def unbound(self, messages: list[Object], model: str) -> list[Object]:
+        if not claude.binds_thinking(model):
+            return messages
+        return without_blocks(messages, lambda block: block.get("type") in _THOUGHTS)
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        source = dict_at(part, "source") if part.get("type") == "image" else {}
+        inline = decoded_image(source.get("data"), text_at(source, "media_type"))
+        return inline or image_at(text_at(source, "url"))
+
+
 class Anthropic(ModelWire):
     api = "Anthropic"
     shape = "anthropic"
+    history = _History()
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -62,7 +115,9 @@ class Anthropic(ModelWire):
         return claude.takes_forced_choice(model, options.get("thinking"))
 
     def _with_defaults(self, options: Object) -> Object:
-        limit = claude.default_max_tokens(str(options.get("model")), options.get("thinking"))
+        limit = claude.default_max_tokens(
+            str(options.get("model")), options.get("thinking")
+        )
         return {"max_tokens": limit, **options}  # the API has no default
 
     def _choice(self, choice: Choice) -> Any:
@@ -110,7 +165,11 @@ class Anthropic(ModelWire):
         cached = tokens(usage, "cache_read_input_tokens")
         fresh = tokens(usage, "input_tokens", "cache_creation_input_tokens")
         return Turn(
-            [{"role": "assistant", "content": kept}] if spoke or (token and kept) else [],
+            (
+                [{"role": "assistant", "content": kept}]
+                if spoke or (token and kept)
+                else []
+            ),
             calls,
             text_of(blocks),
             end,
@@ -167,7 +226,9 @@ class _Assembler(Assembler):
         if not self._end.get("stop_reason"):
             # Some gateways give no reason. A call cut off at its start still has `{}`.
             inputs = [block["input"] for block in blocks if "input" in block]
-            if not (self._stopped and blocks and all(i and is_whole(i) for i in inputs)):
+            if not (
+                self._stopped and blocks and all(i and is_whole(i) for i in inputs)
+            ):
                 return None
         return {**self._end, "content": blocks, "usage": self._usage}
 

@@ -6,8 +6,10 @@ every call the same one, repeat the name, or send a finished call again.
 
 from __future__ import annotations
 
-from .data import Object, as_object, get, to_plain
+from .data import Object, as_object, get, to_plain, without_nulls
 from .fragments import append_arguments, canonical
+
+_CHUNK = "toolbake.chunk"  # the number of the chunk in which a call began
 
 
 class CallCollector:
@@ -15,8 +17,15 @@ class CallCollector:
         self._calls: list[Object] = []
         self._by_index: dict[int | None, Object] = {}
         self._by_id: dict[str, Object] = {}
+        self._chunks = 0
 
-    def add(self, fragment: Object) -> None:
+    def add(self, fragments: list[Object]) -> None:
+        """Takes the `tool_calls` of one chunk."""
+        self._chunks += 1
+        for fragment in fragments:
+            self._add(without_nulls(fragment))
+
+    def _add(self, fragment: Object) -> None:
         function = get(fragment, "function", dict)
         name, arguments = get(function, "name", str), function.get("arguments")
         call = self._call_of(fragment, name)
@@ -46,7 +55,7 @@ class CallCollector:
                 continue
             twins.append(call)
             kept.append(call)
-        return kept
+        return [{k: v for k, v in call.items() if k != _CHUNK} for call in kept]
 
     def _call_of(self, fragment: Object, name: str) -> Object:
         index = get(fragment, "index", int) if "index" in fragment else None
@@ -58,7 +67,7 @@ class CallCollector:
         if call is not None and call_id and call.get("id", call_id) != call_id:
             call = self._by_id.get(call_id, call)
         if call is None or (name and _begins_another(fragment, call)):
-            call = {"function": {"name": ""}}
+            call = {"function": {"name": ""}, _CHUNK: self._chunks}
             self._calls.append(call)
         self._by_index[index] = self._by_index[None] = call
         if call_id:
@@ -93,6 +102,8 @@ def _is_resent(call: Object, twin: Object) -> bool:
     """Whether a call is a copy of an earlier one that has the same name and arguments."""
     if "id" in twin:
         return bool(call.get("id", twin["id"]) == twin["id"])
+    if call[_CHUNK] == twin[_CHUNK]:
+        return False
     return "index" not in call or call["index"] == twin.get("index")
 
 

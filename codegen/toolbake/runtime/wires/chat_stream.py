@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from .chat_calls import CallCollector
 from .data import (
     Object,
     append_text,
-    as_object,
     get,
     objects,
     text_of,
     to_plain,
     without_nulls,
 )
-from .chat_calls import CallCollector
 from .fragments import is_whole
 from .wire import Assembler
 
@@ -73,8 +72,7 @@ class ChatAssembler(Assembler):
         # Where every chunk has usage, only one without choices marks the end.
         marks_end = not choice or not (has_content or self._usage_with_content)
         self._closed_by_usage = has_usage and marks_end
-        for fragment in objects(delta, "tool_calls"):
-            self._calls.add(without_nulls(fragment))
+        self._calls.add(objects(delta, "tool_calls"))
         if isinstance(delta.get("content"), list):
             text = text_of(objects(delta, "content"))
         else:

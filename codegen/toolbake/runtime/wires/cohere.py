@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Any
 
-from .chat import Chat
+from .chat import Chat, ChatHistory
 from .data import MalformedData, Object, append_text, get, tokens
 from .fragments import append_arguments
 from .turn import Choice, Ending, Turn, Usage
@@ -21,6 +21,7 @@ _ENDINGS: dict[str, Ending] = {
 
 class Cohere(Chat):
     api = "Cohere"
+    history = ChatHistory(fetches_images=False)
     image_types: Container[str] = ()
     usage_on_request = False
 

@@ -14,7 +14,6 @@ from .data import Object, StreamedText, as_object, to_plain
 from .exact_json import DECODER, exact_text, is_inexact
 
 
-
 class StreamedArguments(StreamedText):
     def text(self) -> str:
         return join_arguments(self.parts)

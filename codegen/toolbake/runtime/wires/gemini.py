@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
@@ -11,10 +12,23 @@ from pydantic.alias_generators import to_camel, to_snake
 from ..calls import Image, Result
 from .data import MalformedData, Object, as_object, get, objects, tokens
 from .fragments import without_resent
+from .history import (
+    HistoryFormat,
+    Message,
+    PastCall,
+    PastResult,
+    Role,
+    decoded_image,
+    dict_at,
+    dicts_in,
+    role_of,
+    text_at,
+)
 from .options import as_dict, value_at, with_value
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
     GEMINI_IMAGES,
+    GEMINI_UNSIGNED,
     Assembler,
     ModelWire,
     Prompt,
@@ -38,13 +52,65 @@ _ENDINGS: dict[str, Ending] = {
 _BEFORE_3 = re.compile(r"gemini-[12]\.")
 # A `$ref` key is read as a pointer to a media part, and a number becomes a double.
 _SAFER_AS_TEXT = re.compile(r'"\$ref"|[0-9]{16}')
-_BUILT_IN_TOOLS = frozenset(["google_search", "google_maps", "url_context", "file_search", "code_execution"])
+_BUILT_IN_TOOLS = frozenset(
+    ["google_search", "google_maps", "url_context", "file_search", "code_execution"]
+)
 _SERVER_CALLS = ("config", "tool_config", "include_server_side_tool_invocations")
+
+
+class _History(HistoryFormat):
+    """The SDK takes each key in camel case and in snake case."""
+
+    results_key = "parts"
+
+    def read(self, message: Object) -> Message:
+        calls, results = [], []
+        for part in dicts_in(message.get("parts")):
+            if call := dict_at(part, "functionCall", "function_call"):
+                name = text_at(call, "name")
+                calls.append(PastCall(text_at(call, "id"), name, call.get("args")))
+            elif result := dict_at(part, "functionResponse", "function_response"):
+                results.append(_past_result(result, part))
+        is_models = role_of(message) == "assistant"
+        role: Role = "assistant" if is_models else "user"
+        return Message(role, message.get("parts"), calls, results)
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        parts: list[Object] = [
+            {"functionCall": {"name": call.name, "args": call.arguments}}
+            for call in calls
+        ]
+        if parts:
+            parts[0]["thoughtSignature"] = GEMINI_UNSIGNED
+        return [{"role": "model", "parts": [{"text": text}, *parts] if text else parts}]
+
+    def _read_image(self, part: Object) -> Image | None:
+        inline = dict_at(part, "inlineData", "inline_data")
+        return decoded_image(
+            inline.get("data"), text_at(inline, "mimeType", "mime_type")
+        )
+
+
+def _past_result(result: Object, part: Object) -> PastResult:
+    response = dict_at(result, "response")
+    value: object = response
+    if response.keys() in ({"output"}, {"error"}):
+        (value,) = response.values()
+    if not isinstance(value, str):
+        value = json.dumps(
+            value, ensure_ascii=False, separators=(",", ":"), default=repr
+        )
+    content = [value, *dicts_in(result.get("parts"))]
+    failed = response.keys() == {"error"}
+    return PastResult(
+        text_at(result, "id"), text_at(result, "name"), content, failed, part
+    )
 
 
 class Gemini(ModelWire):
     api = "Gemini"
     shape = "gemini"
+    history = _History()
     image_types: Container[str] = GEMINI_IMAGES
     history_key = "contents"
     system_path = ("config", "system_instruction")
@@ -53,8 +119,8 @@ class Gemini(ModelWire):
     id_key = None  # name and order do the matching
     checks_names = False
 
-    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
-        return [{"role": "user", "parts": self._parts(prompt)}]
+    def _user_message(self, prompt: Prompt) -> Object:
+        return {"role": "user", "parts": self._parts(prompt)}
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -210,7 +276,9 @@ class _Assembler(Assembler):
     def reply(self) -> Object | None:
         if not (self._reason or _block_reason(self._reply)):
             return None
-        parts = without_resent(self._parts, lambda p: p.get("functionCall"), "id", "args")
+        parts = without_resent(
+            self._parts, lambda p: p.get("functionCall"), "id", "args"
+        )
         candidate = {"content": {"parts": parts}, "finishReason": self._reason}
         return {**self._reply, "candidates": [candidate]}
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+import json
+from collections.abc import Container, Sequence
 from typing import Any
 
 from ..calls import Image, Result
@@ -17,9 +18,18 @@ from .data import (
     without_nulls,
 )
 from .fragments import append_arguments, without_resent
+from .history import (
+    HistoryFormat,
+    Message,
+    PastCall,
+    PastResult,
+    decoded_image,
+    text_at,
+)
 from .turn import Choice, Ending, Turn, Usage
 from .wire import (
     GEMINI_IMAGES,
+    GEMINI_UNSIGNED,
     Assembler,
     ModelWire,
     Prompt,
@@ -40,17 +50,51 @@ _OUTPUT = ("total_output_tokens", "total_thought_tokens")
 _CACHED = "total_cached_tokens"
 
 
+class _History(HistoryFormat):
+    def read(self, message: Object) -> Message:
+        name = text_at(message, "name")
+        match message.get("type"):
+            case "user_input":
+                return Message("user", message.get("content"))
+            case "model_output":
+                return Message("assistant", message.get("content"))
+            case "function_call":
+                call = PastCall(text_at(message, "id"), name, message.get("arguments"))
+                return Message("assistant", calls=[call])
+            case "function_result":
+                content = message.get("result")
+                if isinstance(content, dict):
+                    content = json.dumps(content, ensure_ascii=False, default=repr)
+                call_id, failed = text_at(message, "call_id"), bool(
+                    message.get("is_error")
+                )
+                result = PastResult(call_id, name, content, failed, message)
+                return Message("user", results=[result])
+        return Message("assistant")
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        steps: list[Object] = [{"type": "function_call", **c._asdict()} for c in calls]
+        if steps:
+            steps[0]["signature"] = GEMINI_UNSIGNED
+        said = {"type": "model_output", "content": [{"type": "text", "text": text}]}
+        return [said, *steps] if text else steps
+
+    def _read_image(self, part: Object) -> Image | None:
+        return decoded_image(part.get("data"), text_at(part, "mime_type"))
+
+
 class Interactions(ModelWire):
     api = "Gemini Interactions"
     shape = "interactions"
+    history = _History()
     image_types: Container[str] = GEMINI_IMAGES
     history_key = "input"
     system_path = ("system_instruction",)
     choice_path = ("generation_config", "tool_choice")
     checks_names = False
 
-    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
-        return [{"type": "user_input", "content": self._parts(prompt)}]
+    def _user_message(self, prompt: Prompt) -> Object:
+        return {"type": "user_input", "content": self._parts(prompt)}
 
     def assembler(self) -> Assembler:
         return _Assembler()

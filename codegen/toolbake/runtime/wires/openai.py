@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ..calls import Call, Image, Result
 from .data import MalformedData, Object, get, json_safe, objects, text_of, tokens
 from .fragments import join_arguments, without_resent
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    image_at,
+    role_of,
+    text_at,
+)
 from .options import as_dict
 from .turn import Choice, Ending, ProgramCall, Turn, Usage, WireCall
 from .wire import Assembler, ModelWire, data_url, ending_of, text_call
@@ -28,9 +40,39 @@ _UNCACHED_INSTRUCTIONS = re.compile(r"gpt-(6\.[2-9]|[7-9]\b)")
 _UNFINISHED = ("incomplete", "in_progress")
 
 
+class _History(HistoryFormat):
+    def read(self, message: Object) -> Message:
+        call_id = text_at(message, "call_id")
+        match message.get("type"):
+            case "function_call":
+                name, arguments = text_at(message, "name"), message.get("arguments")
+                return Message("assistant", calls=[PastCall(call_id, name, arguments)])
+            case "function_call_output":
+                result = PastResult(call_id, "", message.get("output"), False, message)
+                return Message("user", results=[result])
+            case "message" | None if "role" in message:
+                return Message(role_of(message), message.get("content"))
+        return Message("assistant")  # reasoning, and the provider's own tools
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        items: list[Object] = [{"role": "assistant", "content": text}] if text else []
+        for call in calls:
+            item = {"type": "function_call", "call_id": call.id, "name": call.name}
+            arguments = json.dumps(call.arguments, ensure_ascii=False)
+            items.append({**item, "arguments": arguments})
+        return items
+
+    def image_link(self, url: str) -> Object | None:
+        return {"type": "input_image", "image_url": url}
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        return image_at(text_at(part, "image_url"))
+
+
 class Responses(ModelWire):
     api = "Responses"
     shape = "responses"
+    history = _History()
     history_key = "input"
     system_path = ("instructions",)
     id_key = "call_id"

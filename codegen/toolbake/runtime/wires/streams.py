@@ -30,9 +30,6 @@ class ReplyReader:
         self._gave_text = False
         self._high_surrogate = ""
 
-    def whole(self) -> Turn:
-        return read_turn(self._wire, self._reply)
-
     def events(self) -> Generator[TextDelta | Turn, None, None]:
         reply = self._reply
         # LiteLLM's streams can be read in both ways.

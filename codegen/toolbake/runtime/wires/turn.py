@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from ..calls import Call, Target
+from ..calls import BaseTarget as Target
+from ..calls import Call
+
+__all__ = ["TextDelta"]
 
 Ending: TypeAlias = Literal[
     "whole", "paused", "cut_off", "refused", "failed", "call_missing"
@@ -94,4 +97,5 @@ class Turn(NamedTuple):
 class TextDelta:
     """A piece of the model's text."""
 
+    type: ClassVar[Literal["text"]] = "text"
     text: str
