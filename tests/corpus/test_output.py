@@ -9,6 +9,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from benchmarks.sizes import sizes
+from tests.support.laws import TARGETS
+from toolbake.backends.provider_json.envelopes import tokens as entry_tokens
 
 pytestmark = pytest.mark.shared
 
@@ -146,3 +148,22 @@ def test_coheres_and_ollamas_sdks_take_it(corpus):
     for entry in entries(corpus, "ollama"):
         kept = ollama.Tool.model_validate(entry).function.parameters.properties
         assert kept.keys() == entry["function"]["parameters"]["properties"].keys()
+
+
+def test_real_apis_stay_small_on_every_target(shared, project):
+    project.configure(TARGETS)
+    sources = {
+        "k8s": ["apis/kubernetes-apps.json", "--operation", "*NamespacedDeployment"],
+        "qdrant": ["openapi/qdrant.json", "--tag", "Search"],
+    }
+    for name, (path, *options) in sources.items():
+        project.run("import", shared / "corpus" / path, "--name", name, *options)
+    assert project.run("generate").code == 0
+
+    def tokens(target, name):
+        sent = json.loads(project.read(f"generated/schemas/{target}/{name}.json"))
+        return sum(entry_tokens({**entry, "outputSchema": None}) for entry in sent)
+
+    for name in sources:
+        ratios = {t: tokens(t, name) / tokens("openai", name) for t in TARGETS}
+        assert tokens("openai", name) > 20_000 and max(ratios.values()) < 1.5, ratios

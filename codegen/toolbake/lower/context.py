@@ -1,16 +1,19 @@
 """What the passes share while one tool is lowered: the dialect, a log of changes, and prose."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from ..ir import Shape, Type
+from ..ir import Object, Pairs, Shape, Text, Type
 from ..ir.lowered import Change
 from ..ir.queries import all_references
+from ..ir.rewrite import nodes
+from .decode_plan import is_encoded
 from .dialect import ANY_SCHEMA, Dialect
 from .printer import Printer
 from .schema_prose import ProseWriter
 
+_T = TypeVar("_T")
 _PRINTER = Printer(ANY_SCHEMA, pointer=str)
 
 
@@ -19,6 +22,22 @@ class Context:
         self.dialect = dialect
         self.original = original
         self.changes: list[Change] = []
+        self._walked: tuple[Shape, defaultdict[type, list[Any]]] | None = None
+
+    def nodes(self, shape: Shape, kind: type[_T]) -> list[_T]:
+        """The shape's nodes of a class, so that a pass can return early if it has no work."""
+        if self._walked is None or self._walked[0] is not shape:
+            self._walked = shape, defaultdict(list)
+            for node in nodes(shape):
+                self._walked[1][type(node)].append(node)
+        return self._walked[1][kind]
+
+    def has(self, shape: Shape, *kinds: type) -> bool:
+        return any(self.nodes(shape, kind) for kind in kinds)
+
+    def is_encoded(self, shape: Shape) -> bool:
+        objects = self.nodes(shape, Object)
+        return self.has(shape, Text, Pairs) or any(map(is_encoded, objects))
 
     def change(self, id: str, node: Type, message: str, keyword: str = "") -> None:
         self.changes.append(

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from ..ir.queries import KINDS
@@ -115,6 +115,15 @@ class Dialect:
         plain = self.plain and self.plain.without(dropped)
         return replace(self, keywords=self.keywords - dropped, plain=plain)
 
+    @cached_property
+    def takes_with_any_value(self) -> frozenset[str]:
+        numbers = NUMBER_LIMITS if self.short_numbers else ()
+        return self.keywords - {"format", "pattern", *self.ceilings, *numbers}
+
+    @cached_property
+    def _key_name(self) -> re.Pattern[str]:
+        return re.compile(self.key_name)
+
     def takes(self, keyword: str, value: Any, root: bool = False) -> bool:
         """Whether the provider accepts this keyword with this value. Subschemas are not checked."""
         if keyword not in self.keywords or (root and keyword in self.not_at_root):
@@ -141,7 +150,7 @@ class Dialect:
         )
 
     def takes_key(self, name: str) -> bool:
-        return bool(re.fullmatch(self.key_name, name))
+        return bool(self._key_name.fullmatch(name))
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,8 @@ from .dialect import Dialect
 
 _BELOW = (k.BY_NAME | k.IN_LIST | k.SINGLE) - {"$defs"}
 _NOT_ADDITIONAL = _BELOW - {"additionalProperties"}
+_SCALARS = "string", "integer", "number", "boolean"
+_ALWAYS = {"type", "description"}
 
 
 def refusals(schema: dict[str, Any], dialect: Dialect) -> list[str]:
@@ -33,7 +35,11 @@ def fragment_refusals(
 ) -> Iterator[str]:
     defs = schema.get("$defs", {})
     for node in k.walk(schema):
+        if node.get("type") in _SCALARS and node.keys() <= _ALWAYS:
+            continue  # most nodes: a plain scalar, which every provider takes
         for key, value in node.items():
+            if key in dialect.takes_with_any_value:
+                continue
             if not dialect.takes(key, len(value) if key == "enum" else value):
                 yield f'the keyword "{key}"' + f" with {value!r}" * (
                     key in dialect.keywords

@@ -1,6 +1,7 @@
 """For dialects that take any JSON Schema: the spec's own schema, less what a model cannot use."""
 
 import re
+from copy import deepcopy
 from typing import Any
 
 from ..jsonschema import keywords as k
@@ -14,27 +15,34 @@ def repeats_name(title: str, name: str) -> bool:
     return letters[0] == letters[1]
 
 
-def tidy_schema(schema: Any, needs_properties: bool = False, name: str = "") -> Any:
+def tidy_schema(schema: Any, name: str = "") -> Any:
     """A copy without `errorMessage`, empty `required` lists and titles that repeat a name."""
     if isinstance(schema, bool):
         return schema
     tidy: dict[str, Any] = {}
     for key, value in schema.items():
         if key in ("properties", "$defs"):
-            tidy[key] = {
-                n: tidy_schema(s, needs_properties, n) for n, s in value.items()
-            }
+            tidy[key] = {n: tidy_schema(s, n) for n, s in value.items()}
         elif key == "title" and repeats_name(value, name):
             continue
         elif key != "errorMessage" and (
             value or key not in ("required", "description")
         ):
-            tidy[key] = k.map_under(
-                key, value, lambda s: tidy_schema(s, needs_properties)
-            )
-    if needs_properties and "object" in k.types_of(tidy):
-        tidy.setdefault("properties", {})
+            tidy[key] = k.map_under(key, value, tidy_schema)
     return tidy
+
+
+def with_properties(schema: Any) -> Any:
+    """The schema with `properties: {}` added to each object that lacks the key."""
+
+    def lacks(node: dict[str, Any]) -> bool:
+        return "properties" not in node and "object" in k.types_of(node)
+
+    if any(map(lacks, k.walk(schema))):
+        schema = deepcopy(schema)
+        for node in filter(lacks, k.walk(schema)):
+            node["properties"] = {}
+    return schema
 
 
 def depends_on_custom_formats(schema: dict[str, Any]) -> bool:

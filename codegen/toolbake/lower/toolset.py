@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from ..diagnostics import Diagnostic
 from ..diagnostics.ids.targets import IDS
@@ -14,12 +16,17 @@ from .dialect import Dialect
 from .output_schema import output_schema
 from .passthrough import repeats_name
 from .targets import ADVISED_TOOLS, ResolvedTarget
-from .tool import lower_tool
+from .tool import ToolLowerer
+
+
+@lru_cache(maxsize=4096)
+def _portable_name(name: str) -> str:
+    return portable_name(name, "tool")
 
 
 def contested_names(names: Iterable[str]) -> frozenset[str]:
     """The portable names that several tools would share: "a.b" and "a_b" both give "a_b"."""
-    counts = Counter(portable_name(name, "tool") for name in set(names))
+    counts = Counter(map(_portable_name, set(names)))
     return frozenset(name for name, count in counts.items() if count > 1)
 
 
@@ -30,7 +37,9 @@ class Lowerer:
         self._toolset = toolset
         self._contested = {*contested, *contested_names(t.name for t in toolset.tools)}
         self._whole: dict[Dialect, dict[str, LoweredTool]] = {}
-        self._latest: dict[Dialect, tuple[ToolSpec, LoweredTool]] = {}
+        self._outputs: dict[object, dict[str, Any] | None] = {}
+        self._latest: ToolLowerer | None = None
+        self._of_latest: dict[Dialect, LoweredTool] = {}
 
     def tools(self, target: ResolvedTarget) -> list[LoweredTool]:
         self._all(target.dialect)
@@ -54,12 +63,14 @@ class Lowerer:
     def _one(self, tool: ToolSpec, dialect: Dialect) -> LoweredTool:
         if dialect in self._whole:
             return self._whole[dialect][tool.name]
-        if dialect not in self._latest or self._latest[dialect][0] is not tool:
-            lowered = lower_tool(tool, dialect)
+        if self._latest is None or self._latest.tool is not tool:
+            self._latest, self._of_latest = ToolLowerer(tool), {}
+        if dialect not in self._of_latest:
+            lowered = self._latest.lower(dialect)
             if dialect.plain and lowered.refusals:
                 lowered = self._plain(tool, dialect.plain, lowered.refusals)
-            self._latest[dialect] = tool, lowered
-        return self._latest[dialect][1]
+            self._of_latest[dialect] = lowered
+        return self._of_latest[dialect]
 
     def _all(self, dialect: Dialect) -> dict[str, LoweredTool]:
         """Every tool, by name. They are strict in spec order, as long as there is room."""
@@ -95,7 +106,7 @@ class Lowerer:
     def _name(self, tool: ToolSpec, target: ResolvedTarget) -> str:
         if target.takes_name(tool.name):
             return tool.name
-        name = portable_name(tool.name, "tool")
+        name = _portable_name(tool.name)
         contested = name in self._contested
         return distinct_name(name, tool.name, "tool") if contested else name
 
@@ -103,7 +114,11 @@ class Lowerer:
         self, tool: ToolSpec, lowered: LoweredTool, target: ResolvedTarget
     ) -> LoweredTool:
         if target.endpoint.envelope == "mcp" and tool.returns:
-            lowered = replace(lowered, output=output_schema(tool))
+            # Tools that return one type share one Part.
+            key = id(tool.returns), tool.keep, tool.policy.check_returns
+            if key not in self._outputs:
+                self._outputs[key] = output_schema(tool)
+            lowered = replace(lowered, output=self._outputs[key])
         if (name := self._name(tool, target)) == tool.name:
             return lowered
         change = Change("tool-renamed", "", f'called "{name}"', tool.mark)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from copy import deepcopy
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any, TypeAlias
 
@@ -17,6 +17,8 @@ from ...runtime.tools.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_tokens_of_text = lru_cache(maxsize=16384)(estimate_tokens)
 # In MCP, `destructiveHint: false` promises that a tool only adds. No effect says that of a
 # tool that writes, so the hint is left at its default, true.
 _HINTS = {
@@ -77,7 +79,10 @@ def request_value(entries: list[Entry], endpoint: Endpoint) -> list[Entry]:
 
 
 def tokens(entry: Entry) -> int:
-    return estimate_tokens(json.dumps(entry, ensure_ascii=False, separators=(",", ":")))
+    # Descriptions recur on every target, so the text is counted in pieces that can be cached.
+    # A cut between a letter and a quote changes no count.
+    text = _COMPACT.encode(entry).replace('description"', 'description\0"')
+    return sum(map(_tokens_of_text, text.split("\0")))
 
 
 def _named(lowered: LoweredTool, must_describe: bool = False) -> Entry:

@@ -37,4 +37,5 @@ def pool_constants(shape: Shape, context: Context) -> Shape:
             return replace(node, variants=(pooled, *others))
         return with_outer_info(node.info, pooled)
 
-    return rewrite(shape, change)
+    variants = (v for union in context.nodes(shape, Union) for v in union.variants)
+    return rewrite(shape, change) if sum(map(is_plain, variants)) > 1 else shape

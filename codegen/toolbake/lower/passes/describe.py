@@ -19,13 +19,18 @@ from ...ir import (
     Union,
 )
 from ...ir.queries import are_disjoint, is_bare, is_null
-from ...ir.rewrite import map_children, nodes, with_notes
+from ...ir.rewrite import map_children, with_info, with_notes
 from ...jsonschema import keywords as k
 from ...jsonschema.formats import CHECKED_FORMATS
 from ..context import Context
 from ..decode_plan import is_encoded, unencoded
 from ..dialect_check import fragment_refusals
-from ..passthrough import describe_custom_formats, repeats_name, tidy_schema
+from ..passthrough import (
+    describe_custom_formats,
+    repeats_name,
+    tidy_schema,
+    with_properties,
+)
 from ..wording import (
     ENUM_FROM,
     annotation_phrase,
@@ -47,9 +52,8 @@ def describe(shape: Shape, context: Context) -> Shape:
 class _Describer:
     def __init__(self, context: Context, shape: Shape) -> None:
         self.context, self.dialect, self.defs = context, context.dialect, shape.defs
-        every = list(nodes(shape))
-        self.encoded = any(map(is_encoded, every))
-        rests = [n.rest for n in every if isinstance(n, Object)]
+        self.encoded = context.is_encoded(shape)
+        rests = [node.rest for node in context.nodes(shape, Object)]
         # "No other keys" is then said once, for the whole tool.
         self.all_closed = (
             len(rests) > 1
@@ -57,7 +61,7 @@ class _Describer:
             and all(isinstance(rest, Nothing) for rest in rests)
             and isinstance(shape.root, Object)
             and bool(shape.root.fields)
-            and not any(isinstance(n, (Text, Pairs, Anything)) for n in every)
+            and not context.has(shape, Text, Pairs, Anything)
         )
 
     def node(self, node: Type, root: bool = False) -> Type:
@@ -83,7 +87,7 @@ class _Describer:
             where=info.where,
             mark=info.mark,
         )
-        return node if info == node.info else replace(node, info=info)
+        return node if info == node.info else with_info(node, info)
 
     def other_keys(self, node: Object, root: bool) -> Object:
         rest = node.rest
@@ -208,7 +212,9 @@ class _Describer:
             root and self.dialect.not_at_root & rule.schema.keys()
         ):
             return None
-        schema = tidy_schema(rule.schema, self.dialect.needs_properties)
+        schema = tidy_schema(rule.schema)
+        if self.dialect.needs_properties:
+            schema = with_properties(schema)
         if any("$ref" in node for node in k.walk(schema)) or describe_custom_formats(
             schema
         ):

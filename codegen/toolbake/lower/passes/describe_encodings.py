@@ -2,9 +2,20 @@
 
 from dataclasses import replace
 
-from ...ir import Anything, Array, Field, Nothing, Object, Pairs, Shape, Text, Type
+from ...ir import (
+    Anything,
+    Array,
+    Field,
+    Nothing,
+    Object,
+    Pairs,
+    Scalar,
+    Shape,
+    Text,
+    Type,
+)
 from ...ir.queries import is_bare, is_free_form, is_null, kinds
-from ...ir.rewrite import nodes, rewrite, with_notes
+from ...ir.rewrite import rewrite, with_notes
 from ...runtime.arguments.phrases import literal
 from ...runtime.plans import OMIT
 from ..context import Context
@@ -17,12 +28,11 @@ _MANY = 3  # a note that this many fields need is given once, for the whole tool
 
 
 def describe_encodings(shape: Shape, context: Context) -> Shape:
-    every = list(nodes(shape))
-    if not any(map(is_encoded, every)):
-        return shape
-    absent = [f.absent for n in every if isinstance(n, Object) for f in n.fields]
+    absent = [f.absent for n in context.nodes(shape, Object) for f in n.fields]
     # Where null can also be a value, only a note on each field says which is meant.
-    nullable = any(is_null(node) or isinstance(node, Text) for node in every)
+    nullable = context.has(shape, Text) or any(
+        map(is_null, context.nodes(shape, Scalar))
+    )
     notes = {"null": _NULL_NOTE, "wrapped": _MARKER_NOTE}
     for_the_tool = [
         notes.pop(kind).replace("leave out", "leave a field out")

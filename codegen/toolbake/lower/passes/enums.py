@@ -35,10 +35,15 @@ def loosen_enums(shape: Shape, context: Context) -> Shape:
         )
         return with_notes(loose, sentence(one_of(values)))
 
+    def fits(node: Enum) -> bool:
+        texts = all(isinstance(value, str) for value in node.values) and node.values
+        typed = dialect.enum_kinds == KINDS or (
+            texts and "string" in dialect.enum_kinds
+        )
+        return bool(typed) and can_list(list(node.values))
+
     def change(node: Type) -> Type:
-        if not isinstance(node, Enum):
-            return node
-        if dialect.enum_kinds == KINDS and can_list(list(node.values)):
+        if not isinstance(node, Enum) or fits(node):
             return node
         by_kind: dict[str, list[Any]] = {}
         for value in node.values:
@@ -48,4 +53,5 @@ def loosen_enums(shape: Shape, context: Context) -> Shape:
             return with_outer_info(node.info, variants[0])
         return Union(variants, False, node.info)
 
-    return rewrite(shape, change)
+    done = all(map(fits, context.nodes(shape, Enum)))
+    return shape if done else rewrite(shape, change)

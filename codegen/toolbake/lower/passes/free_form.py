@@ -39,7 +39,8 @@ def free_form_as_text(shape: Shape, context: Context) -> Shape:
 
 def maps_as_pairs(shape: Shape, context: Context) -> Shape:
     """A map is a list of pairs. An object that lists keys too gets a field for the others."""
-    if not context.dialect.typed:
+    rests = (node.rest for node in context.nodes(shape, Object))
+    if not context.dialect.typed or all(isinstance(r, Nothing | None) for r in rests):
         return shape
 
     def as_map(node: Type) -> Type:

@@ -9,6 +9,11 @@ from ..context import Context
 
 
 def drop_impossible(shape: Shape, context: Context) -> Shape:
+    # Most are only the `additionalProperties: false` of an object, which stays.
+    closed = sum(isinstance(n.rest, Nothing) for n in context.nodes(shape, Object))
+    if len(context.nodes(shape, Nothing)) == closed:
+        return shape
+
     def placeholder(node: Type) -> Type:
         if not isinstance(node, Nothing):
             return node

@@ -25,4 +25,5 @@ def rename_keys(shape: Shape, context: Context) -> Shape:
             fields.append(replace(field, alias=alias))
         return replace(node, fields=tuple(fields))
 
-    return rewrite(shape, change)
+    fields = (field for node in context.nodes(shape, Object) for field in node.fields)
+    return shape if all(takes(f.name) for f in fields) else rewrite(shape, change)

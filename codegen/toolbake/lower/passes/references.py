@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ...ir import Array, Enum, Object, Ref, Shape, Text, Type
 from ...ir.queries import kinds, references
-from ...ir.rewrite import map_children, merge_info, walk, with_notes
+from ...ir.rewrite import map_children, walk, with_notes, with_outer_info
 from ...jsonschema.graph import components, reachable
 from ...runtime.arguments.phrases import literal
 from ..context import Context
@@ -49,6 +49,33 @@ def inline_references(shape: Shape, context: Context) -> Shape:
             except _OverBudget:
                 del context.writer.named[named:]
     return inliner.run(0, False, inf)
+
+
+def as_tree(shape: Shape) -> tuple[Shape, int] | None:
+    """An object that uses no definition twice, written out, and how deeply it nests.
+
+    That is what this pass and `flatten_root` make of most tools, whatever the dialect.
+    """
+    uses: Counter[str] = Counter()
+    deepest = 0
+
+    def expand(node: Type, depth: int) -> Type:
+        nonlocal deepest
+        while isinstance(node, Ref):
+            uses[node.name] += 1
+            if uses[node.name] > 1:
+                raise _OverBudget
+            node = with_outer_info(node.info, shape.defs[node.name])
+        if isinstance(node, (Object, Array)):
+            depth += 1
+            deepest = max(deepest, depth)
+        return map_children(node, lambda child: expand(child, depth))
+
+    try:
+        root = expand(shape.root, 0)
+    except _OverBudget:
+        return None
+    return (Shape(root, {}), deepest) if isinstance(root, Object) else None
 
 
 class _OverBudget(Exception):
@@ -187,9 +214,9 @@ class _Inliner:
                 note = f"Described at {literal('.'.join(first))}."
                 self.spend(len(note) + len(node.info.description))
                 copy = self.expand(target, place._replace(bare=True))
-                copy = replace(copy, info=merge_info(node.info, copy.info))
+                copy = with_outer_info(node.info, copy)
                 return with_notes(copy, note)
-        merged = replace(target, info=merge_info(node.info, target.info))
+        merged = with_outer_info(node.info, target)
         return self.expand(merged, place)
 
     def in_words(self, node: Type) -> Type:

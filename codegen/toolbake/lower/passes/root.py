@@ -6,7 +6,7 @@ from typing import Any
 
 from ...ir import Anything, Defs, Info, Nothing, Object, Ref, Shape, Type, Union
 from ...ir.queries import reachable_shape
-from ...ir.rewrite import merge_info, with_notes, with_outer_info
+from ...ir.rewrite import with_notes, with_outer_info
 from ..context import Context
 from .merging import documentation, merged_object, same_type
 
@@ -36,8 +36,7 @@ def flatten_root(shape: Shape, context: Context) -> Shape:
 
 def _dereferenced(node: Type, defs: Defs) -> Type:
     while isinstance(node, Ref):
-        target = defs[node.name]
-        node = replace(target, info=merge_info(node.info, target.info))
+        node = with_outer_info(node.info, defs[node.name])
     return node
 
 

@@ -25,6 +25,6 @@ def loosen_tuples(shape: Shape, context: Context) -> Shape:
             f"Items, in order: {', '.join(words)}",
         )
 
-    return (
-        shape if "prefixItems" in context.dialect.keywords else rewrite(shape, change)
-    )
+    tuples = any(node.prefix for node in context.nodes(shape, Array))
+    refused = "prefixItems" not in context.dialect.keywords
+    return rewrite(shape, change) if tuples and refused else shape

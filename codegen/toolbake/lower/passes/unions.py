@@ -45,7 +45,7 @@ def flatten_unions(shape: Shape, context: Context) -> Shape:
     def revisit(node: Type) -> Type:
         return change(map_children(node, revisit))
 
-    return rewrite(shape, change)
+    return rewrite(shape, change) if context.has(shape, Union) else shape
 
 
 def _flattened(node: Union) -> Union:

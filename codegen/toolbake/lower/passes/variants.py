@@ -18,8 +18,11 @@ from .merging import constraints, documentation
 
 
 def separate_variants(shape: Shape, context: Context) -> Shape:
-    planner, dialect = Planner(shape.defs, context.original.defs), context.dialect
+    dialect = context.dialect
     can_choose = "anyOf" in dialect.keywords or dialect.type_lists
+    if not context.has(shape, Union) or (can_choose and not context.is_encoded(shape)):
+        return shape
+    planner = Planner(shape.defs, context.original.defs)
 
     def change(node: Type) -> Type:
         if not isinstance(node, Union) or (can_choose and not planner.needs_step(node)):

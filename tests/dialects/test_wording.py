@@ -1,0 +1,128 @@
+"""The words that lowering adds to a description, and the patterns that it puts there."""
+
+import pytest
+
+from tests.support import laws
+
+TEXT = {"type": "string"}
+# name: (target, schema, the description that the model reads)
+FIELDS = {
+    "bounds": (
+        "ollama",
+        {"type": "integer", "maximum": 9, "minimum": 0},
+        "At least 0; at most 9.",
+    ),
+    "exact": (
+        "ollama",
+        {**TEXT, "minLength": 3, "maxLength": 3},
+        "Exactly 3 characters.",
+    ),
+    "no_limit": ("ollama", {**TEXT, "minLength": 0}, None),
+    "machine": (
+        "ollama",
+        {"type": "integer", "format": "int64", "maximum": 2**53 - 1},
+        None,
+    ),
+    "digits": ("ollama", {**TEXT, "format": "int64"}, "In int64 format."),
+    "null_default": ("ollama", {"type": ["string", "null"], "default": None}, None),
+    "said": (
+        "ollama",
+        {**TEXT, "default": "a", "description": "Defaults to 'a'."},
+        "Defaults to 'a'.",
+    ),
+    "said_otherwise": (
+        "ollama",
+        {"type": "number", "default": 1, "description": "Default: 1.5"},
+        "Default: 1.5\nDefault: 1.",
+    ),
+    "unicode": (
+        "gemini",
+        {**TEXT, "pattern": r"^\p{L}+$"},
+        r"Text that matches the regex ^\p{L}+$",
+    ),
+    "negated": (
+        "gemini_openapi",
+        {**TEXT, "pattern": r"\P{L}"},
+        r"Text that matches the regex \P{L}",
+    ),
+    "bracket": (
+        "deepseek",
+        {**TEXT, "pattern": r"[a][z[\]]"},
+        r"Text that matches the regex [a][z[\]]",
+    ),
+    "escaped": ("deepseek", {**TEXT, "pattern": r"\[[a\[][b]"}, None),
+    "unanchored": (
+        "llama_cpp",
+        {**TEXT, "pattern": "^a"},
+        "Text that matches the regex ^a",
+    ),
+    "either": (
+        "llama_cpp",
+        {**TEXT, "pattern": "^a|b$"},
+        "Text that matches the regex ^a|b$",
+    ),
+    "plain": ("llama_cpp", {**TEXT, "pattern": r"^(ab|c)\.[a-z0-9_-]{2,8}$"}, None),
+    "group": (
+        "vllm",
+        {**TEXT, "pattern": "^(ab)+$", "maxLength": 9},
+        "At most 9 characters.",
+    ),
+}
+NOTE = {"type": ["string", "null"], "maxLength": 4, "description": "Null clears it."}
+
+
+@pytest.fixture(scope="module")
+def pkg(build):
+    optional = dict.fromkeys("abc", TEXT)
+    tools = {
+        "fields": {name: schema for name, (_, schema, _) in FIELDS.items()},
+        "optional": optional,
+        "patch": {**optional, "note": NOTE},
+    }
+    spec = {"tools": {n: {"parameters": {"properties": p}} for n, p in tools.items()}}
+    targets = {"openai_strict", "moonshot", *(case[0] for case in FIELDS.values())}
+    many = {"tools": {f"t{n}": {} for n in range(129)}}
+    return build({"s": spec, "many": many}, sorted(targets))
+
+
+def fields(pkg, target, tool):
+    return laws.wire_schema(getattr(pkg.targets, target), pkg.s.TOOLS[tool])[
+        "properties"
+    ]
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_a_field_reads_as_expected(pkg, name):
+    target, schema, expected = FIELDS[name]
+    field = fields(pkg, target, "fields")[name]
+    assert field.get("description") == expected
+    if "pattern" in schema:
+        assert ("pattern" in field) is ("regex" not in (expected or ""))
+
+
+def test_null_is_explained_once_only_where_it_has_one_meaning(pkg):
+    strict = pkg.targets.openai_strict
+    optional, patch = (
+        laws.declaration(strict, pkg.s.TOOLS[n]) for n in ("optional", "patch")
+    )
+    assert optional["description"] == "Null to leave a field out."
+    assert optional["parameters"]["properties"]["a"] == {"type": ["string", "null"]}
+    assert "description" not in patch
+    listed = patch["parameters"]["properties"]
+    assert listed["a"]["description"] == "Null to leave out."
+    assert listed["note"]["description"] == 'Null clears it.\n"__omit__" to leave out.'
+
+
+def test_moonshot_gets_no_limit_beside_a_list_of_types(pkg):
+    variants = fields(pkg, "moonshot", "patch")["note"]["anyOf"]
+    assert variants == [{"type": "string", "maxLength": 4}, {"type": "null"}]
+
+
+def test_only_deepseek_and_not_a_local_server_stops_at_128_tools(pkg):
+    with pytest.raises(ValueError, match=r"129 tools \(at most 128\)"):
+        pkg.targets.deepseek.tools(pkg.many)
+    assert len(pkg.targets.vllm.tools(pkg.many)) == 129
+    assert (pkg.targets.vllm.base_url, pkg.targets.vllm.api_key_env) == (
+        "http://localhost:8000/v1",
+        None,
+    )
