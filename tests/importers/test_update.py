@@ -392,5 +392,5 @@ def test_the_import_prints_its_cost(project):
     table = project.run("generate").out.splitlines()
     tokens = {row.split()[0]: row.split()[-1] for row in table if "/0 ~" in row}
     assert (
-        cost == f"Cost in tokens: openai {tokens['openai']}, gemini {tokens['gemini']}"
+        cost == f"Cost: about {tokens['openai'][1:]} tokens in each request to openai."
     )

@@ -162,7 +162,7 @@ def _note_unknown(key: str, value: Any, place: Place) -> None:
 
 
 def _is_well_formed(key: str, value: Any) -> bool:
-    if key in ("default", "const"):
+    if key in ("default", "const") or (key == "type" and value in TYPES):
         return True
     if key in ("description", "title"):
         return isinstance(value, str)

@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from ..jsonschema.keywords import map_children
-from ..names import RESERVED_CLASSES, class_name
+from ..names import class_name
 from .definitions import referenced, used_by
 from .schema import in_order
 from .source_tools import Definition, mapping_of, text_of
@@ -20,16 +20,18 @@ _MERGE_ROUNDS = 64
 _SMALLEST_NAMED = {"properties": 2, "enum": 4}  # anything smaller reads better in place
 
 
-def with_shared_types(entries: Entries) -> tuple[Schema, Entries, dict[str, str]]:
+def with_shared_types(
+    entries: Entries, reserved: Collection[str]
+) -> tuple[Schema, Entries, dict[str, str]]:
     """The `$defs` and the tools as plain data: each `$ref` becomes "#/$defs/Name".
 
-    The third value gives the Python class of each name that has one.
+    No type gets a `reserved` name. The third value gives the Python class of each name that has one.
     """
     roots = [
         entry[side] for entry in entries.values() for side in _SIDES if side in entry
     ]
     canonical = _canonical(used_by(roots))
-    namer = _TypeNamer(canonical)
+    namer = _TypeNamer(canonical, reserved)
     for definition in dict.fromkeys(canonical.values()):
         namer.count(definition.schema, definition.name, definition.name, is_root=True)
     for tool, entry in entries.items():
@@ -87,13 +89,15 @@ def _canonical(definitions: list[Definition]) -> dict[Definition, Definition]:
 class _TypeNamer:
     """Call `count` on every schema; `rewrite` then turns each repeated type into a `$ref`."""
 
-    def __init__(self, canonical: dict[Definition, Definition]) -> None:
+    def __init__(
+        self, canonical: dict[Definition, Definition], reserved: Collection[str]
+    ) -> None:
         self._canonical = canonical
         self._uses: dict[str, list[Schema]] = {}
         self._repeated: dict[str, Definition] = {}
         self._hints: dict[str, tuple[str, str]] = {}
         self.names: dict[Definition, str] = {}
-        self._taken: Counter[str] = Counter(map(str.casefold, RESERVED_CLASSES))
+        self._taken: Counter[str] = Counter(map(str.casefold, reserved))
         self._wanted: list[Definition] = []
         self._declared = {
             self._key(d.schema): d

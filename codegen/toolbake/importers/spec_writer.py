@@ -1,7 +1,7 @@
 """Writes a source's tools as a spec that compiles, and reports what was left out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,11 +31,18 @@ class Spec:
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def write_spec(source: SourceTools, check: Check) -> Spec:
-    """The spec of the tools that compile. The last call of `check` is with its text."""
+def write_spec(
+    source: SourceTools, check: Check, reserved: Collection[str] = ()
+) -> Spec:
+    """The spec of the tools that compile, with no type that has a `reserved` name.
+
+    The last call of `check` is with its text.
+    """
 
     def draft(tools: Iterable[SourceTool]) -> Spec:
-        defs, entries, classes = with_shared_types({t.name: t.entry for t in tools})
+        defs, entries, classes = with_shared_types(
+            {t.name: t.entry for t in tools}, reserved
+        )
         head = {"description": source.description, "defaults": _DEFAULTS, "$defs": defs}
         document = {
             **{k: value for k, value in head.items() if value},

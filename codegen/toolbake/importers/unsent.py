@@ -13,6 +13,8 @@ _KEYWORDS_WITH_NAMES = {"properties", "required", "allOf"}
 
 def drop_unsent(own: Schema, flag: str, references: References, place: Place) -> None:
     """Remove the properties that have `flag`, in any part of an `allOf`, from `own`."""
+    if not own.keys() & {"properties", "required", "allOf"}:
+        return
     unsent = {
         name
         for part in _conjuncts(own, references)

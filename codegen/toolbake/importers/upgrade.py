@@ -57,7 +57,8 @@ def upgraded(node: Schema, flavour: Flavour, place: Place) -> Schema:
         own["properties"] = {}
     if flavour.gemini:
         own = _from_protobuf(own)
-    _drop_ignored(own, node, flavour.draft, place)
+    if flavour.draft != _LATEST:
+        _drop_ignored(own, node, flavour.draft, place)
     _standard_types(own)
     _exclusive_bounds(own)
     _tuples(own)

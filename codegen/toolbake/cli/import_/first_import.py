@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from ...backends.python.naming import RESERVED_CLASSES, toolset_name, toolset_problem
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, has_errors
 from ...importers.source_record import to_record
@@ -14,7 +15,7 @@ from ...importers.spec_writer import write_spec
 from ...importers.update.base_file import Base, base_path, base_text
 from ...importers.yaml_text import yaml_text
 from ...locate import spec_files
-from ...names import module_name, toolset_name, toolset_problem
+from ...names import module_name
 from ...output import write_whole
 from ..printing import print_diagnostics, printable
 from .python_types import map_python_types
@@ -29,7 +30,7 @@ def write_new_spec(
     offered = read_source(source)
     path = _destination(config, name or toolset_name(offered.name), force)
     trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
-    spec = write_spec(offered, trial.check)
+    spec = write_spec(offered, trial.check, RESERVED_CLASSES)
     print_diagnostics(spec.diagnostics)
     count = len(spec.document["tools"])
     if not count:
@@ -55,7 +56,7 @@ def write_new_spec(
     print_diagnostics(place.notes)
     left_out = f", {len(spec.left_out)} left out" if spec.left_out else ""
     wrote = f"Wrote {path}: {count} tool{'s' * (count != 1)}{left_out}."
-    lines = trial.cost(), settings, f"{wrote} Next: toolbake generate"
+    lines = trial.cost, settings, f"{wrote} Next: toolbake generate"
     print(printable("\n".join(filter(None, lines))))
     return int(has_errors(spec.diagnostics))
 

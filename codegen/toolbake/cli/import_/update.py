@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
 from ...importers.source_record import from_record
@@ -143,7 +144,7 @@ def _update(
     count = len(update.conflicts)
     outcome = f", with {count} conflict{'s' * (count != 1)}." if count else "."
     following = "" if has_errors(problems) else " Next: toolbake generate"
-    lines = trial.cost(), settings, f"Updated {file}{outcome}{following}"
+    lines = trial.cost, settings, f"Updated {file}{outcome}{following}"
     print(printable("\n".join(filter(None, lines))))
     return has_errors(problems) or not {*theirs.left_out} <= {*base.left_out}
 
@@ -153,7 +154,7 @@ def _import_again(
 ) -> tuple[Base, dict[str, str]]:
     """The source as it is now, in the base's layout, and the Python class of its types."""
     try:
-        imported = write_spec(read_source(source), trial.check)
+        imported = write_spec(read_source(source), trial.check, RESERVED_CLASSES)
     except TagsNeedOpenAPI:
         message, fix = "`tags` is only for OpenAPI", "choose by name with `tools`"
         raise Failure(Diagnostic("import-bad-record", message, mark, fix)) from None
