@@ -1,0 +1,101 @@
+"""The policies `repair` and `check_returns`, and a spec's `keep`."""
+
+import json
+import logging
+
+import pytest
+
+from tests.executor.probes import Script, statuses
+
+SPEC = """
+closed: true
+defaults: {repair: true}
+tools:
+  tag:
+    description: Tag things.
+    approval: true
+    parameters: {properties: {ids: {type: array, items: {type: integer}}}}
+  exact: {description: Never repaired., repair: false, parameters: {properties: {n: {type: integer}}}}
+  Twin: {description: One., effect: read}
+  twin: {description: Another., effect: read}
+  issues:
+    description: List issues.
+    effect: read
+    cache: true
+    keep: [id, owner.name, labels.name]
+  issue:
+    description: Open an issue.
+    check_returns: warn
+    keep: [id]
+    returns: {required: [id, body], properties: {id: {type: integer}, body: {type: string}}}
+"""
+
+
+@pytest.fixture(scope="module")
+def pkg(build):
+    return build({"spec": SPEC}, targets=["openai", "mcp"])
+
+
+@pytest.fixture
+def make(pkg):
+    def toolbox(handler, **options):
+        return pkg.Toolbox(
+            [t.bind(handler) for t in pkg.spec.TOOLS.values()], **options
+        )
+
+    return toolbox
+
+
+def test_a_repair_is_recorded_logged_and_shown_to_approve(make, run, caplog):
+    caplog.set_level(logging.INFO, "toolbake")
+    handler, approver = Script(), Script(True, True)
+    tools = make(handler, approve=approver)
+    valid, mended = run(tools, ("tag", {"ids": [7]}), ("functions.tag", {"ids": 7}))
+    assert (valid.repairs, [r.field for r in mended.repairs]) == ((), ["", "ids"])
+    assert approver.seen[0] == approver.seen[1]
+    assert [args.ids for args in handler.seen] == [[7], [7]]
+    assert [bool(record.repairs) for record in caplog.records] == [False, True]
+    assert str(mended.repairs[1]) in caplog.text
+
+
+def test_the_policy_and_its_overrides_decide(make, run):
+    turn = [("exact", {"n": "1"}), "EXACT", ("tag", {"ids": 7}), "TAG"]
+    expected = ["invalid", "not_found", "denied", "denied"]
+    assert statuses(run(make(Script()), *turn)) == expected
+    policy = {"*": {"repair": False}, "exact": {"repair": True}}
+    expected = ["ok", "ok", "invalid", "not_found"]
+    assert statuses(run(make(Script(), policy=policy), *turn)) == expected
+
+
+def test_a_name_is_never_mended_into_another_tools(make, run):
+    results = run(make(Script()).only("twin"), "twin", "Twin", "TWIN")
+    assert statuses(results) == ["ok", "not_found", "not_found"]
+
+
+@pytest.mark.parametrize("encode", [lambda data: data, json.dumps])
+def test_keep_trims_what_the_model_reads_and_not_the_value(make, run, encode):
+    labels = [{"name": "bug", "url": "u"}, "plain"]
+    whole = encode(
+        [
+            {"id": 1, "secret": 2, "owner": {"name": "a", "email": "b"}},
+            {"id": 2, "owner": None, "labels": labels},
+        ]
+    )
+    tools = make(Script(whole))
+    for result in run(tools, "issues") + run(tools, "issues"):
+        assert result.value == whole
+        assert json.loads(result.content) == [
+            {"id": 1, "owner": {"name": "a"}},
+            {"id": 2, "owner": None, "labels": [{"name": "bug"}, "plain"]},
+        ]
+
+
+def test_warn_delivers_a_result_that_breaks_returns(pkg, make, run, caplog):
+    broken = {"id": 1, "body": ["private"]}
+    [result] = run(make(Script(broken)), ("issue", {}, "1", pkg.targets.mcp))
+    assert (result.status, result.content) == ("ok", '{"id":1}')
+    assert pkg.targets.mcp.results([result])[0]["structuredContent"] == {"id": 1}
+    [record] = caplog.records
+    assert "body" in record.getMessage() and "private" not in caplog.text
+    strict = make(Script(broken), policy={"issue": {"check_returns": "error"}})
+    assert statuses(run(strict, "issue")) == ["failed"]
