@@ -12,7 +12,7 @@ from contextlib import AsyncExitStack
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
@@ -97,7 +97,8 @@ def run_connected(
                 if tools[route]:
                     client = await connect(options, stack)
                     module = import_module(f"{package.__name__}.integrations.{route}")
-                    bound += module.bind(tools[route], client)
+                    named = {repr(tool): tool for tool in tools[route]}
+                    bound += module.bind(SimpleNamespace(TOOLS=named), client)
             try:
                 toolbox = package.Toolbox(bound)
             except ValueError as error:  # two toolsets have a tool of one name
