@@ -80,7 +80,11 @@ def api():
     [
         ([], "/v1/orders/1", "Bearer s3cret"),
         (["--key-header", "X-Key"], "/v1/orders/1", "s3cret"),
-        (["--key-header", "Authorization: token {key}"], "/v1/orders/1", "token s3cret"),
+        (
+            ["--key-header", "Authorization: token {key}"],
+            "/v1/orders/1",
+            "token s3cret",
+        ),
         (["--key-query", "api_key"], "/v1/orders/1?api_key=s3cret", None),
     ],
 )
@@ -156,13 +160,17 @@ def test_serve_asks_the_clients_user_and_then_calls_the_api(shop, api):
 
     async def main():
         words = ["serve", "orders", "--url", api.url, "--key-env", "KEY", *VALUES]
-        server = stdio(command=TOOLBAKE, args=words, cwd=shop.root, env=dict(os.environ))
+        server = stdio(
+            command=TOOLBAKE, args=words, cwd=shop.root, env=dict(os.environ)
+        )
         async with Client(server, elicitation_callback=accept) as client:
             listed = (await client.list_tools()).tools
             return listed, await client.call_tool("cancel", {"why": "late"})
 
     asked = []
     (_, cancel), result = asyncio.run(main())
-    assert cancel.input_schema["properties"] == {"why": {"type": "string", "enum": ["late"]}}
+    assert cancel.input_schema["properties"] == {
+        "why": {"type": "string", "enum": ["late"]}
+    }
     assert json.loads(result.content[0].text)["path"] == "a" and len(asked) == 1
     assert api.seen[-1] == ("DELETE", "/v1/7/orders?why=late", "Bearer s3cret")

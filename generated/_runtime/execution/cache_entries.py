@@ -8,6 +8,7 @@ import json
 import sys
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -17,6 +18,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
+from ..arguments.faults import InvalidArguments
 from ..arguments.model import ABSENT, Model
 from ..calls import Attachment, Image
 from .catalogue import Entry
@@ -51,8 +53,8 @@ def packed(entry: Entry, output: Output) -> str:
     }
     # repr tells an enum's member from its value, and a tuple from a list; == does not.
     if media or repr(value) != repr(data):
-        declared = check_returns(entry, data, warn=False)
-        stored["typed"] = repr(split_media(value)[0]) == repr(declared)
+        with suppress(InvalidArguments):
+            stored["typed"] = repr(split_media(value)[0]) == repr(_typed(entry, data))
         if media or not stored["typed"]:
             stored["value"] = _tagged(value)
             _rebuilt(stored["value"], stored["images"][:])
@@ -63,14 +65,19 @@ def unpacked(entry: Entry, text: str) -> Output:
     """A value of the caller's own, checked again: `returns` may have changed since."""
     stored = json.loads(text)
     data, images = stored["data"], stored["images"]
-    declared = check_returns(entry, data, warn=False)
+    check_returns(entry, data, warn=False)
     if "value" in stored:
         value = _rebuilt(stored["value"], images)
     else:
-        value = declared if stored["typed"] else data
+        value = _typed(entry, data) if stored["typed"] else data
         if images := [Image(b64decode(raw), kind) for raw, kind in images]:
             value = images[0] if data is None else [*value, *images]
     return value, data, split_media(value)[1] if "value" in stored or images else ()
+
+
+def _typed(entry: Entry, data: Any) -> Any:
+    returns = entry.compiled.returns
+    return data if returns is None else returns.check(data)
 
 
 def _tagged(value: Any) -> Any:

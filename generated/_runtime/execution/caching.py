@@ -12,6 +12,7 @@ from threading import get_ident
 from typing import Any, TypeAlias
 
 from ..arguments.model import to_data
+from ..arguments.spellings import written_data
 from ..calls import Result, amended
 from ..stores import Memory, Store
 from .attempts import attempt, longest_seconds
@@ -113,6 +114,9 @@ class Cache:
             # `check=` may have changed the arguments that it was given.
             args = step.checked.args if entry.check is None else step.own_args()
             parts = [scope, entry.toolset, entry.tool.name, to_data(args, True)]
+            # A class of the user's may hide a field, as SecretStr does.
+            if (written := written_data(args)) is not None:
+                parts.append(written)
             if entry.slots:
                 parts.append(entry.compiled.host_values(values))
             text = _canonical_json(parts)

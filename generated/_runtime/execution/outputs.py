@@ -44,16 +44,16 @@ def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
         if isinstance(item, Image) and not isinstance(item.data, bytes):
             raise TypeError(f"an Image holds bytes, not {type(item.data).__name__}")
     data = to_data(rest, True)
-    if entry.compiled.has_returns:
+    if (returns := entry.compiled.returns) is not None:
+        data = returns.fitted(data)
         check_returns(entry, data, warn)
     return value, data, media
 
 
-def check_returns(entry: Entry, data: Any, warn: bool) -> Any:
-    """The data as the type that `returns` declares. If it breaks that and may, as it is."""
-    returns = entry.compiled.returns
+def check_returns(entry: Entry, data: Any, warn: bool) -> None:
     try:
-        return data if returns is None else returns.check(data)
+        if (returns := entry.compiled.returns) is not None:
+            returns.verify(data)
     except InvalidArguments as error:
         if entry.policy.check_returns == "error":
             raise
@@ -63,7 +63,6 @@ def check_returns(entry: Entry, data: Any, warn: bool) -> Any:
             _log.warning(
                 "a result of %s breaks `returns` at %s", entry.tool.name, where
             )
-        return data
 
 
 def is_for_mcp(call: Call) -> bool:

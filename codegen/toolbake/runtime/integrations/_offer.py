@@ -9,7 +9,7 @@ from ..calls import Target
 from ..execution.catalogue import Entry
 from ..toolbox import Toolbox, executor_of
 from ..tools.policy import Policy
-from ..tools.target import CompiledTarget, target_record
+from ..tools.target import target_record
 from ..tools.tool_list import declaration
 
 _USUAL_TARGET = "openai_chat"
@@ -47,7 +47,7 @@ def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
     own = str(__package__).rsplit(".", 2)[0]
     package = next((entry.compiled.toolset.package for entry in entries), own)
     target = getattr(import_module(f"{package}.targets"), name, None)
-    if not isinstance(target, CompiledTarget):
+    if not isinstance(target, Target):
         raise ValueError(
             f'the package was generated without the target "{name}"; add it to '
             f"`targets` in [tool.toolbake] and run `toolbake generate`{otherwise}"

@@ -6,7 +6,7 @@ from base64 import b64encode
 from hashlib import sha256
 
 from ..calls import Attachment, Image, Result, StructuredResult
-from .data import MalformedData, Object, as_object, at
+from .data import MalformedData, Object, as_object, get
 from .turn import Turn, Usage
 from .wire import Wire, object_call
 
@@ -25,7 +25,7 @@ class Mcp(Wire):
         """Takes the JSON-RPC request, or only its `params`."""
         if reply.get("method", "tools/call") != "tools/call":
             raise MalformedData("it is not a tools/call request")
-        params = at(reply, "params", dict, True) if "method" in reply else reply
+        params = get(reply, "params", dict, True) if "method" in reply else reply
         return Turn(
             [], [object_call(params, "arguments", "id")], "", "whole", "", Usage()
         )

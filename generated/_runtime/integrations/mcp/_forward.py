@@ -56,7 +56,7 @@ def _forwarder(
             if listener is not None:
                 listener(done, total, message)
 
-        arguments = to_data(args)
+        arguments = compiled(tool).parameters.fitted(to_data(args))
         sending = _send(client, name, arguments, relay if listener else None, lenient)
         try:
             if loop is None or loop is asyncio.get_running_loop() or loop.is_closed():

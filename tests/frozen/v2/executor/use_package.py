@@ -3,6 +3,7 @@
 import json
 
 from app import tools
+
 from generated import Call, CallFinished, CallStarted, Progress
 
 acme = tools.given(tenant="acme", categories=["billing"])
@@ -32,6 +33,10 @@ assert (recorded.value.data, recorded.value.uri) == (b"RIFF", None)
 [checked] = acme.run([Call("refund", {"order": 0})])
 assert checked.status == "invalid" and isinstance(checked.exception, ValueError)
 
-events = CallStarted(valid.call), Progress(valid.call, 1, 2, "half"), CallFinished(valid)
+events = (
+    CallStarted(valid.call),
+    Progress(valid.call, 1, 2, "half"),
+    CallFinished(valid),
+)
 assert [event.type for event in events] == ["call_started", "progress", "call_finished"]
 assert (events[1].done, events[1].total, events[2].result) == (1, 2, valid)
