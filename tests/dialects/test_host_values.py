@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support import laws
+from toolbake.jsonschema.keywords import walk
 
 SPEC = """
 $defs:
@@ -90,3 +91,49 @@ def test_the_output_schema_promises_only_what_is_delivered(pkg):
     assert not allows({"id": 0, "owner": None, "labels": []})
     assert not allows({"id": 1, "owner": {}, "labels": []})
     assert "email" not in json.dumps(trimmed) and "body" not in json.dumps(trimmed)
+
+
+SLOTS = """
+$defs:
+  Tree:
+    type: object
+    properties:
+      tag: {type: string, enumFrom: tags}
+      kids: {type: array, items: {$ref: "#/$defs/Tree"}}
+tools:
+  file:
+    examples: [{tag: other}, {tag: null}]
+    parameters:
+      properties:
+        tag: {type: [string, "null"], enumFrom: tags}
+        ids: {type: object, additionalProperties: {type: integer, enumFrom: ids}}
+  grow: {parameters: {properties: {tree: {$ref: "#/$defs/Tree"}}}}
+"""
+
+
+def test_a_hosts_list_is_an_enum_only_where_the_provider_takes_that_one(build):
+    names = ["openai_strict", "anthropic", "gemini_openapi", "xai"]
+    pkg = build({"s": SLOTS}, names)
+
+    def sent(target, tool, tags):
+        box = pkg.Toolbox(pkg.s.TOOLS[tool].bind(str)).given(tags=tags, ids=[1, 2])
+        return laws.declaration(getattr(pkg.targets, target), box)
+
+    def enums(target, tags):
+        entry = sent(target, "file", tags)
+        nodes = walk(entry.get("parameters") or entry["input_schema"])
+        listed = [node["enum"] for node in nodes if "enum" in node]
+        assert tags in listed or f"One of {json.dumps(tags[0])}" in str(entry)
+        return [values for values in listed if values != ["__omit__"]]
+
+    many = [f"t{n}" for n in range(1000)]
+    assert enums("openai_strict", many[:499]) == [many[:499], [1, 2]]
+    assert enums("openai_strict", many) == [[1, 2]]
+    assert enums("anthropic", many) == [many, [1, 2]]
+    assert enums("xai", ["a/b"]) == [[1, 2]]
+    assert enums("gemini_openapi", ["a"]) == [["a"]]
+    assert enums("gemini_openapi", [""]) == []
+    assert sent("anthropic", "file", ["a"])["input_examples"] == [{"tag": None}]
+    words = sent("gemini_openapi", "grow", ["a"])["description"]
+    assert 'tag?: string (from the list "tags")' in words
+    assert words.endswith('The list "tags" is: "a".')
