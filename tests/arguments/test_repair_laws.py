@@ -10,13 +10,17 @@ import pytest
 from tests.support import laws
 from tests.support.random_schemas import drawn_tools
 
-FIRST, LAST = map(int, os.environ.get("TOOLBAKE_SEEDS", "11-11").split("-"))
+FIRST, LAST = map(int, os.environ.get("TOOLBAKE_SEEDS", "11-13").split("-"))
+SLOW = [
+    pytest.param((seed, 20), marks=pytest.mark.external, id=f"seed {seed}")
+    for seed in range(FIRST, LAST + 1)
+]
 
 
-@pytest.fixture(scope="module", params=range(FIRST, LAST + 1))
+@pytest.fixture(scope="module", params=[pytest.param((10, 4), id="quick"), *SLOW])
 def cases(request, build):
     """Each tool on each target, with its oracle and its calls as that target writes them."""
-    drawn = drawn_tools(request.param, 20)
+    drawn = drawn_tools(*request.param)
     tools = {name: {"parameters": schema} for name, (schema, _) in drawn.items()}
     package = build({"drawn": {"tools": tools}}, laws.TARGETS)
     cases = []

@@ -1,4 +1,4 @@
-"""String formats for values bound for a shell, SQL or the file system. They refuse; none strips."""
+"""String formats for values that go to a shell, SQL or a file system. No value is altered."""
 
 import re
 from collections.abc import Callable

@@ -29,7 +29,7 @@ def check_options(
 
 
 def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
-    """A toolset stands for those of its tools that the Toolbox holds."""
+    """The tools that `pinned` names. A toolset pins those of its tools that the Toolbox holds."""
     if isinstance(pinned, Iterable) and not isinstance(pinned, str):
         return list({t: None for item in pinned for t in pinned_tools(item, tools)})
     if isinstance(pinned, str):
@@ -42,7 +42,7 @@ def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
 
 
 def by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
-    """The toolsets of the ranked tools, each in the place of its best."""
+    """The tools grouped by toolset, with the groups in the order of their best tools."""
     groups: dict[object, Tools] = {compiled(tool).toolset: [] for tool in ranked}
     for tool in tools:
         if compiled(tool).toolset in groups:

@@ -1,4 +1,4 @@
-"""A Toolbox's tools in order of relevance to a request. What is learnt of them is kept."""
+"""A Toolbox's tools in order of relevance to a request. Indexes are built once."""
 
 from __future__ import annotations
 

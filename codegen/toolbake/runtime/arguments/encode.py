@@ -9,8 +9,8 @@ from .schema_validator import compile_schema
 
 
 def encode(plan: DecodePlan, data: dict[str, Any]) -> dict[str, Any]:
-    said: dict[str, Any] = _Encoder(plan).value(plan["root"], data)
-    return said
+    written: dict[str, Any] = _Encoder(plan).value(plan["root"], data)
+    return written
 
 
 class _Encoder:
@@ -43,26 +43,26 @@ class _Encoder:
         return [{"key": k, "value": self.value(step, v)} for k, v in value.items()]
 
     def object(self, step: Any, value: dict[str, Any]) -> dict[str, Any]:
-        said: dict[str, Any] = {}
+        written: dict[str, Any] = {}
         rest = dict(value)
         for key, field in step.get("fields", {}).items():
             name = field.get("name", key)
             if name in rest:
                 member = self.value(field.get("step"), rest.pop(name))
-                said[key] = (
+                written[key] = (
                     {"value": member} if field.get("absent") == "marker" else member
                 )
             elif "absent" in field:
-                said[key] = OMIT if field["absent"] == "marker" else None
+                written[key] = OMIT if field["absent"] == "marker" else None
         if "rest_key" in step:
-            return {**said, step["rest_key"]: self.pairs(step.get("rest"), rest)}
+            return {**written, step["rest_key"]: self.pairs(step.get("rest"), rest)}
         swap = {name: key for key, name in step.get("swap", {}).items()}
         for name, member in rest.items():
             key = swap.get(name, name)
             if key in step.get("fields", {}):
                 raise ValueError(f"on this target {key!r} stands for a renamed key")
-            said[key] = self.value(step.get("rest"), member)
-        return said
+            written[key] = self.value(step.get("rest"), member)
+        return written
 
     def case(self, cases: list[dict[str, Any]], value: Any) -> Any:
         """The step of the variant in which `value` can be written, or else of the nearest."""
@@ -70,13 +70,15 @@ class _Encoder:
         near = [case for case in cases if kind in case["kinds"]]
         if len(near) > 1:
             for case in near:
-                if _has_tags(case, value) and not any(self.misfit(case["fits"], value)):
+                if _has_tags(case, value) and not any(
+                    self._misfit(case["fits"], value)
+                ):
                     return case.get("step")
-            near.sort(key=lambda case: self.misfit(case.get("fits", {}), value))
+            near.sort(key=lambda case: self._misfit(case.get("fits", {}), value))
         return near[0].get("step") if near else None
 
-    def misfit(self, schema: Any, value: Any) -> tuple[bool, bool]:
-        """`fits` closes objects that are silent on other keys: such a key is a lesser fault."""
+    def _misfit(self, schema: Any, value: Any) -> tuple[bool, bool]:
+        """Whether the value fails the schema, and whether by more than an undeclared key."""
         validator = compile_schema({"allOf": [schema], "$defs": self.schemas})
         if validator.is_valid(value):
             return False, False
@@ -85,6 +87,6 @@ class _Encoder:
 
 
 def _has_tags(case: dict[str, Any], value: Any) -> bool:
-    """A cheap hint, which spares trying every variant of a large tagged union."""
+    """A quick test, so that not every variant of a large tagged union is validated."""
     tags = case.get("tags", {}).items()
     return bool(tags) and all(value.get(key) in allowed for key, allowed in tags)

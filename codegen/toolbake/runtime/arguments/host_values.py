@@ -113,7 +113,7 @@ class HostSlots:
         for slot, allowed in zip(self._slots, lists, strict=False):
             member = value_at(self._offered, slot["pointer"])
             members = compile_schema({"items": member, **defs})
-            self._check(slot["name"], list(allowed), members)
+            self._check(slot["name"], self._as_data(slot["name"], allowed), members)
             null = [None] if slot.get("nullable") else []
             value_at(schema, slot["pointer"])["enum"] = [*allowed, *null]
         return Explainer(schema)
@@ -127,8 +127,10 @@ class HostSlots:
         assert isinstance(value, Collection)
         if len(value) > MAX_LIST:
             raise self._wrong(name, f"has over {MAX_LIST:,} values")
-        members = self._as_data(name, list(value))
-        if any(type(member) is not kind for member in members):
+        members = list(value)
+        if set(map(type, members)) - {kind}:
+            members = self._as_data(name, members)
+        if set(map(type, members)) - {kind}:
             raise self._wrong(name, f"must hold only {slot['kind']}s")
         unordered = isinstance(value, (set, frozenset))
         return sorted(members) if unordered else list(dict.fromkeys(members))

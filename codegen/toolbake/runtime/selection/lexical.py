@@ -24,7 +24,7 @@ _NEAR = 0.5  # what a similar term is worth beside the term itself
 _CHARACTER = 0.3  # what one character of an unspaced script is worth beside a pair
 _VERB_ALONE = 0.4  # what is left to a tool that shares only a general verb
 _SHORTEST_PREFIX = 4
-_MISSPELT = range(5, 25)  # the lengths of words in which one slip is forgiven
+_MISSPELT = range(5, 25)  # the lengths of words in which one typo is forgiven
 
 
 class Lexicon:
@@ -57,7 +57,7 @@ class Lexicon:
                 on_topic.update(matches)
             elif term in VERBS:
                 named.update(self._counts.get(term, ()))
-        # A like verb or a lone character only reorders what something else has found.
+        # A synonym of a general verb, or a lone character, only reorders other matches.
         shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
         shares |= dict.fromkeys(on_topic, 1.0)
         return [score * shares.get(number, 0) for number, score in enumerate(scores)]
@@ -81,7 +81,7 @@ class Lexicon:
         return best
 
     def _similar(self, term: str) -> Iterator[str]:
-        """Like verbs, longer and shorter forms (`repo`, `repository`), and slips."""
+        """Synonyms of a verb, longer and shorter forms (`repo`, `repository`), and typos."""
         yield from VERBS.get(term, ())
         if len(term) >= _SHORTEST_PREFIX:
             yield from self._starting(term)

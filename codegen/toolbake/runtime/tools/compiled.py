@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..arguments.decode import Decoder
 from ..arguments.faults import InvalidArguments, Repair
 from ..arguments.json_input import read_arguments
-from ..arguments.model import to_data
 from ..arguments.validator import Validator
 from ..calls import Target
 from ..records import Schema, SchemaRecord, TargetToolRecord, ToolRecord
@@ -234,10 +233,3 @@ class CompiledTool:
         from ..arguments.encode import encode
 
         return encode(plan, data)
-
-    def result_data(self, value: object) -> Any:
-        """A handler's value as JSON data, checked against `returns`; else a ValueError."""
-        data = to_data(value, defaults=True)
-        if self.returns is not None:
-            self.returns.check(data)
-        return data

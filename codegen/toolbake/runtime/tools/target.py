@@ -44,15 +44,14 @@ class CompiledTarget(public.Target):
         from ..wires.streams import read_turn
 
         turn = read_turn(wire_named(self._record["wire"]), reply)
-        return [Call(c.name, c.arguments, c.id, self) for c in turn.runnable_calls]
+        return [call.as_call(self) for call in turn.runnable_calls]
 
     def results(self, results: Iterable[Result]) -> list[Any]:
         from ..wires import wire_named
 
         return wire_named(self._record["wire"]).results(results, self.model or "")
 
-    # The old private names, until their users have moved.
-    _wire_name = property(lambda self: self._record["wire"])
+    # The old private name, until its user has moved.
     _listing = property(
         lambda self: SimpleNamespace(entry=lambda t: [compiled(t).entry(self.name)])
     )

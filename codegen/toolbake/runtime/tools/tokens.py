@@ -1,4 +1,4 @@
-"""An estimate of tokens that needs no vocabulary."""
+"""Estimates how many tokens a text takes, without a tokenizer."""
 
 import re
 
@@ -10,5 +10,5 @@ _PIECE = re.compile(
 
 
 def estimate_tokens(text: str) -> int:
-    """Never more than `len(text)`."""
+    """The estimate, which is never more than `len(text)`."""
     return _PIECE.subn("", text)[1]

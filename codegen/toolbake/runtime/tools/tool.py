@@ -90,9 +90,6 @@ class Tool(Generic[ArgsT, ReturnT]):
             raise TypeError(f"the check of {self.name} must be a function: {check!r}")
         return Bound(Binding(self, function, check))
 
-    # The old private names, until their users have moved.
-    _name_on = property(lambda self: self._compiled.name_on)
-
 
 class Binding(NamedTuple):
     tool: Tool[Any, Any]
