@@ -15,9 +15,9 @@ import atheris
 
 with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.backends.provider_json.envelopes import entry
-    from toolbake.backends.python.module import module_source
+    from toolbake.backends.python.module import toolset_files
     from toolbake.backends.python.naming import RESERVED_CLASSES
-    from toolbake.config import TargetSetting
+    from toolbake.config import PythonSettings, TargetSetting
     from toolbake.diagnostics import Mark
     from toolbake.jsonschema.keywords import KEYWORDS, walk
     from toolbake.lower.targets import BUILT_IN, resolve_targets
@@ -72,7 +72,7 @@ def compile_one(data: bytes) -> None:
     if toolset is None:
         return
     exec(
-        compile(module_source(toolset), "s.py", "exec"),
+        compile(dict(toolset_files(toolset, PythonSettings()))["s.py"], "s.py", "exec"),
         {"__name__": "generated.s", "__package__": "generated"},
     )
     lowerer = Lowerer(toolset)

@@ -34,12 +34,14 @@ class Outcome(NamedTuple):
     diagnostics: list[Diagnostic]
     tallies: dict[str, dict[str, list[int]]]
     """By toolset, then target: the numbers of a `TargetSummary`."""
+    maps_classes: bool
+    """Whether config names classes of the user's, which no digest covers."""
     outputs: list[str]
     """The output folders, Python's first."""
 
 
 def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
 def file_digest(path: str | Path) -> str | None:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from toolbake import cache
-from toolbake.pipeline import unit
+from toolbake.pipeline import memo, rewording, unit
 from toolbake.pipeline.unit import Compiler
 
 COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
@@ -113,6 +113,7 @@ def test_a_tool_of_another_file_can_contest_a_wire_name(compiled, project):
 
 LARGE = """\
 description: The desk.
+defaults: {after: [nothing]}
 $defs:
   Note: {type: object, properties: {text: {type: string, pattern: "^a", description: Text.}}}
 tools:
@@ -123,7 +124,7 @@ tools:
     parameters: {properties: {tags: {type: object, additionalProperties: {type: string}}}}
     returns: {$ref: "#/$defs/Note"}
   last:
-    parameters: {properties: {q: {type: string, maxLength: 5, errorMessage: Short.}}}
+    parameters: {properties: {q: {description: Query., type: string, default: 1, maxLength: 5, errorMessage: Short.}}}
 """
 MANY = "".join(f"  t{number}: {{}}\n" for number in range(19))
 
@@ -132,7 +133,7 @@ MANY = "".join(f"  t{number}: {{}}\n" for number in range(19))
 def large(project, monkeypatch):
     """A spec whose tools are cached one by one. Gives the tools that a build works on."""
     seen, tool_text = [], unit.tool_text
-    monkeypatch.setattr(unit, "LARGE_SPEC", 0)
+    monkeypatch.setattr(memo, "LARGE_SPEC", 0)
     monkeypatch.setattr(
         unit,
         "tool_text",
@@ -163,7 +164,7 @@ def assert_same_as_a_clean_build(project, done):
         ("The first.", "|\n      Two\n      lines.", ["first"]),
         ("A count.", "How many.", ["first"]),
         ("Text.", "Words.", ["first", "a.b"]),
-        ("The desk.", "The shop.", ["first", "a.b"]),
+        ("The desk.", "The shop.", []),
         ("The first.", "The first.\n    effect: read", ["first"]),
         ("Short.", "Brief.", []),
         ("  last:", "  a_b: {}\n  last:", ["a.b", "a_b"]),
@@ -183,18 +184,50 @@ def test_an_edit_of_a_large_spec_redoes_its_tools_alone(
 
 @pytest.mark.parametrize("at", [0, 33, 100, -1])
 def test_a_damaged_memo_only_costs_time(large, project, at):
-    memo = project.root / ".toolbake_cache/s.memo"
-    data = bytearray(memo.read_bytes())
+    path = project.root / ".toolbake_cache/s.memo"
+    data = bytearray(path.read_bytes())
     data[at] ^= 1
-    memo.write_bytes(data)
+    path.write_bytes(data)
     project.write_specs({"s": f"# A comment.\n{LARGE}"})
     assert_same_as_a_clean_build(project, project.run("generate"))
 
 
 def test_the_memo_does_not_grow_with_edits(large, project):
-    memo = project.root / ".toolbake_cache/s.memo"
-    size = memo.stat().st_size
+    path = project.root / ".toolbake_cache/s.memo"
+    size = path.stat().st_size
     for number in range(4):
         project.write_specs({"s": LARGE.replace("Text.", f"Text{number}")})
         project.run("generate")
-    assert memo.stat().st_size < 1.6 * size
+    assert path.stat().st_size < 1.6 * size
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_quick"),
+    [
+        ("The desk.", "|\n  Two\n  lines.", True),
+        ("The first.", "|\n      Two\n      lines.", True),
+        ("Text.", "Other words.", True),
+        ("Query.", "What to look for.", True),
+        ("  last:\n", "  last:\n    # A comment.\n    description: New.\n", True),
+        ("Query.", "&anchor Words.", False),
+        ("default: 1", "default: 2", False),
+        ("Short.", "Brief.", False),
+        ("  last:", "  final:", False),
+    ],
+    ids=range(9),
+)
+def test_rewording_compiles_only_the_entries_that_show_it(
+    large, project, monkeypatch, old, new, is_quick
+):
+    counts, load = [], rewording.load_toolset
+
+    def counting(folder, path, reserved):
+        counts.append(len(folder.file(path).spec["tools"]))
+        return load(folder, path, reserved)
+
+    monkeypatch.setattr(rewording, "load_toolset", counting)
+    project.write_specs({"s": LARGE.replace(old, new)})
+    done = project.run("generate")
+    assert (max(counts) < 3) == is_quick
+    assert "warning[bad-default]" in done.err and "warning[unknown-tool]" in done.err
+    assert_same_as_a_clean_build(project, done)

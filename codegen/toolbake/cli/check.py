@@ -1,6 +1,7 @@
 """Fail if the output folder is not what the specs give. It changes no file of it.
 
-Prints a diff for each changed, missing or orphaned file, and exits with 1.
+Prints a diff for each changed, missing or orphaned file, and exits with 1. It also imports each
+class that config maps a type to, and fails if one no longer fits its schema.
 """
 
 import argparse
@@ -26,6 +27,10 @@ def run(options: argparse.Namespace) -> int:
         with progress_bar() as progress, dry_run(root, progress) as build:
             outcome, stale = build.stamp.outcome, list(drift(build))
     diagnostics = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
+    if outcome.maps_classes:
+        from ..pipeline.project import mapped_class_problems
+
+        diagnostics += mapped_class_problems(root)
     print_diagnostics(diagnostics, options.format)
     if options.format == "text":
         folders = ", ".join(outcome.outputs)

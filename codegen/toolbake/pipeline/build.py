@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from .. import cache
 from ..backends.json_text import json_text
+from ..backends.python.mapped import unknown_toolsets
 from ..backends.python.naming import toolset_problem
 from ..backends.python.package import package_files
 from ..config import Config, load_config
@@ -102,6 +103,7 @@ def _build(
     if not has_errors(diagnostics):
         tools = [tool for unit in units.values() for tool in unit.members]
         diagnostics += across_toolsets(tools, config)
+        diagnostics += unknown_toolsets(config.python, list(map(module_of, specs)))
     diagnostics = final_diagnostics(config, diagnostics)
     if has_errors(diagnostics):
         raise Failure(*diagnostics)
@@ -128,7 +130,7 @@ def _build(
         specs=str(config.specs),
         spec_files=list(specs),
         files=digests,
-        outcome=cache.Outcome(diagnostics, tallies, shown),
+        outcome=cache.Outcome(diagnostics, tallies, bool(config.python.types), shown),
     )
     return Build(outputs, files, stamp)
 

@@ -9,10 +9,13 @@ import struct
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from .. import cache
 from ..output import write_whole
+
+LARGE_SPEC = 100_000
+"""From this many bytes on, a spec is cached in parts, and its work is shared among cores."""
 
 _HEADER = struct.Struct("<32sII")  # the key, and the size and checksum of the value
 
@@ -50,7 +53,7 @@ class Memo:
         if header is None:
             return None
         data = self._file.read(header[1])
-        if zlib.crc32(key.encode() + data) != header[2]:
+        if zlib.crc32(data, zlib.crc32(key.encode())) != header[2]:
             return None
         self._used[key] = self._offsets[key], _HEADER.size + len(data)
         return marshal.loads(data)
@@ -58,23 +61,27 @@ class Memo:
     def put(self, key: str, value: Any) -> None:
         key = cache.digest(f"{self._settings} {key}".encode())
         data = marshal.dumps(value)
-        checksum = zlib.crc32(key.encode() + data)
+        checksum = zlib.crc32(data, zlib.crc32(key.encode()))
         record = _HEADER.pack(key.encode(), len(data), checksum) + data
         with suppress(OSError):
             self._file.seek(0, io.SEEK_END)
             self._file.write(record)
             self._used[key] = self._file.tell() - len(record), len(record)
 
-    def close(self, complete: bool) -> None:
-        """After a `complete` build, what it did not use is known to be stale."""
-        with self._file, suppress(OSError):
+    def drop_unused(self) -> None:
+        """Call it last, after a whole build: what that did not use is known to be stale."""
+        with suppress(OSError):
             used = sum(size for _, size in self._used.values())
-            is_stale = self._file.seek(0, io.SEEK_END) > 1.5 * used
-            if not (complete and (is_stale or self._is_damaged)):
-                return
-            records = bytearray()
-            for offset, size in self._used.values():
-                self._file.seek(offset)
-                records += self._file.read(size)
-            self._file.close()
-            write_whole(self._path, records)
+            if self._file.seek(0, io.SEEK_END) > 1.5 * used or self._is_damaged:
+                records = bytearray()
+                for offset, size in self._used.values():
+                    self._file.seek(offset)
+                    records += self._file.read(size)
+                self._file.close()
+                write_whole(self._path, records)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()

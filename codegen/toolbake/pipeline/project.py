@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from ..backends.python.mapped import class_problems
 from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
-from ..config import Config
+from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..ir import ToolsetSpec
 from ..ir.lowered import LoweredTool
@@ -78,3 +80,10 @@ def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
         ]
         diagnostics += across_toolsets(members, config)
     return Project(config, targets, toolsets, final_diagnostics(config, diagnostics))
+
+
+def mapped_class_problems(root: Path) -> list[Diagnostic]:
+    """Where a class of the user's no longer fits its schema. This imports the user's modules."""
+    config = load_config(root)
+    problems = class_problems(config, load_project(config).toolsets)
+    return final_diagnostics(config, problems)

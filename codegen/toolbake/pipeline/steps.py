@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
+from .collector import collector_paused
 from .memo import Memo
 
 
@@ -25,7 +26,8 @@ class StepRunner:
         self.meanwhile()
         for text in reversed(missing):  # the workers start from the other end
             if text not in futures or futures[text].cancel():
-                outputs[text] = step(text)
+                with collector_paused():
+                    outputs[text] = step(text)
         for text in missing:
             if outputs[text] is None:
                 outputs[text] = futures[text].result()

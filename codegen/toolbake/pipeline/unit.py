@@ -1,15 +1,15 @@
 """Compiles one spec file. Each is built by itself, so they can be cached and shared among cores."""
 
-import gc
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
+from ..backends.python.mapped import unknown_definitions
 from ..backends.python.models import RunUnits
 from ..backends.python.module import toolset_files
-from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
+from ..backends.python.naming import toolset_problem
+from ..backends.records.files import tool_lines
 from ..backends.toolset import (
     ToolsetOnTarget,
     ToolText,
@@ -26,16 +26,16 @@ from ..lower.targets import resolve_targets
 from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
-from ..spec.toolset import load_toolset
+from . import memo as memos
+from .collector import collector_paused
 from .cross_toolset import ToolSummary, tool_summaries
 from .fingerprint import Fingerprints
 from .memo import Memo
 from .project import allow_deep_schemas
+from .rewording import cached_toolset
 from .steps import StepRunner
 
 PYTHON, TYPESCRIPT = "python", "typescript"
-LARGE_SPEC = 100_000
-"""From this many bytes on, a spec's tools are cached one by one, and its work is shared."""
 
 
 class Unit(NamedTuple):
@@ -74,19 +74,6 @@ def stage_files(
     return digests
 
 
-@contextmanager
-def _collected_at_the_end() -> Iterator[None]:
-    """The collector would walk the growing trees again and again, for a quarter of the time."""
-    gc.disable()
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.collect()
-        gc.unfreeze()
-        gc.enable()
-
-
 class Compiler:
     def __init__(self, job: Job) -> None:
         allow_deep_schemas()
@@ -98,16 +85,18 @@ class Compiler:
         self, path: str, contested: Collection[str], pool: Executor | None = None
     ) -> Unit:
         """A large spec shares its work with the processes of `pool`."""
-        job, memo, unit = self._job, None, None
-        if len(job.specs[path]) >= LARGE_SPEC:
-            memo = Memo(job.config.root, module_of(path), job.key)
-        try:
-            with _collected_at_the_end():
-                unit = self._unit(path, contested, memo, pool)
+        job = self._job
+        if len(job.specs[path]) < memos.LARGE_SPEC:
+            with collector_paused():
+                return self._unit(path, contested, None, None)
+        with (
+            collector_paused(collect=False),
+            Memo(job.config.root, module_of(path), job.key) as memo,
+        ):
+            unit = self._unit(path, contested, memo, pool)
+            if unit.files:
+                memo.drop_unused()
             return unit
-        finally:
-            if memo:
-                memo.close(complete=bool(unit and unit.files))
 
     def _unit(
         self,
@@ -117,11 +106,12 @@ class Compiler:
         pool: Executor | None,
     ) -> Unit:
         job = self._job
-        loaded = load_toolset(self._folder, path, RESERVED_CLASSES)
+        loaded = cached_toolset(job.config, self._folder, path)
         self._folder.forget(path)
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
         if not toolset or any(toolset_problem(module_of(p)) for p in loaded.reads):
             return Unit(diagnostics, {}, {}, {}, [], [])
+        diagnostics += unknown_definitions(job.config.python, toolset)
         lowerer, python = Lowerer(toolset, contested), job.outputs[PYTHON]
         files: dict[str, dict[str, str]] = {language: {} for language in job.outputs}
 
@@ -177,13 +167,18 @@ class Compiler:
     ) -> Iterator[ToolText]:
         """Lower each tool that has changed, and add what that has to say to `diagnostics`."""
         fingerprints, targets = Fingerprints(), self._targets
-        context = toolset.description, toolset.keywords
+        topic = (
+            toolset.description,
+            toolset.keywords,
+        )  # each tool's records repeat these
         for tool in toolset.tools:
             if memo:
                 around = [lowerer.surroundings(tool, target) for target in targets]
-                key = fingerprints.of(tool, context, around)
-                if text := memo.get(key):
-                    yield text
+                key = fingerprints.of(tool, around)
+                if stored := memo.get(key):
+                    if stored["topic"] != topic:
+                        stored["text"]["records"] |= tool_lines(toolset, tool, [])
+                    yield stored["text"]
                     continue
             lowered = [(target, lowerer.tool(tool, target)) for target in targets]
             text = tool_text(toolset, tool, [(t.endpoint, low) for t, low in lowered])
@@ -191,10 +186,9 @@ class Compiler:
                 d for t, low in lowered for d in tool_diagnostics(toolset, t, tool, low)
             )
             diagnostics += shown
-            if (
-                memo and not shown
-            ):  # a diagnostic has a line, which an edit above would move
-                memo.put(key, text)
+            # A diagnostic has a line, which an edit above it would move.
+            if memo and not shown:
+                memo.put(key, {"topic": topic, "text": text})
             yield text
         diagnostics += self._shown(
             d for t in targets for d in size_diagnostics(toolset, t)

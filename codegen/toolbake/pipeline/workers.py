@@ -10,7 +10,8 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from multiprocessing import parent_process
 
 from ..diagnostics import Diagnostic, Failure
-from .unit import LARGE_SPEC, Compiler, Job, Unit
+from .memo import LARGE_SPEC
+from .unit import Compiler, Job, Unit
 
 # Each worker holds its own copy of the libraries, and takes most of a second to load them.
 _MAX_WORKERS = 8
