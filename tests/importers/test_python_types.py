@@ -1,5 +1,6 @@
 """A Python import keeps each description and constraint, or says that it cannot."""
 
+import subprocess
 import sys
 import tomllib
 
@@ -107,6 +108,7 @@ def test_what_cannot_be_kept_is_warned_of(taking, annotation, words):
         "dict[str, tuple[int, Annotated[int, Doc('Text.')]]]",
         "TypeAliasType('Id', Annotated[int, 'Text.'])",
         "NewType('Id', Annotated[int, 'Text.'])",
+        "NamedTuple('Pair', [('x', Annotated[int, 'Text.']), ('y', int)])",
         "Annotated[int, {'description': 'Text.'}]",
     ],
 )
@@ -216,6 +218,12 @@ def test_formats_stay_off_if_other_handlers_would_notice(taking, project):
     assert settings(project) is None
 
 
+def test_a_generic_class_is_not_mapped(importing_python, project):
+    text = f"{HEAD}\nclass A(BaseModel, Generic[AnyStr]): a: AnyStr\nB = A[str]\ndef f(a: B): ..."
+    assert "warning[import-unmapped]" in importing_python(text, "f").err
+    assert settings(project) is None
+
+
 def test_a_class_that_cannot_be_imported_is_not_mapped(importing_python, project):
     text = f"{HEAD}\ndef make():\n class A(BaseModel): a: int\n return A\nA = make()\ndef f(a: A): ..."
     assert "warning[import-unmapped]" in importing_python(text, "f").err
@@ -265,3 +273,30 @@ def test_an_unresolved_annotation_costs_only_its_own_part(importing_python):
     for name in "NoSuchName", "MOST", "Missing", "Missing.A", "socket", "dt.nothing":
         assert f'"{name}"' in got.err
     assert "in place of users_tools:Box" in got.err
+
+
+USE = """
+from generated import Call, Toolbox, got
+from users_tools import Address, Order, Size, place
+
+def handler(args):
+    assert (type(args.order), type(args.order.to)) == (Order, Address)
+    assert args.order.size is Size.S and args.order.lines == [{"sku": "a"}]
+    return place(args.order, args.day)
+
+order = {"ID": "1", "size": "s", "lines": [{"sku": "a"}], "to": {"city": "Oslo"}, "total": "1.10"}
+call = Call("place", {"order": order, "day": "2024-01-03"})
+[result] = Toolbox([got.TOOLS["place"].bind(handler)]).run([call])
+assert '"3.30"' in result.content, result
+"""
+
+
+@pytest.mark.external
+def test_the_old_function_still_fits(importing_python, project):
+    body = "    return order.model_copy(update={'total': order.total * day.day})\n"
+    assert importing_python(CLASSES + body, "place").code == 0
+    for command in "generate", "check":
+        done = project.run(command)
+        assert done.code == 0 and not done.err, done.err
+    ran = subprocess.run([sys.executable, "-c", USE], capture_output=True, text=True)
+    assert ran.returncode == 0 and not ran.stderr, ran.stderr

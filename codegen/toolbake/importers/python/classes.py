@@ -17,7 +17,7 @@ _MARK = "python-class "
 
 
 def mark_class(schema: Schema, cls: type) -> Schema:
-    name = f"{cls.__module__}:{cls.__qualname__}"
+    name = f"{cls.__module__}:{cls.__qualname__}".replace(" ", "")
     schema["$comment"] = f"{_MARK}{name} {_obstacle(cls)}\n{schema.get('$comment', '')}"
     return schema
 
@@ -26,7 +26,7 @@ def _obstacle(cls: type) -> str:
     """Why generated code could not use the class, or ""."""
     named: Any = sys.modules.get(cls.__module__)
     for step in cls.__qualname__.split("."):
-        named = getattr(named, step, None)
+        named = getattr(named, step, None) if step.isidentifier() else None
     if named is not cls or vars(cls).get("__parameters__"):
         return "it is generic, or not at the top of a module"
     if any(needs_added_names(each) for each in types_within(cls) if is_record(each)):

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 
 from ..source_tools import Place, shown
 from ..upgrade import Schema
-from .hints import Placeholder, inner_types
+from .hints import Placeholder, field_types, inner_types
 from .validators import package_of, warn_of_validator
 
 # Where `Doc`, msgspec's `Meta`, Typer's `Option` and their like keep their text.
@@ -45,7 +45,7 @@ def describe(annotation: Any, schema: Schema, place: Place, depth: int = 0) -> N
         add_description(schema, *_texts(get_args(annotation)[1:], schema, place))
     inner = inner_types(annotation)
     if isinstance(annotation, type) and hasattr(annotation, "_fields"):  # a NamedTuple
-        inner = tuple(inspect.get_annotations(annotation).values())
+        inner = tuple(field_types(annotation).values())
         add_description(schema, class_docstring(annotation))
     parts = [schema] * len(inner)
     if len(schema.get("prefixItems", ())) == len(inner) > 1:

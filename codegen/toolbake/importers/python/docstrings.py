@@ -30,7 +30,10 @@ def split_docstring(
             if all(name in arguments or name in left_out for name in names):
                 texts |= dict.fromkeys(names, item.description or "")
                 continue
-        sections.append(f"{heading}: {item.description}")
+        if snippet := getattr(item, "snippet", None):  # of a NumPy example
+            sections.append(f"{heading}:\n{snippet}\n{item.description}")
+        else:
+            sections.append(f"{heading}: {item.description}")
     types = [getattr(item, "type_name", None) or "" for item in parsed.meta]
     read = " ".join([*sections, *texts.values(), *types])
     sections.append(_unread_lines(docstring, read, [*arguments, *left_out]))
