@@ -115,6 +115,27 @@ def double(n: int): ...
         assert words in got.err
 
 
+def test_a_frameworks_schema_gains_the_rules_and_classes_of_its_types(
+    importing_python, project
+):
+    text = f"""{COMMON}
+from decimal import Decimal
+from typing import Annotated
+from pydantic_ai import Agent
+agent = Agent()
+@agent.tool_plain
+def pay(amount: Annotated[Decimal, "In euros."], to: Place): ...
+@agent.tool_plain
+def visit(place: Place): ...
+"""
+    got = importing_python(text, "agent")
+    to = {"city": "Oslo", "country": "NO"}
+    verdicts = [got.accepts("pay", {"amount": a, "to": to}) for a in ("1.5", "lots")]
+    assert verdicts == [True, False] and "In euros." in got.text
+    assert got.tools["visit"]["parameters"] == {"$ref": "#/$defs/Place"}
+    assert '"got.Place" = "users_tools:Place"' in project.read("pyproject.toml")
+
+
 def test_a_langchain_tool_with_a_schema_of_its_own(importing_python):
     text = f"""{COMMON}
 from langchain_core.tools import BaseTool

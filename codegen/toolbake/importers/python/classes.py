@@ -47,9 +47,7 @@ def record_classes(tool: SourceTool, hidden_folders: set[str], place: Place) -> 
                 f"handlers will get a generated class in place of {name}, as {obstacle}"
             )
             place.say("import-unmapped", message, "convert it in the handler")
-        elif definition is not parameters.get(
-            "$ref"
-        ):  # the arguments' class is generated
+        else:
             definition.python_class = name
     for schema in parameters, returns, *(each.schema for each in definitions):
         for node in walk(schema):

@@ -42,9 +42,13 @@ def completed(declared: Declared, function: Function | None, place: Place) -> Sc
                 own = _attempt(lambda: from_function(function, signature, trial))
         elif not model:
             warn_of_validators(signature.types, place)
-            # pydantic-ai gives a function's only parameter, if it is a model, as its fields.
+            # pydantic-ai offers the fields of a function's only parameter, if it is a model.
             if len(signature.types) == 1 and is_record(signature.types[0]):
-                own = _attempt(lambda: from_model(signature.types[0], trial))
+                whole = _attempt(lambda: from_function(function, signature, trial))
+                for field in mapping_of(whole, "properties").values():
+                    place.notes.extend(trial.notes)
+                    root = {"$ref": field["$ref"], "$defs": whole["$defs"]}
+                    return {**definition, "inputSchema": root}
     if is_record(model):
         warn_of_validators([model], place)
         own = _attempt(lambda: from_model(model, trial))
