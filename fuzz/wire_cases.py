@@ -1,4 +1,4 @@
-"""What the reply and stream fuzzers share: inputs that are nearly right, and the promise.
+"""What the fuzzers of replies, streams and histories share: inputs that are nearly right, and the promise.
 
 Random bytes are seldom JSON, so the fuzzer's bytes pick a good reply and edit it. If
 TOOLBAKE_SHARED names the corpus, its recordings are among the replies.
@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.runtime.calls import Image, Result
     from toolbake.runtime.conversation.conversation import Conversation
     from toolbake.runtime.toolbox import Toolbox
-    from toolbake.runtime.tools.target import Target
+    from toolbake.runtime.tools.target import CompiledTarget
     from toolbake.runtime.wires import wire_named
     from toolbake.runtime.wires.data import ReplyError
 
@@ -35,6 +35,11 @@ _OLLAMA = {
     "done": True,
     "done_reason": "stop",
 }
+_IN_TEXT = [
+    '<tool_call>{"name": "first", "arguments": {"a": 1.00000000000000000001}}</tool_call>',
+    "<function=first><parameter=a>1</parameter></function>",
+]
+_TURNS += [Say(text) for text in _IN_TEXT]
 _MCP = {"method": "tools/call", "params": {"name": "first", "arguments": {"a": 1}}}
 _JUNK = [None, True, 0, 1, -1, 10**30, 1.5, float("nan"), float("inf"), b"\xff", [], {}]
 _JUNK += [
@@ -53,12 +58,12 @@ _JUNK += [
 _JUNK += ["[" * 5000, "9" * 5000, json.loads('{"a":' * 230 + "1" + "}" * 230)]
 
 
-def _words():
+def reader_words():
     """Every short string in the readers: keys and kinds that no seed has."""
     folder = Path(sys.modules[ReplyError.__module__].__file__).parent
     quoted = (path.read_text().split('"') for path in folder.glob("*.py"))
-    found = {word for parts in quoted for word in parts if len(word) < 40}
-    return sorted(word for word in found if word[:1].isalpha() and " " not in word)
+    words = {word for parts in quoted for word in parts if len(word) < 40}
+    return sorted(word for word in words if word[:1].isalpha() and " " not in word)
 
 
 def _seeds(stream):
@@ -81,7 +86,7 @@ def _places(value):
             yield from _places(value[key])
 
 
-def _edited(seed, choices, words):
+def edited(seed, choices, words):
     root = [copy.deepcopy(seed)]
     for _ in range(choices.ConsumeIntInRange(1, 6)):
         places = list(_places(root))[:2000]
@@ -111,7 +116,7 @@ def _edited(seed, choices, words):
 
 def check(wire, reply):
     """A reply is a ReplyError that changes nothing, or a turn that can be carried on."""
-    target, toolbox = Target(wire, wire), Toolbox()
+    target, toolbox = CompiledTarget(wire, wire), Toolbox()
     if wire == "mcp":
         try:
             target.results(Result(call, "ok", "{}") for call in target.calls(reply))
@@ -143,7 +148,7 @@ def _refuse(constant):
 
 def fuzz(stream):
     logging.disable(logging.WARNING)
-    seeds, words = _seeds(stream), _words()
+    seeds, words = _seeds(stream), reader_words()
 
     def one(data):
         choices = atheris.FuzzedDataProvider(data)
@@ -153,7 +158,7 @@ def fuzz(stream):
             raw = choices.ConsumeBytes(len(data))
             reply = [*seed[:-1], raw] if stream else raw
         else:
-            reply = _edited(seed, choices, words)
+            reply = edited(seed, choices, words)
         if mode == 1:
             wire = choices.PickValueInList(WIRES)
         try:

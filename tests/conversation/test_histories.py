@@ -161,6 +161,12 @@ def test_any_other_text_is_the_answer(desk, text):
     )
 
 
+def test_the_result_says_that_the_call_was_read_from_text(desk):
+    events = desk.chat("ollama").events(desk.model("ollama", CALL, "Done.").create)
+    (result,) = [event.result for event in events if event.type == "call_finished"]
+    assert [repair.kind for repair in result.repairs] == ["text"]
+
+
 def test_without_repair_it_is_a_warning(desk, caplog):
     text = '{"name": "photo", "arguments": {}}'
     assert desk.chat("ollama").run(desk.model("ollama", text).create) == text

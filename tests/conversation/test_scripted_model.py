@@ -44,5 +44,10 @@ def test_images_and_refusals(desk, wire):
 def test_a_script_that_runs_out_or_makes_no_sense_says_so(desk):
     with pytest.raises(AssertionError, match="no turn for request 2"):
         desk.chat("gemini").run(desk.model("gemini", desk.call("photo")).create)
+    model = desk.pkg.testing.Model(
+        desk.target("gemini"), desk.toolbox, [desk.call("verdict")]
+    )
+    with pytest.raises(ValueError, match="verdict is not among"):
+        desk.chat("gemini", output=desk.verdict).run(model.create)
     with pytest.raises(TypeError, match="a turn is text"):
         desk.chat("gemini").run(desk.model("gemini", {"name": "photo"}).create)

@@ -85,7 +85,7 @@ def with_text_as_calls(setup: Setup, state: State, turn: Turn) -> Turn:
     return turn._replace(messages=[message], calls=calls, text="", ending="whole")
 
 
-def record_turn(setup: Setup, state: State, turn: Turn) -> None:
+def record_turn(setup: Setup, state: State, turn: Turn, from_text: bool) -> None:
     """Adds the model's reply. Then its calls are pending, or the conversation has stopped."""
     state.turns += 1
     state.usage += turn.usage
@@ -109,7 +109,9 @@ def record_turn(setup: Setup, state: State, turn: Turn) -> None:
     offered = setup.catalogue.offered_on(setup.target)
     calls = setup.wire.fix_calls(turn, unused_ids(setup, state), offered)
     state.messages += json_safe(turn.messages)
-    state.pending = [Pending(c.name, c.arguments, c.id, c.caller) for c in calls]
+    state.pending = [
+        Pending(c.name, c.arguments, c.id, c.caller, None, from_text) for c in calls
+    ]
     if calls:
         return
     if turn.ending == "whole" and not setup.output:

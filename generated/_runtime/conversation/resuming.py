@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any, cast
 
-from ..calls import BaseTarget as Target
+from ..calls import Target
 from ..toolbox import Toolbox
 from ..tools.tool import Tool, compiled
 from ..wires.turn import Choice

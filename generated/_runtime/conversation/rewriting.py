@@ -114,7 +114,9 @@ class _Writer:
 
     def pending_call(self, pending: Pending, written: PastCall) -> Pending:
         name, arguments = self._re_encoded(pending.name, pending.arguments)
-        return Pending(name, arguments, written.id or None, None, pending.approval)
+        return replace(
+            pending, name=name, arguments=arguments, id=written.id or None, caller=None
+        )
 
     def _re_encoded(self, name: str, arguments: Any) -> tuple[str, Any]:
         """A call as the new target's model would write it. An invalid one stays as it is."""

@@ -45,6 +45,8 @@ def _dump_pending(call: Pending) -> dict[str, Any]:
     data = {"name": call.name, "arguments": _without_nan(call.arguments), "id": call.id}
     if call.caller:
         data["caller"] = call.caller
+    if call.from_text:
+        data["from_text"] = True
     if call.approval:
         data["approval"] = {
             f.name: getattr(call.approval, f.name) for f in fields(call.approval)

@@ -16,12 +16,11 @@ from contextlib import aclosing, closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from ..calls import BaseTarget as Target
-from ..calls import Call, CallFinished, Result
+from ..calls import Call, Result, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox
 from ..tools.tool import Tool, compiled
-from ..wires.data import json_safe, to_plain
+from ..wires.data import json_safe
 from ..wires.streams import ReplyReader, read_turn
 from ..wires.turn import TextDelta, Turn, Usage
 from ..wires.wire import Prompt
@@ -131,8 +130,7 @@ class Conversation(Generic[OutputT]):
     @property
     def approvals(self) -> list[Call]:
         """The valid calls that wait for `decide`, in the spec's terms."""
-        asked = [p.approval for p in self._state.pending if p.approval and p.undecided]
-        return [Call(each.name, to_plain(each.arguments), each.id) for each in asked]
+        return self._calls.approvals
 
     def run(self, create: Create, /, *, on_text: OnText = None, **options: Any) -> str:
         """Loops until `done`. `create` is the SDK's function, and takes `options`.
@@ -229,18 +227,7 @@ class Conversation(Generic[OutputT]):
             raise TypeError(
                 f"expected True or False, and a reason as text: {approved!r}, {reason!r}"
             )
-        waiting = {
-            p.approval.id: p.approval
-            for p in self._state.pending
-            if p.approval and p.undecided
-        }
-        if call_id not in waiting:
-            raise ValueError(
-                f"no call {call_id!r} waits for a decision; these do: {list(waiting)}"
-            )
-        waiting[call_id].approved, waiting[call_id].reason = approved, json_safe(reason)
-        if len(waiting) == 1:
-            self._state.stop = None
+        self._calls.decide(call_id, approved, reason)
         self._attach(self._setup, self._state)
 
     def send(self, prompt: Prompt) -> None:
@@ -279,11 +266,10 @@ class Conversation(Generic[OutputT]):
 
     def save(self) -> str:
         """Everything but the handlers and the request's options, as versioned JSON."""
-        state = self._state
-        if self._finished is not None:  # a load must not run these calls a second time
+        state, calls = self._state, self._calls
+        if calls.running:  # a load must not run these calls a second time
             state = replace(state, messages=list(state.messages))
-            results = self._calls.results_while_running(self._finished)
-            machine.record_results(self._setup, state, self._calls.completed(results))
+            machine.record_results(self._setup, state, calls.results_while_running())
         return dump_state(state)
 
     @classmethod
@@ -310,7 +296,6 @@ class Conversation(Generic[OutputT]):
         self._calls = PendingCalls(setup, state)
         self._reviewed = False
         self._output = None
-        self._finished: list[Result] | None = None  # a list while calls run
 
     def _step(
         self, create: Create, options: dict[str, Any]
@@ -321,8 +306,8 @@ class Conversation(Generic[OutputT]):
             return
         self._review()
         if self._state.pending and not self.done:
-            with self._running() as (run, note), closing(run.events()) as events:
-                yield from map(note, events)
+            with self._running() as run, closing(run.events()) as events:
+                yield from map(self._calls.observe, events)
 
     async def _astep(
         self, create: Create, options: dict[str, Any]
@@ -335,10 +320,10 @@ class Conversation(Generic[OutputT]):
             return
         await self._areview()
         if self._state.pending and not self.done:
-            with self._running() as (run, note):
+            with self._running() as run:
                 async with aclosing(run.aevents()) as events:
                     async for event in events:
-                        yield note(event)
+                        yield self._calls.observe(event)
 
     def _last_events(self, stop: Stop) -> Iterator[Event]:
         if stop == "approval":
@@ -356,7 +341,7 @@ class Conversation(Generic[OutputT]):
         """True if the turn's text was taken as its calls."""
         self._expect_reply("receive")
         taken = machine.with_text_as_calls(self._setup, self._state, turn)
-        machine.record_turn(self._setup, self._state, taken)
+        machine.record_turn(self._setup, self._state, taken, taken is not turn)
         self._attach(self._setup, self._state)
         return taken is not turn
 
@@ -376,22 +361,16 @@ class Conversation(Generic[OutputT]):
             self.respond([])
 
     @contextmanager
-    def _running(self) -> Iterator[tuple[ToolRun, Callable[[Event], Event]]]:
+    def _running(self) -> Iterator[ToolRun]:
         """However a run ends, no call stays pending: a later `run` would repeat a write."""
         self._expect_idle("run")
         self._setup.require_values()
-        run, finished = self._calls.new_run(), list[Result]()
-
-        def note(event: Event) -> Event:
-            if isinstance(event, CallFinished):
-                finished.append(event.result)
-            return event
-
-        self._finished = finished
+        run = self._calls.new_run()
+        self._calls.running = True
         try:
-            yield run, note
+            yield run
         finally:
-            self._finished = None
+            self._calls.running = False
             self.respond(self._calls.results_of(run))
 
     def _expect_reply(self, step: str) -> None:
@@ -406,7 +385,7 @@ class Conversation(Generic[OutputT]):
             raise RuntimeError(f"cannot {step}: respond to the pending calls first")
 
     def _expect_idle(self, step: str) -> None:
-        if self._finished is not None:
+        if self._calls.running:
             raise RuntimeError(
                 f"cannot {step}: calls are running; finish or close their stream of events"
             )

@@ -6,14 +6,18 @@ the output tool, one that a person declined, and one that came when none was all
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from ..calls import Call, Result
+from ..arguments.faults import Repair
+from ..calls import Call, CallEvent, CallFinished, Result, amended
 from ..execution import failures
 from ..tool_run import ToolRun
+from ..wires.data import json_safe, to_plain
 from . import machine
 from .setup import Setup
 from .state import Approval, State
+
+_FROM_TEXT = Repair((), "text", "the call was read from the text of the reply")
 
 
 class PendingCalls:
@@ -22,6 +26,8 @@ class PendingCalls:
     def __init__(self, setup: Setup, state: State) -> None:
         self._setup, self._state = setup, state
         self._calls = [setup.call_of(pending) for pending in state.pending]
+        self.running = False
+        self._finished: list[Result] = []
         self._outputs: list[int] = []
         self._for_toolbox: list[int] = []
         self._own_results: dict[int, Result] = {}
@@ -51,6 +57,20 @@ class PendingCalls:
     def has_run(self) -> bool:
         return bool(self._in_run)
 
+    @property
+    def approvals(self) -> list[Call]:
+        return [Call(a.name, to_plain(a.arguments), a.id) for a in self._undecided()]
+
+    def decide(self, call_id: str | None, approved: bool, reason: str | None) -> None:
+        waiting = {approval.id: approval for approval in self._undecided()}
+        if call_id not in waiting:
+            raise ValueError(
+                f"no call {call_id!r} waits for a decision; these do: {list(waiting)}"
+            )
+        waiting[call_id].approved, waiting[call_id].reason = approved, json_safe(reason)
+        if len(waiting) == 1:
+            self._state.stop = None
+
     def review(self) -> None:
         """Validates the output tool's calls, and stops for the approvals that are needed."""
         if self._outputs:
@@ -74,18 +94,30 @@ class PendingCalls:
                 run.decide(index, approval.approved, approval.reason)
         return run
 
+    def observe(self, event: CallEvent) -> CallEvent:
+        """Notes an event of the run, and gives it as the user is to see it."""
+        if not isinstance(event, CallFinished):
+            return event
+        result = event.result
+        self._finished.append(result)
+        if not any(pending.from_text for pending in self._state.pending):
+            return event
+        return CallFinished(amended(result, repairs=(_FROM_TEXT, *result.repairs)))
+
     def results_of(self, run: ToolRun) -> list[Result]:
         """Those of a run's results that answer `for_toolbox`."""
         by_position = dict(zip(self._in_run, run.results, strict=True))
         return [by_position[position] for position in self._for_toolbox]
 
-    def results_while_running(self, finished: Iterable[Result]) -> list[Result]:
+    def results_while_running(self) -> list[Result]:
         """For a save during a run: a call that has not finished may yet take effect."""
-        known = {id(result.call): result for result in finished}
-        return [
-            known.get(id(call)) or failures.interrupted(call, True, False)
-            for call in self.for_toolbox
-        ]
+        known = {id(result.call): result for result in self._finished}
+        return self.completed(
+            [
+                known.get(id(call)) or failures.interrupted(call, True, False)
+                for call in self.for_toolbox
+            ]
+        )
 
     def completed(self, results: list[Result]) -> list[Result]:
         """A result for every call of the turn, given one for each of `for_toolbox`."""
@@ -112,6 +144,9 @@ class PendingCalls:
             else:
                 results.append(failures.skipped(call, reason))
         return results
+
+    def _undecided(self) -> list[Approval]:
+        return [p.approval for p in self._state.pending if p.approval and p.undecided]
 
     def _is_declined(self, position: int) -> bool:
         entry = self._setup.entry_named(self._calls[position].name)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..calls import BaseTarget as Target
-from ..calls import Call
+from ..calls import Call, Target
 from ..execution.catalogue import Entry
 from ..toolbox import Toolbox, executor_of, with_answer_tool
 from ..tools.target import CompiledTarget, target_record

@@ -36,6 +36,8 @@ class Pending:
     id: StrictStr | None
     caller: Object | None = None
     approval: Approval | None = None
+    from_text: StrictBool = False
+    """The model wrote it as its text, and `repair` made it a call."""
 
     @property
     def undecided(self) -> bool:

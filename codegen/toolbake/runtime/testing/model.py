@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ..arguments.faults import InvalidArguments
-from ..calls import BaseTarget as Target
-from ..calls import Call, Image
+from ..calls import Call, Image, Target
 from ..conversation.call_ids import ids_in, new_ids
 from ..conversation.transcript import (
     Exchange,
@@ -149,6 +148,10 @@ class Model:
         """The call as the target's model writes it. Text as arguments is sent as it is."""
         arguments = {} if call.arguments is None else to_plain(call.arguments)
         tool = self._tools.get(call.name)
+        if tool is None and call.name in self.requests[-1].tools:
+            raise ValueError(
+                f"{call.name} is not among the Model's `tools`; give it that tool's toolset"
+            )
         if tool is None:
             return PastCall(call_id, call.name, arguments)
         if isinstance(arguments, dict):

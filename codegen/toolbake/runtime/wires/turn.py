@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from ..calls import BaseTarget as Target
-from ..calls import Call
+from ..calls import Call, Target
 
 __all__ = ["TextDelta"]
 

@@ -1,0 +1,99 @@
+"""Fuzzes the readers of histories and saves: python -m fuzz.histories -max_total_time=600
+
+A damaged history or save is refused with a ValueError or a TypeError. Otherwise the
+conversation can be sent, saved, trimmed and switched to any other wire, and there each
+of its calls has one result.
+"""
+
+import json
+import logging
+import sys
+
+import atheris
+
+from fuzz.wire_cases import edited, reader_words
+
+with atheris.instrument_imports(include=["toolbake"]):
+    from tests.support.servers import API_OF_WIRE, Say, rendered
+    from toolbake.runtime.calls import Image, Result
+    from toolbake.runtime.conversation.conversation import Conversation
+    from toolbake.runtime.conversation.pairing import pair_calls
+    from toolbake.runtime.conversation.text_calls import calls_in_text
+    from toolbake.runtime.toolbox import Toolbox
+    from toolbake.runtime.tools.target import CompiledTarget
+    from toolbake.runtime.wires import wire_named
+
+TARGETS = [CompiledTarget(wire, wire) for wire in API_OF_WIRE]
+TOOLBOX = Toolbox()
+_CALLS = Say("Both.", [("first", {"a": [1]}), ("second", {})], thinks=True)
+
+
+def answer(chat):
+    image = Image(b"png")
+    chat.respond(Result(call, "ok", "done", images=(image,)) for call in chat.pending)
+
+
+def seed(target):
+    """A save with two messages of the user, images, results and pending calls."""
+    chat = Conversation(target, TOOLBOX, ["Look.", Image(b"png")], system="Be brief.")
+    chat.receive(rendered(target.name, _CALLS))
+    answer(chat)
+    chat.receive(rendered(target.name, Say("Red."), 1))
+    chat.send("More.")
+    chat.receive(rendered(target.name, _CALLS, 2))
+    return target, json.loads(chat.save()), chat.messages
+
+
+def carry_on(chat, other):
+    try:
+        chat.switch(other)
+    except ValueError as error:  # only a damaged save has such calls
+        assert "pending calls" in str(error)
+        return
+    answer(chat)
+    chat.send("Go on.")
+    wire = wire_named(other.name)
+    for turns in (9, 2):
+        chat.trim(turns=turns)
+        chat = Conversation.load(other, TOOLBOX, chat.save())
+        encoder = json.JSONEncoder(
+            ensure_ascii=False, allow_nan=False, default=bytes.hex
+        )
+        encoder.encode(chat.request()).encode()
+        read = [wire.history.read(message) for message in chat.messages]
+        pairs = [pair for turn in pair_calls(wire, read).values() for pair in turn]
+        assert all(pair.result for pair in pairs)
+        assert len(pairs) == sum(len(message.results) for message in read)
+
+
+def main():
+    logging.disable(logging.WARNING)
+    seeds, words = [seed(target) for target in TARGETS], reader_words()
+
+    def one(data):
+        choices = atheris.FuzzedDataProvider(data)
+        target, saved, history = choices.PickValueInList(seeds)
+        is_save, other = choices.ConsumeBool(), choices.PickValueInList(TARGETS)
+        damaged = edited(saved if is_save else history, choices, words)
+        calls_in_text(choices.ConsumeUnicode(100))
+        try:
+            if is_save:
+                chat = Conversation.load(target, TOOLBOX, damaged)
+            else:
+                chat = Conversation(target, TOOLBOX, "Hello", history=damaged)
+        except (ValueError, TypeError) as error:
+            known = ("saved", "history", "held with", "answers with", "not iterable")
+            assert any(word in str(error) for word in known), error
+            return
+        try:
+            carry_on(chat, other)
+        except Exception:
+            print(target, other, ascii(damaged)[:5000], file=sys.stderr)
+            raise
+
+    atheris.Setup([sys.argv[0], "-len_control=0", "-max_len=256", *sys.argv[1:]], one)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
