@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
@@ -110,6 +111,7 @@ def _is_index(step: str, length: int) -> bool:
     return bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", step)) and int(step) < length
 
 
+@lru_cache(maxsize=4096)
 def _split(base: str, reference: str) -> tuple[str, str]:
     address, _, fragment = reference.partition("#")
     try:

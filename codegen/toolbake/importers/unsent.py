@@ -13,18 +13,24 @@ _KEYWORDS_WITH_NAMES = {"properties", "required", "allOf"}
 
 def drop_unsent(own: Schema, flag: str, references: References, place: Place) -> None:
     """Remove the properties that have `flag`, in any part of an `allOf`, from `own`."""
-    if not own.keys() & {"properties", "required", "allOf"}:
+    if not own.keys() & _KEYWORDS_WITH_NAMES:
         return
     unsent = {
         name
         for part in _conjuncts(own, references)
         for name, field in mapping_of(part, "properties").items()
-        if any(each.get(flag) is True for each in _conjuncts(field, references))
+        if _has_flag(field, flag, references)
     }
     if unsent:
         own.update(_without(own, unsent))
         side = "requests" if flag == "readOnly" else "responses"
         place.say("import-dropped", f"left {flag} properties out of {side}")
+
+
+def _has_flag(field: Any, flag: str, references: References) -> bool:
+    if isinstance(field, dict) and "$ref" not in field and "allOf" not in field:
+        return field.get(flag) is True  # most fields, and much quicker
+    return any(each.get(flag) is True for each in _conjuncts(field, references))
 
 
 def _conjuncts(schema: Any, references: References) -> Iterator[Schema]:
