@@ -4,7 +4,6 @@ Path, query, header and cookie parameters become arguments of their own, and the
 body is the argument `body`. The tool's `http` key says where each one goes.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +24,6 @@ _EFFECTS = {
 
 def is_openapi(document: Any) -> bool:
     return isinstance(document, dict) and bool(document.keys() & {"openapi", "swagger"})
-
-
-def harvest(
-    document: Any, source: str, tags: Sequence[str] = (), names: Sequence[str] = ()
-) -> SourceTools:
-    return read_tools(document, source, Selection(tags, names))
 
 
 def read_tools(

@@ -41,7 +41,7 @@ def from_host(schema: Any, name: str, place: Place) -> Schema:
     message = (
         f"{shown(name)} is a credential, so the host supplies it and not the model"
     )
-    place.say("import-renamed", message, f"give it with toolbox.given({slot}=...)")
+    place.say("import-credential", message, f"give it with toolbox.given({slot}=...)")
     kept = schema if isinstance(schema, dict) else {}
     return {k: v for k, v in kept.items() if k not in ("default", "examples")} | {
         "valueFrom": slot

@@ -18,6 +18,7 @@ LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _IN_SWAGGER_BODY = ("body", "formData")
 _IGNORED_HEADERS = ("accept", "content-type", "authorization")  # as OpenAPI says
 _USUAL_STYLES = {"path": "simple", "header": "simple"}
+_STYLES_OF_SCALARS = (("path", "label"), ("path", "matrix"), ("cookie", "cookie"))
 _NO_VALUE = frozenset(("not", "if"))
 
 
@@ -115,7 +116,7 @@ def _parameter(description: Description, parameter: Schema, place: Place) -> Arg
     else:
         schema = read_schema(description.requests, parameter, place)
         encoding = _style(parameter, location) if _may_be_compound(schema) else {}
-        if parameter.get("style") in ("label", "matrix") and location == "path":
+        if (location, parameter.get("style")) in _STYLES_OF_SCALARS:
             encoding["style"] = parameter["style"]
         if parameter.get("allowReserved") is True and location == "query":
             encoding["allow_reserved"] = True
