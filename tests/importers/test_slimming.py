@@ -2,13 +2,14 @@
 
 import json
 import random
-from pathlib import Path
 
 import pytest
 
 from tests.importers.drawing import drawn
 from tests.importers.test_openapi import TEXT, content, posting, ref
+from tests.http.conftest import Api
 from toolbake.importers.slimming import shortened
+from toolbake.runtime.tools.tokens import estimate_tokens
 
 
 def closed(**fields):
@@ -79,9 +80,24 @@ def test_a_description_is_cut_at_a_sentence_or_a_word(text, kept):
 def test_kubernetes_deployments_fit_in_ten_thousand_tokens(importing, shared, build):
     got = importing(
         str(shared / "corpus/apis/kubernetes-apps.json"),
-        *("--tool", "*Deployment*", "--max-depth", 3, "--max-description", 80),
+        *("--tool", "*Deployment*", "--max-depth", 3, "--max-description", 60),
+        "--no-returns",
     )
-    package = build({"api": got.text}, ["openai", "anthropic", "gemini"])
-    for path in Path(package.__path__[0]).glob("schemas/*/api.json"):
-        print(len(got.tools), path, len(json.dumps(json.loads(path.read_text()), separators=(",", ":"))) / 4)
-    assert 0
+    targets = ["openai", "openai_strict", "anthropic", "gemini", "mcp"]
+    package = build({"api": got.text}, targets)
+    assert len(got.tools) == 17
+    for name in targets:
+        sent = getattr(package.targets, name).tools(package.api)
+        assert estimate_tokens(json.dumps(sent, separators=(",", ":"))) < 10_000, name
+
+    labels = {"app": "web"}
+    pod = {"containers": [{"name": "web", "image": "nginx", "ports": [{"containerPort": 80}]}]}
+    template = {"metadata": {"labels": labels}, "spec": pod}
+    spec = {"replicas": 2, "selector": {"matchLabels": labels}, "template": template}
+    body = {"metadata": {"name": "web"}, "spec": spec}
+    api, create = Api(package, "httpx", False), "createAppsV1NamespacedDeployment"
+    request = api.request(create, {"namespace": "shop", "body": body})
+    assert request.url.path.endswith("/namespaces/shop/deployments")
+    assert json.loads(request.content) == body
+    wrong = body | {"spec": spec | {"replicas": "two"}}
+    assert api.call(create, {"namespace": "shop", "body": wrong}).status == "invalid"
