@@ -80,7 +80,9 @@ def value(source: Any, depth: int = 0) -> Any:
 
 def description(source: Any) -> None:
     files = json.loads(json.dumps([source.PickValueInList(DESCRIPTIONS), BESIDE]))
-    options = slimming.Slimming(source.ConsumeIntInRange(1, 3), source.ConsumeInt(1) % 9)
+    options = slimming.Slimming(
+        source.ConsumeIntInRange(1, 3), source.ConsumeInt(1) % 9
+    )
     while source.remaining_bytes():
         nodes = list(files)
         for node in nodes:
@@ -106,12 +108,21 @@ def description(source: Any) -> None:
 
 def arguments(source: Any) -> None:
     def styled(*styles: Style) -> Any:
-        return {"style": source.PickValueInList(list(styles)), "explode": source.ConsumeBool()}
+        return {
+            "style": source.PickValueInList(list(styles)),
+            "explode": source.ConsumeBool(),
+        }
 
     plan: RequestPlan = {
         "method": "POST",
         "path": "/a/{p}/z",
-        "arguments": {"p": "path", "q": "query", "h": "header", "c": "cookie", "b": "body"},
+        "arguments": {
+            "p": "path",
+            "q": "query",
+            "h": "header",
+            "c": "cookie",
+            "b": "body",
+        },
         "encoding": {
             "p": styled("simple", "label", "matrix"),
             "q": styled("form", "pipeDelimited", "deepObject"),
@@ -119,7 +130,11 @@ def arguments(source: Any) -> None:
             "c": styled("form", "cookie"),
         },
         "content_type": source.PickValueInList(
-            ["application/json", "application/x-www-form-urlencoded", "multipart/form-data"]
+            [
+                "application/json",
+                "application/x-www-form-urlencoded",
+                "multipart/form-data",
+            ]
         ),
     }
     call = {name: value(source) for name in plan["arguments"]}
@@ -137,11 +152,22 @@ def reply(source: Any) -> None:
     plan: RequestPlan = {"method": "GET", "path": "/", "arguments": {}}
     exchange = Exchange(CLIENT, plan, {}, {}, 200)
     types = ["", "application/json", "text/plain; charset=", "text/html; charset*="]
-    charsets = ["", "utf-16", "idna", "punycode", "hex", "\0", "unicode_escape", "a'b'c"]
+    charsets = [
+        "",
+        "utf-16",
+        "idna",
+        "punycode",
+        "hex",
+        "\0",
+        "unicode_escape",
+        "a'b'c",
+    ]
     headers = {
-        "content-type": source.PickValueInList(types) + source.PickValueInList(charsets),
+        "content-type": source.PickValueInList(types)
+        + source.PickValueInList(charsets),
         "content-encoding": source.PickValueInList(["", "", "gzip", "deflate", "br"]),
-        "retry-after": source.PickValueInList(["", "1 Jan "]) + source.ConsumeUnicodeNoSurrogates(12),
+        "retry-after": source.PickValueInList(["", "1 Jan "])
+        + source.ConsumeUnicodeNoSurrogates(12),
     }
     status, packs = source.PickValueInList([200, 401, 429]), source.ConsumeBool()
     content = source.ConsumeBytes(20) + KEY.encode() + source.ConsumeBytes(200)
@@ -161,5 +187,7 @@ def one_input(data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    atheris.Setup([sys.argv[0], "-len_control=0", "-max_len=96", *sys.argv[1:]], one_input)
+    atheris.Setup(
+        [sys.argv[0], "-len_control=0", "-max_len=96", *sys.argv[1:]], one_input
+    )
     atheris.Fuzz()

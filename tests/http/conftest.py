@@ -21,7 +21,9 @@ class Api:
         )
         http = importlib.import_module(f"{package.__name__}.integrations.http")
         bound = http.bind(package.api, client, **limit)
-        self.toolbox = package.Toolbox(bound, policy={"*": {"backoff": 0.001}}, approve=lambda call: True)
+        self.toolbox = package.Toolbox(
+            bound, policy={"*": {"backoff": 0.001}}, approve=lambda call: True
+        )
         if given:
             self.toolbox = self.toolbox.given(**given)
 

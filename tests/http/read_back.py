@@ -1,6 +1,6 @@
 """openapi-core's reading of requests. It runs in an environment of its own.
 
-    python read_back.py DESCRIPTION.json < requests.json > readings.json
+python read_back.py DESCRIPTION.json < requests.json > readings.json
 """
 
 import base64
@@ -32,14 +32,18 @@ def reading(api, sent):
     result = api.unmarshal_request(WerkzeugOpenAPIRequest(request))
     errors = [f"{error} {error.__cause__ or ''}"[:400] for error in result.errors]
     parameters = result.parameters
-    places = {key: getattr(parameters, key) for key in ("path", "query", "header", "cookie")}
+    places = {
+        key: getattr(parameters, key) for key in ("path", "query", "header", "cookie")
+    }
     return {"errors": errors, "body": result.body, **places}
 
 
 def main(path):
     with open(path, encoding="utf-8") as file:
         description = json.load(file)
-    formats = dict.fromkeys(("date", "date-time", "uuid", "byte", "binary"), AsWritten())
+    formats = dict.fromkeys(
+        ("date", "date-time", "uuid", "byte", "binary"), AsWritten()
+    )
     config = Config(spec_validator_cls=None, extra_format_unmarshallers=formats)
     api = OpenAPI.from_dict(description, config=config)
     readings = [reading(api, sent) for sent in json.load(sys.stdin)]

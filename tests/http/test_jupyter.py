@@ -30,8 +30,15 @@ def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("jupyter")
     (root := home / "root").mkdir()
     (home / "outside.txt").write_text("private")
-    folders = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    options = ["--ip=127.0.0.1", "--port=0", "--allow-root", f"--ServerApp.root_dir={root}"]
+    folders = {
+        f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")
+    }
+    options = [
+        "--ip=127.0.0.1",
+        "--port=0",
+        "--allow-root",
+        f"--ServerApp.root_dir={root}",
+    ]
     process = subprocess.Popen(
         [sys.executable, "-m", "jupyter_server", "--no-browser", *options],
         env={**os.environ, **folders, "HOME": str(home), "JUPYTER_TOKEN": TOKEN},
@@ -39,7 +46,9 @@ def server(tmp_path_factory):
     )
     try:
         deadline = time.monotonic() + 120
-        while not list(home.glob("jpserver-*-open.html")):  # written after the .json file
+        while not list(
+            home.glob("jpserver-*-open.html")
+        ):  # written after the .json file
             assert process.poll() is None and time.monotonic() < deadline
             time.sleep(0.1)
         port = json.loads(next(home.glob("jpserver-*.json")).read_text())["port"]
@@ -67,7 +76,9 @@ def package(imported, build):
 
 def toolbox(package, client):
     http = importlib.import_module(f"{package.__name__}.integrations.http")
-    return package.Toolbox(http.bind(package.jupyter, client), approve=lambda call: True)
+    return package.Toolbox(
+        http.bind(package.jupyter, client), approve=lambda call: True
+    )
 
 
 def test_a_file_is_written_read_renamed_and_deleted(package, server):
@@ -86,9 +97,14 @@ def test_a_file_is_written_read_renamed_and_deleted(package, server):
     assert (folder.status, saved.status) == ("ok", "ok"), saved.content
     assert (root / "docs" / name).read_text("utf-8") == text
     assert text in call("get_api_contents_path", path=f"docs/{name}").content
-    assert text not in call("get_api_contents_path", path=f"docs/{name}", content=0).content
+    assert (
+        text
+        not in call("get_api_contents_path", path=f"docs/{name}", content=0).content
+    )
 
-    renamed = call("patch_api_contents_path", path=f"docs/{name}", body={"path": "b.txt"})
+    renamed = call(
+        "patch_api_contents_path", path=f"docs/{name}", body={"path": "b.txt"}
+    )
     assert renamed.status == "ok" and (root / "b.txt").exists()
     assert "b.txt" in call("get_api_contents_path", path="/").content
     assert call("delete_api_contents_path", path="b.txt").status == "ok"
@@ -100,8 +116,12 @@ def test_a_file_is_written_read_renamed_and_deleted(package, server):
 def test_an_async_client_with_the_right_token_and_a_wrong_one(package, server):
     async def status(token):
         headers = {"Authorization": f"token {token}"}
-        async with httpx2.AsyncClient(base_url=server[0], headers=headers, timeout=60) as client:
-            return (await toolbox(package, client).arun([package.Call("get_api_status")]))[0]
+        async with httpx2.AsyncClient(
+            base_url=server[0], headers=headers, timeout=60
+        ) as client:
+            return (
+                await toolbox(package, client).arun([package.Call("get_api_status")])
+            )[0]
 
     assert asyncio.run(status(TOKEN)).value["kernels"] == 0
     refused = asyncio.run(status("not-the-token"))
@@ -118,7 +138,9 @@ def test_it_is_served_over_mcp_with_no_python(imported, server):
 
     async def use():
         async with mcp.Client(parameters) as client:
-            return await client.list_tools(), await client.call_tool("get_api_status", {})
+            return await client.list_tools(), await client.call_tool(
+                "get_api_status", {}
+            )
 
     listing, result = asyncio.run(use())
     assert len(listing.tools) > 30 and not result.is_error

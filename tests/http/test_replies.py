@@ -51,7 +51,11 @@ def package(build):
         ("text/plain; charset=latin-1", b"\xe9", "é"),
         ("text/plain; charset=rot13", b"12", "12"),
         ("image/svg+xml", b"<svg/>", "<svg/>"),
-        ("application/zip", b"PK\3\4\0", "[5 bytes of application/zip, which cannot be shown]"),
+        (
+            "application/zip",
+            b"PK\3\4\0",
+            "[5 bytes of application/zip, which cannot be shown]",
+        ),
     ],
 )
 def test_values(connect, media_type, content, value):
@@ -77,7 +81,9 @@ def test_a_compressed_reply(connect, coding):
 
 
 def test_the_size_of_a_reply_is_capped(connect):
-    assert connect((200, {}, b"x" * 100), max_reply_bytes=100).call("read").status == "ok"
+    assert (
+        connect((200, {}, b"x" * 100), max_reply_bytes=100).call("read").status == "ok"
+    )
     api = connect((200, {}, b"x" * 101), max_reply_bytes=100)
     read, write = api.call("read"), api.call("write")
     assert read.status == "failed" and "larger than 100 bytes" in read.content
@@ -107,7 +113,11 @@ def test_an_error_has_its_code_and_a_short_body(connect):
 def echo(status):
     def reply(request):
         seen = [str(request.url), request.content.decode(), *request.headers.values()]
-        return status, JSON, json.dumps([*seen, "pa/ss"]).replace("&", "\\u0026").encode()
+        return (
+            status,
+            JSON,
+            json.dumps([*seen, "pa/ss"]).replace("&", "\\u0026").encode(),
+        )
 
     return reply
 
@@ -134,8 +144,12 @@ def test_no_credential_reaches_the_model_or_the_log(connect, caplog, reply):
 
 @pytest.mark.parametrize("auth, secret", [(("me", "pa/ss"), "pa/ss"), (sign, "SECRET")])
 def test_what_the_clients_auth_adds_is_redacted_too(connect, auth, secret):
-    content = connect(echo(403), auth=auth).call("read", {"q": "the-models-own"}).content
-    assert secret not in content and "bWU6" not in content and "the-models-own" in content
+    content = (
+        connect(echo(403), auth=auth).call("read", {"q": "the-models-own"}).content
+    )
+    assert (
+        secret not in content and "bWU6" not in content and "the-models-own" in content
+    )
 
 
 @pytest.mark.parametrize(
@@ -202,7 +216,9 @@ def test_redirects_stay_on_the_origin(connect, tool, status, location, methods):
     api = connect((status, {"location": location}, b""), OK, follow_redirects=True)
     result = api.call(tool)
     assert [request.method for request in api.requests] == methods
-    assert (result.status == "ok") == (len(methods) == 2) and "SECRET" not in result.content
+    assert (result.status == "ok") == (
+        len(methods) == 2
+    ) and "SECRET" not in result.content
 
 
 def test_a_circle_of_redirects_ends(connect):

@@ -145,7 +145,7 @@ def test_a_query_gets_no_default_null_or_unlisted_key(connect):
 
 
 TRICKY = st.lists(
-    st.sampled_from([*"/\\?#&=;,%+ .:@\r\n\t\0\"é天", "..", "%2F", "%2e", "//", "{q}"])
+    st.sampled_from([*'/\\?#&=;,%+ .:@\r\n\t\0"é天', "..", "%2F", "%2e", "//", "{q}"])
 ).map("".join)
 
 
@@ -264,5 +264,5 @@ def test_the_programmers_mistakes_raise_at_once(package, connect):
         bind(package.api, httpx.Client(transport=httpx.MockTransport(print)))
     with pytest.raises(TypeError, match="httpx Client"):
         bind(package.api, "http://127.0.0.1")
-    with pytest.raises(TypeError, match="toolset's module"):
-        bind(package.api.TOOLS, None)
+    with pytest.raises(ValueError, match="no tool"):
+        bind([package.api.TOOLS["by_hand"]], None)

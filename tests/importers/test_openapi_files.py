@@ -52,7 +52,11 @@ def test_references_are_relative_to_their_own_file(importing, project):
     assert got.code == 0 and list(got.tools) == ["add", "owners"]
     cat = {"kind": "cat", "value": 1, "friend": {"kind": "Dog"}}
     assert got.accepts("add", {"limit": 1, "body": cat})
-    for change in ({"value": "a"}, {"friend": {"kind": "cat", "value": "a"}}, {"kind": "x"}):
+    for change in (
+        {"value": "a"},
+        {"friend": {"kind": "cat", "value": "a"}},
+        {"kind": "x"},
+    ):
         assert not got.accepts("add", {"body": cat | change})
     assert list(importing("api/openapi.yaml", "--tag", "people").tools) == ["owners"]
 

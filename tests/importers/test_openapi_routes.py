@@ -65,7 +65,10 @@ def test_a_form_says_which_fields_are_files(importing):
     fields = {"a": FILE, "b": {"items": FILE}, "c": LIST, "d": {"type": "object"}}
     form = {
         "schema": {"allOf": [{"properties": fields}]},
-        "encoding": {"a": {"contentType": "image/png, image/gif"}, "c": {"explode": False}},
+        "encoding": {
+            "a": {"contentType": "image/png, image/gif"},
+            "c": {"explode": False},
+        },
     }
     got = importing(operation(requestBody={"content": {"multipart/form-data": form}}))
     assert got.tools["t"]["http"]["encoding"]["body"]["fields"] == {
@@ -115,11 +118,17 @@ def test_the_additions_of_3_2(importing):
     }
     own = {"$ref": "https://example.com/api.json#/components/schemas/Text"}
     document = api(
-        {"/": item}, "3.2.0", mediaTypes={"Lines": {"itemSchema": own}}, schemas={"Text": TEXT}
+        {"/": item},
+        "3.2.0",
+        mediaTypes={"Lines": {"itemSchema": own}},
+        schemas={"Text": TEXT},
     )
     document |= {
         "$self": "https://example.com/api.json",
-        "tags": [{"name": "cats", "parent": "pets"}, {"name": "pets", "parent": "cats"}],
+        "tags": [
+            {"name": "cats", "parent": "pets"},
+            {"name": "pets", "parent": "cats"},
+        ],
     }
     got = importing(document)
     query, copy = got.tools["t"], got.tools["t_2"]
@@ -138,7 +147,12 @@ def test_a_default_mapping_takes_every_other_tag(importing):
     cat = {"properties": {"purrs": {"type": "boolean"}}}
     document["components"] = {"schemas": {"Cat": cat, "Other": {"type": "object"}}}
     got = importing(document)
-    bodies = [{}, {"kind": "Dog", "purrs": 1}, {"kind": "Cat"}, {"kind": "Cat", "purrs": 1}]
+    bodies = [
+        {},
+        {"kind": "Dog", "purrs": 1},
+        {"kind": "Cat"},
+        {"kind": "Cat", "purrs": 1},
+    ]
     assert [got.accepts("t", {"body": b}) for b in bodies] == [True, True, True, False]
 
 

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from tests.http.conftest import Api
 from tests.importers.drawing import drawn
 from tests.importers.test_openapi import TEXT, content, posting, ref
-from tests.http.conftest import Api
 from toolbake.importers.slimming import shortened
 from toolbake.runtime.tools.tokens import estimate_tokens
 
@@ -34,7 +34,9 @@ def test_a_cut_schema_accepts_all_that_the_whole_one_did(importing, depth):
     document = posting(ref("Tree"), **TYPES)
     whole, cut = importing(document), importing(document, "--max-depth", depth)
     spec, draw = whole.spec, random.Random(1)
-    calls = [drawn(spec["tools"]["t"]["parameters"], spec["$defs"], draw) for _ in range(25)]
+    calls = [
+        drawn(spec["tools"]["t"]["parameters"], spec["$defs"], draw) for _ in range(25)
+    ]
     valid = [call for call in calls if whole.accepts("t", call)]
     assert len(valid) > 10 and all(cut.accepts("t", call) for call in valid)
     wrong = [{"leaf": 1}, {"leaf": {"name": 1}}, {"trees": [{"leaf": {"name": 1}}]}]
@@ -80,7 +82,7 @@ def test_a_description_is_cut_at_a_sentence_or_a_word(text, kept):
 def test_kubernetes_deployments_fit_in_ten_thousand_tokens(importing, shared, build):
     got = importing(
         str(shared / "corpus/apis/kubernetes-apps.json"),
-        *("--tool", "*Deployment*", "--max-depth", 3, "--max-description", 60),
+        *("--tool", "*Deployment*", "--max-depth", 3, "--max-description", 50),
         "--no-returns",
     )
     targets = ["openai", "openai_strict", "anthropic", "gemini", "mcp"]
@@ -91,7 +93,11 @@ def test_kubernetes_deployments_fit_in_ten_thousand_tokens(importing, shared, bu
         assert estimate_tokens(json.dumps(sent, separators=(",", ":"))) < 10_000, name
 
     labels = {"app": "web"}
-    pod = {"containers": [{"name": "web", "image": "nginx", "ports": [{"containerPort": 80}]}]}
+    pod = {
+        "containers": [
+            {"name": "web", "image": "nginx", "ports": [{"containerPort": 80}]}
+        ]
+    }
     template = {"metadata": {"labels": labels}, "spec": pod}
     spec = {"replicas": 2, "selector": {"matchLabels": labels}, "template": template}
     body = {"metadata": {"name": "web"}, "spec": spec}

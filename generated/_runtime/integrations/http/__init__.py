@@ -3,12 +3,12 @@
 httpx and httpx2 both work, sync or async. The client owns the address, the credentials and TLS.
 """
 
-from collections.abc import Mapping
 from contextlib import aclosing
 from typing import Any
 
 from ...arguments.model import to_data
 from ...tools.tool import Bound, Tool, compiled
+from ...tools.tool_list import tools_of
 from .exchange import Exchange, library_of
 
 __all__ = ["bind"]
@@ -17,23 +17,15 @@ __all__ = ["bind"]
 def bind(
     toolset: object, client: object, *, max_reply_bytes: int = 10_000_000
 ) -> list[Bound]:
-    """Every tool of a generated toolset that has `http`, for a Toolbox.
+    """Every tool of a toolset, or of a list of tools, that has `http:`, for a Toolbox.
 
     The client's `base_url` is the API's root, as in `httpx.Client(base_url="https://host/v1")`.
     """
-    tools = getattr(toolset, "TOOLS", None)
-    if not isinstance(tools, Mapping):
-        raise TypeError(
-            f"give a toolset's module, such as generated.shop, not {toolset!r}"
-        )
+    tools = [tool for tool in tools_of([toolset]) if "http" in compiled(tool).record]
+    if not tools:
+        raise ValueError(f"no tool of {toolset!r} has `http:` in its spec")
     caller = _Caller(client, max_reply_bytes)
-    bound = [
-        caller.bind(tool) for tool in tools.values() if "http" in compiled(tool).record
-    ]
-    if not bound:
-        name = getattr(toolset, "__name__", "this toolset")
-        raise ValueError(f'no tool of {name} has an "http" key')
-    return bound
+    return [caller.bind(tool) for tool in tools]
 
 
 class _Caller:

@@ -96,6 +96,8 @@ class Exchange:
         request.headers.update(
             {name: text.encode() for name, text in (headers | parts.headers).items()}
         )
+        # httpx has settled on ASCII for the old object, and a value may be UTF-8.
+        request.headers = self._library.Headers(request.headers.raw)
         return request
 
     def _refuse_overrides(self, query: list[Pair], cookies: list[Pair]) -> None:

@@ -43,7 +43,7 @@ class Reply:
     def text(self, errors: str) -> str:
         header = Message()
         header["Content-Type"] = self.headers.get("content-type", "")
-        with suppress(LookupError):  # a charset that Python does not know
+        with suppress(LookupError, ValueError):  # a charset that is unknown, or wrong
             if (charset := header.get_content_charset("utf-8")) != "utf-8":
                 return self.content.decode(charset, errors)
         return self.content.decode("utf-8-sig", errors)
@@ -114,10 +114,7 @@ def error_of(reply: Reply, redaction: Redaction, was_redirected: bool) -> ToolEr
 
 
 def _excerpt(reply: Reply, redaction: Redaction) -> str:
-    try:
-        text = reply.text("replace")
-    except UnicodeError:
-        return ""
+    text = reply.text("replace")
     with suppress(ValueError, RecursionError):
         text = json_text(json.loads(text))  # one line, with no needless escape
     if "\0" in text:

@@ -89,6 +89,7 @@ def _spellings(secret: str) -> set[str]:
     return {
         secret,
         escaped,
+        json.dumps(escaped)[1:-1],  # a JSON body, quoted in a JSON error
         escaped.replace("/", "\\/"),
         json.dumps(secret, ensure_ascii=False)[1:-1],
         quote(encoded),
