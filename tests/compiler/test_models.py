@@ -3,9 +3,11 @@
 import ast
 import inspect
 import json
+from typing import Any
 
 import pytest
 import yaml
+from pydantic import TypeAdapter
 
 from tests.support.laws import TARGETS, assert_sayable, oracle, parsed
 from tests.support.projects import REPOSITORY
@@ -59,6 +61,7 @@ tools:
         point: {type: array, prefixItems: [{type: number}, {type: string}], minItems: 2, maxItems: 2}
         count: {type: integer}
         level: {enum: [0, 1]}
+        huge: {enum: [1, 18446744073709551615, -18446744073709551615]}
         code: {type: string, pattern: "^[a-z]+$", errorMessage: {pattern: 只能用小写字母}}
   tree: {parameters: {$ref: "#/$defs/Node"}}
   nest: {parameters: {properties: {value: {$ref: "#/$defs/Json"}}}}
@@ -68,6 +71,15 @@ tools:
       oneOf:
         - {required: [id], properties: {id: {}}}
         - {required: [email], properties: {email: {}, host: {}}}
+  hosted:
+    parameters:
+      required: [n]
+      properties:
+        n: {type: integer}
+        api-key: {type: [string, null], minLength: 2, valueFrom: key}
+        version: {type: string, default: v2, hidden: true}
+        debug: {type: string, maxLength: 5, hidden: true}
+    returns: {type: object}
   idle: {returns: {type: "null"}}
 """
 COMMON = """
@@ -136,6 +148,32 @@ def test_a_python_name_is_only_another_key_on_the_wire(pkg):
     assert parsed(tool, {"from_": 1, "from": "a"}) == {"from_": 1, "from": "a"}
 
 
+@pytest.mark.parametrize("checked", [{"content-type": "checked"}, {}])
+def test_an_unchecked_key_never_stands_in_for_a_checked_one(pkg, checked):
+    call = {**checked, "content_type": "../x", "other": 1}
+    args, wanted = pkg.odd.TOOLS["names"].parse(call), checked.get("content-type")
+    nested = TypeAdapter(list[type(args)]).dump_python([args], by_alias=False)
+    as_json = json.loads(args.model_dump_json(by_alias=False))
+    for view in (dict(args), args.model_dump(by_alias=False), *nested, as_json):
+        assert (view.get("content_type"), view["other"]) == (wanted, 1)
+    assert args.content_type == wanted
+    assert args.model_dump() == pkg.odd.TOOLS["names"].dump(args) == call
+    assert "content-type" in args.model_json_schema(mode="serialization")["properties"]
+
+
+def test_a_hosts_value_is_in_no_repr_or_error(pkg):
+    args = pkg.shop.TOOLS["hosted"].parse({"n": 1}, given={"key": "sk-123"})
+    assert (args.api_key, args.version) == ("sk-123", "v2")
+    assert repr(args) == "HostedArgs(n=1)"
+    with pytest.raises(ValueError) as caught:
+        pkg.shop.HostedArgs(api_key="sk-123")
+    assert "sk-123" not in str(caught.value)
+
+
+def test_a_free_form_result_is_a_dict(pkg):
+    assert pkg.shop.HostedResult == dict[str, Any]
+
+
 def test_a_field_may_be_named_like_its_type(pkg):
     assert parsed(pkg.odd.TOOLS["clash"], {"Model": "x"}) == {"Model": "x"}
 
@@ -200,7 +238,7 @@ def test_a_default_is_not_shared_and_does_not_recurse(pkg):
 
 @pytest.mark.parametrize(
     ("field", "given", "got"),
-    [("count", 1.0, 1), ("count", 2**70, 2**70), ("point", [7, "a"], (7, "a"))],
+    [("count", 1.0, 1), ("count", 2**70, 2**70), ("point", [7, "a"], (7, "a")), ("huge", 2**64 - 1, 2**64 - 1), ("huge", 1.0, 1)],
 )
 def test_values_arrive_in_their_python_types(pkg, field, given, got):
     args = pkg.shop.TOOLS["update"].parse({"owner": "a", field: given})
@@ -213,6 +251,7 @@ def test_values_arrive_in_their_python_types(pkg, field, given, got):
         {"count": "1"},
         {"count": True},
         {"level": True},
+        {"huge": 2**64},
         {"force": 1},
         {"code": "a\n"},
         {"x": 1},

@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> int:
     for path, data in files.items():
         print(printable(f"{'Added to' if path.exists() else 'Wrote'} {path}"))
         write_whole(path, data)
-    print(_AT_RUN_TIME)
+    if files:
+        print(_AT_RUN_TIME)
     steps = "toolbake generate" + f" && python {HANDLER}" * (Path(HANDLER) in files)
     print(f"Next: {steps}" if files else "The project is already set up.")
     return 0

@@ -84,8 +84,8 @@ class Annotator:
             case Object(_, rest):
                 held = self._inner(rest or Anything(), f"{name}Value")
                 # Given `true` for the values, the generator would write a class.
-                values = held or {"type": "string", "customTypePath": "typing.Any"}
-                return Annotation({"type": "object", "additionalProperties": values})
+                typed = held or {"type": "string", "customTypePath": "typing.Any"}
+                return Annotation({"type": "object", "additionalProperties": typed})
             case Union():
                 return self._union(node, name)
             case Text() | Pairs():

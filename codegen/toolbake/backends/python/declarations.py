@@ -116,8 +116,6 @@ class Declarer:
             "description": node.info.description,
             "customBasePath": f"types.{base}",
             "properties": properties,
-            # The generator would let an optional field be null, so the template marks those.
-            "required": list(properties),
         }
         return Declaration(name, schema, renamed, data)
 

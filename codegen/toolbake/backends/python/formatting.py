@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 WIDTH = 88
@@ -35,15 +35,9 @@ def statements(source: str) -> list[str]:
     return _STATEMENT.findall(source)
 
 
-def formatted_statements(lines: Sequence[str]) -> str:
-    """The `statements` of one class or alias, as black would write them."""
-    written = [_formatted_statement(portable(line)) for line in lines]
-    if len(lines) > 2 and lines[1].startswith('    """'):
-        written[1] += "\n"  # a class's docstring
-    return "\n".join(written)
-
-
-def _formatted_statement(line: str) -> str:
+def formatted_statement(statement: str) -> str:
+    """One of `statements`, as black would write it."""
+    line = portable(statement)
     if line.lstrip().startswith('"""'):
         plain = "\\" not in line and '""""' not in line
     else:

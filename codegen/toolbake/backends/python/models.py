@@ -9,14 +9,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ...locate import TEMPLATES
 from .declarations import Declaration
-from .formatting import formatted_statements, statements
+from .formatting import formatted_statement, statements
 from .source_text import runs_of, used_names, wrapped
 
 RunUnits: TypeAlias = Callable[[Callable[[str], str], Sequence[str]], Iterable[str]]
 """Like `map`, for a pure function of text. It may cache the calls, or share them among cores."""
 
 _DECLARATIONS_PER_UNIT = 64
-_DECLARED_NAME = re.compile(r"(?!from |#|\")(?:class )?([^ :(]+)")
+_DECLARED_NAME = re.compile(r"(?!from |#)(?:class )?([^ :(]+)")
+_MOST_FIELDS_KEPT = 20_000
+_written_fields: dict[str, str] = {}
 
 
 class TypeSource(NamedTuple):
@@ -37,21 +39,59 @@ def type_sources(
 
 
 def write_types(unit: str) -> str:
-    """A list of Declarations to a list of TypeSources, both as JSON."""
+    """A list of Declarations to a list of TypeSources, both as JSON.
+
+    The generator takes over a millisecond for a field, and an API has `id: int` hundreds of
+    times. So it is given each distinct field once, with the first class that has it.
+    """
     declarations = [Declaration(*members) for members in json.loads(unit)]
-    written: dict[str, list[str]] = {}
+    if len(_written_fields) > _MOST_FIELDS_KEPT:
+        _written_fields.clear()
+    keys = {one.name: _field_keys(one) for one in declarations}
+    asked: dict[str, str] = {}
+    for one in declarations:
+        for name, key in keys[one.name].items():
+            if key in _written_fields or asked.setdefault(key, one.name) != one.name:
+                del one.schema["properties"][name]
+    heads = {}
     for batch in _batches(declarations):
-        own: list[str] = []
-        for statement in statements(_generated(batch)):
-            if match := not statement.startswith(" ") and _DECLARED_NAME.match(
-                statement
-            ):
-                own = written[match[1]] = []
-            own.append(statement)
-    texts = {one.name: formatted_statements(written[one.name]) for one in declarations}
-    return json.dumps(
-        [(n, text, sorted(used_names(text))) for n, text in texts.items()]
-    )
+        for name, (heads[name], *fields) in _split(_generated(batch)).items():
+            own = (key for key in keys[name].values() if asked.get(key) == name)
+            _written_fields.update(zip(own, fields, strict=True))
+    sources = []
+    for name, own_keys in keys.items():
+        text = _joined(heads[name], [_written_fields[key] for key in own_keys.values()])
+        sources.append((name, text, sorted(used_names(text))))
+    return json.dumps(sources)
+
+
+def _field_keys(declaration: Declaration) -> dict[str, str]:
+    """For each property, all that decides how its field is written."""
+    extras = declaration.template_data.get("extras", {})
+    return {
+        name: repr((name, declaration.attributes.get(name), schema, extras.get(name)))
+        for name, schema in declaration.schema.get("properties", {}).items()
+    }
+
+
+def _split(source: str) -> dict[str, list[str]]:
+    """By type: the alias or the class's first line, then each field; all with their docstrings."""
+    types: dict[str, list[str]] = {}
+    pieces = [""]
+    for statement in statements(source):
+        if statement.lstrip().startswith('"""'):
+            pieces[-1] += f"\n{formatted_statement(statement)}"
+        elif match := _DECLARED_NAME.match(statement):
+            pieces = types[match[1]] = [formatted_statement(statement)]
+        elif types and statement != "    pass":
+            pieces.append(formatted_statement(statement))
+    return types
+
+
+def _joined(head: str, fields: list[str]) -> str:
+    if head.endswith(":"):
+        return "\n".join([head, *(fields or ["    pass"])])
+    return "\n".join([head, "", *fields]).rstrip()  # a docstring, or an alias
 
 
 def _batches(declarations: list[Declaration]) -> Iterator[list[Declaration]]:
@@ -87,7 +127,7 @@ def _generated(declarations: list[Declaration]) -> str:
     data = {one.name: {"name": one.name, **one.template_data} for one in declarations}
     with warnings.catch_warnings(action="ignore"):
         source = generate(
-            {"$defs": {one.name: _documented(one.schema) for one in declarations}},
+            {"$defs": {one.name: _prepared(one.schema) for one in declarations}},
             input_file_type=InputFileType.JsonSchema,
             schema_version="2020-12",
             allow_remote_refs=False,
@@ -113,8 +153,11 @@ def _generated(declarations: list[Declaration]) -> str:
     return source
 
 
-def _documented(schema: dict[str, Any]) -> dict[str, Any]:
+def _prepared(schema: dict[str, Any]) -> dict[str, Any]:
     """With its descriptions wrapped to the width of a docstring, which the generator leaves."""
+    if "properties" in schema:
+        # The generator would let an optional field be null, so the template marks those.
+        schema["required"] = list(schema["properties"])
     for described in (schema, *schema.get("properties", {}).values()):
         if text := wrapped(described.pop("description", ""), indent=4):
             described["description"] = text

@@ -32,7 +32,7 @@ def split(
     names = {source.name for source in types}
     uses = {s.name: [used for used in s.uses if used in names] for s in types}
     owners = _owners(uses, entries)
-    needs: dict[str, set[str]] = {owner: set() for owner in reversed(owners.values())}
+    needs = {name: set[str]() for name in reversed(owners) if owners[name] == name}
     for name, owner in owners.items():
         needs[owner].update(
             owners[used] for used in uses[name] if owners[used] != owner
@@ -80,9 +80,8 @@ def _modules(needs: dict[str, set[str]]) -> dict[str, str]:
     for pack in packs:
         words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*", pack[0])
         # Short, for Windows' limit on paths; with an ending, so that none is a keyword or `con`.
-        module = unique(
-            "_".join([*words, "types"]).lower()[-50:].lstrip("_0123456789"), taken
-        )
+        stem = "_".join(words).lower()[:44].rstrip("_")
+        module = unique(f"{stem}_types".lstrip("_"), taken)
         taken.add(module)
         modules |= dict.fromkeys(pack, module)
     return modules

@@ -75,15 +75,17 @@ def handlers_source(toolset: ToolsetSpec) -> TypeSource:
 
 
 def _signature(method: Method) -> str:
-    returns = method.returns and f"{method.returns} | Awaitable[{method.returns}]"
-    tail = f") -> {returns or 'object'}:" + " ..." * (
-        not method.tool.description.strip()
-    )
-    parameters = ["self", f"args: {method.args}", "/"]
-    text = bracketed(f"def {method.name}(", parameters, tail, 4)
+    returns = [method.returns, f"Awaitable[{method.returns}]"] if method.returns else []
+    end = ":" + " ..." * (not method.tool.description.strip())
+    head, parameters = f"def {method.name}(", ["self", f"args: {method.args}", "/"]
+    tail = f") -> {' | '.join(returns) or 'object'}{end}"
+    text = bracketed(head, parameters, tail, 4)
+    if not fits(f"    {tail}"):
+        joint = " | " if fits(f"        {' | '.join(returns)}") else "\n        | "
+        text = text.removesuffix(tail) + f") -> (\n        {joint.join(returns)}\n    ){end}"
     if all(map(fits, f"    {text}".split("\n"))):
         return text
-    return by_black(f"    def {method.name}({', '.join(parameters)}{tail}").lstrip()
+    return by_black(f"    {head}{', '.join(parameters)}{tail}").lstrip()
 
 
 def bind_source(toolset: ToolsetSpec) -> TypeSource:
