@@ -66,7 +66,8 @@ def check(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("", ""), ("id: int", "id: float"), ("status: Status", "status: str")]
+    ("old", "new"),
+    [("", ""), ("id: int", "id: float"), ("status: Status", "status: str")],
 )
 def test_a_class_that_fits_passes(check, old, new):
     done = check(old, new)
@@ -84,7 +85,11 @@ def test_a_class_that_fits_passes(check, old, new):
         ('PAID = "paid"', "", 'status: the class does not take "paid"'),
         ('"paid"', '"paid"; LOST = "lost"', 'status: the schema does not allow "lost"'),
         ("= 20", "= 10", "limit: the class has another default"),
-        ("datetime.date ", "datetime.datetime ", 'due: the class needs the format "date-time"'),
+        (
+            "datetime.date ",
+            "datetime.datetime ",
+            'due: the class needs the format "date-time"',
+        ),
         ("list[Order]", "list[int]", "parts[]: the schema allows the type object"),
         ("class Order", "class Other", "error[bad-mapped-class]"),
         ('print("imported")', "1 / 0", "ZeroDivisionError"),
@@ -103,7 +108,9 @@ def test_a_class_whose_own_imports_are_not_installed_is_only_a_warning(check):
     assert "warning[mapped-class-unchecked]" in done.err
 
 
-@pytest.mark.parametrize(("key", "meant"), [("shop.Ordre", "Order"), ("shops.Order", "shop")])
+@pytest.mark.parametrize(
+    ("key", "meant"), [("shop.Ordre", "Order"), ("shops.Order", "shop")]
+)
 def test_a_key_that_names_no_type_fails_the_build(project, key, meant):
     configure(project, key)
     done = project.run("generate")

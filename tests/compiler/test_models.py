@@ -238,7 +238,13 @@ def test_a_default_is_not_shared_and_does_not_recurse(pkg):
 
 @pytest.mark.parametrize(
     ("field", "given", "got"),
-    [("count", 1.0, 1), ("count", 2**70, 2**70), ("point", [7, "a"], (7, "a")), ("huge", 2**64 - 1, 2**64 - 1), ("huge", 1.0, 1)],
+    [
+        ("count", 1.0, 1),
+        ("count", 2**70, 2**70),
+        ("point", [7, "a"], (7, "a")),
+        ("huge", 2**64 - 1, 2**64 - 1),
+        ("huge", 1.0, 1),
+    ],
 )
 def test_values_arrive_in_their_python_types(pkg, field, given, got):
     args = pkg.shop.TOOLS["update"].parse({"owner": "a", field: given})

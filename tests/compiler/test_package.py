@@ -48,18 +48,20 @@ def test_two_packages_share_one_runtime(monorepo):
 import billing.generated as billing, desk.generated as desk
 from desk.generated.stores import Memory
 assert desk.ToolError is billing.ToolError and Memory is billing.stores.Memory
-def refuse(args): raise desk.ToolError("no")
+def refuse(args): raise desk.ToolError("no such luck")
 box = billing.Toolbox([
     billing.tools.TOOLS["billing_tool"].bind(lambda args: args.n),
     desk.tools.TOOLS["desk_tool"].bind(refuse),
 ])
 print([tool["name"] for tool in desk.targets.anthropic.tools(box)])
-print([r.status for r in box.run([desk.Call("billing_tool", {"n": 1}), desk.Call("desk_tool")])])
+print(['no such luck' in r.content for r in box.run([desk.Call("billing_tool", {"n": 1}), desk.Call("desk_tool")])])
 billing.targets.mistral.tools(box)
 """
     done = python(monorepo, code)
-    assert done.stdout == "['billing_tool', 'desk_tool']\n['ok', 'error']\n", done.stderr
-    assert 'desk.generated.tools was generated without the target "mistral"' in done.stderr
+    assert done.stdout == "['billing_tool', 'desk_tool']\n[False, True]\n", done.stderr
+    assert (
+        'desk.generated.tools was generated without the target "mistral"' in done.stderr
+    )
 
 
 def test_a_shared_runtime_must_have_the_wires_and_the_version(monorepo):
@@ -75,19 +77,29 @@ def test_a_missing_library_fails_the_import_with_the_remedy(monorepo):
 
 def test_missing_json_fails_the_import_with_the_remedy(monorepo, tmp_path):
     no_json = shutil.ignore_patterns("*.json")
-    shutil.copytree(monorepo / "billing/generated", tmp_path / "generated", ignore=no_json)
-    assert "tool.setuptools.package-data" in python(tmp_path, "import generated.tools").stderr
+    shutil.copytree(
+        monorepo / "billing/generated", tmp_path / "generated", ignore=no_json
+    )
+    assert (
+        "tool.setuptools.package-data"
+        in python(tmp_path, "import generated.tools").stderr
+    )
 
 
 @pytest.fixture(scope="module")
 def large(build):
     def ref(name):
-        return {"$ref": f"common.yaml#/$defs/{name}" if name == "Id" else f"#/$defs/{name}"}
+        return {
+            "$ref": f"common.yaml#/$defs/{name}" if name == "Id" else f"#/$defs/{name}"
+        }
 
     def record(**properties):
         return {"type": "object", "properties": properties}
 
-    defs = {"User": record(id=ref("Id"), team=ref("Team")), "Team": record(lead=ref("User"))}
+    defs = {
+        "User": record(id=ref("Id"), team=ref("Team")),
+        "Team": record(lead=ref("User")),
+    }
     tools = {
         f"t{n}": {
             "parameters": record(page=record(size={"type": "integer"})),
@@ -119,6 +131,8 @@ def test_a_large_toolset_has_the_names_that_a_small_one_has(large):
     assert pickle.loads(pickle.dumps(user)) == user
     methods = {key: lambda self, args: api.T0Result(user=user) for key in api.TOOLS}
     box = large.Toolbox(api.bind(type("Api", (api.Handlers,), methods)()))
-    assert box.run([large.Call("t0")])[0].content == '{"user":{"id":1,"team":{"lead":{}}}}'
+    assert (
+        box.run([large.Call("t0")])[0].content == '{"user":{"id":1,"team":{"lead":{}}}}'
+    )
     with pytest.raises(AttributeError):
         api.Nobody  # noqa: B018

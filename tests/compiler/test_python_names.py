@@ -11,7 +11,9 @@ import pytest
 from toolbake.backends.python.naming import HELPERS, RESERVED_FIELDS
 from toolbake.names import class_name
 
-TRAPS = "BaseModel RootModel ConfigDict Dict List Optional Union Enum model_dump_x Ünï 城市"
+TRAPS = (
+    "BaseModel RootModel ConfigDict Dict List Optional Union Enum model_dump_x Ünï 城市"
+)
 NAMES = sorted(
     {
         *dir(builtins),
@@ -29,7 +31,14 @@ NAMES = sorted(
 def toolset(names, draw):
     """Each name is a type of some kind, and a field of that type and of another."""
     kinds = [
-        ({"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}, {"n": 1}),
+        (
+            {
+                "type": "object",
+                "required": ["n"],
+                "properties": {"n": {"type": "integer"}},
+            },
+            {"n": 1},
+        ),
         ({"type": "object", "additionalProperties": {"type": "integer"}}, {"n": 1}),
         ({"type": "array", "items": {"type": "string", "maxLength": 1}}, ["a"]),
         ({"enum": ["a", "b"]}, "a"),
@@ -40,10 +49,16 @@ def toolset(names, draw):
         other = draw.choice(names)
         fields = {other: other, name: name, class_name(other): name, "plain": other}
         properties = {key: {"$ref": f"#/$defs/{to}"} for key, to in fields.items()}
-        parameters = {"properties": properties, "additionalProperties": {"type": "integer"}}
+        parameters = {
+            "properties": properties,
+            "additionalProperties": {"type": "integer"},
+        }
         tools[f"t{number}"] = {"parameters": parameters}
         calls[f"t{number}"] = {key: types[to][1] for key, to in fields.items()}
-    return {"$defs": {n: schema for n, (schema, _) in types.items()}, "tools": tools}, calls
+    return {
+        "$defs": {n: schema for n, (schema, _) in types.items()},
+        "tools": tools,
+    }, calls
 
 
 def assert_usable(build, names, seed):

@@ -250,7 +250,10 @@ def test_the_arguments_as_a_whole_may_be_the_users_class(pkg):
 
 
 def test_the_schema_is_checked_before_a_lax_class(pkg):
-    assert list(faults(pkg, "add", {"sku": "a", "count": "2", "x": 1})) == ["count", "x"]
+    assert list(faults(pkg, "add", {"sku": "a", "count": "2", "x": 1})) == [
+        "count",
+        "x",
+    ]
 
 
 def test_the_users_value_error_is_a_fault_at_its_place(pkg):

@@ -15,6 +15,23 @@ tools:
   get: {parameters: {properties: {city: {type: string}}}, returns: {type: integer}}
   weather: {}
 """
+REAL = """
+$defs: {Order: {type: object, properties: {total: {type: integer}}}}
+tools:
+  plan:
+    parameters:
+      required: [order]
+      properties:
+        day: {type: string, format: date, default: "2026-01-02"}
+        order: {$ref: "#/$defs/Order"}
+    returns: {$ref: "#/$defs/Order"}
+"""
+REAL_CONFIG = """
+[tool.toolbake.python]
+formats = true
+types = { "real.Order" = "domain:Order" }
+"""
+DOMAIN = "import dataclasses\n@dataclasses.dataclass\nclass Order:\n    total: int\n"
 USERS_CODE = """
 from generated import Toolbox, weather
 
@@ -42,6 +59,20 @@ weather.TOOLS["get"].parse({}).town  # attr-defined
 weather.TOOLS["get"].bind(repr)  # arg-type
 weather.TOOLS[input()].bind(repr)
 weather.Toolset  # attr-defined
+weather.bind(Good(), check={"get": lambda args: args.city})
+weather.bind(Good(), check={"got": print})  # arg-type
+
+from generated import real, drawn
+import datetime, domain
+
+plan = real.TOOLS["plan"].parse({})
+day: datetime.date = plan.day
+text: str = plan.day  # assignment
+order: domain.Order = plan.order
+plan.order.totl  # attr-defined
+real.PlanArgs(day=day, order=domain.Order(total=1))
+drawn.Tool0Args.model_validate({})
+drawn.Tool0Nobody  # attr-defined
 """
 
 
@@ -60,6 +91,7 @@ def test_mypy_finds_just_the_users_faults(project):
     specs = {
         "weather": WEATHER,
         "shop": SHOP,
+        "real": REAL,
         "people": PEOPLE,
         "odd": {
             "tools": dict.fromkeys(
@@ -68,6 +100,8 @@ def test_mypy_finds_just_the_users_faults(project):
         },
         "drawn": {"tools": drawn},
     }
+    project.configure(["openai"], REAL_CONFIG)
+    project.write("domain.py", DOMAIN)
     project.write_specs({**specs, "common": COMMON})
     assert project.run("generate").code == 0
     project.write("code/faults.py", USERS_CODE)

@@ -3,8 +3,8 @@
 import ast
 import re
 import textwrap
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import sha256
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -111,7 +111,7 @@ def runs_of(
     run: list[_T] = []
     for item in items:
         run.append(item)
-        if zlib.crc32(name(item).encode()) % size == 0:
+        if sha256(name(item).encode()).digest()[0] % size == 0 or len(run) == 4 * size:
             yield run
             run = []
     if run:

@@ -82,7 +82,10 @@ def _signature(method: Method) -> str:
     text = bracketed(head, parameters, tail, 4)
     if not fits(f"    {tail}"):
         joint = " | " if fits(f"        {' | '.join(returns)}") else "\n        | "
-        text = text.removesuffix(tail) + f") -> (\n        {joint.join(returns)}\n    ){end}"
+        text = (
+            text.removesuffix(tail)
+            + f") -> (\n        {joint.join(returns)}\n    ){end}"
+        )
     if all(map(fits, f"    {text}".split("\n"))):
         return text
     return by_black(f"    {head}{', '.join(parameters)}{tail}").lstrip()
