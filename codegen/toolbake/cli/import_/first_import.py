@@ -29,24 +29,25 @@ def write_new_spec(
         _destination(config, name, force)  # refuse before any slow work
     offered = read_source(source)
     path = _destination(config, name or toolset_name(offered.name), force)
+    place = Place(Mark(str(path)), [])
+    record = to_record(source, config.root, module_name(path.stem), place)
+    editor_schema = os.path.relpath(config.output / "spec.schema.json", path.parent)
+    head = f"# yaml-language-server: $schema={quote(Path(editor_schema).as_posix())}\n"
+    head += yaml_text({"source": record}) if record else ""
     trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
-    spec = write_spec(offered, trial.check, RESERVED_CLASSES)
+
+    def check(text: str) -> list[Diagnostic]:
+        return trial.check(head + text, will_be_written=True)
+
+    spec = write_spec(offered, check, RESERVED_CLASSES)
     print_diagnostics(spec.diagnostics)
     count = len(spec.document["tools"])
     if not count:
-        fix = (
-            ""
-            if offered.tools
-            else "see `toolbake import --help` for what SOURCE can be"
-        )
         message = "found no tool to import, so nothing was written"
+        fix = "" if offered.tools else "see `toolbake import --help` for what SOURCE is"
         raise Failure(Diagnostic("import-bad-source", message, None, fix))
 
-    place = Place(Mark(str(path)), [])
-    editor_schema = os.path.relpath(config.output / "spec.schema.json", path.parent)
-    head = f"# yaml-language-server: $schema={quote(Path(editor_schema).as_posix())}\n"
-    if record := to_record(source, config.root, module_name(path.stem), place):
-        head += yaml_text({"source": record})
+    if record:
         base = Base(spec.document, spec.left_out)
         write_whole(base_path(path), base_text(base).encode())
     write_whole(path, (head + spec.text).encode())

@@ -1,14 +1,17 @@
 """Compiles a spec in memory, to find its errors and its cost before it is written."""
 
+from itertools import product
+
 from ...backends.provider_json.envelopes import entry, tokens
 from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic
 from ...lower.targets import resolve_targets
-from ...lower.toolset import Lowerer, target_diagnostics
+from ...lower.toolset import Lowerer, tool_diagnostics
 from ...pipeline.project import final_diagnostics
+from ...pipeline.rewording import cached_toolset
 from ...spec.files import SpecFolder
-from ...spec.toolset import load_toolset
+from ...spec.toolset import LoadedToolset, load_toolset
 
 _TO_LOWER = "To lower it, use --tool, --tag, --max-depth or --max-description."
 
@@ -20,30 +23,31 @@ class TrialBuild:
         self._config, self._file = config, file
         self.cost = ""  # a line about the last text that was checked
 
-    def check(self, text: str) -> list[Diagnostic]:
+    def check(self, text: str, will_be_written: bool = False) -> list[Diagnostic]:
         """What a build would say if the file held `text`. It may refer to the other specs."""
-        specs, on_disk = self._config.specs, SpecFolder(self._config.specs)
+        loaded = self._load(text, will_be_written)
+        diagnostics, self.cost = list(loaded.diagnostics), ""
+        targets = resolve_targets(self._config.targets)
+        if (toolset := loaded.toolset) and targets:
+            lowerer, count = Lowerer(toolset), 0
+            for tool, target in product(toolset.tools, targets):
+                lowered = lowerer.tool(tool, target)
+                diagnostics += tool_diagnostics(toolset, target, tool, lowered)
+                if target is targets[0]:  # the others differ little
+                    count += tokens(entry(tool, lowered, target.endpoint))
+            name = targets[0].endpoint.name
+            self.cost = f"Cost: about {count:,} tokens in each request to {name}."
+            if count > self._config.token_budget:
+                self.cost += f" {_TO_LOWER}"
+        return final_diagnostics(self._config, diagnostics)
+
+    def _load(self, text: str, will_be_written: bool) -> LoadedToolset:
+        on_disk = SpecFolder(self._config.specs)
 
         def read(file: str) -> bytes:
             return text.encode() if file == self._file else on_disk.read(file)
 
-        folder = SpecFolder(specs, [*on_disk.paths, self._file], read)
-        loaded = load_toolset(folder, self._file, RESERVED_CLASSES)
-        del folder  # its parsed YAML is large
-        diagnostics, self.cost = list(loaded.diagnostics), ""
-        if toolset := loaded.toolset:
-            lowerer = Lowerer(toolset)
-            for target in resolve_targets(self._config.targets):
-                lowered = lowerer.tools(target)
-                diagnostics += target_diagnostics(toolset, target, lowered)
-                if (
-                    not self.cost
-                ):  # the other targets differ little, and counting is slow
-                    pairs = zip(toolset.tools, lowered, strict=True)
-                    count = sum(tokens(entry(*pair, target.endpoint)) for pair in pairs)
-                    self.cost = self._cost_line(count, target.endpoint.name)
-        return final_diagnostics(self._config, diagnostics)
-
-    def _cost_line(self, count: int, target: str) -> str:
-        line = f"Cost: about {count:,} tokens in each request to {target}."
-        return f"{line} {_TO_LOWER}" if count > self._config.token_budget else line
+        folder = SpecFolder(self._config.specs, [*on_disk.paths, self._file], read)
+        if will_be_written:  # the `generate` that follows then finds this work cached
+            return cached_toolset(self._config, folder, self._file)
+        return load_toolset(folder, self._file, RESERVED_CLASSES)

@@ -130,7 +130,8 @@ def _update(
         return False
 
     update = merge_into(spec.text, file, base, theirs, _used_elsewhere(spec, paths))
-    errors = [each for each in trial.check(update.text) if each.severity == "error"]
+    verdict = trial.check(update.text, will_be_written=True)
+    errors = [each for each in verdict if each.severity == "error"]
     # The spec goes first: if the base is then not written, the next update finds no harm.
     spec.write(update.text)
     write_whole(base_path(spec.path), base_text(update.base).encode())
