@@ -64,9 +64,9 @@ def test_the_handler_gets_the_values_and_nobody_else_does(desk, run, caplog):
 
 
 def test_a_list_is_offered_and_enforced_as_it_was_given(pkg, desk, run):
-    categories = ["billing"]
-    tools = desk(Script()).given(tenant="acme").given(categories=categories)
-    categories.append("sales")
+    categories = {"billing": 1}
+    tools = desk(Script()).given(tenant="acme").given(categories=categories.keys())
+    categories["sales"] = 2
     offered = pkg.targets.openai.tools(tools)[0]["parameters"]["properties"]
     assert offered == {"category": {"type": "string", "enum": ["billing"]}}
     turn = [("tickets", {"category": name}) for name in categories]

@@ -31,7 +31,10 @@ tools:
     cache: true
     returns: &total {type: object, required: [total], properties: {total: {type: integer}}}
   sloppy: {description: Break the schema., mcp: sloppy, check_returns: warn, returns: *total}
-  refuse: {description: Give an error result., mcp: refuse}
+  refuse:
+    description: Give an error result.
+    mcp: refuse
+    parameters: {properties: {token: {type: string, valueFrom: token}}}
   gone: {description: Give a protocol error., mcp: gone}
   local: {description: Have no route.}
 """
@@ -50,7 +53,7 @@ def upstream():
     results = {
         "chart": {"content": [image], "structuredContent": {"total": 7}},
         "sloppy": {"content": [], "structuredContent": {"total": None}},
-        "refuse": {"content": [{"type": "text", "text": "No."}], "isError": True},
+        "refuse": {"content": [{"type": "text", "text": "Not t."}], "isError": True},
     }
 
     async def list_tools(context, params):
@@ -101,7 +104,7 @@ def test_images_errors_and_structured_content(pkg, forwarded):
         assert chart.content == '{"total":7}'
         assert chart.images == (pkg.Image(b"\xff", "image/gif"),)
     assert (sloppy.status, sloppy.value) == ("ok", {"total": None})
-    assert json.loads(refused.content) == {"error": "failed", "message": "No."}
+    assert json.loads(refused.content) == {"error": "failed", "message": "Not [hidden]."}
     assert "Unknown tool." in gone.content and local.status == "not_found"
 
 

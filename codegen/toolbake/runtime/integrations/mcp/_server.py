@@ -90,7 +90,14 @@ def server(
         **options,
     )
     security = request_state_security or RequestStateSecurity.ephemeral()
-    made.middleware.append(RequestStateBoundary(security, default_audience=name))
+    sealing = RequestStateBoundary(security, default_audience=name)
+
+    async def seal_state(context: ServerRequestContext[Any, Any], proceed: Any) -> Any:
+        """For tools alone: the user may have added prompts with a state of their own."""
+        is_call = context.method == "tools/call"
+        return await (sealing(context, proceed) if is_call else proceed(context))
+
+    made.middleware.append(seal_state)
     return made
 
 
