@@ -51,9 +51,6 @@ class Target(ABC):
         """What to add to the history, after the model's turn, to answer its calls."""
 
 
-BaseTarget = Target
-
-
 @dataclass(frozen=True, slots=True)
 class Call:
     """A model's request to run a tool: `name` and `arguments` as it wrote them for `target`."""

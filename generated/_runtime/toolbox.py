@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Mapping, Sequence, ValuesView
 from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
@@ -24,7 +24,6 @@ from .tools.tool_list import GivenTools
 
 if TYPE_CHECKING:
     from .execution.async_driver import AsyncDriver
-    from .selection.ranking import Ranking
     from .selection.vectors import Embed
 
 __all__ = ["Toolbox"]
@@ -80,7 +79,6 @@ class Toolbox:
         self._executor = Executor(
             Catalogue(entries), concurrency, approve, caching, around, common, {}
         )
-        self._ranking: Ranking | None = None
 
     def __repr__(self) -> str:
         return f"<Toolbox of {len(self.tools)} tools>"
@@ -113,7 +111,7 @@ class Toolbox:
             return [await driver.run(answer(driver, executor, steps[0]))]
         return await driver.run(Turn(driver, executor, steps).run())
 
-    def given(self, /, **values: object) -> Self:
+    def given(self, /, **values: Any) -> Self:
         """A Toolbox whose `valueFrom` and `enumFrom` slots hold these values.
 
         All else is shared, and so are the values given before. A value that no tool
@@ -121,7 +119,10 @@ class Toolbox:
         """
         catalogue = self._executor.catalogue
         catalogue.whole.require_slots(values)
-        merged = {**self._executor.values, **deepcopy(values)}
+        merged = dict(self._executor.values)
+        for name, value in values.items():  # such as `d.keys()`, which cannot be copied
+            is_view = isinstance(value, KeysView | ValuesView)
+            merged[name] = deepcopy(list(value) if is_view else value)
         for entry in catalogue.entries.values():
             if entry.slots <= merged.keys() and not entry.slots.isdisjoint(values):
                 entry.compiled.host_values(merged)
@@ -134,12 +135,7 @@ class Toolbox:
         """
         catalogue = self._executor.catalogue
         catalogue.whole.require_labels(names_or_tags)
-        names = [
-            name
-            for name, entry in catalogue.entries.items()
-            if not entry.labels.isdisjoint(names_or_tags)
-        ]
-        return changed(self, catalogue=catalogue.subset(names))
+        return changed(self, catalogue=catalogue.labelled(frozenset(names_or_tags)))
 
     def select(
         self,
@@ -169,9 +165,10 @@ class Toolbox:
         choice.check_options(text, limit, max_tokens, target, embed)
         pins = choice.pinned_tools(pinned, self.tools)
         tools = self.tools.values()
-        if self._ranking is None:
-            self._ranking = ranking.Ranking(tools)
-        ranked = self._ranking.relevant(text, embed)
+        catalogue = self._executor.catalogue
+        if catalogue.ranking is None:
+            catalogue.ranking = ranking.Ranking(tools)
+        ranked = catalogue.ranking.relevant(text, embed)
         if not ranked:
             ranked, limit = list(tools), None
         groups = (
@@ -180,7 +177,7 @@ class Toolbox:
             else ([tool] for tool in ranked)
         )
         names = choice.kept(pins, groups, limit, max_tokens, target)
-        return changed(self, catalogue=self._executor.catalogue.subset(names))
+        return changed(self, catalogue=catalogue.subset(names))
 
 
 @lru_cache
@@ -204,8 +201,6 @@ def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
     """A copy of a Toolbox with some fields of its Executor replaced."""
     other = object.__new__(type(toolbox))
     vars(other).update(vars(toolbox), _executor=replace(toolbox._executor, **fields))
-    if "catalogue" in fields:
-        other._ranking = None
     return other
 
 

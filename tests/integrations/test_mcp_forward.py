@@ -104,7 +104,10 @@ def test_images_errors_and_structured_content(pkg, forwarded):
         assert chart.content == '{"total":7}'
         assert chart.images == (pkg.Image(b"\xff", "image/gif"),)
     assert (sloppy.status, sloppy.value) == ("ok", {"total": None})
-    assert json.loads(refused.content) == {"error": "failed", "message": "Not [hidden]."}
+    assert json.loads(refused.content) == {
+        "error": "failed",
+        "message": "Not [hidden].",
+    }
     assert "Unknown tool." in gone.content and local.status == "not_found"
 
 

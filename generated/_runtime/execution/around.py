@@ -1,4 +1,7 @@
-"""The `around` hook. It runs beside its call, so a sync and an async one serve any run."""
+"""The `around` hook, which surrounds each call as middleware does.
+
+The hook and its call run as two tasks, so a sync or an async hook works in either kind of run.
+"""
 
 import sys
 from collections.abc import Awaitable, Callable, Coroutine

@@ -36,8 +36,8 @@ class Cache:
         self._scope = scope
         if scope is not None or breaker.warned_of_scope:
             return
-        # A tool that takes values from `given` has them in its key.
-        if any(e.policy.cache and not e.writes and not e.slots for e in entries):
+        cached = (e for e in entries if e.policy.cache and not e.writes)
+        if not all(entry.takes_host_value for entry in cached):  # it is in the key
             if breaker.has_unscoped_user or type(store) is not Memory:
                 breaker.warned_of_scope = True
                 log.warning(

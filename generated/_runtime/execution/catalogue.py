@@ -16,6 +16,8 @@ from ..tools.tool import Binding, Bound, Tool, binding, compiled
 from .driver import is_async
 from .keep import KeepTree, keep_tree
 
+_KEPT_SUBSETS = 64
+
 
 class Entry:
     """One tool of a Toolbox."""
@@ -36,6 +38,12 @@ class Entry:
     def slots(self) -> frozenset[str]:
         """The names of the values that it takes from `Toolbox.given`."""
         return frozenset(self.compiled.record.get("uses", ()))
+
+    @property
+    def takes_host_value(self) -> bool:
+        """Whether it has a `valueFrom` field, which can say whose call it is."""
+        fields = self.compiled.record.get("host_fields", ())
+        return any("value_from" in field for field in fields)
 
     @cached_property
     def labels(self) -> frozenset[str]:
@@ -59,11 +67,24 @@ class Catalogue:
             {name: entry.tool for name, entry in entries.items()}
         )
         self._by_target: dict[str, Mapping[str, Entry]] = {}
+        self._by_labels: dict[frozenset[str], Catalogue] = {}
+        self.ranking: Any = None
+        """The index of `Toolbox.select`, once that has made it."""
         self.serves_mcp = False
         """Whether any call so far was on the MCP wire, whose results need more work."""
 
     def subset(self, names: Iterable[str]) -> Catalogue:
         return Catalogue({name: self.entries[name] for name in names}, self.whole)
+
+    def labelled(self, labels: frozenset[str]) -> Catalogue:
+        """The tools that have one of these names or tags. A service asks this per request."""
+        if (subset := self._by_labels.get(labels)) is None:
+            subset = self.subset(
+                n for n, e in self.entries.items() if e.labels & labels
+            )
+            if len(self._by_labels) < _KEPT_SUBSETS:
+                self._by_labels[labels] = subset
+        return subset
 
     def require_slots(self, names: Iterable[str]) -> None:
         """Raises for a name that is no slot of these tools, nor of another in their specs."""

@@ -60,7 +60,10 @@ def _tokens(text: str, cap: int) -> int:
 
 
 def _shortened(data: Any, limit: int) -> str:
-    """The costs of parts do not add up exactly, so the budget is tuned in a few rounds."""
+    """The data as JSON within `limit` tokens.
+
+    The parts' costs do not add up exactly, so the budget is tuned in a few rounds.
+    """
     best, budget = None, limit
     for _ in range(_ROUNDS):
         text = _encode(_fit(data, budget))
@@ -122,7 +125,7 @@ def _fit_list(items: list[Any], budget: int) -> list[Any]:
 
 
 def _fit_object(fields: dict[str, Any], budget: int) -> dict[str, Any]:
-    """A record keeps every field. A map with too many keys for that is cut like a list."""
+    """Keeps every key and shortens the values; with too many keys, keeps the first ones."""
 
     def costs() -> Iterator[int]:
         return (_cost(k, budget) + _cost(v, budget) for k, v in fields.items())
@@ -140,9 +143,10 @@ def _fit_object(fields: dict[str, Any], budget: int) -> dict[str, Any]:
 
 
 def _shares(costs: Iterable[int], budget: int, least: int) -> list[int]:
-    """Tokens for each of the first parts: as many as can have `least`, or all they need.
+    """Divides a budget of tokens among as many of the first parts as it has room for.
 
-    What the small ones leave is split evenly among the large.
+    A part gets all that it costs, or at least `least`. What the small parts leave is split
+    evenly among the large: costs of 10, 500 and 500 share 211 as 10, 100 and 100.
     """
     kept: list[int] = []
     room = left = budget - 1

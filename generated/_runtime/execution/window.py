@@ -1,4 +1,4 @@
-"""The sliding window: so many calls at once, or one alone, first come first served."""
+"""A fair semaphore: it admits up to `size` calls at once, or one that must run alone."""
 
 import threading
 from collections import OrderedDict

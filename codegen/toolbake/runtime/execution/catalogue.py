@@ -79,7 +79,9 @@ class Catalogue:
     def labelled(self, labels: frozenset[str]) -> Catalogue:
         """The tools that have one of these names or tags. A service asks this per request."""
         if (subset := self._by_labels.get(labels)) is None:
-            subset = self.subset(n for n, e in self.entries.items() if e.labels & labels)
+            subset = self.subset(
+                n for n, e in self.entries.items() if e.labels & labels
+            )
             if len(self._by_labels) < _KEPT_SUBSETS:
                 self._by_labels[labels] = subset
         return subset

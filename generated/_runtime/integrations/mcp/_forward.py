@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import re
 from base64 import b64decode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,6 +17,7 @@ from typing import Any
 from mcp import Client, ClientSession, MCPError, types
 from pydantic import TypeAdapter
 
+from ...arguments.host_values import host_values_in
 from ...arguments.model import to_data
 from ...calls import Attachment, Image, TemporaryError, ToolError, progress_listener
 from ...execution.outputs import WithMedia
@@ -67,7 +69,11 @@ def _forwarder(
         except MCPError as error:
             if error.code in _NO_ANSWER:
                 raise TemporaryError("The tool's server gave no answer.") from error
-            raise ToolError(error.message) from error
+            raise _refusal(error.message, tool, arguments) from None
+        if result.is_error:
+            details = result.structured_content
+            said = _text_of(result) or (json.dumps(details) if details else "")
+            raise _refusal(said, tool, arguments)
         return _value_of(result, compiled(tool).has_returns)
 
     return forward
@@ -104,13 +110,24 @@ def _result_adapter() -> TypeAdapter[Any]:
     return TypeAdapter(types.CallToolResult | types.InputRequiredResult)
 
 
+def _refusal(message: str, tool: Tool[Any, Any], arguments: Any) -> ToolError:
+    """The server's error, without the `valueFrom` values that it may quote."""
+    fields = compiled(tool).record.get("host_fields", [])
+    for value in host_values_in(fields, arguments):
+        if value and isinstance(value, str):
+            for spelling in {value, json.dumps(value)[1:-1]}:
+                whole_word = rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])"
+                message = re.sub(whole_word, "[hidden]", message)
+    return ToolError(message)
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    return "\n".join(b.text for b in result.content if isinstance(b, types.TextContent))
+
+
 def _value_of(result: types.CallToolResult, has_returns: bool) -> Any:
     """The structured content, or else the text; with any images and attachments."""
-    blocks = result.content
-    text = "\n".join(b.text for b in blocks if isinstance(b, types.TextContent))
-    value = result.structured_content
-    if result.is_error:
-        raise ToolError(text or ("" if value is None else json.dumps(value)))
+    blocks, text, value = result.content, _text_of(result), result.structured_content
     if value is None and text:
         value = text
         if has_returns:  # some servers send their JSON only as text

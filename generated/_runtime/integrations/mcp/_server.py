@@ -90,7 +90,14 @@ def server(
         **options,
     )
     security = request_state_security or RequestStateSecurity.ephemeral()
-    made.middleware.append(RequestStateBoundary(security, default_audience=name))
+    sealing = RequestStateBoundary(security, default_audience=name)
+
+    async def seal_state(ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
+        """For tools alone: the user may have added prompts with a state of their own."""
+        is_call = ctx.method == "tools/call"
+        return await (sealing(ctx, call_next) if is_call else call_next(ctx))
+
+    made.middleware.append(seal_state)
     return made
 
 

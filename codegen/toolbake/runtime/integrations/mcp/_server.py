@@ -92,10 +92,10 @@ def server(
     security = request_state_security or RequestStateSecurity.ephemeral()
     sealing = RequestStateBoundary(security, default_audience=name)
 
-    async def seal_state(context: ServerRequestContext[Any, Any], proceed: Any) -> Any:
+    async def seal_state(ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
         """For tools alone: the user may have added prompts with a state of their own."""
-        is_call = context.method == "tools/call"
-        return await (sealing(context, proceed) if is_call else proceed(context))
+        is_call = ctx.method == "tools/call"
+        return await (sealing(ctx, call_next) if is_call else call_next(ctx))
 
     made.middleware.append(seal_state)
     return made
