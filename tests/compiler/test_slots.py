@@ -1,4 +1,4 @@
-"""What the front end makes of `valueFrom`, `hidden`, `enumFrom`, `keep`, `aliases` and `mcp`."""
+"""The spec keys for host values, trimming, old names and forwarding, and the settings by language."""
 
 import json
 from pathlib import Path
@@ -36,6 +36,10 @@ def with_properties(properties, more=""):
         (f"{{required: [tenant], properties: {{tenant: {TENANT}}}}}", [("tenant",)]),
         ("{properties: {tenant: {$ref: '#/$defs/Id'}}}", [("tenant",)]),
         ("{$ref: '#/$defs/Scope'}", [("tenant",)]),
+        (
+            "{properties: {a: {$ref: '#/$defs/Scope', examples: [{tenant: t}]}}}",
+            [("a", "tenant")],
+        ),
         (
             "{allOf: [{$ref: '#/$defs/Scope'}, {required: [tenant], properties: {b: {}}}]}",
             [("tenant",)],
@@ -243,3 +247,29 @@ def test_tags_add_up_and_aliases_take_the_prefix():
 def test_a_forwarded_tool_with_no_annotations_needs_approval(tool, name, approval):
     spec = compiled(tool)
     assert (spec.mcp, spec.policy.approval) == (McpRoute(name), approval)
+
+
+def test_an_alias_that_another_file_has_is_a_warning(project):
+    project.configure(["openai"])
+    project.write_specs({"a": "tools: {t: {aliases: [old]}}", "b": "tools: {old: {}}"})
+    done = project.run("generate")
+    assert done.code == 0
+    assert 'toolset "a" also has an alias "old"' in done.err
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("python]\nformats = 1", "true or false"),
+        ("python]\nformat = true", 'did you mean "formats"'),
+        ("python]\ntypes = {Order = 'a:Order'}", "common.Order"),
+        ("python]\ntypes = {'a.Order' = 'a.Order'}", "support.domain:Order"),
+        ("python]\ntypes = {'a.Order' = 'import os;a:Order'}", "its value a class"),
+        ("python]\nruntime = '../shared'", "import path"),
+        ("typescript]", 'has no "output"'),
+    ],
+)
+def test_a_wrong_language_setting_is_told(project, table, words):
+    project.configure(["openai"], f"[tool.toolbake.{table}")
+    done = project.run("generate")
+    assert done.code == 1 and "error[bad-config]" in done.err and words in done.err

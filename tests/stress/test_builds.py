@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
+import yaml
 
 from benchmarks.specs import made_up_toolset
+from toolbake.pipeline.memo import LARGE_SPEC
 
 pytestmark = pytest.mark.external
 GENERATE = [Path(sys.executable).with_name("toolbake"), "generate"]
@@ -37,7 +40,7 @@ def test_three_builds_at_once_all_succeed(project, wanted):
     "moment",
     [
         ".toolbake_cache/lock",
-        ".toolbake_cache/staging/_data",
+        ".toolbake_cache/staging/python/_data",
         "generated/_manifest.txt",
         "generated/_runtime",
     ],
@@ -60,3 +63,20 @@ def test_a_limit_on_file_size_stands_for_a_full_disk(project, wanted):
     assert done.returncode == 1
     assert "error[file-error]" in done.stderr and "Traceback" not in done.stderr
     assert not Path("generated").exists()
+
+
+def test_a_large_spec_gives_the_same_bytes_on_one_core_on_all_and_after_edits(project):
+    tools = {k: v for n in range(10) for k, v in made_up_toolset(n)["tools"].items()}
+    spec = yaml.safe_dump({"tools": tools}, sort_keys=False)
+    assert len(spec) > LARGE_SPEC
+    project.write_specs({"large": spec, "small": made_up_toolset(10)})
+    subprocess.run(GENERATE, check=True, capture_output=True)
+    for old, new in [("description: ", "description: New "), ("200", "300")]:
+        project.write_specs({"large": (spec := spec.replace(old, new, 1))})
+        subprocess.run(GENERATE, check=True, capture_output=True)
+    files = project.files()
+    shutil.rmtree("generated")
+    shutil.rmtree(".toolbake_cache")
+    one_core = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))])
+    subprocess.run(GENERATE, check=True, capture_output=True, preexec_fn=one_core)
+    assert project.files() == files

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..ir import Defs, EnumSlot, Object, Ref, Rule, Shape, Step, Type
-from ..ir.rewrite import rewrite
+from ..ir.rewrite import rewrite, walk, with_info
 from ..jsonschema import keywords as k
 from . import conjuncts as c
 from .graph import Graph, beside_reference, is_reference
@@ -15,9 +15,21 @@ _COMBINING = ("allOf", "anyOf", "oneOf")
 
 
 def offered_definitions(defs: Defs) -> Defs:
-    """The definitions without their hidden fields; the same object if they have none."""
+    """The definitions without their hidden fields, or examples of them; the same object if they have none."""
+
+    keys = {
+        field.name
+        for node in walk(*defs.values())
+        if isinstance(node, Object)
+        for field in node.fields
+        if field.host
+    }
 
     def without_hidden(node: Type) -> Type:
+        examples = dict(node.info.annotations).get("examples")
+        if examples and any(has_key(examples, key) for key in keys):
+            others = tuple(a for a in node.info.annotations if a[0] != "examples")
+            node = with_info(node, replace(node.info, annotations=others))
         if not (isinstance(node, Object) and any(f.host for f in node.fields)):
             return node
         hidden = {field.name for field in node.fields if field.host}
@@ -27,6 +39,13 @@ def offered_definitions(defs: Defs) -> Defs:
 
     offered = rewrite(Shape(Ref(""), defs), without_hidden).defs
     return defs if all(offered[name] is defs[name] for name in defs) else offered
+
+
+def has_key(value: Any, key: str) -> bool:
+    """Whether any object in this JSON value has the key."""
+    if isinstance(value, dict):
+        return key in value or any(has_key(member, key) for member in value.values())
+    return isinstance(value, list) and any(has_key(item, key) for item in value)
 
 
 def _rule_without(rule: Rule, keys: Collection[str]) -> Rule:
@@ -57,7 +76,8 @@ def without_paths(schema: Any, paths: Collection[Path], graph: Graph) -> Any:
     if is_reference(schema) and isinstance(target := graph.defs[schema["$ref"]], dict):
         return without_paths(beside_reference(target, schema), paths, graph)
     schema = _without_keys(schema, {path[0] for path in paths if len(path) == 1})
-    schema.pop("examples", None)  # they would show the hidden keys
+    if any(has_key(schema.get("examples"), str(path[-1])) for path in paths):
+        del schema["examples"]
     if "$ref" in schema:
         schema["allOf"] = [graph.defs[schema.pop("$ref")], *schema.get("allOf", ())]
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ..ir import Defs, EnumSlot, HostField, Part, Ref, Shape
 from ..ir.queries import all_references
 from ..jsonschema.graph import reachable
+from ..jsonschema.keywords import SLOTS, walk
 from .graph import Graph, is_reference
 from .offered import (
     enum_slots,
@@ -33,6 +34,11 @@ class TypedGraph:
         self._graph, self._defs = graph, defs
         self.offered_defs = offered_definitions(defs) if graph.has_slots else defs
         self._references = cache(lambda name: all_references(defs[name]))
+        self._slotted = {
+            name
+            for name, schema in graph.defs.items()
+            if graph.has_slots and any(not SLOTS.isdisjoint(n) for n in walk(schema))
+        }
         self._parts: dict[str, Part] = {}  # many tools may return one type
 
     def tool_schemas(self, arguments: str, result: str | None) -> ToolSchemas:
@@ -42,7 +48,7 @@ class TypedGraph:
             result = graph.defs[result]["$ref"]
         returns = self._part(result) if result else None
         offered = parameters = self._part(arguments)
-        if not graph.has_slots:
+        if not self._has_slots(arguments):
             return ToolSchemas(parameters, offered, returns)
         hidden = host_fields(parameters, graph)
         paths = [field.path for field in hidden]
@@ -55,12 +61,17 @@ class TypedGraph:
         slots = tuple(enum_slots(document))
         return ToolSchemas(parameters, offered, returns, hidden, slots)
 
+    def _has_slots(self, name: str) -> bool:
+        return bool(self._slotted) and not self._slotted.isdisjoint(
+            self._graph.reach([name])
+        )
+
     def _part(self, name: str) -> Part:
         if name not in self._parts:
             names = reachable([name], self._references)
             shape = Shape(Ref(name), {used: self._defs[used] for used in names})
             schema: dict[str, Any] = self._graph.document({"$ref": name})
-            if self._graph.has_slots:
+            if self._has_slots(name):
                 schema = without_slot_keywords(schema)
             self._parts[name] = Part(name, shape, schema)
         return self._parts[name]

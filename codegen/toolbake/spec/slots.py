@@ -30,7 +30,7 @@ from ..jsonschema.graph import reachable
 from . import conjuncts as c
 from .graph import Graph, Node
 from .graph import references as schema_references
-from .offered import applied_at, without_slot_keywords
+from .offered import applied_at, has_key, without_slot_keywords
 from .problems import Problems
 
 MAX_HOST_FIELDS = 1000
@@ -230,7 +230,7 @@ class _Search:
             )
             _refuse(message, mark, "the model could not know what is valid: remove one")
         for node in above:
-            if _has_key(dict(node.info.annotations).get("default"), key):
+            if has_key(dict(node.info.annotations).get("default"), key):
                 message = f'this default sets "{key}", which is hidden'
                 _refuse(message, node.info.mark, "remove the default")
 
@@ -258,9 +258,3 @@ def _names(schema: dict[str, Any], key: str) -> bool:
         or key in schema.get("dependentSchemas", ())
         or any(key in (name, *names) for name, names in dependent.items())
     )
-
-
-def _has_key(value: Any, key: str) -> bool:
-    if isinstance(value, dict):
-        return key in value or any(_has_key(member, key) for member in value.values())
-    return isinstance(value, list) and any(_has_key(item, key) for item in value)
