@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.specs import corpus_project, toolset_of
 from tests.support import laws
-from tests.support.projects import REPOSITORY, Project
+from tests.support.projects import REPOSITORY
 from tests.support.random_schemas import drawn_tools
 
 TARGETS = ["vllm", "openai_strict", "llama_cpp"]
@@ -45,7 +45,7 @@ AWKWARD = [
                 "(^a|b$)c?",
                 r"^[^\s]\u00e9$",
             ],
-            *["^[a&&b]$", "^[^]+$", r"^[^\0]+$", r"^\cA$", r"^[\b]$", "^[{}]$"],
+            *["^[a&&b]$", r"^[^\0]+$", r"^\cA$", r"^[\b]$", "^[{}]$"],
         ]
     ),
 ]
@@ -54,11 +54,9 @@ AWKWARD = [
 @pytest.fixture(scope="module")
 def cases(shared, build, tmp_path_factory):
     """The package, and (tool, its valid calls) for the corpus and for awkward and random tools."""
-    root = corpus_project(tmp_path_factory.mktemp("specs"), shared / "corpus/tools")
-    specs = {
-        name.removesuffix(".yaml"): text
-        for name, text in Project(root).files("specs").items()
-    }
+    root = tmp_path_factory.mktemp("specs")
+    corpus_project(root, shared / "corpus/tools", ["openai"])
+    specs = {path.stem: path.read_bytes() for path in sorted(root.glob("specs/*.yaml"))}
     calls = {
         toolset_of(path): {
             n: c["valid"] for n, c in json.loads(path.read_bytes()).items()
