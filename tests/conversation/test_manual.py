@@ -19,8 +19,8 @@ def model(seen):
 
 
 def page_program():
-    found = blocks(REPOSITORY / "docs/how-to/agent-loop.md")
-    return "\n".join(block.text for block in found if block.language == "python")
+    page = blocks(REPOSITORY / "docs/how-to/agent-loop.md")
+    return "\n".join(block.text for block in page if block.language == "python")
 
 
 def test_the_pages_programs_run(monkeypatch, tmp_path, capsys):
@@ -46,6 +46,8 @@ def test_the_pages_programs_run(monkeypatch, tmp_path, capsys):
 
 
 TYPED = """
+from typing import assert_type
+
 import anthropic
 import boto3  # type: ignore[import-untyped]
 import cohere
@@ -53,7 +55,7 @@ import openai
 from google import genai
 from mistralai.client import Mistral
 
-from generated import Conversation, Toolbox, ToolError, targets, weather
+from generated import Call, Conversation, Toolbox, ToolError, targets, testing, weather
 
 
 class Weather(weather.Handlers):
@@ -67,6 +69,21 @@ class Weather(weather.Handlers):
 
 
 tools = Toolbox(weather.bind(Weather()))
+"""
+TYPED += """
+
+def typed_answer(saved: str) -> weather.GetWeatherArgs | None:
+    tool = weather.TOOLS["get_weather"]
+    chat = Conversation(targets.openai, tools, "Where?", output=tool)
+    loaded = Conversation.load(targets.openai, tools, saved, output=tool)
+    assert_type(chat.output, weather.GetWeatherArgs | None)
+    assert_type(loaded.output, weather.GetWeatherArgs | None)
+    bare: Conversation = chat
+    model = testing.Model(targets.openai, tools, ["Hm.", Call("get_weather")])
+    for event in bare.events(model.create):
+        if event.type == "text":
+            assert_type(event.text, str)
+    return chat.output
 """
 TYPED_LOOPS = """
 async def with_{target}() -> str:
