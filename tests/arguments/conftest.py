@@ -1,4 +1,4 @@
-"""One package, on every target, for the tests of this folder."""
+"""One package for the tests of this folder."""
 
 import pytest
 
@@ -13,7 +13,11 @@ $defs:
       - {type: object, required: [op, of], properties: {of: {type: array, items: {$ref: "#/$defs/Filter"}}, op: {const: all}}}
       - {type: object, required: [op, of], properties: {of: {type: array, items: {$ref: "#/$defs/Filter"}}, op: {const: any}}}
       - {type: object, required: [op, n], properties: {op: {const: is}, n: {type: integer}}}
+  Nest: {type: array, items: {anyOf: [{type: integer}, {$ref: "#/$defs/Nest"}]}}
 tools:
+  nest:
+    description: Nest lists.
+    parameters: {properties: {it: {$ref: "#/$defs/Nest"}}}
   find:
     description: Find items.
     parameters:
@@ -85,9 +89,19 @@ tools:
 """
 
 
+# One target for each way of writing a call; the slow run takes them all.
+FEW = ["openai", "openai_strict", "anthropic_strict", "gemini_openapi", "bedrock"]
+ALL = pytest.param(laws.TARGETS, marks=pytest.mark.external, id="all")
+
+
+@pytest.fixture(scope="session", params=[pytest.param(FEW, id="few"), ALL])
+def target_names(request):
+    return request.param
+
+
 @pytest.fixture(scope="session")
-def package(build):
-    return build({"shop": SHOP, "desk": DESK}, laws.TARGETS)
+def package(build, target_names):
+    return build({"shop": SHOP, "desk": DESK}, target_names)
 
 
 @pytest.fixture(scope="session")
@@ -96,8 +110,8 @@ def find(package):
 
 
 @pytest.fixture(scope="session")
-def every_target(package):
-    return [getattr(package.targets, name) for name in laws.TARGETS]
+def every_target(package, target_names):
+    return [getattr(package.targets, name) for name in target_names]
 
 
 @pytest.fixture(scope="session")

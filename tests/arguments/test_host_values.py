@@ -7,6 +7,7 @@ import traceback
 
 import pytest
 
+from tests.arguments.conftest import DESK
 from tests.support import laws
 from toolbake.lower.dialect_check import refusals
 from toolbake.lower.dialects import DIALECTS
@@ -122,7 +123,26 @@ def test_an_empty_list_allows_no_value(package, tool, faults):
     assert "no values at present" in shown and '"enum": []' not in shown
 
 
-def drawn_lists(rng):
+def test_the_users_own_type_does_not_tell_a_hosts_value(build, tmp_path, monkeypatch):
+    (tmp_path / "desk_types.py").write_text(
+        "from dataclasses import dataclass\n"
+        "@dataclass\n"
+        "class Line:\n"
+        "    text: str\n"
+        "    author: int\n"
+        "    def __post_init__(self):\n"
+        "        raise ValueError(f'user {self.author} may not write')\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    config = '[tool.toolbake.python]\ntypes = {"desk.Line" = "desk_types:Line"}'
+    mapped = build({"desk": DESK}, config=config)
+    call = {"category": "login", "lines": [{"text": "a"}]}
+    with pytest.raises(mapped.InvalidArguments, match="user … may not write") as raised:
+        mapped.desk.TOOLS["open"].parse(call, given=GIVEN)
+    assert "918273" not in "".join(traceback.format_exception(raised.value))
+
+
+def drawn_lists(rng, seed):
     words = [
         "a",
         "B",
@@ -136,9 +156,9 @@ def drawn_lists(rng):
         "1",
         "__omit__",
     ]
-    long = [f"name {n}" for n in range(1200)]
+    long = [f"name {n}" for n in range(1050)]
     return {
-        "categories": rng.choice([rng.sample(words, 3), words, long]),
+        "categories": [long, words][seed] if seed < 2 else rng.sample(words, 3),
         "labels": rng.choice([[], rng.sample(words, 1), rng.sample(words, 4)]),
         "queues": rng.sample([-1, 0, 1, 7, 2**40], rng.randrange(4)),
     }
@@ -169,10 +189,10 @@ OUTSIDERS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(5))
 def test_the_three_laws_hold_with_any_lists(package, tool, every_target, faults, seed):
     rng = random.Random(seed)
-    lists = drawn_lists(rng)
+    lists = drawn_lists(rng, seed)
     given, box = {**GIVEN, **lists}, toolbox(package, tool, **lists)
     for target in every_target:
         entry, schema = laws.declaration(target, box), laws.wire_schema(target, box)

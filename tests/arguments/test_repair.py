@@ -106,6 +106,7 @@ def test_text(find, faults, text, word):
     [
         ({"stock": {"key": "a", "value": "1"}}, {"stock": {"a": 1}}),
         ({"stock": '[{"key": "a", "value": 1}]'}, {"stock": {"a": 1}}),
+        ({"stock": ['{"key": "a", "value": 1}']}, {"stock": {"a": 1}}),
         ({"extra": '{"a": "x\ny",}'}, {"extra": {"a": "x\ny"}}),
         ({"owner": {"value": "7"}}, {"owner": 7}),
         ({"owner": '{"value": 7}'}, {"owner": 7}),
@@ -147,6 +148,13 @@ def test_a_deep_recursive_union_is_mended_in_linear_time(package):
     for _ in range(40):
         written, meant = {"of": written, "op": "any"}, {"of": [meant], "op": "any"}
     assert repaired(package.shop.TOOLS["filter"], {"by": written}) == {"by": meant}
+
+
+def test_a_call_with_too_many_readings_is_refused(package, faults):
+    written = ["x"]
+    for _ in range(40):
+        written = [1, written]
+    assert faults(package.shop.TOOLS["nest"], {"it": written}, repair=True)
 
 
 def test_the_fault_that_remains_is_the_one_told(find, faults):

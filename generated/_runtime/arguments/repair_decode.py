@@ -31,15 +31,19 @@ class RepairingDecoder(Decoder):
     def pairs(
         self, step: Step, pairs: Any, into: dict[str, Any], at: Path, wire: Path
     ) -> Any:
-        if isinstance(pairs, str) and pairs.lstrip().startswith("["):
-            pairs = self.text(pairs, at, wire)
-            self.repairs.append(
-                Repair(at, "parsed", "read the text as a list of pairs")
-            )
+        pairs = self._parsed(pairs, at, wire)
+        if isinstance(pairs, list):
+            pairs = [self._parsed(pair, at, wire) for pair in pairs]
         elif is_pair(pairs):
             pairs = [pairs]
             self.repairs.append(Repair(at, "list", "put one pair in a list"))
         return super().pairs(step, pairs, into, at, wire)
+
+    def _parsed(self, value: Any, at: Path, wire: Path) -> Any:
+        if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+            return value
+        self.repairs.append(Repair(at, "parsed", "read the text as pairs"))
+        return self.text(value, at, wire)
 
     def decode_reading(self, value: Any, at: Path, from_text: bool) -> Any:
         """A new reading of the value at `at`, decoded as that value should have been."""

@@ -22,6 +22,10 @@ _LIST_SEPARATOR = re.compile(r"[,;\n，、]")
 _LONGEST_LISTED_ITEM = 3  # words; longer pieces between commas are prose
 
 
+class TooManyReadings(Exception):
+    """Trying them all would take too long, so the call is refused."""
+
+
 class Reading(NamedTuple):
     """One that does not fit still holds its repairs, so that the real fault can be told."""
 
@@ -34,16 +38,24 @@ class ValueRepairer:
     """For one call. `lists` are the host's values, and `decoder` the one that read the call."""
 
     def __init__(
-        self, plan: RepairPlan, lists: Mapping[str, Any], decoder: RepairingDecoder
+        self,
+        plan: RepairPlan,
+        lists: Mapping[str, Any],
+        decoder: RepairingDecoder,
+        steps: int,
     ) -> None:
         self._defs = plan.get("defs", {})
         self._lists = lists
         self._decoder = decoder
+        self._steps_left = steps
         # Without these, a recursive union would take exponential time.
         self._readings: dict[tuple[int, Path, bool], tuple[Any, Reading]] = {}
         self._parsed: dict[tuple[Path, str], Reading | None] = {}
 
     def read(self, node: Node, value: Any, at: Path, may_wrap: bool = True) -> Reading:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooManyReadings
         node = self._resolved(node)
         if node == "any":
             return Reading(value)

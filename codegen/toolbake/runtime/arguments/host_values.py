@@ -90,7 +90,7 @@ class HostSlots:
 
     def for_the_model(self, error: InvalidArguments, full_data: Any) -> Exception:
         """What to raise when the user's own types refuse a call that holds host values."""
-        secrets = [str(value) for value in host_values_in(self._fields, full_data)]
+        secrets = list(_texts(host_values_in(self._fields, full_data)))
         places = {
             (*p, key): f for f in self._fields for p, _, key in _places(f, full_data)
         }
@@ -100,8 +100,10 @@ class HostSlots:
                 if field := places.get(fault.path[:depth]):
                     name = field.get("value_from", str(field["path"][-1]))
                     return self._wrong(name, "is refused by its Python type")
-            told = any(text and text in str(fault) for text in secrets)
-            faults.append(Fault(fault.path, "is not allowed here") if told else fault)
+            message = fault.message
+            for secret in sorted(secrets, key=len, reverse=True):
+                message = message.replace(secret, "…")
+            faults.append(Fault(fault.path, message, fault.suggestion))
         return InvalidArguments(faults)
 
     def _lists(self, values: Mapping[str, Any]) -> tuple[tuple[Any, ...], ...]:
@@ -162,6 +164,15 @@ def host_values_in(fields: Iterable[HostFieldRecord], data: Any) -> list[Any]:
         for _, holder, key in _places(field, data)
         if key in holder
     ]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """The scalars in a value as text, but for those too short to tell from other words."""
+    if isinstance(value, (dict, list)):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _texts(member)
+    elif len(str(value)) > 2:
+        yield str(value)
 
 
 def _places(

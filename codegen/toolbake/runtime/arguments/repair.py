@@ -8,7 +8,11 @@ from .faults import Repair
 from .json_input import check_depth, read_arguments, text_of
 from .repair_decode import RepairingDecoder
 from .repair_text import read_repairing
-from .repair_values import ValueRepairer
+from .repair_values import TooManyReadings, ValueRepairer
+
+# The work of reading the values is bounded: so much for each character, up to a limit.
+_STEPS_PER_CHARACTER = 20
+_LEAST_STEPS, _MOST_STEPS = 10_000, 1_000_000
 
 
 class RepairedCall(NamedTuple):
@@ -32,9 +36,11 @@ def repair_call(
         written, repairs = read_arguments(arguments), []
     decoder = RepairingDecoder(decode_plan or {"root": None})
     data = decoder.decode(written)
+    steps = min(_LEAST_STEPS + _STEPS_PER_CHARACTER * len(repr(data)), _MOST_STEPS)
+    repairer = ValueRepairer(plan, host_values, decoder, steps)
     try:
-        reading = ValueRepairer(plan, host_values, decoder).read(plan["root"], data, ())
-    except RecursionError:
+        reading = repairer.read(plan["root"], data, ())
+    except (RecursionError, TooManyReadings):
         return None
     repairs += (*decoder.repairs, *reading.repairs)
     left_out = {repair.path for repair in repairs if repair.kind == "absent"}

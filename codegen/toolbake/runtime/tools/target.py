@@ -57,9 +57,6 @@ class CompiledTarget(public.Target):
     )
 
 
-Target = CompiledTarget
-
-
 def target_record(target: object) -> TargetRecord:
     if not isinstance(target, CompiledTarget):
         raise TypeError(f"expected a target, such as targets.openai, not {target!r}")
