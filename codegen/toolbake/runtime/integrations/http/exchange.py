@@ -1,5 +1,6 @@
 """One call's request and reply on an httpx client. The sending is left to the caller."""
 
+import re
 import string
 import sys
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,7 @@ from .request import request_parts
 from .styles import Pair, json_text
 
 _MAX_REDIRECTS = 5
+_KEY_IN_PATH = re.compile(r"[^/]{20,}")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 # Every client has these. They hold no credential, and a tool may set its own.
 _PLAIN_HEADERS = (
@@ -196,7 +198,7 @@ class Exchange:
             *self._client.params.multi_items(),
             ("password", self._client.base_url.password),
             # Some APIs, such as Telegram's, have the key in their address.
-            *(("", step) for step in self._client.base_url.path.split("/")),
+            *(("", step) for step in _KEY_IN_PATH.findall(self._client.base_url.path)),
         ):
             if (name.lower(), text) not in written:
                 yield name, text

@@ -24,8 +24,8 @@ class Redaction:
     """`client` is what the client added to a request, and `host` the call's hidden values."""
 
     def __init__(self, client: Iterable[Pair], host: Iterable[Pair]) -> None:
-        self._client = [(name, part) for name, text in client for part in _parts(text)]
-        self._host = [(name, part) for name, text in host for part in _parts(text)]
+        self._client = [part for pair in client for part in _parts(*pair)]
+        self._host = [part for pair in host for part in _parts(*pair)]
 
     def of_error(self, text: str) -> str:
         """The text without any hidden value, or any value of the client's that may be secret."""
@@ -60,14 +60,19 @@ def hidden_values(full: Any, shown: Any, name: str = "") -> Iterator[Pair]:
         yield name, text_of(full)
 
 
-def _parts(text: str) -> Iterator[str]:
+def _parts(name: str, text: str) -> Iterator[Pair]:
     """`Bearer abc` also gives `abc`, and Basic's base64 the user and the password."""
-    yield text
+    yield name, text
     if match := re.fullmatch(r"([A-Za-z][\w-]*) +(\S+)", text):
-        yield match[2]
+        yield name, match[2]
         if match[1].lower() == "basic":
             with suppress(ValueError):
-                yield from base64.b64decode(match[2]).decode().split(":", 1)
+                user, password = base64.b64decode(match[2]).decode().split(":", 1)
+                # Some APIs take the key as the user, with no password or a dummy one.
+                is_key = len(password) <= 1
+                yield from (
+                    [(name, user)] if is_key else [("user", user), (name, password)]
+                )
 
 
 def _without(text: str, secrets: Iterable[str]) -> str:
