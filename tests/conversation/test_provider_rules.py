@@ -127,6 +127,8 @@ def test_responses_echoes_no_creator_and_names_the_caller(sample):
     _, call, result = chat.messages
     assert "created_by" not in call
     assert call["caller"] == result["caller"] == caller
+    target = sample.target("openai")
+    assert target.results(sample.toolbox.run(target.calls(reply))) == [result]
 
 
 def test_the_newest_gpt_models_get_the_system_prompt_where_it_is_cached(sample):

@@ -26,15 +26,15 @@ class Recording(NamedTuple):
 
 def recordings(shared):
     """By "folder/name". xAI's gRPC messages are left out: they are not HTTP."""
-    found = {}
+    by_name = {}
     for path in sorted((shared / "corpus" / "recorded").glob("*/*.json")):
         if path.stem.startswith("grpc_"):
             continue
         data = json.loads(path.read_bytes())
         own = data["provider"] in ("mistral", "ollama", "xai", "deepseek")
-        found[f"{path.parent.name}/{path.stem}"] = Recording(
+        by_name[f"{path.parent.name}/{path.stem}"] = Recording(
             data["provider"] if own else _BY_ENDPOINT[data["endpoint"]],
             [each.get("events") or each["response"] for each in data["exchanges"]],
             [each.get("request") for each in data["exchanges"]],
         )
-    return found
+    return by_name

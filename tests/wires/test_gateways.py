@@ -57,6 +57,12 @@ def test_text_that_parses_is_not_touched():
     assert said(target("openai_chat").calls(events)) == [("f", {"a": {"a": 1}})]
 
 
+def test_a_placeholder_does_not_replace_arguments_that_came_with_the_start():
+    events = stream_of("anthropic", ["{}"])
+    events[1]["content_block"]["input"] = {"a": 1}
+    assert said(target("anthropic").calls(events)) == [A]
+
+
 def test_responses_arguments_that_a_gateway_joined():
     events = rendered("openai", Say(calls=[("f", "{}" + WHOLE)]), stream=True)
     assert said(target("openai").calls(events)) == [A]
@@ -95,7 +101,9 @@ def test_a_chat_call_that_is_sent_again_is_one_call(fragments, expected):
     assert said(target("openai_chat").calls(events)) == expected
 
 
-@pytest.mark.parametrize("wire", ["openai", "anthropic", "gemini_interactions"])
+@pytest.mark.parametrize(
+    "wire", ["openai", "anthropic", "gemini_interactions", "cohere"]
+)
 def test_a_block_that_is_sent_again_is_one_call(wire):
     events = rendered(wire, Say(calls=[A]), stream=True)
     end = -2 if wire == "anthropic" else -1

@@ -225,17 +225,17 @@ def _joined_plan(events):
 
 
 def _signatures(value):
-    found = set()
+    values = set()
 
     def note(data):
         for key in SIGNED:
             if data.get(key) and isinstance(data[key], str):
                 # google-genai writes the same bytes in URL-safe base64.
                 same = base64.urlsafe_b64decode if key == "thoughtSignature" else str
-                found.add(same(data[key]))
+                values.add(same(data[key]))
 
     json.loads(json.dumps(value), object_hook=note)
-    return found
+    return values
 
 
 def _bare(value, *ignored):

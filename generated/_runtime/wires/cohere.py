@@ -6,8 +6,8 @@ from collections.abc import Container
 from typing import Any
 
 from .chat import Chat, ChatHistory
-from .data import MalformedData, Object, append_text, get, tokens
-from .fragments import append_arguments
+from .data import MalformedData, Object, append_text, get, objects, tokens
+from .fragments import append_arguments, without_resent
 from .turn import Choice, Ending, Turn, Usage
 from .wire import Assembler, ending_of
 
@@ -51,6 +51,10 @@ class Cohere(Chat):
         )
 
 
+def _flat_call(call: Object) -> Object:
+    return {**call["function"], "id": call.get("id")}
+
+
 class _Assembler(Assembler):
     def __init__(self) -> None:
         self._message: Object = {}
@@ -91,7 +95,13 @@ class _Assembler(Assembler):
         if self._end is None:
             return None
         content = {"content": list(self._content.values())} if self._content else {}
-        return {**self._end, "message": {**self._message, **content}}
+        calls = without_resent(
+            objects(self._message, "tool_calls"), _flat_call, "id", "arguments"
+        )
+        return {
+            **self._end,
+            "message": {**self._message, **content, "tool_calls": calls},
+        }
 
     def _add_content(self, index: int, piece: Object) -> str:
         kind = "text" if piece.get("thinking") is None else "thinking"

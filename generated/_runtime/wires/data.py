@@ -157,9 +157,6 @@ def get(data: Object, key: str, kind: type[T], required: bool = False) -> T:
     )
 
 
-at = get
-
-
 def objects(data: Object, key: str, required: bool = False) -> list[Object]:
     items: list[Any] = get(data, key, list, required)
     if not all(isinstance(item, dict) for item in items):

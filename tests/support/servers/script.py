@@ -106,13 +106,13 @@ class Seen:
     @property
     def results(self):
         """Those that answer the model's latest turn."""
-        found = []
+        results = []
         for entry in self.history:
             if isinstance(entry, Assistant):
-                found = []
+                results = []
             elif isinstance(entry, ToolResult):
-                found.append(entry)
-        return found
+                results.append(entry)
+        return results
 
     @property
     def turns(self):

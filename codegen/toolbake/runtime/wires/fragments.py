@@ -23,7 +23,7 @@ def append_arguments(holder: Object, key: str, fragment: str) -> None:
     current = holder.get(key)
     if isinstance(current, StreamedArguments):
         current.parts.append(fragment)
-    elif fragment:
+    elif fragment and not (fragment == "{}" and isinstance(current, dict) and current):
         start = current if isinstance(current, str) else ""
         holder[key] = StreamedArguments(start, fragment)
 
