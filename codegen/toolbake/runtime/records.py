@@ -15,7 +15,7 @@ it would be empty or false.
 from typing import Any, Final, Literal, NotRequired, TypeAlias, TypedDict
 
 from .plans import DecodePlan, RepairPlan
-from .tools.request_plan import RequestPlan
+from .request_plan import RequestPlan
 
 VERSION: Final = 1
 """Goes up when a runtime could misread the records of another version."""

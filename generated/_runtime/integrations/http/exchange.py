@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from ...calls import TemporaryError, ToolError
-from ...tools.request_plan import RequestPlan
+from ...request_plan import RequestPlan
 from .redaction import Redaction, hidden_values
 from .reply import (
     ACCEPT_ENCODING,
