@@ -9,9 +9,9 @@ import difflib
 import sys
 from typing import Any, TextIO
 
+from ..backends.json_text import json_text
 from ..backends.provider_json.envelopes import entry
 from ..backends.reports.reasons import Reason, grouped
-from ..backends.toolset import json_text
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure
 from ..ir import ToolSpec
