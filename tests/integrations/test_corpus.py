@@ -9,7 +9,7 @@ import pytest
 from tests.integrations.frameworks import FRAMEWORKS
 from tests.support.projects import Project
 from tests.support.servers import Say, serve
-from toolbake.names import toolset_name
+from toolbake.backends.python.naming import toolset_name
 
 pytestmark = pytest.mark.shared
 

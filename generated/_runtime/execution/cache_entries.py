@@ -22,7 +22,7 @@ from ..arguments.faults import InvalidArguments
 from ..arguments.model import ABSENT, Model
 from ..calls import Attachment, Image
 from .catalogue import Entry
-from .outputs import Output, WithMedia, check_returns, split_media
+from .outputs import Output, WithMedia, split_media
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = lru_cache(maxsize=256)(TypeAdapter)
 _COLLECTIONS = {
@@ -65,7 +65,8 @@ def unpacked(entry: Entry, text: str) -> Output:
     """A value of the caller's own, checked again: `returns` may have changed since."""
     stored = json.loads(text)
     data, images = stored["data"], stored["images"]
-    check_returns(entry, data, warn=False)
+    if entry.compiled.returns is not None and entry.policy.check_returns == "error":
+        entry.compiled.returns.verify(data)
     if "value" in stored:
         value = _rebuilt(stored["value"], images)
     else:

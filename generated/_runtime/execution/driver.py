@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import Context
 from inspect import isawaitable, iscoroutinefunction
 from time import monotonic
-from types import CoroutineType
 from typing import Any, Protocol
 
 from .signals import Signal
@@ -63,33 +62,33 @@ async def invoke(
     What it raises is returned. Work that is left running is added to `abandoned`.
     """
     deadline = None if timeout is None else monotonic() + timeout
+    job: Job | None = None
+    value, error = None, None
     if inline:
         try:
-            ended: Ended = function(*args), None
-        except BaseException as error:
-            ended = None, error
+            value = function(*args)
+        except BaseException as raised:
+            error = raised
     else:
-        ended = await _finish(driver, submit(function, *args), deadline, abandoned)
-    kind = type(ended[0])
-    if kind is CoroutineType or (kind not in _PLAIN and isawaitable(ended[0])):
-        ended = await _finish(driver, driver.launch(ended[0]), deadline, abandoned)
-    if ended[1] is not None and isinstance(ended[1], KeyboardInterrupt):
-        raise ended[1]
-    return ended
-
-
-async def _finish(
-    driver: Driver, job: Job, deadline: float | None, abandoned: list[Job] | None
-) -> Ended:
-    try:
-        await driver.wait(job, None if deadline is None else deadline - monotonic())
-        if job.done:
-            return job.value
-    except BaseException:
-        _abandon(job, abandoned)
-        raise
-    _abandon(job, abandoned)
-    return None, Overdue("the time is up")
+        job = submit(function, *args)
+    while True:
+        if job is not None:
+            try:
+                left = None if deadline is None else deadline - monotonic()
+                await driver.wait(job, left)
+            except BaseException:
+                _abandon(job, abandoned)
+                raise
+            if not job.done:
+                _abandon(job, abandoned)
+                return None, Overdue("the time is up")
+            value, error = job.value
+        if type(value) in _PLAIN or not isawaitable(value):
+            break
+        job = driver.launch(value)
+    if error is not None and isinstance(error, KeyboardInterrupt):
+        raise error
+    return value, error
 
 
 def _abandon(job: Job, abandoned: list[Job] | None) -> None:

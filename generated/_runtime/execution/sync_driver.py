@@ -6,11 +6,12 @@ running loop, and a handler on the caller's thread must be free to start one its
 
 from collections.abc import Awaitable, Coroutine, Generator
 from contextvars import Context, copy_context
+from functools import partial
 from heapq import heappop, heappush
 from queue import Empty, SimpleQueue
 from time import monotonic
 from types import coroutine as awaitable_generator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from .signals import Signal
 from .workers import Job
@@ -20,16 +21,7 @@ T = TypeVar("T")
 _LONGEST_SLEEP = 3600  # a lock refuses a timeout that is too large
 
 
-class _Task(NamedTuple):
-    coroutine: Coroutine[Any, Any, Any]
-    context: Context
-    job: Job | None
-
-
-@awaitable_generator
-def _pause(signal: Signal[Any], timeout: float | None) -> Generator[Any, None, None]:
-    if not signal.done:
-        yield signal, timeout
+_Task: TypeAlias = tuple[Coroutine[Any, Any, Any], Context, Job | None]
 
 
 class SyncDriver:
@@ -43,14 +35,16 @@ class SyncDriver:
         self._timers: list[tuple[float, int]] = []
         self._pauses = 0
 
+    @awaitable_generator
     def wait(
         self, signal: Signal[Any], timeout: float | None = None
-    ) -> Awaitable[None]:
-        return _pause(signal, timeout)
+    ) -> Generator[Any, None, None]:
+        if not signal.done:
+            yield signal, timeout
 
     def spawn(self, coroutine: Coroutine[Any, Any, Any], context: Context) -> Job:
         job = Job()
-        self._woken.put(self._park(_Task(coroutine, context, job)))
+        self._woken.put(self._park((coroutine, context, job)))
         return job
 
     def launch(self, awaitable: Awaitable[Any]) -> Job:
@@ -72,7 +66,7 @@ class SyncDriver:
                         return value
                     job.send((value, None))
                 else:
-                    self._suspend(_Task(coroutine, context, job), signal, timeout)
+                    self._suspend((coroutine, context, job), signal, timeout)
                 coroutine, context, job = self._next()
         finally:
             if self._paused and close:
@@ -81,8 +75,8 @@ class SyncDriver:
     def close(self) -> None:
         """Cancels the tasks that are left, as after an interrupt, and lets them clean up."""
         while self._paused:
-            _, task = self._paused.popitem()
-            task.context.run(task.coroutine.close)
+            _, (coroutine, context, _job) = self._paused.popitem()
+            context.run(coroutine.close)
 
     def _park(self, task: _Task) -> int:
         self._pauses += 1
@@ -93,7 +87,7 @@ class SyncDriver:
         pause, woken = self._park(task), self._woken
         if timeout is not None:
             heappush(self._timers, (monotonic() + timeout, pause))
-        signal.then(lambda: woken.put(pause))
+        signal.then(partial(woken.put, pause))
 
     def _next(self) -> _Task:
         while True:

@@ -36,11 +36,10 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
             if abandoned and abandoned[-1].done:
                 value, error = abandoned[-1].value
                 if error is None and not isawaitable(value):
-                    step.handler_result = _returned(entry, step, value, attempts)
+                    _returned(entry, step, value, attempts)
             raise
         if error is None:
-            result = step.handler_result = _returned(entry, step, value, attempts)
-            return result
+            return _returned(entry, step, value, attempts)
         again = attempts <= policy.retries and _may_repeat(policy, error)
         _log_failure(entry, error, attempts, again)
         if not again:
@@ -92,10 +91,11 @@ def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
     try:
         output = output_of(entry, value)
         result = result_of(entry, step.call, output, attempts)
+        step.output = output
     except Exception as error:
         log.exception("%s returned a value that it may not return", entry.tool.name)
-        return failures.unusable(step.call, error, entry.writes, attempts)
-    step.output = output
+        result = failures.unusable(step.call, error, entry.writes, attempts)
+    step.handler_result = result
     return result
 
 

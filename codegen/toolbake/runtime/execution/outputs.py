@@ -46,23 +46,21 @@ def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
     data = to_data(rest, True)
     if (returns := entry.compiled.returns) is not None:
         data = returns.fitted(data)
-        check_returns(entry, data, warn)
+        try:
+            returns.verify(data)
+        except InvalidArguments as error:
+            _tolerate(entry, error, warn)
     return value, data, media
 
 
-def check_returns(entry: Entry, data: Any, warn: bool) -> None:
-    try:
-        if (returns := entry.compiled.returns) is not None:
-            returns.verify(data)
-    except InvalidArguments as error:
-        if entry.policy.check_returns == "error":
-            raise
-        if warn:  # without the faults' text, which quotes the result
-            fields = [fault.field or "the whole" for fault in error.faults]
-            where = ", ".join(fields[:_MOST_FIELDS])
-            _log.warning(
-                "a result of %s breaks `returns` at %s", entry.tool.name, where
-            )
+def _tolerate(entry: Entry, error: InvalidArguments, warn: bool) -> None:
+    """Raises the error again, unless the tool has `check_returns: warn`."""
+    if entry.policy.check_returns == "error":
+        raise error
+    if warn:  # without the faults' text, which quotes the result
+        fields = [fault.field or "the whole" for fault in error.faults]
+        where = ", ".join(fields[:_MOST_FIELDS])
+        _log.warning("a result of %s breaks `returns` at %s", entry.tool.name, where)
 
 
 def is_for_mcp(call: Call) -> bool:
