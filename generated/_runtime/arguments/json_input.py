@@ -42,7 +42,7 @@ def read_arguments(arguments: object) -> Any:
     if text is None:
         data = _Copier().copy(arguments, (), 1)
     else:
-        data = read_text(text) if text.strip() else None
+        data = None if not text or text.isspace() else read_text(text)
     # Providers write a call without arguments as "", null or nothing.
     return {} if data is None else data
 
@@ -64,7 +64,8 @@ def read_text(text: str) -> Any:
     except ValueError:  # Python reads no integer of over 4,300 digits
         raise refusal((), "a number has too many digits", "send less") from None
     plain = text.isascii() and "\\u" not in text
-    if plain and text.count("{") + text.count("[") < MAX_DEPTH:
+    shallow = len(text) < MAX_DEPTH or text.count("{") + text.count("[") < MAX_DEPTH
+    if plain and shallow:
         return data
     return _Copier().copy(data, (), 1)
 

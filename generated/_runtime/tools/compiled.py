@@ -112,7 +112,7 @@ class CompiledTool:
     def on(self, target: Target) -> TargetToolRecord:
         if isinstance(target, str):
             raise TypeError(f"give the target itself, such as targets.{target}")
-        return self.on_named(target.name)
+        return self._on.get(target.name) or self.on_named(target.name)
 
     def on_named(self, target_name: str) -> TargetToolRecord:
         if target_name not in self._on:
