@@ -11,12 +11,11 @@ from openapi_core import Config, OpenAPI
 from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
 from werkzeug.test import EnvironBuilder
 
-
-class AsWritten:
-    """Keeps a string with a format, such as a date, from becoming a Python object."""
-
-    def __call__(self, value):
-        return value
+# It would make Python objects of these, and it does not know that these types hold JSON.
+FORMATS = dict.fromkeys(
+    ("date", "date-time", "uuid", "byte", "binary"), lambda text: text
+)
+MEDIA_TYPES = dict.fromkeys(("*/*", "application/merge-patch+json"), json.loads)
 
 
 def reading(api, sent):
@@ -41,10 +40,11 @@ def reading(api, sent):
 def main(path):
     with open(path, encoding="utf-8") as file:
         description = json.load(file)
-    formats = dict.fromkeys(
-        ("date", "date-time", "uuid", "byte", "binary"), AsWritten()
+    config = Config(
+        spec_validator_cls=None,
+        extra_format_unmarshallers=FORMATS,
+        extra_media_type_deserializers=MEDIA_TYPES,
     )
-    config = Config(spec_validator_cls=None, extra_format_unmarshallers=formats)
     api = OpenAPI.from_dict(description, config=config)
     readings = [reading(api, sent) for sent in json.load(sys.stdin)]
     json.dump(readings, sys.stdout, default=bytes.decode)
