@@ -152,3 +152,17 @@ def test_no_provider_sdk_is_loaded():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "anthropic", "boto3", "httpx", "httpx2"} & set(loaded)
+
+
+def test_tools_with_slots_take_made_up_values(project, endpoint):
+    queue = {"type": "string", "enumFrom": "queues"}
+    project.write_specs({"desk": {"tools": {"open": {"parameters": {"properties": {"queue": queue}}}}}})
+    server = endpoint([Say(calls=[("open", {"queue": "a"})])])
+    table = f"[tool.toolbake.target.openai_chat]\nbase_url = '{server.url}/v1'\nmodel = 'm'"
+    project.configure(["openai_chat"], table)
+    assert project.run("generate").code == 0
+    refused = project.run("probe", "openai_chat")
+    assert refused.code == 1 and "--value" in refused.err and not server.seen
+    assert project.run("probe", "openai_chat", "--value", 'queues=["a", "b"]').code == 0
+    [tool] = server.seen[0].body["tools"]
+    assert tool["function"]["parameters"]["properties"]["queue"]["enum"] == ["a", "b"]

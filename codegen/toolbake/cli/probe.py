@@ -9,8 +9,10 @@ runs. The address, model and key variable are the target's base_url, model and a
 """
 
 import argparse
+import json
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure
@@ -45,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="send only this toolset or tool; may be repeated",
     )
+    add("--value", action="append", default=[], type=_value, metavar="NAME=JSON", help="a made-up value for valueFrom or enumFrom; may be repeated")
     add(
         "--timeout",
         type=seconds,
@@ -65,11 +68,20 @@ def _text(text: str) -> str:
     return text
 
 
+def _value(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        example = """write NAME=JSON, such as 'tenant="acme"' or 'queues=["a", "b"]'"""
+        raise argparse.ArgumentTypeError(example) from None
+
+
 def run(options: argparse.Namespace) -> int:
     config = load_config()
     endpoints = _endpoints(config, options.targets)
     show = _show if options.verbose else None
-    settings = Settings(options.prompt, options.model, options.timeout, show)
+    settings = Settings(options.prompt, options.model, options.timeout, show, dict(options.value))
     outcomes = []
     with load_package(config.output) as package:
         tools = chosen_tools(package, options.only)

@@ -17,7 +17,7 @@ from .calls import call_problem
 from .exchange import Channel, Reply
 from .http_errors import error_cause, status_text
 from .keys import read_key
-from .package import OfferedTool, built_target, offered
+from .package import BuiltTarget, OfferedTool
 from .routes import config_table, url_advice, url_of
 
 
@@ -27,6 +27,8 @@ class Settings:
     model: str | None
     timeout: float
     show: Callable[[str], None] | None
+    values: dict[str, Any]
+    """For the tools' `valueFrom` and `enumFrom`."""
 
 
 @dataclass
@@ -59,11 +61,11 @@ def _probe(
     endpoint: Endpoint, tools: dict[str, Any], settings: Settings, outcome: Outcome
 ) -> None:
     channel = _channel(endpoint, outcome.model, settings)
-    target = built_target(endpoint.name, endpoint.wire)
-    offers = offered(target, tools)
+    target = BuiltTarget(endpoint, settings.values)
+    offers = target.offered(tools)
 
     def send(some: Sequence[OfferedTool]) -> Reply:
-        return channel.send(target.tools([offer.tool for offer in some]))
+        return channel.send(target.request_value(offer.tool for offer in some))
 
     reply = send(offers)
     if (reply.refused or reply.data is None) and (

@@ -10,14 +10,14 @@ from ..jsonschema.keywords import applied
 from ..runtime.wires.data import as_object
 from ..runtime.wires.turn import WireCall
 from .exchange import Channel
-from .package import OfferedTool
+from .package import BuiltTarget, OfferedTool
 from .routes import config_table
 
 _MOST_FIELDS = 5
 
 
 def call_problem(
-    channel: Channel, target: Any, tools: Sequence[OfferedTool], call: WireCall
+    channel: Channel, target: BuiltTarget, tools: Sequence[OfferedTool], call: WireCall
 ) -> Diagnostic | None:
     by_name = {tool.name: tool for tool in tools}
     tool = by_name.get(call.name)
@@ -34,7 +34,7 @@ def call_problem(
         return Diagnostic("probe-invalid-call", message, None, fix)
     faults = ""
     try:
-        tool.tool.parse(call.arguments, target)
+        target.parse(tool.tool, call.arguments)
     except ValueError as error:
         faults = channel.quoted(str(error))
     unlisted = dict(

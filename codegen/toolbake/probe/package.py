@@ -1,7 +1,7 @@
 """The generated package, loaded from its folder: the probe sends what was built."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -10,7 +10,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
-from ..runtime.integrations._offer import unwrapped
+from ..backends.provider_json.envelopes import _SCHEMA_PATHS
+from ..ir.lowered import Endpoint
+from ..runtime.arguments.json_types import value_at
 
 _NAME = "_toolbake_probed"
 GENERATE = "run `toolbake generate`"
@@ -48,6 +50,8 @@ def load_package(folder: Path) -> Iterator[ModuleType]:
 def _as_damaged_package(folder: Path) -> Iterator[None]:
     try:
         yield
+    except Failure:
+        raise
     except Exception as error:
         message = f"the generated package is damaged: {type(error).__name__}: {error}"
         problem = Diagnostic("target-not-built", message, Mark(str(folder)), GENERATE)
@@ -85,26 +89,58 @@ def chosen_tools(package: ModuleType, only: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def built_target(name: str, wire: str) -> Any:
-    target = getattr(import_module(f"{_NAME}.targets"), name, None)
-    if getattr(target, "_wire_name", None) != wire:
+class BuiltTarget:
+    """A target of the package, used through its public names alone, with the host's values."""
+
+    def __init__(self, endpoint: Endpoint, values: Mapping[str, Any]) -> None:
+        self._endpoint, self._values = endpoint, values
+        self._target: Any = getattr(import_module(f"{_NAME}.targets"), endpoint.name, None)
+        if self._target is None:
+            raise self._stale()
+
+    def _stale(self) -> Failure:
         message = "the package was generated before this target was configured"
-        raise Failure(Diagnostic("target-not-built", message, None, GENERATE))
-    return target
+        return Failure(Diagnostic("target-not-built", message, None, GENERATE))
+
+    def request_value(self, tools: Iterable[Any]) -> list[Any]:
+        source = list(tools)
+        if self._values:
+            toolbox = sys.modules[_NAME].Toolbox([tool.bind(print) for tool in source])
+            source = [toolbox.given(**self._values)]
+        value: list[Any] = self._target.tools(*source)
+        return value
+
+    def parse(self, tool: Any, arguments: Any) -> None:
+        tool.parse(arguments, self._target, **({"given": self._values} if self._values else {}))
+
+    def offered(self, tools: dict[str, Any]) -> list[OfferedTool]:
+        with _as_damaged_package(Path(sys.modules[_NAME].__path__[0])):
+            try:
+                entries = self.request_value(tools.values())
+            except ValueError as error:
+                raise _unsendable(error) from error
+        try:
+            group = self._endpoint.group
+            declared = [_declaration(e, self._endpoint) for e in (entries[0][group] if group else entries)[: len(tools)]]
+        except KeyError:  # the entries have another wire's shape
+            raise self._stale() from None
+        return [OfferedTool(tool, label, *parts) for (label, tool), parts in zip(tools.items(), declared, strict=True)]
 
 
-def offered(target: Any, tools: dict[str, Any]) -> list[OfferedTool]:
-    with _as_damaged_package(Path(sys.modules[_NAME].__path__[0])):
-        entries = [unwrapped(target._listing.entry(tool)[0]) for tool in tools.values()]
-    try:
-        target.tools(*tools.values())
-    except ValueError as error:
-        message = str(error).partition("; ")[0]
-        fix = "probe a part of the tools with --only"
-        raise Failure(Diagnostic("probe-too-many-tools", message, None, fix)) from error
-    return [
-        OfferedTool(tool, label, function["name"], schema)
-        for (label, tool), (function, schema) in zip(
-            tools.items(), entries, strict=True
-        )
-    ]
+def _unsendable(error: ValueError) -> Exception:
+    if type(error).__name__ == "HostValueError":
+        fix = "give --value NAME=JSON, or choose other tools with --only"
+        return Failure(Diagnostic("probe-no-tools", str(error).partition(": use ")[0], None, fix))
+    if type(error) is not ValueError:
+        return error
+    fix = "probe a part of the tools with --only"
+    return Failure(Diagnostic("probe-too-many-tools", str(error).partition("; ")[0], None, fix))
+
+
+def _declaration(entry: dict[str, Any], endpoint: Endpoint) -> tuple[str, dict[str, Any]]:
+    """An entry's name and schema."""
+    path = _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
+    declared = entry[path[0]] if len(path) > 1 else entry
+    if endpoint.envelope == "gemini_openapi" and "parameters" not in entry:
+        return entry["name"], {}
+    return declared["name"], value_at(entry, path)
