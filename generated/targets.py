@@ -131,4 +131,16 @@ cohere = CompiledTarget(
     base_url="https://api.cohere.com",
     api_key_env="CO_API_KEY",
 )
+llama_cpp = CompiledTarget(
+    name="llama_cpp",
+    wire="llama_cpp",
+    envelope="chat",
+    base_url="http://localhost:8080/v1",
+)
+vllm = CompiledTarget(
+    name="vllm",
+    wire="openai_chat",
+    envelope="chat",
+    base_url="http://localhost:8000/v1",
+)
 mcp = CompiledTarget(name="mcp", wire="mcp", envelope="mcp")

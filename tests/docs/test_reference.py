@@ -77,6 +77,11 @@ def dialect_facts(dialect):
         ),
         "Formats": code(sorted(dialect.formats or ())),
         "No pattern with": ", ".join(regexes),
+        "Patterns": dialect.regex_subset
+        and "only anchored ones, of plain characters and classes",
+        "Lengths": dialect.refused_beside_length
+        and "no limit beside a pattern with a repeated group",
+        "Bounds": dialect.short_numbers and "at most 16 digits and one decimal",
         "Enums of": len(dialect.enum_kinds) < 6
         and ", ".join(sorted(dialect.enum_kinds)),
         "No enum member that matches": dialect.refused_member

@@ -156,9 +156,13 @@ def test_no_provider_sdk_is_loaded():
 
 def test_tools_with_slots_take_made_up_values(project, endpoint):
     queue = {"type": "string", "enumFrom": "queues"}
-    project.write_specs({"desk": {"tools": {"open": {"parameters": {"properties": {"queue": queue}}}}}})
+    project.write_specs(
+        {"desk": {"tools": {"open": {"parameters": {"properties": {"queue": queue}}}}}}
+    )
     server = endpoint([Say(calls=[("open", {"queue": "a"})])])
-    table = f"[tool.toolbake.target.openai_chat]\nbase_url = '{server.url}/v1'\nmodel = 'm'"
+    table = (
+        f"[tool.toolbake.target.openai_chat]\nbase_url = '{server.url}/v1'\nmodel = 'm'"
+    )
     project.configure(["openai_chat"], table)
     assert project.run("generate").code == 0
     refused = project.run("probe", "openai_chat")

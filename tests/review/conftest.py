@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.projects import REPOSITORY, Project
-from toolbake.names import toolset_name
+from toolbake.backends.python.naming import toolset_name
 
 
 @pytest.fixture

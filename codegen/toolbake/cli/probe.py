@@ -47,7 +47,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="send only this toolset or tool; may be repeated",
     )
-    add("--value", action="append", default=[], type=_value, metavar="NAME=JSON", help="a made-up value for valueFrom or enumFrom; may be repeated")
+    add(
+        "--value",
+        action="append",
+        default=[],
+        type=_value,
+        metavar="NAME=JSON",
+        help="a made-up value for valueFrom or enumFrom; may be repeated",
+    )
     add(
         "--timeout",
         type=seconds,
@@ -81,7 +88,9 @@ def run(options: argparse.Namespace) -> int:
     config = load_config()
     endpoints = _endpoints(config, options.targets)
     show = _show if options.verbose else None
-    settings = Settings(options.prompt, options.model, options.timeout, show, dict(options.value))
+    settings = Settings(
+        options.prompt, options.model, options.timeout, show, dict(options.value)
+    )
     outcomes = []
     with load_package(config.output) as package:
         tools = chosen_tools(package, options.only)

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from ..backends.provider_json.envelopes import _SCHEMA_PATHS
+from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from ..ir.lowered import Endpoint
 from ..runtime.arguments.json_types import value_at
 
@@ -94,7 +94,9 @@ class BuiltTarget:
 
     def __init__(self, endpoint: Endpoint, values: Mapping[str, Any]) -> None:
         self._endpoint, self._values = endpoint, values
-        self._target: Any = getattr(import_module(f"{_NAME}.targets"), endpoint.name, None)
+        self._target: Any = getattr(
+            import_module(f"{_NAME}.targets"), endpoint.name, None
+        )
         if self._target is None:
             raise self._stale()
 
@@ -111,7 +113,9 @@ class BuiltTarget:
         return value
 
     def parse(self, tool: Any, arguments: Any) -> None:
-        tool.parse(arguments, self._target, **({"given": self._values} if self._values else {}))
+        tool.parse(
+            arguments, self._target, **({"given": self._values} if self._values else {})
+        )
 
     def offered(self, tools: dict[str, Any]) -> list[OfferedTool]:
         with _as_damaged_package(Path(sys.modules[_NAME].__path__[0])):
@@ -121,23 +125,35 @@ class BuiltTarget:
                 raise _unsendable(error) from error
         try:
             group = self._endpoint.group
-            declared = [_declaration(e, self._endpoint) for e in (entries[0][group] if group else entries)[: len(tools)]]
+            declared = [
+                _declaration(e, self._endpoint)
+                for e in (entries[0][group] if group else entries)[: len(tools)]
+            ]
         except KeyError:  # the entries have another wire's shape
             raise self._stale() from None
-        return [OfferedTool(tool, label, *parts) for (label, tool), parts in zip(tools.items(), declared, strict=True)]
+        return [
+            OfferedTool(tool, label, *parts)
+            for (label, tool), parts in zip(tools.items(), declared, strict=True)
+        ]
 
 
 def _unsendable(error: ValueError) -> Exception:
     if type(error).__name__ == "HostValueError":
         fix = "give --value NAME=JSON, or choose other tools with --only"
-        return Failure(Diagnostic("probe-no-tools", str(error).partition(": use ")[0], None, fix))
+        return Failure(
+            Diagnostic("probe-no-tools", str(error).partition(": use ")[0], None, fix)
+        )
     if type(error) is not ValueError:
         return error
     fix = "probe a part of the tools with --only"
-    return Failure(Diagnostic("probe-too-many-tools", str(error).partition("; ")[0], None, fix))
+    return Failure(
+        Diagnostic("probe-too-many-tools", str(error).partition("; ")[0], None, fix)
+    )
 
 
-def _declaration(entry: dict[str, Any], endpoint: Endpoint) -> tuple[str, dict[str, Any]]:
+def _declaration(
+    entry: dict[str, Any], endpoint: Endpoint
+) -> tuple[str, dict[str, Any]]:
     """An entry's name and schema."""
     path = _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
     declared = entry[path[0]] if len(path) > 1 else entry

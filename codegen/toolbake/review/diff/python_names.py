@@ -6,9 +6,9 @@ For example `_id` is the attribute `id`, until a field `id` is added and takes t
 from collections.abc import Iterator
 
 from ...backends.python.methods import methods
+from ...backends.python.naming import RESERVED_FIELDS, attribute_names
 from ...ir import Defs, Field, Object, Part, ToolsetSpec
 from ...ir.queries import kinds, references
-from ...names import RESERVED_FIELDS, python_names
 from .change import Verdict
 from .pairing import pairs
 
@@ -37,7 +37,7 @@ def attribute_changes(old: Part, new: Part, noun: str) -> Iterator[Verdict]:
 
 def _attributes(node: Object) -> dict[str, str]:
     reserved = RESERVED_FIELDS.union(references(node))
-    return python_names((field.name for field in node.fields), reserved, "field")
+    return attribute_names((field.name for field in node.fields), reserved, "field")
 
 
 def _when_left_out(field: Field, defs: Defs) -> str:

@@ -1,0 +1,55 @@
+/** Bound tools on a server of the official MCP SDK. */
+
+import { InvalidArguments } from "../faults.ts";
+import { isObject, type JsonObject } from "../json.ts";
+import { declarations, type Target } from "../target.ts";
+import { boundTools, ToolError, type Awaitable, type BoundTool } from "../tool.ts";
+
+/** The part of the SDK's `McpServer` that is used. */
+interface Server {
+  registerTool(name: string, config: any, callback: any): unknown;
+}
+
+export interface RegisterOptions {
+  /** Is given each valid call that needs approval, and the SDK's context. Without it, all are denied. */
+  approve?: (call: { name: string; arguments: JsonObject }, context: any) => Awaitable<boolean>;
+}
+
+/** `register(server, targets.mcp, weather.bind(handlers))`. Clients get the compiled JSON. */
+export function register(
+  server: Server,
+  target: Target,
+  bound: BoundTool | readonly (BoundTool | readonly BoundTool[])[],
+  { approve }: RegisterOptions = {},
+): void {
+  for (const { tool, name, entry, wrapped } of declarations(target, boundTools([bound]))) {
+    const { title, description, annotations, inputSchema, outputSchema } = entry;
+    if (!inputSchema) throw new TypeError(`register takes targets.mcp, not targets.${target.name}`);
+
+    const call = async (input: unknown, context: unknown) => {
+      try {
+        const decoded = tool.decode(input, target, { repair: tool.policy.repair });
+        const approved = tool.needsApproval && (await approve?.({ name: tool.name, arguments: decoded }, context));
+        const value = await tool.run(input, target, { approved: approved === true });
+        const structured = wrapped ? { result: value } : value;
+        const text = typeof value === "string" ? value : JSON.stringify(value);
+        return { content: [{ type: "text", text }], ...(isObject(structured) && { structuredContent: structured }) };
+      } catch (error) {
+        // Another error's text may hold secrets, so it goes only to the log.
+        const forModel = error instanceof InvalidArguments || error instanceof ToolError;
+        if (!forModel) console.error(`${tool.name} failed:`, error);
+        const text = forModel ? error.message : "The tool failed with an internal error.";
+        return { content: [{ type: "text", text }], isError: true };
+      }
+    };
+    const schemas = { inputSchema: asItIs(inputSchema), outputSchema: outputSchema && asItIs(outputSchema) };
+    server.registerTool(name, { title, description, annotations, ...schemas }, call);
+  }
+}
+
+/** A Standard Schema that lists this JSON and passes every value: the tool itself is the judge. */
+function asItIs(schema: unknown) {
+  const json = () => structuredClone(schema);
+  const validate = (value: unknown) => ({ value });
+  return { "~standard": { version: 1, vendor: "toolbake", validate, jsonSchema: { input: json, output: json } } };
+}

@@ -1,0 +1,138 @@
+/** Arguments, as text or as data, read into plain JSON data with nothing rounded or dropped. */
+
+import { refusal, shortJson } from "./faults.ts";
+import { setKey, type Json, type JsonObject } from "./json.ts";
+
+/** Characters of JSON text; of data, characters of its strings plus one for each value. */
+export const MAX_SIZE = 4_000_000;
+const MAX_DEPTH = 200;
+const LONE_SURROGATE = /[\ud800-\udfff]/u;
+const NUMBER = /-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/y;
+
+/** Data that shares no array or object with `input`. */
+export function readArguments(input: unknown): Json {
+  const data = typeof input !== "string" ? copy(input ?? null) : input.trim() ? readText(input) : null;
+  return data ?? {}; // providers write a call without arguments as "", null or nothing
+}
+
+export function readText(text: string): Json {
+  if (text.length > MAX_SIZE) throw tooLarge();
+  let data: Json;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    const raw = /control character/.test(String(error));
+    const fix = raw ? "inside a string, write a line break as \\n and a tab as \\t" : "send one complete JSON object";
+    throw refusal([], `not valid JSON: ${(error as Error).message.slice(0, 200)}`, fix);
+  }
+  checkText(text);
+  return text.includes("\\u") || LONE_SURROGATE.test(text) ? copy(data, true) : data;
+}
+
+/** Refuses what `JSON.parse` lets pass in silence: a key given twice, and a number that it rounds. */
+function checkText(text: string): void {
+  const open: Set<string>[] = [];
+  let [start, end] = [0, 0]; // of the latest string
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at]!;
+    if (character === '"') {
+      for (start = at++; text[at] !== '"'; at++) if (text[at] === "\\") at++;
+      end = at + 1;
+    } else if (character === ":") {
+      const written = text.slice(start + 1, end - 1);
+      const key = written.includes("\\") ? JSON.parse(`"${written}"`) : written;
+      const keys = open[open.length - 1]!;
+      if (keys.has(key)) throw refusal([], `the key ${shortJson(key)} is given twice`, "give each key once");
+      keys.add(key);
+    } else if (character === "{" || character === "[") {
+      if (open.push(character === "{" ? new Set() : open[0]!) > MAX_DEPTH) throw tooDeep();
+    } else if (character === "}" || character === "]") {
+      open.pop();
+    } else if (character >= "0" && character <= "9") {
+      NUMBER.lastIndex = at;
+      const [number] = NUMBER.exec(text)!;
+      at += number.length - 1;
+      if (number.length > 15 || /e/i.test(number)) checkNumber(number);
+    }
+  }
+}
+
+function checkNumber(written: string): void {
+  const value = Number(written);
+  if (!Number.isFinite(value)) throw refusal([], `${written.slice(0, 20)} is not a JSON number`);
+  if (Number.isInteger(value) && exactValue(written) !== exactValue(String(value))) throw wouldRound([], written);
+}
+
+/**
+ * For text with numbers such as 0.99999999999999999999, which round to whole ones: the text with
+ * them rounded, then with a fraction just above each, then just below. Empty for other input.
+ */
+export function nearlyWholeReadings(input: unknown): string[] {
+  if (typeof input !== "string" || input.length > MAX_SIZE) return [];
+  const readings = [0, 1, -1].map((side) =>
+    input.replace(/"[^"\\]*(?:\\[^][^"\\]*)*"?|\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g, (token) => {
+      const value = Number(token);
+      if (!Number.isSafeInteger(value) || exactValue(token) === exactValue(String(value))) return token;
+      return String(Math.abs(value + side * Math.max(value * Number.EPSILON, Number.MIN_VALUE)));
+    }),
+  );
+  return readings[0] === input ? [] : readings;
+}
+
+/** The same text for every spelling of a number: "1.50e2" and "150" give "15e1". */
+function exactValue(number: string): string {
+  NUMBER.lastIndex = 0;
+  const [, whole, fraction = "", exponent = "0"] = NUMBER.exec(number)!;
+  const digits = (whole + fraction).replace(/^0+/, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return end ? `${digits.slice(0, end)}e${Number(exponent) - fraction.length + digits.length - end}` : "0";
+}
+
+/** `exact` says that the numbers were read from text here, and so have been checked. */
+export function copy(input: unknown, exact = false): Json {
+  let room = MAX_SIZE;
+  const path: (string | number)[] = [];
+
+  function whole(text: string): string {
+    if ((room -= text.length) < 0) throw tooLarge();
+    if (!LONE_SURROGATE.test(text)) return text;
+    throw refusal(path, "holds text that is not valid Unicode", "write whole characters");
+  }
+
+  function member(step: string | number, value: unknown): Json {
+    path.push(step);
+    const result = visit(value);
+    path.pop();
+    return result;
+  }
+
+  function visit(value: unknown): Json {
+    if (--room < 0) throw tooLarge();
+    if (typeof value === "string") return whole(value);
+    if (value === null || typeof value === "boolean") return value;
+    if (typeof value === "number" && Number.isFinite(value)) {
+      // Whoever parsed it may have rounded it. From 1e21 on it is written, and meant, as a float.
+      const size = Math.abs(value);
+      if (!exact && size > Number.MAX_SAFE_INTEGER && size < 1e21) throw wouldRound(path, String(value));
+      return value;
+    }
+    if (path.length >= MAX_DEPTH) throw tooDeep();
+    if (Array.isArray(value)) return Array.from(value, (item, index) => member(index, item));
+    const kind = Object.prototype.toString.call(value).slice(8, -1);
+    if (kind !== "Object") throw refusal(path, `is not JSON data (${kind === "Number" ? value : kind})`);
+    const object: JsonObject = {};
+    for (const key of Object.keys(value as object)) {
+      const given = (value as JsonObject)[key];
+      if (given !== undefined) setKey(object, whole(key), member(key, given));
+    }
+    return object;
+  }
+
+  return visit(input);
+}
+
+const tooLarge = () => refusal([], "the arguments are over 4,000,000 characters", "send less in one call");
+const tooDeep = () => refusal([], `the arguments are nested more than ${MAX_DEPTH} levels deep`, "flatten them");
+const wouldRound = (path: (string | number)[], number: string) =>
+  refusal(path, `the number ${number.slice(0, 40)} cannot be held exactly`, "use at most 15 digits");

@@ -1,0 +1,101 @@
+/** The members of the compiler's records that this runtime reads. Python's records.py explains each. */
+
+import type { Json, JsonObject, Path } from "./json.ts";
+import type { Schema } from "./validator.ts";
+
+/** How a tool may be run, as its spec says. Times are in seconds. Your framework applies them. */
+export interface Policy {
+  readonly effect: "read" | "idempotent" | "write" | "destructive";
+  readonly timeout: number | null;
+  readonly retries: number;
+  readonly backoff: number;
+  readonly cache: number | null;
+  readonly max_result_tokens: number | null;
+  readonly approval: boolean;
+  readonly after: readonly string[];
+  readonly repair: boolean;
+  readonly check_returns: "error" | "warn";
+}
+
+export interface ToolRecord {
+  description: string;
+  policy: Policy;
+  tags?: string[];
+  aliases?: string[];
+  keep?: string[][];
+  uses?: string[];
+  host_fields?: HostField[];
+  enum_slots?: EnumSlot[];
+}
+
+export type HostField = { path: (string | number | null)[]; value_from?: string; schema?: Schema; default?: Json };
+export type EnumSlot = { name: string; kind: "string" | "integer"; pointer: Path; nullable?: boolean };
+
+export interface SchemaRecord {
+  parameters: Schema;
+  offered?: Schema;
+  returns?: Schema;
+  repair: RepairPlan;
+}
+
+export interface EntrySlot {
+  name: string;
+  path: Path;
+  words: string;
+  enum?: { values?: number; characters?: number; refused?: string };
+}
+
+export interface TargetToolRecord {
+  name: string;
+  entry: JsonObject;
+  declaration_path?: Path;
+  schema_path?: Path;
+  aliases?: string[];
+  plan?: DecodePlan;
+  slots?: EntrySlot[];
+  strict?: boolean;
+  cost?: { [what: string]: number };
+  deferred?: boolean;
+  wrapped?: boolean;
+}
+
+export interface TargetRecord {
+  name: string;
+  envelope?: string;
+  group?: string;
+  limits?: { [what: string]: number };
+  search_tool?: JsonObject;
+  [other: string]: unknown;
+}
+
+export type DecodePlan = { root: Step; defs?: { [name: string]: Step } };
+export type Step =
+  | null
+  | undefined
+  | { op: "text" }
+  | { op: "ref"; name: string }
+  | { op: "array"; prefix?: Step[]; item?: Step }
+  | { op: "pairs"; value?: Step }
+  | { op: "union"; cases: Case[] }
+  | ObjectStep;
+export interface ObjectStep {
+  op: "object";
+  fields?: { [key: string]: { name?: string; absent?: "null" | "marker"; step?: Step } };
+  rest?: Step;
+  rest_key?: string;
+  swap?: { [key: string]: string };
+}
+export type Case = { kind: string; step?: Step; tags?: { [key: string]: Json[] }; required?: string[]; keys?: string[] };
+
+export type RepairPlan = { root: Node; defs?: { [name: string]: Node } };
+/** A string is "any", "nothing", "non-empty string", or the JSON Schema type of a scalar. */
+export type Node = string | { op: "ref"; name: string } | { op: "union"; variants: Node[] } | EnumNode | ArrayNode | ObjectNode;
+export type EnumNode = { op: "enum"; values?: Json[]; name?: string };
+export type ArrayNode = { op: "array"; prefix?: Node[]; item: Node };
+export interface ObjectNode {
+  op: "object";
+  fields?: { [key: string]: Node };
+  required?: string[];
+  null_by_default?: string[];
+  rest?: Node;
+}

@@ -1,0 +1,89 @@
+/** A provider's target: the `tools` of a request, picked from the entries that were built. */
+
+import { getKey, valueAt } from "./json.ts";
+import type { TargetRecord } from "./records.ts";
+import { repairedName } from "./repair_text.ts";
+import { compiled, Tool } from "./tool.ts";
+
+/** A toolset such as `weather`, a tool, or a list of those, such as what `bind` returns. */
+export type ToolSource<T = Tool> = T | { readonly TOOLS: { readonly [key: string]: T } } | readonly ToolSource<T>[];
+
+const RECORDS = new WeakMap<Target, TargetRecord>();
+
+export class Target {
+  readonly name: string;
+
+  /** Generated code makes these; find them in `targets`. */
+  constructor(record: TargetRecord) {
+    this.name = record.name;
+    RECORDS.set(this, record);
+  }
+
+  /** The request's `tools`. It is the caller's own, and typed so that any SDK takes it. */
+  tools(...sources: ToolSource[]): any[] {
+    const { search_tool, group } = RECORDS.get(this)!;
+    const offered = declarations(this, toolsOf(sources));
+    const entries = offered.map(({ entry }) => entry);
+    if (search_tool && offered.some(({ deferred }) => deferred)) entries.push(structuredClone(search_tool));
+    return group && entries.length ? [{ [group]: entries }] : entries;
+  }
+
+  /** The tool that a model means by `name`: as this target spells it, as the spec does, or by an alias. */
+  find<T extends Tool = Tool>(name: string, ...sources: ToolSource<T>[]): T | undefined {
+    const tools = toolsOf(sources);
+    const wireName = (tool: Tool) => compiled(tool).parts.on(this.name).name;
+    const aliases = (tool: Tool) => [compiled(tool).parts.record(), compiled(tool).parts.on(this.name)];
+    const exact =
+      tools.find((tool) => wireName(tool) === name) ??
+      tools.find((tool) => tool.name === name) ??
+      tools.find((tool) => aliases(tool).some((record) => record.aliases?.includes(name)));
+    if (exact) return exact;
+    const meant = repairedName(name, tools.map(wireName));
+    return tools.find((tool) => wireName(tool) === meant && tool.policy.repair);
+  }
+}
+
+function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
+  const tools = sources.flatMap((source): T[] => {
+    if (source instanceof Tool) return [source as T];
+    if (Array.isArray(source)) return toolsOf(source);
+    if (source && "TOOLS" in Object(source)) return Object.values((source as any).TOOLS);
+    throw new TypeError("expected a toolset, a tool, or a list of those");
+  });
+  return [...new Set(tools)];
+}
+
+/** Each tool as the target's model sees it. Throws if they cannot go in one request. */
+export function declarations<T extends Tool>(target: Target, tools: readonly T[]) {
+  const record = RECORDS.get(target);
+  if (!record) throw new TypeError("expected a target, such as targets.openai");
+  const names = new Set<string>();
+  const spent: { [what: string]: number } = { tools: tools.length };
+  const offered = tools.map((tool) => {
+    const { name, strict, cost = {}, deferred, wrapped, declaration_path = [], schema_path = [] } = compiled(tool).parts.on(target.name);
+    if (names.has(name)) throw new Error(`two tools are called "${name}"; give one of their specs a \`prefix\``);
+    names.add(name);
+    for (const [what, count] of Object.entries(cost)) spent[what] = (spent[what] ?? 0) + count;
+    const entry = compiled(tool).entry(target.name);
+    const declared = valueAt(entry, declaration_path);
+    return {
+      tool,
+      name,
+      entry,
+      deferred,
+      wrapped,
+      description: declared.description as string | undefined,
+      strict: strict || (declared.strict as false | undefined),
+      get schema() {
+        if (record.envelope !== "gemini_openapi") return valueAt(entry, schema_path);
+        throw new TypeError(`a framework takes JSON Schema, which ${target.name} does not hold; use "gemini"`);
+      },
+    };
+  });
+  const over = Object.entries(record.limits ?? {}).filter(([what, most]) => (getKey(spent, what) ?? 0) > most);
+  if (over.length) {
+    const listed = over.map(([what, most]) => `${spent[what]} ${what} (at most ${most})`).join(", ");
+    throw new Error(`too much for one request to ${target.name}: ${listed}; send fewer tools`);
+  }
+  return offered;
+}

@@ -1,0 +1,120 @@
+/** A tool as a program uses it: its calls checked and, once it is bound, handed to a handler. */
+
+import type { CheckOptions, CompiledTool } from "./compiled.ts";
+import { faultsOf } from "./explain.ts";
+import { InvalidArguments, type Repair } from "./faults.ts";
+import type { Json, JsonObject } from "./json.ts";
+import { trimmed } from "./keep.ts";
+import type { Policy } from "./records.ts";
+import type { HostValues } from "./slots.ts";
+
+export type Awaitable<T> = T | PromiseLike<T>;
+/** One of `targets`. Without one, arguments are read as the spec has them. */
+type OnTarget = { readonly name: string } | undefined;
+
+/** A failure whose text is meant for the model. */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+}
+
+/** For the rest of the runtime. */
+export let compiled: (tool: Tool) => CompiledTool;
+
+/** A tool of a spec. Generated code makes these; find them in `<toolset>.TOOLS`. */
+export class Tool<Args = any, Result = any> {
+  /** As the spec gives it, with its file's prefix. A target may spell it otherwise. */
+  readonly name: string;
+  readonly #compiled: CompiledTool;
+
+  static {
+    compiled = (tool) => tool.#compiled;
+  }
+
+  constructor(tool: CompiledTool) {
+    this.name = tool.parts.name;
+    this.#compiled = tool;
+  }
+
+  get description(): string {
+    return this.#compiled.parts.record().description;
+  }
+
+  get tags(): readonly string[] {
+    return this.#compiled.parts.record().tags ?? [];
+  }
+
+  get policy(): Policy {
+    return this.#compiled.parts.record().policy;
+  }
+
+  /** Whether the spec has `approval: true` or `effect: destructive`. */
+  get needsApproval(): boolean {
+    return this.policy.approval || this.policy.effect === "destructive";
+  }
+
+  /** JSON data or text, as a model wrote it for `target`, as the valid call with just the keys given. */
+  decode(input: unknown, target?: OnTarget, options?: CheckOptions): JsonObject {
+    return this.#compiled.check(input, nameOf(target), options);
+  }
+
+  /** As `decode`, typed, with the defaults and the host's values filled in. */
+  parse(input: unknown, target?: OnTarget, options?: CheckOptions): Args {
+    return this.#compiled.complete(this.decode(input, target, options)) as Args;
+  }
+
+  /** This tool with values for its `valueFrom` and `enumFrom` slots. */
+  given(values: HostValues): Tool<Args, Result> {
+    return new Tool(this.#compiled.given(values));
+  }
+
+  bind(handler: (args: Args) => Awaitable<Result>): BoundTool<Args, Result> {
+    if (typeof handler !== "function") throw new TypeError(`${this.name} needs a function`);
+    return new BoundTool(this.#compiled, handler);
+  }
+}
+
+export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
+  readonly #handler: (args: Args) => Awaitable<Result>;
+
+  constructor(tool: CompiledTool, handler: (args: Args) => Awaitable<Result>) {
+    super(tool);
+    this.#handler = handler;
+  }
+
+  override given(values: HostValues): BoundTool<Args, Result> {
+    return super.given(values).bind(this.#handler);
+  }
+
+  /**
+   * Parses the call, repairing it if the policy says so, and calls the handler once. Gives its result
+   * as JSON data, checked against `returns` and trimmed to `keep`.
+   */
+  async run(input: unknown, target?: OnTarget, options: CheckOptions & { approved?: boolean } = {}): Promise<Json> {
+    const onRepair = ({ message }: Repair) => console.warn(`a call of ${this.name} was repaired: ${message}`);
+    const args = this.parse(input, target, { repair: this.policy.repair, onRepair, ...options });
+    if (this.needsApproval && options.approved !== true) {
+      throw new ToolError("The call did not run: it needs the user's approval, and that was not given.");
+    }
+    const data: Json = JSON.parse(JSON.stringify(await this.#handler(args)) ?? "null");
+    const { returns, record } = compiled(this).parts;
+    const faults = faultsOf(returns(), data);
+    if (faults.length) {
+      // The faults quote the result, parts of which `keep` may hide from the model.
+      const cause = new InvalidArguments(faults);
+      if (this.policy.check_returns === "warn") console.warn(`${this.name} broke its \`returns\`: ${cause.message}`);
+      else throw new ToolError("The tool ran, but what it returned is not usable. Do not repeat the call.", { cause });
+    }
+    return trimmed(data, record().keep);
+  }
+}
+
+export function boundTools(groups: readonly unknown[]): BoundTool[] {
+  const tools = groups.flat(Infinity);
+  if (tools.every((tool) => tool instanceof BoundTool)) return tools;
+  throw new TypeError("expected what <toolset>.bind(handlers) or tool.bind(function) returns");
+}
+
+function nameOf(target: OnTarget): string | undefined {
+  if (typeof target === "string") throw new TypeError(`give the target itself, such as targets.${target}`);
+  return target?.name;
+}
