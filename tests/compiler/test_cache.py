@@ -209,12 +209,13 @@ def test_the_memo_does_not_grow_with_edits(large, project):
         ("Text.", "Other words.", True),
         ("Query.", "What to look for.", True),
         ("  last:\n", "  last:\n    # A comment.\n    description: New.\n", True),
+        ("    returns:", "    x-note: Ignored.\n    returns:", True),
         ("Query.", "&anchor Words.", False),
         ("default: 1", "default: 2", False),
         ("Short.", "Brief.", False),
         ("  last:", "  final:", False),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_rewording_compiles_only_the_entries_that_show_it(
     large, project, monkeypatch, old, new, is_quick

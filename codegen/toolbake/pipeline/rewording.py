@@ -14,12 +14,13 @@ from .. import cache
 from ..backends.python.naming import RESERVED_CLASSES
 from ..config import Config
 from ..diagnostics import Diagnostic, Mark
-from ..ir import ToolsetSpec
+from ..ir import ToolsetSpec, ToolSpec
 from ..jsonschema.graph import reachable
 from ..spec.files import SpecFolder, module_of
 from ..spec.sections import (
     Section,
     first_lines,
+    marks_in,
     section_references,
     split_sections,
     with_only,
@@ -67,7 +68,7 @@ class _Excerpt(NamedTuple):
     structure: str
     """All that it says but for its descriptions."""
     marks: list[Mark | None]
-    """Of its `defaults` and its diagnostics."""
+    """In the same order, whatever its descriptions are."""
 
 
 def _reworded(
@@ -96,13 +97,6 @@ def _reworded(
         shifted = Mark(file, line - old_lines[index] + new_lines[index], column)
         return index in edited and known.get(Mark(file, line, column)) or shifted
 
-    for mark in (diagnostic.mark for diagnostic in load_ir(last["diagnostics"])):
-        if (
-            mark
-            and bisect_right(old_lines, mark.line) - 1 in edited
-            and mark not in known
-        ):
-            return None
     toolset = _spliced(load_ir(last["toolset"], moved), before.toolset, after.toolset)
     return (toolset, load_ir(last["diagnostics"], moved)) if toolset else None
 
@@ -123,9 +117,9 @@ def _excerpt(folder: SpecFolder, path: str, text: str) -> _Excerpt | None:
     if not loaded.toolset:
         return None
     messages = [diagnostic.message for diagnostic in loaded.diagnostics]
-    structure = repr((without_wording(spec), messages, list(loaded.toolset.defs)))
-    marks = [*spec["defaults"].marks.values(), *(d.mark for d in loaded.diagnostics)]
-    return _Excerpt(loaded.toolset, structure, marks)
+    marks = [*marks_in(spec), *(d.mark for d in loaded.diagnostics)]
+    structure = without_wording(spec), messages, list(loaded.toolset.defs), len(marks)
+    return _Excerpt(loaded.toolset, repr(structure), marks)
 
 
 def _spliced(
@@ -134,11 +128,21 @@ def _spliced(
     """`whole` with `after` in the place of `before`; None if the other entries play a part."""
     tools, prints = {tool.key: tool for tool in whole.tools}, Fingerprints()
     old = {name: repr(type) for name, type in before.defs.items()}
+    changed = {name for name, text in old.items() if repr(after.defs[name]) != text}
+    if not changed and list(map(_schemas, before.tools)) == list(
+        map(_schemas, after.tools)
+    ):
+        for new in after.tools:
+            tools[new.key] = replace(
+                tools[new.key], description=new.description, marks=new.marks
+            )
+        return replace(
+            whole, description=after.description, tools=tuple(tools.values())
+        )
     if any(repr(whole.defs.get(name)) != text for name, text in old.items()) or any(
         prints.of(tool) != prints.of(tools[tool.key]) for tool in before.tools
     ):
         return None
-    changed = {name for name, text in old.items() if repr(after.defs[name]) != text}
     redone = {tool.key: tool for tool in after.tools}
     for tool in (tool for tool in whole.tools if tool.key not in redone):
         for part in (tool.parameters, tool.returns):
@@ -153,3 +157,7 @@ def _spliced(
         defs=defs,
         offered_defs=defs if whole.offered_defs is whole.defs else offered,
     )
+
+
+def _schemas(tool: ToolSpec) -> object:
+    return tool.parameters.schema, tool.returns and tool.returns.schema

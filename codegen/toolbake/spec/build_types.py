@@ -22,7 +22,7 @@ from ..ir import (
     Union,
 )
 from ..ir.queries import canonical_json, distinct, is_bare
-from ..ir.rewrite import with_outer_info
+from ..ir.rewrite import map_children, with_info, with_outer_info
 from ..jsonschema import keywords as k
 from ..names import class_part
 from ..runtime.arguments.json_types import kind_of
@@ -48,6 +48,7 @@ class _Built:
     type: Type | None = None
     name: str | None = None
     size: int = 0
+    where: str = ""
 
 
 class TypeBuilder:
@@ -135,9 +136,9 @@ class TypeBuilder:
                 self.defs[entry.name] = entry.type or Anything()
             if entry.name is None and entry.type is not None:
                 self._count += entry.size
-                return entry.type
+                return _moved(entry.type, entry.where, site.where)
             return Ref(str(entry.name))
-        entry, start = _Built(), self._count
+        entry, start = _Built(where=site.where), self._count
         self._built[key] = entry
         self._alive.append(conjuncts)
         type = self._type_of_conjuncts(conjuncts, site)
@@ -306,6 +307,16 @@ class TypeBuilder:
         name = self.graph.claim(site.name, f"{site.name}Object")
         self.defs[name] = with_outer_info(Info(site.description), node)
         return Ref(name)
+
+
+def _moved(type: Type, old: str, new: str) -> Type:
+    """A type that was built for the path `old`, with the paths that it has at `new`."""
+    type = map_children(type, lambda child: _moved(child, old, new))
+    if not (type.info.where and type.info.where.startswith(old)):
+        return type
+    below = type.info.where[len(old) :]
+    where = f"{new}.{below}" if not old and below[0] != "[" else new + below
+    return with_info(type, replace(type.info, where=where.removeprefix(".")))
 
 
 def _is_plain_scalar(schema: Any) -> bool:

@@ -4,12 +4,13 @@ This lets a build see which entries an edit touched, and compile a few of them a
 """
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..diagnostics import Mark
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map
+from ..jsonschema.document import Map, Seq
 from .files import SpecFile, SpecFolder
 from .references import Scope, Unresolved, resolve
 
@@ -21,7 +22,7 @@ _TOP_KEY = re.compile(r"^[^\s#]", re.M)
 
 class Section(NamedTuple):
     group: str
-    """ "tools" or "$defs" for one entry of these; empty for any other part of the file."""
+    """For an entry of `tools` or `$defs`, that word; empty for any other part of the file."""
     text: str
 
 
@@ -45,23 +46,16 @@ def first_lines(sections: Sequence[Section]) -> list[int]:
     return lines
 
 
-def with_only(sections: Sequence[Section], kept: Container[int]) -> str:
+def with_only(sections: Sequence[Section], kept: Collection[int]) -> str:
     """The text with all other entries commented out, so that each line keeps its number."""
-    lines = first_lines(sections)
-    parts = [
+    excerpt = "".join(
         text if not group or index in kept else "#\n" * text.count("\n")
         for index, (group, text) in enumerate(sections)
-    ]
-    for index in range(
-        len(lines) - 1
-    ):  # a group left with no entry is an empty mapping
-        group = sections[index + 1].group
-        if group and not sections[index].group:
-            members = (i for i, s in enumerate(sections) if s.group == group)
-            if not any(member in kept for member in members):
-                heading = re.compile(rf"^{re.escape(group)}:", re.M)
-                parts[index] = heading.sub(lambda m: f"{m[0]} {{}}", parts[index])
-    return "".join(parts)
+    )
+    groups = {section.group for section in sections if section.group}
+    for group in groups - {sections[index].group for index in kept}:
+        excerpt = re.sub(rf"(?m)^{re.escape(group)}:", r"\g<0> {}", excerpt)
+    return excerpt
 
 
 def section_references(
@@ -122,6 +116,20 @@ def without_wording(spec: Map) -> str:
         for key, tool in spec["tools"].items()
     }
     return repr(unworded({**spec, "tools": tools}))
+
+
+def marks_in(value: Any) -> Iterator[Mark]:
+    """The place of each key and value, other than descriptions."""
+    if isinstance(value, Map):
+        yield value.mark
+        for key, member in value.items():
+            is_wording = key == "description" and isinstance(member, str)
+            if key in value.marks and not is_wording:
+                yield from (value.key_marks[key], value.marks[key], *marks_in(member))
+    elif isinstance(value, Seq):
+        yield from (value.mark, *value.marks)
+        for member in value:
+            yield from marks_in(member)
 
 
 def _repeats(members: list[Any]) -> list[int]:
