@@ -101,7 +101,10 @@ def test_one_topic_saves_most_of_the_tokens(package):
     "text", ["list the orders of user 1", "orders over 100", "search the web"]
 )
 def test_one_topic_brings_one_toolset(toolbox, text):
-    assert len({t._toolset for t in toolbox().select(text).tools.values()}) == 1
+    assert (
+        len({repr(t).partition(".")[0] for t in toolbox().select(text).tools.values()})
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
