@@ -59,6 +59,7 @@ def paused(desk, *later, turn=None, wire="openai_chat"):
     return chat, model
 
 
+@pytest.mark.external
 def test_it_is_decided_and_resumed_in_another_process(desk):
     chat, _ = paused(desk, wire="gemini")
     program = f"""

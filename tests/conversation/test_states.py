@@ -128,6 +128,14 @@ def test_nothing_handed_out_can_change_the_state(sample):
     assert chat.pending[0].arguments == chat.messages[1]["content"][0]["input"] != {}
 
 
+def test_a_prompt_may_be_a_subclass_of_str(sample):
+    class Markup(str):
+        pass
+
+    chat = sample.chat("openai_chat", Markup("Hi"), system=Markup("Be brief."))
+    assert [m["content"] for m in chat.request()["messages"]] == ["Be brief.", "Hi"]
+
+
 def test_steps_out_of_order_raise(sample):
     chat, reply = sample.chat("openai"), rendered("openai", weather("Paris", "Rome"))
     results = sample.toolbox.run(chat.receive(reply))

@@ -16,11 +16,11 @@ from contextlib import aclosing, closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+from ..arguments.json_input import copy_json
 from ..calls import Call, Result, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox
 from ..tools.tool import Tool, compiled
-from ..wires.data import json_safe
 from ..wires.streams import ReplyReader, read_turn
 from ..wires.turn import TextDelta, Turn, Usage
 from ..wires.wire import Prompt
@@ -115,7 +115,7 @@ class Conversation(Generic[OutputT]):
     @property
     def messages(self) -> list[Any]:
         """A copy of the history in the provider's shape, without the system prompt."""
-        messages: list[Any] = json_safe(self._state.messages)
+        messages: list[Any] = copy_json(self._state.messages)
         return messages
 
     @property

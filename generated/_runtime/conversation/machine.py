@@ -10,6 +10,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 
+from ..arguments.json_input import copy_json
 from ..calls import Call, Result, amended
 from ..execution import failures
 from ..wires.data import Object, json_safe
@@ -39,7 +40,7 @@ def build_request(setup: Setup, state: State, options: Object) -> Object:
         if setup.output_name:
             forced = wire.can_force(options)
             choice = Choice("required", setup.output_name) if forced else Choice()
-    messages, system, tools = json_safe([state.messages, state.system, state.tools])
+    messages, system, tools = copy_json([state.messages, state.system, state.tools])
     request = wire.request(messages, system, tools, choice, options)
     return wire.with_server_state(request, state.server_state)
 
@@ -91,7 +92,7 @@ def record_turn(setup: Setup, state: State, turn: Turn, from_text: bool) -> None
     state.usage += turn.usage
     state.text, state.stop_reason = turn.text, turn.reason
     merged = {**state.server_state, **turn.server_state}
-    state.server_state = json_safe({key: text for key, text in merged.items() if text})
+    state.server_state = {key: json_safe(text) for key, text in merged.items() if text}
     if state.choice.mode == "required":
         state.choice = Choice()
     if turn.ending == "call_missing" or turn.foreign_calls:

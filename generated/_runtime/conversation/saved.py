@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..wires.data import MAX_DEPTH, MalformedData, to_plain
+from ..wires.data import MAX_DEPTH, MalformedData, json_safe, to_plain
 from .state import Pending, State
 
 FORMAT = "toolbake.conversation"
@@ -112,6 +112,9 @@ def load_state(saved: object) -> State:
     except ValidationError as error:
         first = error.errors()[0]
         raise _damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    state.messages, state.system, state.tools = json_safe(
+        [state.messages, state.system, state.tools]
+    )
     waits = any(call.undecided for call in state.pending)
     ended = state.stop not in (None, "approval")
     if (

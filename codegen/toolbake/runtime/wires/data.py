@@ -121,16 +121,20 @@ def read_object(reply: object) -> Object:
 
 
 def json_safe(data: Any) -> Any:
-    """A copy that a client can encode: no half of a surrogate pair, no NaN."""
-    if isinstance(data, str) and not data.isascii():
-        return data.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(data, float):
-        return float(data) if math.isfinite(data) else None
-    if isinstance(data, list):
-        return [json_safe(item) for item in data]
+    """A copy that a client can encode: no half of a surrogate pair, no NaN, no subclass."""
+    if isinstance(data, str):
+        if type(data) is str and data.isascii():
+            return data
+        return str.encode(data, "utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(data, dict):
         return {json_safe(key): json_safe(item) for key, item in data.items()}
-    return data
+    if isinstance(data, list):
+        return [json_safe(item) for item in data]
+    if isinstance(data, float):
+        return float(data) if math.isfinite(data) else None
+    if isinstance(data, int) and not isinstance(data, bool):
+        return int(data)
+    return bytes(data) if isinstance(data, bytes) else data
 
 
 def as_object(value: object) -> Object | None:
