@@ -1,0 +1,53 @@
+"""A user's wheel, built as docs/how-to/ship.md says, runs without toolbake."""
+
+import pytest
+
+from tests.support.pages import blocks
+from tests.support.projects import REPOSITORY
+
+pytestmark = pytest.mark.external
+PAGE = REPOSITORY / "docs/how-to/ship.md"
+PROJECT, HATCHLING, UV, SETUPTOOLS = (b.text for b in blocks(PAGE) if b.tested_by)
+PROGRAM = """
+import importlib.util
+from desk.generated import Call, Toolbox, targets, tickets
+assert not importlib.util.find_spec("toolbake")
+toolbox = Toolbox(tickets.TOOLS["close"].bind(lambda args: args.id))
+assert targets.openai.tools(toolbox)
+print([r.status for r in toolbox.run([Call("close", {"id": 1}), Call("close", {"id": "a"})])])
+"""
+
+
+@pytest.fixture
+def shipped(project, packager, tmp_path):
+    def run(config, status=0):
+        project.write("pyproject.toml", config)
+        project.write("src/desk/__init__.py", "")
+        parameters = {"properties": {"id": {"type": "integer"}}}
+        project.write_specs(
+            {"tickets": {"tools": {"close": {"parameters": parameters}}}}
+        )
+        assert project.run("generate").code == 0
+        bin = packager.install(
+            tmp_path / "env", packager.wheel(project.root, tmp_path / "dist")
+        )
+        return packager.run(bin / "python", "-I", "-c", PROGRAM, status=status)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "backend", [HATCHLING, UV, SETUPTOOLS], ids=["hatchling", "uv", "setuptools"]
+)
+def test_each_backend_ships_all_that_is_needed(shipped, backend):
+    assert shipped(f"{PROJECT}\n{backend}") == "['ok', 'invalid']\n"
+
+
+def test_setuptools_without_package_data_gives_the_line_to_add(shipped):
+    backend, _, line = SETUPTOOLS.partition("[tool.setuptools.package-data]")
+    assert line.strip() in shipped(f"{PROJECT}\n{backend}", status=1)
+
+
+def test_a_missing_dependency_is_named(shipped):
+    config = PROJECT.replace(', "jsonschema-rs>=0.66,<1"', "")
+    assert '"jsonschema-rs>=0.66,<1"' in shipped(f"{config}\n{UV}", status=1)
