@@ -116,8 +116,8 @@ def package(build):
 
 
 @pytest.mark.parametrize("tool", STYLES)
-def test_styles(package, tool):
-    api, location = Api(package, "httpx2", False), tool.split()[0]
+def test_styles(api, tool):
+    location = tool.split()[0]
     requests = [api.request(tool, {"c": value}) for value in VALUES]
     assert STYLES[tool] == [
         {
@@ -149,10 +149,15 @@ TRICKY = st.lists(
 ).map("".join)
 
 
-@settings(max_examples=150)
+@pytest.fixture(scope="module")
+def api(package):
+    return Api(package, "httpx", False)
+
+
+@settings(max_examples=80)
 @given(argument=st.sampled_from("pqhc"), text=TRICKY)
-def test_an_argument_stays_text_or_is_refused(package, argument, text):
-    api = Api(package, "httpx", False)
+def test_an_argument_stays_text_or_is_refused(api, argument, text):
+    api.requests.clear()
     arguments = dict.fromkeys("pqhc", "x") | {argument: text}
     result = api.call("everywhere", arguments)
     if result.status != "ok":

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.importers.test_openapi import posting
+from tests.importers.test_openapi import posting, ref
 
 FILES = {
     "api/openapi.yaml": """
@@ -59,6 +59,25 @@ def test_references_are_relative_to_their_own_file(importing, project):
     ):
         assert not got.accepts("add", {"body": cat | change})
     assert list(importing("api/openapi.yaml", "--tag", "people").tools) == ["owners"]
+
+
+@pytest.mark.parametrize("base", ["pet.json", "a.json#/components/schemas/Pet"])
+@pytest.mark.parametrize("lists_them", [False, True])
+def test_subtypes_in_files_of_their_own(importing, project, base, lists_them):
+    pet = {"type": "object", "discriminator": {"propertyName": "kind"}}
+    if lists_them:
+        pet["oneOf"] = [{"$ref": "a.json#/components/schemas/Cat"}]
+    cat = {"allOf": [{"$ref": base}, {"properties": {"age": {"type": "integer"}}}]}
+    files = {"Pet": {"$ref": "pet.json"}, "Cat": {"$ref": "cat.json"}}
+    for name, value in {
+        "a": posting(ref("Pet"), **files),
+        "pet": pet,
+        "cat": cat,
+    }.items():
+        project.write(f"{name}.json", json.dumps(value))
+    got = importing("a.json")
+    bodies = [{"kind": "Cat", "age": 1}, {"kind": "Cat", "age": "1"}, {"kind": "Dog"}]
+    assert [got.accepts("t", {"body": body}) for body in bodies] == [True, False, False]
 
 
 @pytest.mark.parametrize(

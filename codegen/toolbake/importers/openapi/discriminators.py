@@ -31,16 +31,18 @@ class Discriminators:
         if union and _tag_name(own):
             own[union] = self._require_tags(own[union], own)
         elif not union and text_of(own, "$ref"):
+            if len(place.trail) == 1 and _is_in_file(own):
+                return  # only another name for the file's schema
             if place.trail[-2:-1] != ("allOf",):
                 self._accept_subtypes(own)
-            elif len(place.trail) == 3 and place.trail[0] in self._schemas:
-                self._inline_base(own, self._schemas[place.trail[0]])
+            elif len(place.trail) == 3:
+                self._inline_base(own, place.trail[0])
 
-    def _inline_base(self, own: Schema, subtype: Any) -> None:
+    def _inline_base(self, own: Schema, subtype: str) -> None:
         """Break the circle of a base that lists its subtype: copy it without its `oneOf`."""
         base = self._target(own)
         for union in "oneOf", "anyOf":
-            if any(self._target(branch) is subtype for branch in _members(base, union)):
+            if any(subtype in self._names_of(b) for b in _members(base, union)):
                 del own["$ref"]
                 own.update({k: v for k, v in base.items() if k not in (union, "$ref")})
                 return
@@ -113,6 +115,15 @@ class Discriminators:
                 return listed
             todo += [self._target(member) for member in _members(node, "allOf")]
         return None
+
+    def _names_of(self, branch: Any) -> set[str]:
+        """A schema in a file of its own has the file's name, and may have one in `schemas`."""
+        target, name = self._follow(branch)
+        return {
+            name,
+            self._follow(self._schemas.get(name)).name,
+            self._names.get(id(target), ""),
+        }
 
     def _target(self, node: Any) -> Any:
         return self._follow(node).value
