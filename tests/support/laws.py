@@ -53,7 +53,9 @@ def writable(target, tool):
                 {key: node.pop(key) for key in list(node)},
                 {"type": "null"},
             ]
-        if target.name in ("xai", "llama_cpp") and "object" in types_of(node):
+        # llama.cpp closes an object only if it lists properties.
+        closes = {"xai": "object" in types_of(node), "llama_cpp": "properties" in node}
+        if closes.get(target.name):
             node.setdefault("additionalProperties", False)
         if target.name == "xai" and "pattern" in node:
             node["pattern"] = f"^(?:{node['pattern']})$"
