@@ -11,8 +11,7 @@ from typing import TypedDict
 
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
-from .json_text import Placeholder
-from .json_text import json_text as json_text
+from .json_text import Placeholder, json_text
 from .provider_json import envelopes
 from .records.files import files_from_lines, tool_lines
 from .reports.markdown import ToolReport, tool_report, toolset_report
