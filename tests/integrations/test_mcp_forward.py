@@ -12,6 +12,8 @@ import pytest
 from tests.integrations.test_serve import TOOLBAKE, started
 from tests.support.stdio import stdio
 
+pytestmark = pytest.mark.external
+
 SPEC = """
 tools:
   patch:
@@ -171,7 +173,6 @@ def everything(project):
     return project
 
 
-@pytest.mark.external
 def test_a_real_server_through_openai_strict(everything):
     printed = subprocess.check_output(
         [sys.executable, "-c", THROUGH_STRICT], timeout=120
@@ -184,7 +185,6 @@ def test_a_real_server_through_openai_strict(everything):
     assert refused[0] == "failed" and "resourceId" in refused[1]
 
 
-@pytest.mark.external
 def test_a_real_server_is_served_again_with_no_python(everything):
     from mcp import Client
 
@@ -204,7 +204,6 @@ def test_a_real_server_is_served_again_with_no_python(everything):
     assert reports[:2] == [1, 2]
 
 
-@pytest.mark.external
 def test_call_reaches_a_server_by_its_address(everything):
     words = "everything", "--command", EVERYTHING, "--http", "--port", "0"
     with started(*words) as (process, line):

@@ -13,6 +13,8 @@ from tests.integrations.test_serve import TOOLBAKE
 from tests.support.projects import Project
 from tests.support.stdio import stdio
 
+pytestmark = pytest.mark.external
+
 SPEC = """
 tools:
   get_order:
@@ -150,7 +152,6 @@ def test_an_edit_that_was_not_generated_is_pointed_out(shop, api):
         shop.write_specs({"orders": SPEC})
 
 
-@pytest.mark.external
 def test_serve_asks_the_clients_user_and_then_calls_the_api(shop, api):
     from mcp import Client, types
 

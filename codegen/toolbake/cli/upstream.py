@@ -8,7 +8,7 @@ import re
 import shlex
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,16 +44,18 @@ def add_upstream_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _url(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise argparse.ArgumentTypeError("give one such as https://api.example.com/v1")
-    return text
+    with suppress(ValueError):
+        parts = urlsplit(text)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return text
+    raise argparse.ArgumentTypeError("give one such as https://api.example.com/v1")
 
 
 def _words(text: str) -> list[str]:
-    if not (words := shlex.split(text, posix=os.name != "nt")):
-        raise argparse.ArgumentTypeError("it is empty")
-    return words
+    with suppress(ValueError):
+        if words := shlex.split(text, posix=os.name != "nt"):
+            return words
+    raise argparse.ArgumentTypeError("it is empty, or has a quote that is not closed")
 
 
 def _header(text: str) -> str:
@@ -198,7 +200,7 @@ async def _http_client(options: argparse.Namespace, stack: AsyncExitStack) -> An
 
 async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any:
     require_sdk("forwarding")
-    from mcp import Client
+    from mcp import Client, MCPError
 
     # The SDK logs its failures with a traceback, and they are reported here instead.
     logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -214,7 +216,7 @@ async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any
         reason = getattr(cause, "strerror", None) or type(cause).__name__
         if statuses and statuses[-1] >= 300:
             reason = f"it answered HTTP {statuses[-1]}"
-        elif type(cause).__name__ == "MCPError":
+        elif isinstance(cause, MCPError):
             reason = str(cause)[:200]
         message = f"cannot connect to the MCP server: {reason}"
         fix = f"check {'--command' if options.command else '--url'} and --key-env"
