@@ -1,4 +1,4 @@
-"""`call` and `serve` on a package that the first release generated, as git has it."""
+"""`call`, `serve` and `probe` on a package that the first release generated, as git has it."""
 
 import asyncio
 import io
@@ -9,6 +9,7 @@ import pytest
 
 from tests.integrations.test_serve import TOOLBAKE
 from tests.support.projects import REPOSITORY
+from tests.support.servers import Say, serve
 from tests.support.stdio import stdio
 
 pytestmark = pytest.mark.external
@@ -51,3 +52,16 @@ def test_serve():
     assert asyncio.run(main()).structured_content == {"temperature": 1.5}
     done = toolbake("serve", "app:tools")
     assert done.returncode == 0 and "get_weather will be denied" in done.stderr
+
+
+def test_probe(project, monkeypatch):
+    monkeypatch.setenv("PROBE_KEY", "dummy")
+    with serve([Say(calls=[("get_weather", {"city": "Paris"})])]) as server:
+        settings = (
+            f"base_url = '{server.url}/v1'\nmodel = 'm'\napi_key_env = 'PROBE_KEY'"
+        )
+        project.configure(
+            ["openai_chat"], f"[tool.toolbake.target.openai_chat]\n{settings}"
+        )
+        done = toolbake("probe", "openai_chat")
+    assert done.returncode == 0 and "1 of 1" in done.stdout, done.stderr

@@ -166,7 +166,7 @@ def test_tools_with_slots_take_made_up_values(project, endpoint):
     project.configure(["openai_chat"], table)
     assert project.run("generate").code == 0
     refused = project.run("probe", "openai_chat")
-    assert refused.code == 1 and "--value" in refused.err and not server.seen
-    assert project.run("probe", "openai_chat", "--value", 'queues=["a", "b"]').code == 0
+    assert refused.code == 1 and "--given" in refused.err and not server.seen
+    assert project.run("probe", "openai_chat", "--given", 'queues=["a", "b"]').code == 0
     [tool] = server.seen[0].body["tools"]
     assert tool["function"]["parameters"]["properties"]["queue"]["enum"] == ["a", "b"]

@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="send only this toolset or tool; may be repeated",
     )
     add(
-        "--value",
+        "--given",
         action="append",
         default=[],
         type=_value,
@@ -89,7 +89,7 @@ def run(options: argparse.Namespace) -> int:
     endpoints = _endpoints(config, options.targets)
     show = _show if options.verbose else None
     settings = Settings(
-        options.prompt, options.model, options.timeout, show, dict(options.value)
+        options.prompt, options.model, options.timeout, show, dict(options.given)
     )
     outcomes = []
     with load_package(config.output) as package:

@@ -139,7 +139,7 @@ class BuiltTarget:
 
 def _unsendable(error: ValueError) -> Exception:
     if type(error).__name__ == "HostValueError":
-        fix = "give --value NAME=JSON, or choose other tools with --only"
+        fix = "give --given NAME=JSON, or choose other tools with --only"
         return Failure(
             Diagnostic("probe-no-tools", str(error).partition(": use ")[0], None, fix)
         )

@@ -74,11 +74,3 @@ def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
         Offer(*declaration(entry.tool, record, executor.values), entry)
         for entry in executor.catalogue.entries.values()
     ]
-
-
-def unwrapped(listed: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Of an entry in any envelope: the object that has its name, and its schema."""
-    function = listed.get("function") or listed.get("toolSpec") or listed
-    keys = ("parameters", "input_schema", "parametersJsonSchema", "inputSchema")
-    schema: Any = next((function[key] for key in keys if key in function), {})
-    return function, schema["json"] if "toolSpec" in listed else schema
