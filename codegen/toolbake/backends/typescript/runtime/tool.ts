@@ -108,6 +108,13 @@ export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
   }
 }
 
+/** An error that a model may read. Any other's text may hold secrets, so it goes only to the log. */
+export function errorForModel(tool: Tool, error: unknown): Error {
+  if (error instanceof InvalidArguments || error instanceof ToolError) return error;
+  console.error(`${tool.name} failed:`, error);
+  return new ToolError("The tool failed with an internal error.", { cause: error });
+}
+
 export function boundTools(groups: readonly unknown[]): BoundTool[] {
   const tools = groups.flat(Infinity);
   if (tools.every((tool) => tool instanceof BoundTool)) return tools;

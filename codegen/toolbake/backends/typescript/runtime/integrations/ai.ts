@@ -4,7 +4,7 @@
 import { jsonSchema, type ToolSet } from "ai";
 import { InvalidArguments } from "../faults.ts";
 import { declarations, type Target } from "../target.ts";
-import { boundTools, type BoundTool } from "../tool.ts";
+import { boundTools, errorForModel, type BoundTool } from "../tool.ts";
 
 /**
  * For `generateText` or `streamText`: `tools(targets.openai_strict, weather.bind(handlers))`.
@@ -28,7 +28,8 @@ export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[
       description,
       inputSchema: jsonSchema(schema, { validate }),
       needsApproval: tool.needsApproval,
-      execute: (input: unknown) => tool.run(input, target, { approved: true }),
+      execute: (input: unknown) =>
+        tool.run(input, target, { approved: true }).catch((error) => Promise.reject(errorForModel(tool, error))),
       ...(strict === undefined ? {} : { strict }),
     };
     return [name, definition] as const;

@@ -1,9 +1,8 @@
 /** Bound tools on a server of the official MCP SDK. */
 
-import { InvalidArguments } from "../faults.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { declarations, type Target } from "../target.ts";
-import { boundTools, ToolError, type Awaitable, type BoundTool } from "../tool.ts";
+import { boundTools, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
 
 /** The part of the SDK's `McpServer` that is used. */
 interface Server {
@@ -35,11 +34,7 @@ export function register(
         const text = typeof value === "string" ? value : JSON.stringify(value);
         return { content: [{ type: "text", text }], ...(isObject(structured) && { structuredContent: structured }) };
       } catch (error) {
-        // Another error's text may hold secrets, so it goes only to the log.
-        const forModel = error instanceof InvalidArguments || error instanceof ToolError;
-        if (!forModel) console.error(`${tool.name} failed:`, error);
-        const text = forModel ? error.message : "The tool failed with an internal error.";
-        return { content: [{ type: "text", text }], isError: true };
+        return { content: [{ type: "text", text: errorForModel(tool, error).message }], isError: true };
       }
     };
     const schemas = { inputSchema: asItIs(inputSchema), outputSchema: outputSchema && asItIs(outputSchema) };
