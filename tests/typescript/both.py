@@ -60,7 +60,7 @@ class Both:
         wrong = [
             (case, python, typescript)
             for case, python, typescript in zip(cases, ours, theirs, strict=True)
-            if not _agree(python, typescript, same_faults)
+            if not _agree(python, typescript, same_faults, json.loads(case[4]))
         ]
         assert (
             not wrong
@@ -87,13 +87,13 @@ class Both:
         return {"decoded": tool.dump(args), "parsed": to_data(args, defaults=True)}
 
 
-def _agree(python, typescript, same_faults):
+def _agree(python, typescript, same_faults, options):
     if "faults" in python:
         return "faults" in typescript and (not same_faults or python == typescript)
     if "faults" in typescript:
-        return (
-            _is_too_exact(python["decoded"]) and "exactly" in typescript["faults"][0][1]
-        )
+        # Repair leaves such an integer in its quotes, and the fault is then one of type.
+        told = options.get("repair") or "exactly" in typescript["faults"][0][1]
+        return _is_too_exact(python["decoded"]) and told
     return canonical(python) == canonical(typescript)
 
 

@@ -9,6 +9,8 @@ import random
 
 import pytest
 
+from tests.arguments import test_repair as repair_tests
+from tests.arguments.conftest import SHOP
 from tests.support import laws
 from tests.support.random_schemas import Drawer, drawn_tools
 from tests.typescript.both import on_targets
@@ -110,6 +112,36 @@ MEMBERS = r"""
 @pytest.fixture(scope="module")
 def desk(both):
     return both({"desk": SPEC}, laws.TARGETS)
+
+
+def test_the_cases_of_pythons_own_repair_tests(both):
+    project = both({"shop": SHOP}, ["openai_strict", "gemini_openapi"])
+    members = [
+        *(
+            case[:2]
+            for case in cases_of(repair_tests.test_a_value_with_one_meaning_is_mended)
+        ),
+        *cases_of(repair_tests.test_anything_else_is_refused),
+        *(
+            next(iter(written.items()))
+            for written, _ in cases_of(repair_tests.test_the_forms_of_a_strict_target)
+        ),
+    ]
+    texts = [("find", json.dumps({"word": "a", key: value})) for key, value in members]
+    texts += [
+        ("find", t) for t, _ in cases_of(repair_tests.test_text) if isinstance(t, str)
+    ]
+    texts += [("nest", '{"it": ' + "[1, " * 40 + '"x"' + "]" * 40 + "}")]
+    outcomes = project.assert_agree(
+        ("shop", key, target, text, {"repair": True})
+        for key, text in texts
+        for target in (None, "openai_strict", "gemini_openapi")
+    )
+    assert 0.3 < sum("decoded" in each for each in outcomes) / len(outcomes) < 0.7
+
+
+def cases_of(test):
+    return test.pytestmark[0].args[1]
 
 
 @pytest.mark.parametrize("repair", [False, True])

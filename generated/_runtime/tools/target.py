@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from types import SimpleNamespace
 from typing import Any, Unpack
 
 from .. import calls as public
 from ..calls import Call, Result
 from ..records import TargetOptions, TargetRecord
-from .tool import compiled
 from .tool_list import request_value
 
 
@@ -50,11 +48,6 @@ class CompiledTarget(public.Target):
         from ..wires import wire_named
 
         return wire_named(self._record["wire"]).results(results, self.model or "")
-
-    # The old private name, until its user has moved.
-    _listing = property(
-        lambda self: SimpleNamespace(entry=lambda t: [compiled(t).entry(self.name)])
-    )
 
 
 def target_record(target: object) -> TargetRecord:

@@ -53,7 +53,7 @@ export class Decoder {
   }
 
   protected value(due: Step, value: Json, at: Path, wire: Path): Json {
-    this.#note(at, { wire });
+    if (this.#places && JSON.stringify(at) !== JSON.stringify(wire)) this.#note(at, { wire });
     if (!due) return value;
     const step = this.#resolved(due, value);
     if (step?.op === "text" && typeof value === "string") {

@@ -63,6 +63,7 @@ function faultText({ path, message, suggestion }: Fault): string {
 }
 
 export function shortJson(value: unknown, limit = 60): string {
-  const text = JSON.stringify(value);
+  // With a space after each comma and colon, as in Python.
+  const text = JSON.stringify(value).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|([,:])/g, (token, mark) => (mark ? `${mark} ` : token));
   return text.length <= limit ? text : `${[...text.slice(0, 2 * limit)].slice(0, limit).join("")}…`;
 }

@@ -8,6 +8,12 @@ export const MAX_SIZE = 4_000_000;
 const MAX_DEPTH = 200;
 const LONE_SURROGATE = /[\ud800-\udfff]/u;
 const NUMBER = /-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/y;
+/** By the words of the engine's error. */
+const ADVICE: [RegExp, string][] = [
+  [/control character/, "inside a string, write a line break as \\n and a tab as \\t"],
+  [/Bad (escaped character|Unicode escape)/, "inside a string, write a backslash as \\\\"],
+  [/token '`'/, "send the JSON alone, with no code fence or words around it"],
+];
 
 /** Data that shares no array or object with `input`. */
 export function readArguments(input: unknown): Json {
@@ -21,8 +27,7 @@ export function readText(text: string): Json {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    const raw = /control character/.test(String(error));
-    const fix = raw ? "inside a string, write a line break as \\n and a tab as \\t" : "send one complete JSON object";
+    const fix = ADVICE.find(([cause]) => cause.test(String(error)))?.[1] ?? "send one complete JSON object";
     throw refusal([], `not valid JSON: ${(error as Error).message.slice(0, 200)}`, fix);
   }
   checkText(text);

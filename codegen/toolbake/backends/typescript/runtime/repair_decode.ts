@@ -23,14 +23,20 @@ export class RepairingDecoder extends Decoder {
   }
 
   protected override pairs(step: Step, pairs: Json, into: JsonObject, at: Path, wire: Path): JsonObject {
-    if (typeof pairs === "string" && /^\s*\[/.test(pairs)) {
-      pairs = this.text(pairs, at, wire);
-      this.repairs.push({ path: at, kind: "parsed", message: "read the text as a list of pairs" });
+    pairs = this.#parsed(pairs, at, wire);
+    if (Array.isArray(pairs)) {
+      pairs = pairs.map((pair) => this.#parsed(pair, at, wire));
     } else if (isPair(pairs)) {
       pairs = [pairs];
       this.repairs.push({ path: at, kind: "list", message: "put one pair in a list" });
     }
     return super.pairs(step, pairs, into, at, wire);
+  }
+
+  #parsed(value: Json, at: Path, wire: Path): Json {
+    if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+    this.repairs.push({ path: at, kind: "parsed", message: "read the text as pairs" });
+    return this.text(value, at, wire);
   }
 
   /** A new reading of the value at `at`, decoded as that value should have been. */

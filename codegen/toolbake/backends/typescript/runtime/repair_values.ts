@@ -16,20 +16,25 @@ const MOST_LAYERS = 8;
 /** One that does not fit still holds its repairs, so that the real fault can be told. */
 type Reading = { value: Json; repairs: Repair[]; verdict: "fits" | "ambiguous" | "misfit" };
 
+/** Trying them all would take too long, so the call is refused. */
+export class TooManyReadings extends Error {}
+
 /** For one call. `lists` are the host's values, and `decoder` the one that read the call. */
 export class ValueRepairer {
   readonly #plan: RepairPlan;
   readonly #lists: JsonObject;
   readonly #decoder: RepairingDecoder;
+  #stepsLeft: number;
   // Without these, a recursive union would take exponential time.
   readonly #readings = new Map<Node, Map<string, [Json, Reading]>>();
   readonly #parsed = new Map<string, Reading | undefined>();
 
-  constructor(plan: RepairPlan, lists: JsonObject, decoder: RepairingDecoder) {
-    [this.#plan, this.#lists, this.#decoder] = [plan, lists, decoder];
+  constructor(plan: RepairPlan, lists: JsonObject, decoder: RepairingDecoder, steps: number) {
+    [this.#plan, this.#lists, this.#decoder, this.#stepsLeft] = [plan, lists, decoder, steps];
   }
 
   read(given: Node, value: Json, at: Path, mayWrap = true): Reading {
+    if (--this.#stepsLeft < 0) throw new TooManyReadings();
     const node = this.#resolved(given);
     if (typeof node === "string") {
       if (node === "any" || hasType(value, node)) return fits(value);
