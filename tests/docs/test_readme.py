@@ -20,6 +20,14 @@ def test_ci_runs_its_commands():
         assert line.partition("#")[0].strip() in script
 
 
+def test_it_links_to_every_page():
+    text = (REPOSITORY / "README.md").read_text("utf-8")
+    pages = (
+        p.relative_to(REPOSITORY).as_posix() for p in REPOSITORY.glob("docs/**/*.md")
+    )
+    assert [page for page in pages if f"({page})" not in text] == []
+
+
 def test_its_agent_answers(monkeypatch, capsys):
     def model(seen):
         if seen.results:

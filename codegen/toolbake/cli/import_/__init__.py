@@ -2,7 +2,7 @@
 
   tools.json                  tool JSON: an MCP tools/list reply, or OpenAI, Anthropic,
                               Gemini or Bedrock definitions
-  openapi.yaml                OpenAPI 3 or Swagger 2.0, as JSON or YAML
+  openapi.yaml                OpenAPI 3.0 to 3.2 or Swagger 2.0, as JSON or YAML
   app.tools:search            Python, as MODULE:NAME (the module is run): a function, a
                               pydantic model, or a tool, agent or server of pydantic-ai,
                               LangChain, the OpenAI Agents SDK or FastMCP

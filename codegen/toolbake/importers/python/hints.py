@@ -227,10 +227,7 @@ def inner_types(annotation: Any) -> tuple[Any, ...]:
         return ()
     if origin is Annotated:
         return get_args(annotation)[:1]
-    for attribute in (
-        "__supertype__",
-        "__value__",
-    ):  # of a NewType, and of a `type` alias
+    for attribute in "__supertype__", "__value__":  # a NewType, or a `type` alias
         if hasattr(annotation, attribute):
             return getattr(annotation, attribute), *get_args(annotation)
     return get_args(annotation)

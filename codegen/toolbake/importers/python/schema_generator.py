@@ -21,12 +21,8 @@ from .descriptions import add_description, attribute_texts, describe, warn_of_un
 from .hints import Placeholder, field_types
 
 _CHANGES = ("strip_whitespace", "to_lower", "to_upper")
-_FREE_FORMATS = (
-    "decimal",
-    "path",
-    "password",
-    "binary",
-)  # any text will do, or has a pattern
+# Any text fits these, or a pattern checks it.
+_FREE_FORMATS = ("decimal", "path", "password", "binary")
 _TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?"
 _KEY_PATTERNS = {
     "int": "^-?[0-9]+$",
@@ -147,9 +143,8 @@ class _Generator(GenerateJsonSchema):
             result["propertyNames"] = {"pattern": pattern}
             rules = self._bounded({}, keys)[RULES]
             result[RULES] = [f"a map whose keys are {rule}" for rule in rules]
-        for pattern in result.get(
-            "patternProperties", ()
-        ):  # which alone refuses no key
+        # "patternProperties" alone refuses no key.
+        for pattern in result.get("patternProperties", ()):
             result["propertyNames"] = {
                 **result.get("propertyNames", {}),
                 "pattern": pattern,
