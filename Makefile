@@ -13,6 +13,7 @@ check: $(VENV)/.compiler
 	$(BIN)/toolbake check
 
 test: $(VENV)/.tests
+	$(BIN)/python -m compileall -q codegen generated
 	$(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.ci
