@@ -40,7 +40,7 @@ def programs():
         yield pytest.param(path, marks=marks, id=path.relative_to(HERE).as_posix())
 
 
-@pytest.mark.parametrize("path", programs())
+@pytest.mark.parametrize("path", list(programs()))
 def test_its_program_still_works(path, tmp_path):
     project = Project(shutil.copytree(path.parent, tmp_path / path.parent.name))
     program = path.name

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from ..backends.provider_json.envelopes import _SCHEMA_PATHS
+from ..backends.provider_json.envelopes import SCHEMA_PATHS
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from ..ir.lowered import Endpoint
 from ..runtime.arguments.json_types import value_at
@@ -155,7 +155,7 @@ def _declaration(
     entry: dict[str, Any], endpoint: Endpoint
 ) -> tuple[str, dict[str, Any]]:
     """An entry's name and schema."""
-    path = _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
+    path = SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
     declared = entry[path[0]] if len(path) > 1 else entry
     if endpoint.envelope == "gemini_openapi" and "parameters" not in entry:
         return entry["name"], {}

@@ -28,7 +28,7 @@ _SETTINGS = ("prefix", "closed", "defaults")
 
 def report_page(project: Project, folder: SpecFolder) -> str:
     """`folder` is the one that `project` was loaded from."""
-    specs = _SpecTexts(folder)
+    specs = _SpecTexts(folder, project.toolsets)
     tools = []
     for toolset in project.toolsets:
         columns = [
@@ -100,10 +100,10 @@ def _base64(data: bytes) -> str:
 
 
 class _SpecTexts:
-    def __init__(self, folder: SpecFolder) -> None:
+    def __init__(self, folder: SpecFolder, toolsets: list[ToolsetSpec]) -> None:
         self._folder = folder
         self._source = cache(lambda path: SpecText((folder.folder / path).read_bytes()))
-        self._paths = {folder.file(path).module: path for path in folder.paths}
+        self._toolsets = {toolset.name: toolset for toolset in toolsets}
 
     def of(self, toolset: ToolsetSpec, tool: ToolSpec) -> str:
         """The tool as it is written, then all that it relies on: its file's settings, the
@@ -135,6 +135,7 @@ class _SpecTexts:
         parts = filter(None, (tool.parameters, tool.returns))
         for name in dict.fromkeys(name for part in parts for name in part.shape.defs):
             module, own = toolset.imported.get(name, (toolset.name, name))
-            file = self._folder.file(self._paths[module])
-            for key in (key for key, made in file.classes.items() if made == own):
+            home = self._toolsets[module]
+            file = self._folder.file(home.file)
+            for key in (key for key, made in home.definitions.items() if made == own):
                 yield "$defs", file.path, file.spec["$defs"].key_marks[key]

@@ -28,7 +28,7 @@ _HINTS = {
     "destructive": {"readOnlyHint": False, "destructiveHint": True},
 }
 
-_SCHEMA_PATHS = {
+SCHEMA_PATHS = {
     "chat": "function parameters",
     "messages": "input_schema",
     "gemini": "parametersJsonSchema",
@@ -46,7 +46,7 @@ def schema_path(lowered: LoweredTool, endpoint: Endpoint) -> list[str] | None:
     """Where an entry holds its parameters' schema; None if it has none."""
     if endpoint.envelope == "gemini_openapi" and not lowered.schema["properties"]:
         return None
-    return _SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
+    return SCHEMA_PATHS.get(endpoint.envelope, "parameters").split()
 
 
 def slots(lowered: LoweredTool, endpoint: Endpoint) -> list[EntrySlot]:
