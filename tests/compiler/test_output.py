@@ -149,7 +149,10 @@ def test_check_shows_a_diff_of_changed_missing_and_orphaned_files(built):
 
 def test_the_runtime_is_copied_byte_for_byte(built):
     source = Project(REPOSITORY).files("codegen/toolbake/runtime")
-    assert built.files("generated/_runtime") == source
+    copied = built.files("generated/_runtime")
+    assert copied.items() <= source.items()
+    # Only the wires of other providers stay behind.
+    assert {name.partition("/")[0] for name in source.keys() - copied} == {"wires"}
 
 
 def test_the_package_loads_only_what_is_used(built):
