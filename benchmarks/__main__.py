@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import builds, calls, catalogue
+from . import builds, calls, catalogue, typescript
 from .rows import HEADING
 from .sizes import print_sizes
 
-_PARTS = ("builds", "scaling", "catalogue", "calls", "sizes")
+_PARTS = ("builds", "scaling", "catalogue", "calls", "typescript", "sizes")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--corpus", type=Path, help="a folder of MCP tools/list JSON files")
@@ -24,6 +24,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "scaling": builds.scaling_rows(folder),
         "catalogue": catalogue.rows(folder),
         "calls": calls.rows(folder),
+        "typescript": typescript.rows(folder),
     }
     print(HEADING)
     for row in (row for part in chosen for row in measures.get(part, ())):

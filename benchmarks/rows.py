@@ -11,7 +11,7 @@ class Row(NamedTuple):
     peer: float
     unit: str
     peer_name: str
-    goal: float
+    goal: float | None = None
     """The highest ratio of ours to the peer's that meets the goal."""
 
     def __str__(self) -> str:
@@ -21,7 +21,11 @@ class Row(NamedTuple):
             f"{_short(self.ours)} {self.unit}",
             f"{_short(self.peer)} {self.unit}, {self.peer_name}",
             _short(ratio),
-            f"{self.goal:g}, {'met' if ratio <= self.goal else 'missed'}",
+            (
+                ""
+                if self.goal is None
+                else f"{self.goal:g}, {'met' if ratio <= self.goal else 'missed'}"
+            ),
         )
         return f"| {' | '.join(cells)} |"
 

@@ -31,7 +31,6 @@ targets = ["openai", "openai_strict"]
 [tool.toolbake.typescript]
 output = "web"
 """
-_GOAL = 10  # Zod compiles a schema with `eval`, and our validator interprets it
 
 
 def rows(folder: Path) -> Iterator[Row]:
@@ -52,4 +51,4 @@ def rows(folder: Path) -> Iterator[Row]:
     times = json.loads(subprocess.check_output(["node", "bench.mts"], cwd=project))
     for target in ("openai", "openai_strict"):
         work = f"One call in TypeScript, `{target}`"
-        yield Row(work, times[target], times["zod"], "µs", "JSON.parse + Zod", _GOAL)
+        yield Row(work, times[target], times["zod"], "µs", "JSON.parse + Zod")

@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 import generated
-from generated import stores, targets, weather
+from generated import stores, targets, testing, weather
 from tests.support.projects import REPOSITORY
 
 PROGRAMS = Path(__file__).parent.glob("v*/**/*.py")
@@ -18,7 +18,7 @@ USED = {
 
 def test_each_export_is_frozen():
     toolsets = {path.stem for path in REPOSITORY.glob("specs/*.yaml")}
-    exports = {*generated.__all__, *stores.__all__}
+    exports = {*generated.__all__, *stores.__all__, *testing.__all__}
     assert exports - toolsets - USED == {"integrations"}  # which an import names
 
 
@@ -35,10 +35,17 @@ def test_each_attribute_is_frozen():
         errors += [error, *error.faults]
     values = [tool, tool.policy, bound, toolbox, chat, chat.usage, result, result.call]
     values += [targets.openai, generated.Image(b""), stores.Memory(), *errors]
+    repairing = generated.Toolbox(bound, policy={"*": {"repair": True}})
+    [repaired] = repairing.run([generated.Call("get_weather", '{"city": "a",}')])
+    model = testing.Model(
+        targets.openai, toolbox, [generated.Call("get_weather", {"city": "a"}), "Done"]
+    )
+    values += [*repaired.repairs, *chat.events(model.create), model, *model.requests]
+    values += [*model.requests[-1].results, generated.Attachment(b"", "audio/wav")]
     unfrozen = [
         f"{type(value).__name__}.{name}"
         for value in values
-        for name in set(dir(value)) - set(dir(Exception)) - USED
+        for name in set(dir(value)) - set(dir(tuple)) - set(dir(Exception)) - USED
         if not name.startswith("_")
     ]
     assert not unfrozen, ", ".join(sorted(unfrozen))
