@@ -34,12 +34,20 @@ tools:
         notes: {type: array, items: {type: string}}
   ping: {description: Ping., effect: read, tags: [ops]}
 """
+ANSWERS = """
+tools:
+  label:
+    description: Label the ticket.
+    parameters:
+      properties:
+        label: {type: string, enumFrom: labels}
+"""
 ACME = {"tenant": "acme", "categories": ["billing"]}
 
 
 @pytest.fixture(scope="module")
 def pkg(build):
-    return build({"desk": DESK}, targets=["openai"])
+    return build({"desk": DESK, "answers": ANSWERS}, targets=["openai"])
 
 
 @pytest.fixture
@@ -137,3 +145,22 @@ def test_check_runs_after_validation_and_before_approval(desk, run, wrap):
     assert json.loads(results[1].content)["faults"] == [{"fault": "order 2 is closed"}]
     assert [call.arguments["notes"] for call in approver.seen] == [["a"]]
     assert [args.notes for args in handler.seen] == [["a"]]
+
+
+def test_what_check_raises_shows_the_model_no_host_value(desk, run):
+    tools = desk(Script(), lambda args: int(args.tenant)).given(**ACME)
+    [result] = run(tools, "tickets")
+    assert result.status == "invalid" and "invalid literal" in result.content
+    assert "acme" not in result.content
+
+
+def test_an_output_tool_takes_values_from_a_toolbox_that_does_not_hold_it(pkg, desk):
+    for tools in (pkg.Toolbox(), desk(Script()).given(**ACME)):
+        chat = pkg.Conversation(
+            pkg.targets.openai,
+            tools.given(labels=["spam"]),
+            "Hello.",
+            output=pkg.answers.TOOLS["label"],
+        )
+        offered = chat.request()["tools"][-1]["parameters"]["properties"]
+        assert offered["label"]["enum"] == ["spam"]

@@ -7,6 +7,7 @@ from ..arguments.faults import Repair
 from ..calls import Call, CallEvent, Result
 from ..tools.compiled import CheckedCall
 from .catalogue import Entry
+from .copies import copy_if_users
 from .driver import Driver
 from .outputs import Output
 from .window import Window
@@ -32,7 +33,7 @@ class Listener(Protocol):
 
 class Step:
     __slots__ = (
-        "_args_taken",
+        "_untouched",
         "abandoned",
         "approval_queue",
         "began",
@@ -52,6 +53,7 @@ class Step:
         "skip",
     )
     checked: CheckedCall
+    _untouched: Any
 
     def __init__(
         self, call: Call, entry: Entry | None, repairs: tuple[Repair, ...]
@@ -74,7 +76,6 @@ class Step:
         """Makes the calls of a turn ask for approval one at a time."""
 
         # Set as the call goes on.
-        self._args_taken = False
         self.began = False
         """Its handler has been called."""
         self.abandoned: list[Job] = []
@@ -86,9 +87,17 @@ class Step:
         """It is a write that may or may not have happened."""
         self.result: Result | None = None
 
-    def own_args(self) -> Any:
-        """The arguments as validated, in an object that no other function has been given."""
-        if self._args_taken:
-            return self.checked.fresh_args()
-        self._args_taken = True
-        return self.checked.args
+    def first_args(self) -> Any:
+        """The arguments that validation made, for the handler's first attempt."""
+        args = self.checked.args
+        self._untouched, self.began = copy_if_users(args), True
+        return args
+
+    def copy_of_args(self) -> Any:
+        """The arguments as validated, in an object that no other function has been given.
+
+        Raises if they cannot be copied, and a validator of the user's now refuses them.
+        """
+        source = self._untouched if self.began else self.checked.args
+        copy = None if source is None else copy_if_users(source)
+        return self.checked.fresh_args() if copy is None else copy

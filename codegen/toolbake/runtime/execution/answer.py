@@ -101,7 +101,7 @@ async def _decide_and_run(
     elif entry.policy.cache:
         result = await executor.cache.read(driver, entry, step, executor.values)
     elif entry.is_answer:
-        result = Result(call, "ok", "ok", step.own_args())
+        result = Result(call, "ok", "ok", step.checked.args)
     else:
         result = await attempt(driver, entry, step)
     if step.repairs:

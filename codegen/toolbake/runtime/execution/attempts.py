@@ -20,14 +20,14 @@ _chance = random.SystemRandom()
 
 async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
     policy, attempts, abandoned = entry.policy, 0, step.abandoned
-    step.began = True
+    args = step.first_args()
     while True:
         attempts += 1
         try:
             value, error = await invoke(
                 driver,
                 entry.function,
-                (step.own_args(),),
+                (args,),
                 entry.inline,
                 policy.timeout,
                 abandoned,
@@ -41,6 +41,11 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
         if error is None:
             return _returned(entry, step, value, attempts)
         again = attempts <= policy.retries and _may_repeat(policy, error)
+        if again:
+            try:
+                args = step.copy_of_args()
+            except Exception:
+                again = False
         _log_failure(entry, error, attempts, again)
         if not again:
             result = step.handler_result = _raised(entry, step, error, attempts)

@@ -111,8 +111,7 @@ class Cache:
             scope = self._scope() if callable(self._scope) else self._scope
             if scope is None and self._scope is not None:
                 return None
-            # `check=` may have changed the arguments that it was given.
-            args = step.checked.args if entry.check is None else step.own_args()
+            args = step.checked.args
             parts = [scope, entry.toolset, entry.tool.name, to_data(args, True)]
             # A class of the user's may hide a field, as SecretStr does.
             if (written := written_data(args)) is not None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..records import ToolRecord
 from ..tools.policy import Policy
 from ..tools.target import target_record
 from ..tools.tool import Binding, Bound, Tool, binding, compiled
+from ..tools.toolset import RecordFile
 from .driver import is_async
 from .keep import KeepTree, keep_tree
 
@@ -86,9 +88,13 @@ class Catalogue:
                 self._by_labels[labels] = subset
         return subset
 
-    def require_slots(self, names: Iterable[str]) -> None:
-        """Raises for a name that is no slot of these tools, nor of another in their specs."""
-        self._require(names, self._slots, "given", "`valueFrom` or `enumFrom` name")
+    def require_slots(self, names: Collection[str]) -> None:
+        """Raises for a name that is no slot of any tool in these tools' packages.
+
+        A conversation's `output` tool takes its values from a Toolbox that need not hold it.
+        """
+        known = self._slots if self._slots.issuperset(names) else self._package_slots
+        self._require(names, known, "given", "`valueFrom` or `enumFrom` name")
 
     def require_labels(self, labels: Iterable[str]) -> None:
         """Raises for a word that names or tags none of these tools, nor another in their specs."""
@@ -108,6 +114,12 @@ class Catalogue:
     @cached_property
     def _slots(self) -> set[str]:
         return {name for _, record in self._records for name in record.get("uses", ())}
+
+    @cached_property
+    def _package_slots(self) -> set[str]:
+        packages = {entry.compiled.toolset.package for entry in self.entries.values()}
+        runtime_package = __name__.rsplit(".", 3)[0]
+        return self._slots.union(*map(_slots_of_package, {runtime_package, *packages}))
 
     @cached_property
     def _labels(self) -> set[str]:
@@ -168,6 +180,19 @@ class Catalogue:
         for spelling in (self.entries, self.offered_on(target)):
             names.update({key: entry.tool.name for key, entry in spelling.items()})
         return names
+
+
+@cache
+def _slots_of_package(package: str) -> frozenset[str]:
+    """Read from the records, so that no toolset is imported."""
+    from pathlib import Path
+
+    names: set[str] = set()
+    for folder in getattr(sys.modules.get(package), "__path__", ()):
+        for file in Path(folder, "_data", "tools").glob("*.json"):
+            for record in RecordFile[ToolRecord](str(file)).values():
+                names.update(record.get("uses", ()))
+    return frozenset(names)
 
 
 def _labels_of(name: str, record: ToolRecord) -> list[str]:

@@ -39,11 +39,19 @@ async def run_check(driver: Driver, entry: Entry, step: Step) -> Result | None:
         return None
     call, timeout = step.call, entry.policy.timeout
     inline = timeout is None or is_async(entry.check)
-    verdict, error = await invoke(
-        driver, entry.check, (step.own_args(),), inline, timeout
-    )
+    error: BaseException | None
+    try:
+        args = step.copy_of_args()
+    except Exception as refusal:
+        verdict, error = None, refusal
+    else:
+        verdict, error = await invoke(driver, entry.check, (args,), inline, timeout)
     if isinstance(error, ValueError):
-        return failures.invalid(call, _faults_of(error), error)
+        raw, slots = InvalidArguments(_faults_of(error)), entry.compiled.slots
+        safe = slots.for_the_model(raw, step.checked.full_data) if slots else raw
+        if isinstance(safe, InvalidArguments):
+            return failures.invalid(call, safe.faults, error)
+        error = safe  # the fault is in a value of the host's
     if isinstance(error, ToolError):
         return failures.from_tool_error(call, "invalid", error)
     if error is not None:
