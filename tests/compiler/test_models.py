@@ -300,6 +300,22 @@ def test_recursion_goes_to_any_depth_on_every_target(pkg):
         assert_sayable(pkg.shop.TOOLS["nest"], on, [{"value": nest}])
 
 
+def test_a_class_with_a_forward_reference_dumps_its_own_keys(build):
+    spec = """
+    $defs:
+      Link: {type: object, properties: {next-one: {$ref: "#/$defs/Chain"}}}
+      Chain: {anyOf: [{type: string}, {$ref: "#/$defs/Link"}]}
+    tools:
+      echo:
+        parameters: {properties: {chain: {$ref: "#/$defs/Chain"}}}
+        returns: {$ref: "#/$defs/Chain"}
+    """
+    pkg = build({"s": spec})
+    box = pkg.Toolbox(pkg.s.TOOLS["echo"].bind(lambda args: args.chain))
+    (result,) = box.run([pkg.Call("echo", {"chain": {"next-one": {}}})])
+    assert result.content == '{"next-one":{}}'
+
+
 def test_a_null_result_is_checked_too(pkg):
     def status(value):
         box = pkg.Toolbox(pkg.shop.TOOLS["idle"].bind(lambda args: value))

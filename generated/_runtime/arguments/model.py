@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import core_schema, to_jsonable_python
 
 from .conversion import JsonContext
-from .lazy_validators import model_schema
+from .lazy_validators import model_schema, validator_of
 from .spellings import as_written
 
 __all__ = ["ABSENT", "Absent"]
@@ -195,6 +195,10 @@ def _to_data(value: Any, defaults: bool) -> Any:
 
 
 def _model_data(model: Model, defaults: bool) -> dict[str, Any]:
+    # A class that was built only as part of another may still hold forward references.
+    kind = type(model)
+    if not (kind.__pydantic_complete__ or kind.__pydantic_fields_complete__):
+        validator_of(kind)
     data = {}
     given, values = model.__pydantic_fields_set__, model.__dict__
     extra = model.__pydantic_extra__ or {}
