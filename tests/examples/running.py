@@ -54,14 +54,11 @@ def _listens(port):
 
 
 def assert_types_check(project):
+    """The providers' SDKs are not read: they would take mypy a minute."""
+    config = project / "mypy.ini"
+    config.write_text("[mypy]\n[mypy-anthropic.*,openai.*]\nfollow_imports = skip\n")
     cache = REPOSITORY / ".mypy_cache" / "examples"
-    command = [
-        sys.executable,
-        "-m",
-        "mypy",
-        "--strict",
-        f"--cache-dir={cache}",
-        *project.glob("*.py"),
-    ]
+    command = [sys.executable, "-m", "mypy", "--strict", f"--config-file={config}"]
+    command += [f"--cache-dir={cache}", *project.glob("*.py")]
     checked = subprocess.run(command, cwd=project, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
