@@ -6,6 +6,7 @@ import random
 import traceback
 
 import pytest
+from pydantic import SecretStr
 
 from tests.arguments.conftest import DESK
 from tests.support import laws
@@ -102,6 +103,11 @@ def test_a_wrong_value_raises_and_is_not_quoted(package, tool, name, value, told
         tool.parse({"category": "login"}, given={**GIVEN, name: value})
     assert not isinstance(raised.value, package.InvalidArguments)
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_a_secret_is_unwrapped(tool):
+    secrets = {"tenant": SecretStr("t-1"), "categories": [SecretStr("login")]}
+    assert tool.parse({"category": "login"}, given=GIVEN | secrets).tenant == "t-1"
 
 
 def test_a_list_may_be_a_set_or_an_enum(package, tool):

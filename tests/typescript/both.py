@@ -2,11 +2,14 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from tests.support.laws import canonical
+from toolbake.runtime.arguments.json_types import same_json
 
 CONFIG = '[tool.toolbake.typescript]\noutput = "web"'
 HERE = Path(__file__).parent
@@ -17,6 +20,7 @@ class Both:
     def __init__(self, package):
         assert PACKAGES.is_dir(), "run: npm install --prefix tests/typescript"
         self.python = package
+        self._outcomes = {}
         self.root = Path(package.__path__[0]).parent
         (self.root / "node_modules").symlink_to(PACKAGES.resolve())
         (self.root / "package.json").write_text('{"type": "module"}')
@@ -49,6 +53,7 @@ class Both:
         assert bool(done.returncode) == bool(done.stdout), done.stderr
         return done.stdout
 
+    @cache  # noqa: B019
     def tool(self, toolset, key):
         return import_module(f"{self.python.__name__}.{toolset}").TOOLS[key]
 
@@ -56,16 +61,30 @@ class Both:
         """Each case is (toolset, key, target, text, options). Gives Python's outcomes."""
         cases = list(dict.fromkeys((*case[:4], json.dumps(case[4])) for case in cases))
         theirs = self.run(HERE / "judge.ts", given=json.dumps(cases))
-        ours = [self._outcome(*case) for case in cases]
+        ours = [self._shared_outcome(*case) for case in cases]
+        self._outcomes.clear()
         wrong = [
             (case, python, typescript)
             for case, python, typescript in zip(cases, ours, theirs, strict=True)
             if not _agree(python, typescript, same_faults, json.loads(case[4]))
         ]
-        assert (
-            not wrong
-        ), f"{len(wrong)} of {len(cases)} differ: {sorted(wrong, key=lambda w: len(str(w)))[:6]}"
+        shortest = {w[0][:2]: str(w) for w in sorted(wrong, key=lambda w: -len(str(w)))}
+        shown = "\n".join(text[:600] for text in list(shortest.values())[-40:])
+        assert not len(wrong), f"{len(wrong)} of {len(cases)} differ:\n{shown}"
         return ours
+
+    @cache  # noqa: B019
+    def plan(self, toolset, key, target):
+        """A tool's decode plan as text. It is all that Python reads of a target to parse."""
+        compiled = import_module(f"{self.python.__name__}._runtime.tools.tool").compiled
+        record = compiled(self.tool(toolset, key)).on_named(target) if target else {}
+        return json.dumps(record.get("plan"))
+
+    def _shared_outcome(self, toolset, key, target, text, options):
+        same = toolset, key, self.plan(toolset, key, target), text, options
+        if same not in self._outcomes:
+            self._outcomes[same] = self._outcome(toolset, key, target, text, options)
+        return self._outcomes[same]
 
     def _outcome(self, toolset, key, target, text, options):
         to_data = import_module(
@@ -94,7 +113,7 @@ def _agree(python, typescript, same_faults, options):
         # Repair leaves such an integer in its quotes, and the fault is then one of type.
         told = options.get("repair") or "exactly" in typescript["faults"][0][1]
         return _is_too_exact(python["decoded"]) and told
-    return canonical(python) == canonical(typescript)
+    return same_json(python, typescript) or canonical(python) == canonical(typescript)
 
 
 def _is_too_exact(value):
@@ -112,10 +131,13 @@ def on_targets(both, toolset, key, calls, targets, **options):
     for call in calls:
         text = json.dumps(call)
         yield toolset, key, None, text, options
+        by_plan = {}
         for target in targets:
             yield toolset, key, target, text, options
-            try:
-                written = tool.encode(call, getattr(both.python.targets, target))
-            except ValueError:
-                continue
-            yield toolset, key, target, json.dumps(written), options
+            plan = both.plan(toolset, key, target)
+            if plan not in by_plan:
+                by_plan[plan] = text
+                with suppress(ValueError):
+                    on = getattr(both.python.targets, target)
+                    by_plan[plan] = json.dumps(tool.encode(call, on))
+            yield toolset, key, target, by_plan[plan], options

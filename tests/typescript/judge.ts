@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import * as generated from "./web/_runtime/index.ts";
 import * as targets from "./web/targets.ts";
 
-
+Error.stackTraceLimit = 0; // most cases are refused, and a stack is most of what that costs
 const cases: string[][] = JSON.parse(readFileSync(0, "utf8"));
 const all: any = { targets };
 for (const name of new Set(cases.map(([name]) => name))) all[name] = await import(`./web/toolsets/${name}.ts`);

@@ -1,6 +1,10 @@
-"""Every call of the corpus and of the official suite, in both languages and on every target."""
+"""Every call of the corpus and of the official suite, in both languages and on every target.
+
+TOOLBAKE_ONLY='git*' runs just the toolsets and suite files of those names.
+"""
 
 import json
+import os
 import random
 import re
 import sys
@@ -12,12 +16,14 @@ from tests.support.projects import Project
 from tests.typescript.both import on_targets
 from toolbake.backends.python.naming import toolset_name
 from toolbake.jsonschema.formats import CHECKED_FORMATS
+from toolbake.runtime.arguments.json_types import same_json
 
 pytestmark = [pytest.mark.external, pytest.mark.shared]
+ONLY = os.environ.get("TOOLBAKE_ONLY", "*")
 
 
 def real_toolsets(corpus):
-    for path in sorted(corpus.glob("tools/*.json")):
+    for path in sorted(corpus.glob(f"tools/{ONLY}.json")):
         calls = json.loads((corpus / "calls" / path.name).read_bytes())
         listed = json.loads(path.read_bytes())["tools"]
         yield path.stem, [
@@ -34,7 +40,7 @@ def built(shared, both, tmp_path_factory):
     finally:
         del sys.path[0]
     corpus = shared / "corpus"
-    sources = [*real_toolsets(corpus), *suite_toolsets(corpus, "*")]
+    sources = [*real_toolsets(corpus), *suite_toolsets(corpus, ONLY)]
     toolsets = {toolset_name(f"set_{name}"): tools for name, tools in sources if tools}
     project = Project(tmp_path_factory.mktemp("imported"))
     project.configure(["mcp"])
@@ -51,9 +57,8 @@ def built(shared, both, tmp_path_factory):
 
 def test_each_call_gets_the_same_verdict_and_value(built):
     project, toolsets = built
-    count = 0
+    count, cases = 0, []
     for name, tools in toolsets.items():
-        cases = []
         for tool in tools:
             calls = [
                 *tool["valid"],
@@ -61,8 +66,11 @@ def test_each_call_gets_the_same_verdict_and_value(built):
                 *tool["invalid"],
             ]
             cases += on_targets(project, name, tool["name"], calls, laws.TARGETS)
-        count += len(project.assert_agree(cases))
-    assert count > 200_000
+        # Node takes a second to start, so small toolsets share a run.
+        if len(cases) > 60_000 or name == next(reversed(toolsets)):
+            count, cases = count + len(project.assert_agree(cases)), []
+    print(f"{count:,} cases of {sum(map(len, toolsets.values())):,} tools")
+    assert count > (200_000 if ONLY == "*" else 0)
 
 
 def test_each_request_has_the_same_tools(built):
@@ -70,19 +78,19 @@ def test_each_request_has_the_same_tools(built):
     program = """import * as all from "./web/index.ts";
     const { targets, InvalidArguments, ToolError, ...toolsets } = all;
     const entries = Object.entries(toolsets).flatMap(([name, { TOOLS }]) =>
-      Object.entries(TOOLS).map(([key, tool]) => [name, key, targets[process.argv[2]].tools(tool)]));
+      Object.entries(TOOLS).flatMap(([key, tool]) =>
+        Object.values(targets).map((target) => [name, key, target.name, target.tools(tool)])));
     console.log(JSON.stringify(entries));"""
 
     # JavaScript rounds a bound such as 2**63 - 1, which no call that it takes can reach.
     def as_floats(value):
         return json.loads(json.dumps(value), parse_int=float)
 
-    for target in laws.TARGETS:
-        entries = project.run(program, target)
-        assert len(entries) == sum(map(len, toolsets.values()))
-        on = getattr(project.python.targets, target)
-        for name, key, tools in entries:
-            assert as_floats(tools) == as_floats(on.tools(project.tool(name, key)))
+    entries = project.run(program)
+    assert len(entries) == sum(map(len, toolsets.values())) * len(laws.TARGETS)
+    for name, key, target, tools in entries:
+        ours = getattr(project.python.targets, target).tools(project.tool(name, key))
+        assert same_json(tools, ours) or as_floats(tools) == as_floats(ours)
 
 
 def test_the_whole_output_passes_tsc(built):

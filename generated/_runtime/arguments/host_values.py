@@ -4,10 +4,13 @@ A wrong value is the programmer's mistake, so it raises HostValueError. No messa
 holds a value of the host's fields, since messages reach logs and models.
 """
 
+import dataclasses
 import enum
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
+
+from pydantic import BaseModel
 
 from ..records import EnumSlotRecord, HostFieldRecord, Schema, ToolRecord
 from .explain import Explainer
@@ -15,7 +18,7 @@ from .fault_wording import UNKNOWN_KEY
 from .faults import LEAVE_OUT, Fault, HostValueError, InvalidArguments, Path
 from .json_input import copy_json, read_arguments
 from .json_types import value_at
-from .model import to_data
+from .model import Model, to_data
 from .schema_validator import compile_schema
 
 MAX_LIST = 10_000
@@ -139,10 +142,10 @@ class HostSlots:
 
     def _as_data(self, name: str, value: object) -> Any:
         try:
-            data = to_data([value])
+            data = to_data([_revealed(value)])
             read_arguments(data)  # for the limits on size, depth and Unicode
             return data[0]
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, RecursionError):
             pass  # raised below, so that the cause, which may quote the value, is not kept
         raise self._wrong(name, f"is not JSON data ({type(value).__name__})")
 
@@ -164,6 +167,24 @@ def host_values_in(fields: Iterable[HostFieldRecord], data: Any) -> list[Any]:
         for _, holder, key in _places(field, data)
         if key in holder
     ]
+
+
+def _revealed(value: Any) -> Any:
+    """The value with each SecretStr unwrapped: as JSON, one would be "**********"."""
+    if hasattr(type(value), "get_secret_value"):
+        value = value.get_secret_value()
+    if isinstance(value, BaseModel) and not isinstance(value, Model):
+        value = value.model_dump(by_alias=True)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {
+            field.name: getattr(value, field.name)
+            for field in dataclasses.fields(value)
+        }
+    if isinstance(value, dict):
+        return {key: _revealed(member) for key, member in value.items()}
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return [_revealed(member) for member in value]
+    return value
 
 
 def _texts(value: Any) -> Iterator[str]:
