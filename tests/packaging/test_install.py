@@ -106,7 +106,6 @@ def test_every_command_runs_with_only_the_declared_dependencies(
         packager.run("git", *words, cwd=project.root)
     for words in (
         "check",
-        "lint",
         "diff",
         "report",
         "stub hello",
@@ -117,6 +116,7 @@ def test_every_command_runs_with_only_the_declared_dependencies(
     assert "Hello, Ada!" in toolbake(
         "call", "hello_tools:toolbox", "greet", '{"name": "Ada"}'
     )
+    assert "missing-description" in toolbake("lint", status=1)
     # These need an extra, and must say so.
     assert "pip install" in toolbake("serve", "hello_tools:toolbox", status=1)
     assert "pip install" in toolbake(
