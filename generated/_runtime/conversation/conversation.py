@@ -20,7 +20,7 @@ from ..arguments.json_input import copy_json
 from ..calls import Call, Result, Target
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox
-from ..tools.tool import Tool, compiled
+from ..tools.tool import Tool
 from ..wires.streams import ReplyReader, read_turn
 from ..wires.turn import TextDelta, Turn, Usage
 from ..wires.wire import Prompt
@@ -109,7 +109,7 @@ class Conversation(Generic[OutputT]):
         """The typed arguments of the output tool, once the model has answered with it."""
         setup, data = self._setup, self._state.output
         if self._output is None and setup.output and data is not None:
-            self._output = compiled(setup.output).check(data, None, setup.values).args
+            self._output = setup.typed_answer(setup.output, data)
         return self._output
 
     @property

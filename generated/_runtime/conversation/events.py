@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from ..calls import Call, CallFinished, CallStarted, Progress
@@ -27,7 +27,7 @@ class Ended:
     type: ClassVar[Literal["ended"]] = "ended"
     stop: Stop
     text: str
-    output: Any
+    output: Any = field(repr=False)  # a class of the user's would show hidden values
 
 
 Event: TypeAlias = TextDelta | CallStarted | Progress | CallFinished | Paused | Ended

@@ -160,14 +160,19 @@ class PendingCalls:
         self._own_results.update(zip(self._outputs, results, strict=True))
         self._outputs = []
 
+    def _is_of(self, approval: Approval, shown: Call) -> bool:
+        """The approval may name the tool by what has since become its alias."""
+        entry = self._setup.catalogue.find(Call(approval.name))
+        same_tool = entry is not None and entry.tool.name == shown.name
+        return same_tool and approval.arguments == shown.arguments
+
     def _ask(self, needed: Mapping[int, Call]) -> None:
         """An approval holds for what was shown: if that has changed, it is asked again."""
         state, ids = self._state, machine.unused_ids(self._setup, self._state)
         for index, shown in needed.items():
             pending = state.pending[self._in_run[index]]
             old = pending.approval
-            same = old and (old.name, old.arguments) == (shown.name, shown.arguments)
-            if same or pending.declined:
+            if pending.declined or (old and self._is_of(old, shown)):
                 continue
             used = {
                 p.approval.id for p in state.pending if p.approval and p is not pending

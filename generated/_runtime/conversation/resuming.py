@@ -30,7 +30,9 @@ def resume(
         )
     if not state.pending:  # an earlier release saved a broken `history=` as it was
         state.messages = with_paired_calls(setup.wire, state.messages, state.model)
-    if refresh_tools:
+    # Reminders and a forced choice give the output tool's name, so that must be on offer.
+    old, new = state.output_tool, setup.output
+    if refresh_tools or (old and new and old.name != new.name):
         _refresh_tools(setup, state)
     return setup
 

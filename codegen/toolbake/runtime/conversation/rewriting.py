@@ -5,11 +5,15 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..arguments.decode import Decoder
 from ..arguments.faults import InvalidArguments
+from ..arguments.json_input import read_arguments
 from ..calls import Call, Image, Result
+from ..execution.catalogue import Entry
 from ..tools.tool import compiled
 from ..wires.data import Object, as_object, json_safe
 from ..wires.history import ImageLink, Part, PastCall
@@ -124,13 +128,21 @@ class _Writer:
         if entry is None:
             return name, arguments
         tool, target = entry.compiled, self._new.target
-        try:
-            checked = tool.check(
-                arguments, self._old.target, self._old.values, entry.policy.repair
-            )
-        except InvalidArguments:
-            return tool.name_on(target), arguments
-        return tool.name_on(target), tool.encode(checked.data, target)
+        data = self._in_spec_terms(entry, arguments)
+        written = arguments if data is None else tool.encode(data, target)
+        return tool.name_on(target), written
+
+    def _in_spec_terms(self, entry: Entry, arguments: Any) -> Any:
+        """None if the schema refuses it. The user's validators and lists have no say here."""
+        tool, old = entry.compiled, self._old
+        with suppress(InvalidArguments):
+            data, plan = read_arguments(arguments), tool.on(old.target).get("plan")
+            decoded = data if plan is None else Decoder(plan).decode(data)
+            return tool.checked_without_values(decoded)
+        if entry.policy.repair:
+            with suppress(Exception):  # a validator of the user's may raise anything
+                return tool.check(arguments, old.target, old.values, True).data
+        return None
 
     def _id(self, old_id: str) -> str:
         """Some providers want ids of one form, or each id once in the whole history."""

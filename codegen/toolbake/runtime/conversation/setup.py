@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..arguments.json_input import copy_json
 from ..calls import Call, Target
 from ..execution.catalogue import Entry
 from ..toolbox import Toolbox, executor_of, with_answer_tool
@@ -47,6 +48,13 @@ class Setup:
         for entry in self.catalogue.entries.values():
             if entry.slots:
                 entry.compiled.host_values(self.values)
+
+    def typed_answer(self, output: Tool[Any, Any], data: Any) -> Any:
+        """The host's lists are not enforced again: they may have changed since the answer."""
+        tool = compiled(output)
+        if tool.slots is not None:
+            data = tool.slots.filled(data, tool.host_values(self.values))
+        return tool.parameters.check(copy_json(data))
 
     def entry_named(self, name: str) -> Entry | None:
         return self.catalogue.find(Call(name, target=self.target))
