@@ -86,6 +86,7 @@ def test_credentials_come_from_the_host(importing):
         parameter("key", description="Your API key."),
         parameter("token", description="The next page's token."),
         parameter("pageToken"),
+        {"name": "has_api_key", "in": "query", "schema": {"type": "boolean"}},
     ]
     form = content(ref("Form"), "application/x-www-form-urlencoded")
     document = operation("post", "/{token}", parameters=parameters, requestBody=form)

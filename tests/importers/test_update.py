@@ -394,3 +394,29 @@ def test_the_import_prints_its_cost(project):
     assert (
         cost == f"Cost: about {tokens['openai'][1:]} tokens in each request to openai."
     )
+
+
+def test_a_new_operation_id_undoes_no_curation(project):
+    def publish(version, summary="Old."):
+        paths = {
+            f"/{name}": {"get": {"operationId": name + version, "summary": summary}}
+            for name in ("edited", "removed", "renamed", "untouched")
+        }
+        project.write("api.json", json.dumps({"openapi": "3.1.0", "paths": paths}))
+
+    project.configure(["openai"])
+    publish("1")
+    assert project.run("import", "api.json").code == 0
+    spec = yaml.safe_load(project.read("specs/api.yaml"))
+    spec["tools"]["edited1"]["keep"] = ["id"]
+    spec["tools"]["mine"] = spec["tools"].pop("renamed1")
+    del spec["tools"]["removed1"]
+    project.write("specs/api.yaml", yaml.safe_dump(spec))
+    for version, summary in ("2", "New."), ("2", "Newer."), ("3", "Newest."):
+        publish(version, summary)
+        done = project.run("import", "--update")
+        assert done.code == 0, done.err
+        tools = yaml.safe_load(project.read("specs/api.yaml"))["tools"]
+        assert tools.keys() == {"edited1", "mine", f"untouched{version}"}
+        assert tools["edited1"]["keep"] == ["id"]
+        assert {tool["description"] for tool in tools.values()} == {summary}

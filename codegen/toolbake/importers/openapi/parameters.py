@@ -122,7 +122,7 @@ def _parameter(description: Description, parameter: Schema, place: Place) -> Arg
             encoding["allow_reserved"] = True
     schema = _with_annotations(schema, parameter)
     text, schemes = text_of(schema, "description"), description.security_schemes
-    if not _may_be_compound(schema) and is_credential(name, location, text, schemes):
+    if _may_be_secret(schema) and is_credential(name, location, text, schemes):
         return Argument(location, name, from_host(schema, name, place), True, encoding)
     required = location == "path" or parameter.get("required") is True
     return Argument(location, name, schema, required, encoding)
@@ -161,6 +161,12 @@ def _may_be_compound(schema: Any) -> bool:
     """Whether a value may be a list or an object, for which a style matters."""
     types = [node["type"] for node in _applied(schema) if "type" in node]
     return not types or any("array" in each or "object" in each for each in types)
+
+
+def _may_be_secret(schema: Any) -> bool:
+    """A flag such as `include_api_key` holds no credential, whatever its name."""
+    is_flag = any("boolean" in node.get("type", ()) for node in _applied(schema))
+    return not is_flag and not _may_be_compound(schema)
 
 
 def read_schema(reader: Reader, holder: Schema, place: Place) -> Any:
@@ -269,7 +275,7 @@ def _with_credentials(
     credentials = {
         name: from_host(field, name, place)
         for name, field in fields.items()
-        if not _may_be_compound(field)
+        if _may_be_secret(field)
         and is_credential(
             name, "form", text_of(field, "description"), description.security_schemes
         )

@@ -18,7 +18,7 @@ from ...jsonschema.document import plain, read_document
 from .base_file import Base
 from .conflicts import comment_for, label, marks_of, without_comments
 from .merge import Conflict, merge_specs
-from .renames import Renames
+from .renames import Renames, with_curated_names
 from .values import Document, Path, same, with_value
 from .yaml_edit import edited
 from .yaml_spans import parse_spans, shared_paths
@@ -46,10 +46,9 @@ def merge_into(
     whole = [(path, old) for path, old in standing if len(path) == 2]  # tools and types
     renames = Renames(_with_values(base.document, whole), ours)
     old = _with_values(renames.applied(base.document), standing)
+    new = renames.applied(with_curated_names(theirs.document, base.document, ours))
     spans = parse_spans(text)
-    merged, conflicts = merge_specs(
-        old, ours, renames.applied(theirs.document), shared_paths(spans), used_elsewhere
-    )
+    merged, conflicts = merge_specs(old, ours, new, shared_paths(spans), used_elsewhere)
     comments = {conflict.path: comment_for(conflict) for conflict in conflicts}
     text = edited(text, spans, ours, merged, comments)
     _confirm(text, file, merged)

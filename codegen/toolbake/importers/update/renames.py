@@ -7,7 +7,7 @@ from typing import Any
 from ...jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
 from ...names import unique
 from ..source_tools import mapping_of, text_of
-from .values import SIDES, Document, fingerprint, type_named, with_types_renamed
+from .values import SIDES, Document, fingerprint, same, type_named, with_types_renamed
 
 
 def paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
@@ -94,6 +94,23 @@ class Renames:
         tools = document["tools"]
         free = {old: new for old, new in self.tools.items() if new not in tools}
         return {**document, "tools": {free.get(k, k): v for k, v in tools.items()}}
+
+
+def with_curated_names(theirs: Document, base: Document, ours: Document) -> Document:
+    """Theirs, with the old name for each operation that it renamed and the user had curated.
+
+    Otherwise a new `operationId` would bring a removed tool back, or one without its `keep`.
+    """
+    old, own, new = base["tools"], mapping_of(ours, "tools"), theirs["tools"]
+    gone = {k: t for k, t in old.items() if k not in new and mapping_of(t, "http")}
+    added = {k: t for k, t in new.items() if k not in old and k not in own}
+    now = _sole_owners(added, _route)
+    names = {
+        now[route]: name
+        for route, name in _sole_owners(gone, _route).items()
+        if route in now and not same(old[name], own.get(name))
+    }
+    return {**theirs, "tools": {names.get(k, k): tool for k, tool in new.items()}}
 
 
 def _route(_: str, tool: Any) -> list[str]:
