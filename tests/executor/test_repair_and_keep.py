@@ -99,3 +99,9 @@ def test_warn_delivers_a_result_that_breaks_returns(pkg, make, run, caplog):
     assert "body" in record.getMessage() and "private" not in caplog.text
     strict = make(Script(broken), policy={"issue": {"check_returns": "error"}})
     assert statuses(run(strict, "issue")) == ["failed"]
+
+
+def test_keep_trims_each_of_several_values_in_a_text(make, run):
+    text = '{"id": 1, "secret": 2}\n{\n  "id": 3,\n  "secret": 4\n}\n2 found.'
+    [result] = run(make(Script(text)), "issues")
+    assert result.content == '{"id": 1}\n{"id": 3}\n2 found.'
