@@ -12,7 +12,7 @@ import openai
 from database import query
 from fastapi import Body, Depends, FastAPI, Header, HTTPException
 from fastapi.responses import FileResponse, StreamingResponse
-from tools import Event, targets
+from tools import Event, ReplyError, targets
 
 app = FastAPI()
 
@@ -72,7 +72,7 @@ async def run(chat_id: str, text: str | None) -> AsyncIterator[str]:
                         async for event in events:
                             yield line(event.type, **shown(event))
                     return
-                except (openai.APIError, anthropic.APIError):
+                except (openai.APIError, anthropic.APIError, ReplyError):
                     yield line("provider_down", provider=target.name)
     except (chats.Unavailable, RuntimeError) as error:
         yield line("error", message=str(error))

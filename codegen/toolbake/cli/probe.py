@@ -14,6 +14,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from ..backends.python.mapped import importing_from
 from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
@@ -92,7 +93,8 @@ def run(options: argparse.Namespace) -> int:
         options.prompt, options.model, options.timeout, show, dict(options.given)
     )
     outcomes = []
-    with load_package(config.output) as package:
+    # The package imports the user's mapped classes, and a runtime that it shares.
+    with importing_from(config), load_package(config.output) as package:
         tools = chosen_tools(package, options.only)
         for endpoint in endpoints:
             outcomes.append(probe(endpoint, tools, settings))

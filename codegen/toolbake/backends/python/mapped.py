@@ -42,7 +42,7 @@ def class_problems(
     """Where a mapped class no longer fits its schema. This imports the user's modules."""
     taken, returned = (_keys_in(toolsets, part) for part in ("parameters", "returns"))
     problems: list[Diagnostic] = []
-    with _importing_from(config):
+    with importing_from(config):
         for toolset in toolsets:
             for entry, name in toolset.definitions.items():
                 key = f"{toolset.name}.{entry}"
@@ -63,7 +63,7 @@ def _keys_in(toolsets: Iterable[ToolsetSpec], side: str) -> set[str]:
 
 
 @contextmanager
-def _importing_from(config: Config) -> Iterator[None]:
+def importing_from(config: Config) -> Iterator[None]:
     """As the user's program would, but leaving no bytecode, and printing nothing to stdout."""
     before = sys.path[:], sys.dont_write_bytecode
     sys.path[:0] = [str(config.root.resolve() / below) for below in ("", "src")]

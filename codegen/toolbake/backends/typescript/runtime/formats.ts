@@ -44,10 +44,10 @@ const asUri = (text: string) =>
 function isEmail(text: string, isDomain: Check): boolean {
   const at = text.lastIndexOf("@");
   const [local, domain] = [text.slice(0, Math.max(at, 0)), text.slice(at + 1)];
-  // The library judges the local part and an address in brackets, in ASCII alone.
-  const bracketed = domain.startsWith("[");
+  const [, v6, address] = /^\[(IPv6:)?(.*)\]$/.exec(domain) ?? [];
+  // The library judges the local part, in ASCII alone.
   const ascii = local.replace(/[^\0-\x7f]/gu, "a");
-  return library("email")(`${ascii}@${bracketed ? domain : "a"}`) && (bracketed || isDomain(domain));
+  return library("email")(`${ascii}@a`) && (address === undefined ? isDomain(domain) : (v6 ? isIpv6 : isIpv4)(address));
 }
 
 /** The formats for values bound for a shell, SQL or the file system, each with its rule in words. */
