@@ -16,7 +16,7 @@ from tests.support.projects import Project
 from toolbake.diagnostics.ids import known
 
 HERE = Path(__file__).parent
-DIGESTS = {"v1": "e0d475d69b406d2e"}
+DIGESTS = {"v1": "e0d475d69b406d2e", "v2": "0e0959806feab84e"}
 
 
 @pytest.mark.parametrize("release", DIGESTS)
