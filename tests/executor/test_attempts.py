@@ -180,6 +180,7 @@ def temporary(pkg):
         ("put", {}, 2, ""),
         ("pay", {"may_have_run": False}, 2, ""),
         ("pay", {}, 1, "may or may not have been made"),
+        ("pay", {"retry_after": 30}, 1, "asks for a wait of 30 s"),
         ("look", {"retry_after": 120}, 1, "Try again in 120 s"),
     ],
 )

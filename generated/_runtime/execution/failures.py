@@ -126,6 +126,8 @@ def unavailable(
     hint = error.suggestion
     if outcome_unknown:
         hint = f"{_UNKNOWN} {_CHECK}"
+        if error.retry_after:
+            hint += f" The service asks for a wait of {ceil(error.retry_after)} s."
     elif error.retry_after:
         hint = f"Try again in {ceil(error.retry_after)} s, or tell the user."
     return _failure(
