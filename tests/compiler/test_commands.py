@@ -146,7 +146,6 @@ def test_watch_builds_again_and_outlives_an_error(project):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as watcher:
 
         def after(text):
