@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 
 
 def digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def file_digest(path: str | Path) -> str | None:
