@@ -14,7 +14,7 @@ check: $(VENV)/.compiler
 
 test: $(VENV)/.tests
 	$(BIN)/python -m compileall -q codegen generated
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.ci
 	$(BIN)/ruff check .

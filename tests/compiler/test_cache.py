@@ -182,6 +182,7 @@ def test_an_edit_of_a_large_spec_redoes_its_tools_alone(
     assert_same_as_a_clean_build(project, done)
 
 
+@pytest.mark.external
 @pytest.mark.parametrize("at", [0, 33, 100, -1])
 def test_a_damaged_memo_only_costs_time(large, project, at):
     path = project.root / ".toolbake_cache/s.memo"
@@ -192,6 +193,7 @@ def test_a_damaged_memo_only_costs_time(large, project, at):
     assert_same_as_a_clean_build(project, project.run("generate"))
 
 
+@pytest.mark.external
 def test_the_memo_does_not_grow_with_edits(large, project):
     path = project.root / ".toolbake_cache/s.memo"
     size = path.stat().st_size
@@ -201,6 +203,7 @@ def test_the_memo_does_not_grow_with_edits(large, project):
     assert path.stat().st_size < 1.6 * size
 
 
+@pytest.mark.external
 @pytest.mark.parametrize(
     ("old", "new", "is_quick"),
     [

@@ -71,6 +71,7 @@ async def through(call, proceed):
     return await proceed()
 
 
+@pytest.mark.external
 def test_ten_thousand_calls(pkg, box, caplog):
     caplog.set_level(logging.CRITICAL, "toolbake")
     chaos, store = Chaos(pkg), pkg.stores.Memory()
