@@ -73,7 +73,11 @@ def compile_one(data: bytes) -> None:
         return
     exec(
         compile(dict(toolset_files(toolset, PythonSettings()))["s.py"], "s.py", "exec"),
-        {"__name__": "generated.s", "__package__": "generated"},
+        {
+            "__name__": "generated.s",
+            "__package__": "generated",
+            "__file__": "generated/s.py",
+        },
     )
     lowerer = Lowerer(toolset)
     for target in TARGETS:
