@@ -90,7 +90,7 @@ def data_files(
     for endpoint in endpoints:
         path = f"schemas/{endpoint.name}/{toolset.name}.json"
         yield path, _provider_json(toolset, endpoint, texts)
-    yield from files_from_lines(toolset.name, [text["records"] for text in texts])
+    yield from files_from_lines(toolset, [text["records"] for text in texts])
     reports = [text["report"] for text in texts]
     yield f"reports/{toolset.name}.md", toolset_report(toolset, summaries, reports)
 

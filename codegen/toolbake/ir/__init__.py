@@ -174,6 +174,8 @@ class Part:
     shape: Shape
     schema: dict[str, Any]
     """The exact meaning, as one document: `closed` applied, every `$ref` into its own `$defs`."""
+    shares_definitions: bool = False
+    """Whether its `$defs` are the same in every such part of the toolset, and are stored once."""
 
 
 @dataclass(frozen=True, slots=True)

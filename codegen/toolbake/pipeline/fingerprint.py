@@ -22,7 +22,10 @@ class Fingerprints:
 
     def _part(self, part: Part) -> object:
         defs = [(name, self._shared(type)) for name, type in part.shape.defs.items()]
-        return part.name, defs, self._shared(part.schema)
+        if not part.shares_definitions:
+            return part.name, defs, self._shared(part.schema)
+        shared = {name: self._shared(one) for name, one in part.schema["$defs"].items()}
+        return part.name, defs, {**part.schema, "$defs": shared}
 
     def _shared(self, value: object) -> str:
         if id(value) not in self._by_id:

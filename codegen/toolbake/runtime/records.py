@@ -89,6 +89,8 @@ class SchemaRecord(TypedDict):
     offered: NotRequired[Schema]
     """What the model writes, if that differs: `parameters` without the host's fields."""
     returns: NotRequired[Schema]
+    returns_shares_definitions: NotRequired[bool]
+    """`returns` has no `$defs` here: they are in the toolset's file in `_data/definitions`."""
     repair: RepairPlan
 
 

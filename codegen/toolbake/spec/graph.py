@@ -52,6 +52,7 @@ class Graph:
     """Whether any schema has `valueFrom`, `hidden` or `enumFrom`."""
     taken: set[str] = field(default_factory=set)
     _references: dict[str, list[str]] = field(default_factory=dict)
+    _shared: dict[str, Any] = field(default_factory=dict)
 
     def claim(self, *wanted: str) -> str:
         """The first of these class names that is free, or else the last with a number."""
@@ -104,6 +105,31 @@ class Graph:
             if wire_definition(name) not in defs:
                 defs[wire_definition(name)] = plain(self.defs[name], 1)
         return {**root, "$defs": defs} if defs else root
+
+    def shared_document(self, name: str) -> dict[str, Any]:
+        """A definition as self-contained JSON Schema, with nothing inlined.
+
+        So all such documents can hold the same objects in their `$defs`.
+        """
+        root = self.defs[name]
+        while is_reference(root):
+            root = beside_reference(self.defs[root["$ref"]], root)
+        used = self.reach(references(root))
+        for each in used:
+            if each not in self._shared:
+                self._shared[each] = _with_pointers(self.defs[each])
+        defs = {wire_definition(each): self._shared[each] for each in used}
+        return {**_with_pointers(root), "$defs": defs}
+
+
+def _with_pointers(schema: Any) -> Any:
+    """`{"$ref": "Order"}` becomes `{"$ref": "#/$defs/Order"}`, at any depth."""
+    if isinstance(schema, bool):
+        return schema
+    copy = k.map_children(schema, _with_pointers)
+    if "$ref" in copy:
+        copy["$ref"] = definition_pointer(copy["$ref"])
+    return copy
 
 
 def beside_reference(

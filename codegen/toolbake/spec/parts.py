@@ -1,7 +1,7 @@
 """Cuts each tool's `parameters` and `returns` out of a toolset's definitions."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..ir import Defs, EnumSlot, HostField, Part, Ref, Shape
 from ..ir.queries import all_references
@@ -15,6 +15,9 @@ from .offered import (
     without_slot_keywords,
 )
 from .slots import host_fields
+
+# In an API such as Stripe's, nearly every result leads to the same hundreds of types.
+_MOST_OWN_DEFINITIONS = 50
 
 
 class ToolSchemas(NamedTuple):
@@ -39,14 +42,14 @@ class TypedGraph:
             for name, schema in graph.defs.items()
             if graph.has_slots and any(not SLOTS.isdisjoint(n) for n in walk(schema))
         }
-        self._parts: dict[str, Part] = {}  # many tools may return one type
+        self._parts: dict[tuple[str, bool], Part] = {}  # many tools may return one type
 
     def tool_schemas(self, arguments: str, result: str | None) -> ToolSchemas:
         """Takes the names of the tool's two definitions. Raises Failure for a bad slot."""
         graph = self._graph
         if result and is_reference(graph.defs[result]):
             result = graph.defs[result]["$ref"]
-        returns = self._part(result) if result else None
+        returns = self._part(result, is_result=True) if result else None
         offered = parameters = self._part(arguments)
         if not self._has_slots(arguments):
             return ToolSchemas(parameters, offered, returns)
@@ -66,12 +69,18 @@ class TypedGraph:
             self._graph.reach([name])
         )
 
-    def _part(self, name: str) -> Part:
-        if name not in self._parts:
-            names = reachable([name], self._references)
-            shape = Shape(Ref(name), {used: self._defs[used] for used in names})
-            schema: dict[str, Any] = self._graph.document({"$ref": name})
-            if self._has_slots(name):
-                schema = without_slot_keywords(schema)
-            self._parts[name] = Part(name, shape, schema)
-        return self._parts[name]
+    def _part(self, name: str, is_result: bool = False) -> Part:
+        if (name, is_result) not in self._parts:
+            self._parts[name, is_result] = self._new_part(name, is_result)
+        return self._parts[name, is_result]
+
+    def _new_part(self, name: str, is_result: bool) -> Part:
+        graph, names = self._graph, reachable([name], self._references)
+        shape = Shape(Ref(name), {used: self._defs[used] for used in names})
+        if self._has_slots(name):
+            schema = without_slot_keywords(graph.document({"$ref": name}))
+            return Part(name, shape, schema)
+        if is_result and len(graph.reach([name])) > _MOST_OWN_DEFINITIONS:
+            schema = graph.shared_document(name)
+            return Part(name, shape, schema, shares_definitions=True)
+        return Part(name, shape, graph.document({"$ref": name}))

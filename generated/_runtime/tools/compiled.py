@@ -88,7 +88,12 @@ class CompiledTool:
         if not self.has_returns:
             return None
         exact = "returns" not in self._schema_checks
-        return Validator(self._returns_type, lambda: self.schemas["returns"], exact)
+        return Validator(self._returns_type, self._returns_schema, exact)
+
+    def _returns_schema(self) -> Schema:
+        if "returns_shares_definitions" in self.schemas:
+            return {**self.schemas["returns"], "$defs": self.toolset.definitions}
+        return self.schemas["returns"]
 
     @property
     def offered_schema(self) -> Schema:

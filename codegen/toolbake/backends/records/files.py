@@ -3,41 +3,15 @@ runtime parse only the tools that it uses."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Protocol
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
 from ...runtime.tools.toolset import HEADER
 from ..provider_json.envelopes import Entry
 from .selection_index import index_record
-from .tools import schema_record, target_tool_record, tool_record
+from .tools import schema_record, shared_definitions, target_tool_record, tool_record
 
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
-
-
-class OnTarget(Protocol):
-    """A toolset as one target takes it: a lowered tool and an entry for each tool."""
-
-    @property
-    def endpoint(self) -> Endpoint: ...
-    @property
-    def lowered(self) -> Sequence[LoweredTool]: ...
-    @property
-    def entries(self) -> Sequence[Entry]: ...
-
-
-def record_files(
-    toolset: ToolsetSpec, targets: Sequence[OnTarget]
-) -> Iterator[tuple[str, str]]:
-    lines = [
-        tool_lines(
-            toolset,
-            tool,
-            [(on.endpoint, on.lowered[number], on.entries[number]) for on in targets],
-        )
-        for number, tool in enumerate(toolset.tools)
-    ]
-    return files_from_lines(toolset.name, lines)
 
 
 def tool_lines(
@@ -62,8 +36,14 @@ def tool_lines(
 
 
 def files_from_lines(
-    toolset_name: str, tools: Sequence[Mapping[str, str]]
+    toolset: ToolsetSpec, tools: Sequence[Mapping[str, str]]
 ) -> Iterator[tuple[str, str]]:
     for folder in tools[0]:
         lines = ",\n".join(tool[folder] for tool in tools)
-        yield f"_data/{folder}/{toolset_name}.json", f"{HEADER}\n{lines}\n}}}}\n"
+        yield f"_data/{folder}/{toolset.name}.json", f"{HEADER}\n{lines}\n}}}}\n"
+    if definitions := shared_definitions(toolset):
+        lines = ",\n".join(
+            f"{_COMPACT.encode(name)}:{_COMPACT.encode(schema)}"
+            for name, schema in definitions.items()
+        )
+        yield f"_data/definitions/{toolset.name}.json", f"{{\n{lines}\n}}\n"

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, cast
 
-from ...ir import EnumSlot, HostField, ToolSpec
+from ...ir import EnumSlot, HostField, ToolsetSpec, ToolSpec
 from ...ir.http import request_plan
 from ...ir.lowered import Endpoint, LoweredTool
 from ...names import portable_name
@@ -60,8 +60,20 @@ def schema_record(tool: ToolSpec) -> SchemaRecord:
     if tool.offered is not tool.parameters:
         record["offered"] = tool.offered.schema
     if tool.returns:
-        record["returns"] = tool.returns.schema
+        record["returns"] = dict(tool.returns.schema)
+        if tool.returns.shares_definitions:
+            del record["returns"]["$defs"]
+            record["returns_shares_definitions"] = True
     return record
+
+
+def shared_definitions(toolset: ToolsetSpec) -> dict[str, Any]:
+    """The `$defs` that `schema_record` leaves out, for all of a toolset's tools."""
+    definitions: dict[str, Any] = {}
+    for tool in toolset.tools:
+        if tool.returns and tool.returns.shares_definitions:
+            definitions |= tool.returns.schema["$defs"]
+    return dict(sorted(definitions.items()))
 
 
 def target_tool_record(

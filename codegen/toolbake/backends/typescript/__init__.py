@@ -10,7 +10,12 @@ from typing import Any
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint
 from ..records.targets import target_record
-from ..records.tools import schema_record, target_tool_record, tool_record
+from ..records.tools import (
+    schema_record,
+    shared_definitions,
+    target_tool_record,
+    tool_record,
+)
 from ..rendering import render
 from ..toolset import ToolsetOnTarget
 from .declarations import declarations, used_names
@@ -43,8 +48,11 @@ def toolset_files(
     )
     if not toolset.tools:
         return
+    definitions = shared_definitions(toolset)
     yield f"_data/tools/{name}.ts", render(
-        "typescript/tools.ts", tools=map(_records, toolset.tools)
+        "typescript/tools.ts",
+        tools=map(_records, toolset.tools),
+        definitions=json_string(definitions) if definitions else "",
     )
     for on in targets:
         records = (
@@ -79,6 +87,8 @@ def _records(tool: ToolSpec) -> dict[str, str]:
     if plan := defaults_plan(tool.parameters.shape):
         records["defaults"] = plan
     texts = {member: json_string(record) for member, record in records.items()}
+    if tool.returns and tool.returns.shares_definitions:
+        texts["definitions"] = "DEFINITIONS"
     return {"key": literal(tool.key), "name": literal(tool.name), **texts}
 
 

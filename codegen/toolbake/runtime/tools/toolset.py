@@ -78,6 +78,13 @@ class Toolset:
         return RecordFile[Any](self._path("schemas"))
 
     @cached_property
+    def definitions(self) -> dict[str, Any]:
+        """The `$defs` that the largest `returns` schemas share."""
+        with open(self._path("definitions"), "rb") as file:
+            definitions: dict[str, Any] = json.load(file)
+        return definitions
+
+    @cached_property
     def index(self) -> Mapping[str, IndexRecord]:
         return RecordFile[Any](self._path("index"))
 

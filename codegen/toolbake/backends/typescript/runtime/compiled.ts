@@ -12,7 +12,7 @@ import { Slots, type HostValues } from "./slots.ts";
 import { Validator } from "./validator.ts";
 
 /** The records as generated code holds them: JSON text, which is parsed on first use. */
-export type ToolText = { key: string; name: string; tool: string; schemas: string; defaults?: string };
+export type ToolText = { key: string; name: string; tool: string; schemas: string; defaults?: string; definitions?: string };
 export type OnTargetText = { name: string; record: string };
 
 export interface CheckOptions {
@@ -39,7 +39,10 @@ export function toolParts(text: ToolText, targets: { readonly [target: string]: 
     }),
     schemas,
     parameters: lazy(() => new Validator(schemas().parameters)),
-    returns: lazy(() => new Validator(schemas().returns ?? true)),
+    returns: lazy(() => {
+      const { returns = true } = schemas();
+      return new Validator(text.definitions ? { ...(returns as object), $defs: JSON.parse(text.definitions) } : returns);
+    }),
     defaults: lazy(() => (text.defaults ? new Defaults(text.defaults) : undefined)),
     on(target: string): TargetToolRecord {
       if (!onTargets.has(target)) {

@@ -35,6 +35,8 @@ export interface SchemaRecord {
   parameters: Schema;
   offered?: Schema;
   returns?: Schema;
+  /** `returns` has no `$defs` here: they are the toolset's `definitions`. */
+  returns_shares_definitions?: boolean;
   repair: RepairPlan;
 }
 
