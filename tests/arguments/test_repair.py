@@ -119,6 +119,16 @@ def test_the_forms_of_a_strict_target(package, find, written, meant):
 # fmt: on
 
 
+def test_a_wrapper_written_as_text_is_not_taken_for_the_value(build):
+    items = {"type": ["array", "null"]}
+    spec = {"tools": {"t": {"parameters": {"properties": {"value": items}}}}}
+    pkg = build({"s": spec}, ["openai_strict"])
+    tool, target = pkg.s.TOOLS["t"], pkg.targets.openai_strict
+    written = tool.encode({"value": [1]}, target)
+    with pytest.raises(ValueError, match="not its text"):
+        repaired(tool, {"value": json.dumps(written["value"])}, target)
+
+
 def test_empty_text_is_no_value(find, faults):
     assert faults(find, {"word": "a", "anything": ""}, "openai_strict", repair=True)
 

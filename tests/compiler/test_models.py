@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import itertools
 import json
 from typing import Any
 
@@ -176,6 +177,33 @@ def test_a_free_form_result_is_a_dict(pkg):
 
 def test_a_field_may_be_named_like_its_type(pkg):
     assert parsed(pkg.odd.TOOLS["clash"], {"Model": "x"}) == {"Model": "x"}
+
+
+def test_a_description_with_escapes_suits_every_form_of_field(build):
+    types = [
+        {"type": "string"},
+        {"type": ["string", "null"], "maxLength": 3},
+        {"type": "string", "default": "a"},
+        {"type": "string", "default": "a", "hidden": True},
+        {"type": "string", "valueFrom": "v"},
+        {"type": "object", "properties": {"b": {}}},
+    ]
+    forms = list(itertools.product(types, ["a", "from", "a-b"], [True, False]))
+    tools = {
+        f"t{number}": {
+            "parameters": {
+                "properties": {key: {**type, "description": HOSTILE}},
+                "required": [key] * required,
+            }
+        }
+        for number, (type, key, required) in enumerate(forms)
+    }
+    built = build({"s": {"tools": tools}}).s.TOOLS.values()
+    for tool, (type, key, _) in zip(built, forms, strict=True):
+        value = {} if type["type"] == "object" else "a"
+        call = {} if type.keys() & {"hidden", "valueFrom"} else {key: value}
+        args = tool.parse(call, given={"v": "a"})
+        assert args.model_dump(exclude_none=True) == {key: value}
 
 
 def test_users_text_stays_text(pkg):

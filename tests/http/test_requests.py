@@ -63,6 +63,11 @@ tools:
       header: [h]
       cookie: [c]
       encoding: {h: {name: X-Note}, as_json: {content_type: application/json}}
+  one_name:
+    parameters:
+      required: [id, other]
+      properties: {id: {type: string}, other: {type: string}}
+    http: {method: GET, path: "/{id}", encoding: {other: {name: id}}}
   nested:
     parameters: {properties: {name: {type: string, default: all}, q: {type: string}}}
     http:
@@ -113,6 +118,11 @@ def styled_tool(location, style, explode):
 def package(build):
     styled = [f"  {key}: {json.dumps(styled_tool(*key.split()))}\n" for key in STYLES]
     return build({"api": SPEC + "".join(styled)})
+
+
+def test_the_path_and_the_query_may_share_a_name(api):
+    request = api.request("one_name", {"id": "a", "other": "b"})
+    assert request.url.raw_path == b"/v1/a?id=b"
 
 
 @pytest.mark.parametrize("tool", STYLES)

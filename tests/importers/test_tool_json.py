@@ -168,6 +168,14 @@ def test_a_hyphen_beside_a_class_is_a_hyphen(importing, pattern):
     assert [got.accepts("t", {"a": a}) for a in ("a-1.", "a/")] == [True, False]
 
 
+@pytest.mark.parametrize("pattern", [r"\A[a{,1}]{1,2}\Z", r"^[a{,1}]{,2}$"])
+def test_a_pattern_in_pythons_spelling_is_rewritten(importing, pattern):
+    got = importing(tool({"properties": {"a": {"pattern": pattern}}}))
+    assert got.code == 0 and "rewrote the pattern" in got.err
+    verdicts = [got.accepts("t", {"a": a}) for a in ("a,", "aaa", "0")]
+    assert verdicts == [True, False, False]
+
+
 def nested(depth):
     return {"items": nested(depth - 1)} if depth else {}
 

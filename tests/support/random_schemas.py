@@ -46,6 +46,29 @@ class Drawer:
         defs = {"A": self.object(2), "B": self.schema(2, refer=False)}
         return {**root, "$defs": defs}
 
+    def recursive_parameters(self):
+        """With a union whose branches hold other unions, which lead back to it."""
+        union = {"$ref": "#/$defs/B"}
+
+        def back():
+            return {"anyOf": [union, self.scalar(0)]}
+
+        objects = [
+            {"additionalProperties": back()},
+            {"properties": {"a": back(), "b": {"type": "integer", "default": 1}}},
+            {"oneOf": [self.with_key(key, back()) for key in "ab"]},
+        ]
+        branches = [
+            {"type": "array", "items": back()},
+            {"type": "object", **self.random.choice(objects)},
+        ]
+        defs = {"B": {"anyOf": [self.scalar(0), *self.some(branches, 2)]}}
+        return {"type": "object", "properties": {"a": union}, "$defs": defs}
+
+    def with_key(self, key, schema):
+        closed = {"type": "object", "additionalProperties": False}
+        return {**closed, "properties": {key: schema}, "required": [key]}
+
     def schema(self, depth, refer=True):
         """`refer=False` keeps references below a property or an item, so that cycles end."""
         makers = [self.scalar] * 4 + [self.enum] * 2 + [self.loose]
@@ -183,10 +206,11 @@ class Drawer:
 
 
 def drawn_tools(seed, count, calls=40):
-    """{name: (parameters, calls)}"""
+    """{name: (parameters, calls)}. `count` of any kind, and three with a recursive union."""
     drawer, tools = Drawer(seed), {}
-    for number in range(count):
-        schema = drawer.parameters()
+    draws = [drawer.parameters] * count + [drawer.recursive_parameters] * 3
+    for number, draw in enumerate(draws):
+        schema = draw()
         values = (drawer.value(schema, schema["$defs"]) for _ in range(calls))
         tools[f"tool_{number}"] = schema, [v for v in values if isinstance(v, dict)]
     return tools

@@ -112,7 +112,7 @@ def _agree(python, typescript, same_faults, options):
     if "faults" in typescript:
         # Repair leaves such an integer in its quotes, and the fault is then one of type.
         told = options.get("repair") or "exactly" in typescript["faults"][0][1]
-        return _is_too_exact(python["decoded"]) and told
+        return _is_too_exact(python) and told
     return same_json(python, typescript) or canonical(python) == canonical(typescript)
 
 

@@ -61,6 +61,14 @@ def test_random_schemas(both, seed):
     assert 0.15 < sum("decoded" in each for each in outcomes) / len(outcomes) < 0.85
 
 
+def test_a_default_that_javascript_would_round_is_refused(both):
+    field = {"type": "integer", "default": 2**63 - 1}
+    spec = {"tools": {"t": {"parameters": {"properties": {"most": field}}}}}
+    calls = ["{}", '{"most": 1}']
+    project = both({"s": spec}, ["openai"])
+    project.assert_agree(("s", "t", None, call, {}) for call in calls)
+
+
 SPEC = r"""
 closed: true
 tools:

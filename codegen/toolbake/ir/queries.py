@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, assert_never
 
 from ..jsonschema import keywords
-from ..jsonschema.graph import reachable
+from ..jsonschema.graph import components, reachable
 from ..runtime.arguments.json_types import json_type, kind_of
 from . import (
     NO_INFO,
@@ -78,6 +79,33 @@ def leaves(node: Type, defs: Defs) -> Iterator[Type]:
             yield from leaves(variant, defs)
     else:
         yield node
+
+
+def with_named_variants(defs: Defs) -> Defs:
+    """The same types, in which a walk that calls `leaves` and stops at references always ends.
+
+    `Tree = string | list[Tree | null]` becomes `Tree = string | Tree.1` and
+    `Tree.1 = list[Tree | null]`.
+    """
+    changed: dict[str, Type] = {}
+
+    def named(node: Type, owner: str, cycle: set[str]) -> Type:
+        if isinstance(node, Union):
+            variants = tuple(named(each, owner, cycle) for each in node.variants)
+            return replace(node, variants=variants)
+        if isinstance(node, Ref) or cycle.isdisjoint(references(node)):
+            return node
+        changed[name := f"{owner}.{len(changed) + 1}"] = node
+        return Ref(name)
+
+    # Only a union or a bare reference is entered by `leaves`; any other name ends the walk.
+    entered = {n: node for n, node in defs.items() if isinstance(node, Union | Ref)}
+    for cycle in components(
+        entered, lambda name: [r for r in references(defs[name]) if r in entered]
+    ):
+        for name in cycle:
+            changed[name] = named(defs[name], name, set(cycle))
+    return {**defs, **changed}
 
 
 def kinds(node: Type, defs: Defs) -> frozenset[str]:

@@ -22,7 +22,15 @@ from ..ir import (
     Type,
     Union,
 )
-from ..ir.queries import kinds, leaves, reachable_shape, references, resolved, tags
+from ..ir.queries import (
+    kinds,
+    leaves,
+    reachable_shape,
+    references,
+    resolved,
+    tags,
+    with_named_variants,
+)
 from ..ir.rewrite import map_children, walk, with_outer_info
 from ..jsonschema.graph import components
 from ..names import wire_definition
@@ -72,11 +80,13 @@ def has_other_keys(node: Object) -> bool:
 
 class Planner:
     def __init__(self, defs: Defs, original: Defs) -> None:
-        self.defs, self._original = defs, original
+        named = with_named_variants(defs)
+        added = {name: unencoded(named[name]) for name in named if name not in defs}
+        self.defs, self._original = named, {**original, **added}
         self._fits: list[Type] = []
         self.encoded: set[str] = set()
-        for names in components(defs, lambda name: references(defs[name])):
-            if any(self.needs_step(defs[name]) for name in names):
+        for names in components(named, lambda name: references(named[name])):
+            if any(self.needs_step(named[name]) for name in names):
                 self.encoded.update(names)
 
     def needs_step(self, node: Type) -> bool:

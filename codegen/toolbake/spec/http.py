@@ -124,11 +124,10 @@ class _RouteChecker:
         if problem := _path_problem(path):
             self._error(f"the path {problem[0]}", mark, problem[1])
             return
-        by_request_name = {
-            self._request_name(name): name
-            for name in self._fields
-            if name not in self._placed
-        }
+        free = [name for name in self._fields if name not in self._placed]
+        by_request_name = {self._request_name(name): name for name in free}
+        # `{id}` is the argument `id`, even if `query_id` is also sent under that name.
+        by_request_name |= {n: n for n in free if self._request_name(n) == n}
         for placeholder in dict.fromkeys(PLACEHOLDER.findall(path)):
             if placeholder in by_request_name:
                 name = by_request_name[placeholder]

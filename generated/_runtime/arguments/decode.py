@@ -41,6 +41,8 @@ class Decoder:
         self._wire_paths: dict[Path, Path] = {}
         self._renamed: dict[Path, dict[str, str]] = {}
         self._absent: dict[Path, str] = {}
+        self._unwrapped: set[Path] = set()
+        """Where a value was written without the `{"value": ...}` that belongs around it."""
         self._texts: set[Path] = set()
         self._in_pairs: set[Path] = set()
         self._undecoded: dict[Path, Step] = {}
@@ -125,6 +127,8 @@ class Decoder:
                         continue
                     if absent == "marker" and has_keys(member, "value"):
                         member, where = member["value"], (*where, "value")
+                    elif absent == "marker":
+                        self._unwrapped.add((*at, name))
             _put(decoded, name, self.value(inner, member, (*at, name), where), where)
         return decoded
 

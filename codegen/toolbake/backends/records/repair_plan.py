@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import assert_never
 
 from ... import ir
-from ...ir.queries import leaves
+from ...ir.queries import leaves, with_named_variants
 from ...runtime.arguments.schema_validator import compile_schema
 from ...runtime.plans import ArrayNode, Node, ObjectNode, RepairPlan
 
 
 def repair_plan(shape: ir.Shape) -> RepairPlan:
-    defs = {name: _node(node, shape.defs) for name, node in shape.defs.items()}
-    return {"root": _node(shape.root, shape.defs), "defs": defs}
+    defs = with_named_variants(shape.defs)
+    nodes = {name: _node(node, defs) for name, node in defs.items()}
+    return {"root": _node(shape.root, defs), "defs": nodes}
 
 
 def _node(node: ir.Type, defs: ir.Defs) -> Node:

@@ -4,6 +4,7 @@ It follows the type, and has steps only on the way to a default. `{unit: {defaul
 gives `{"op": "object", "defaults": {"unit": "celsius"}}`. runtime/defaults.ts declares its shape.
 """
 
+from decimal import Decimal
 from typing import Any
 
 from ...ir import (
@@ -19,7 +20,13 @@ from ...ir import (
     Type,
     Union,
 )
-from ...ir.queries import kinds, leaves, reachable_shape, references
+from ...ir.queries import (
+    kinds,
+    leaves,
+    reachable_shape,
+    references,
+    with_named_variants,
+)
 from ...ir.rewrite import walk
 from ...jsonschema.graph import components
 
@@ -55,7 +62,16 @@ def _holds_object(value: Any) -> bool:
     )
 
 
+def _would_round(value: Any) -> bool:
+    """Whether it holds an integer that JavaScript reads as another, such as 2**53 + 1."""
+    if isinstance(value, (dict, list)):
+        members = value.values() if isinstance(value, dict) else value
+        return any(map(_would_round, members))
+    return type(value) is int and Decimal(repr(float(Decimal(value)))) != value
+
+
 def defaults_plan(shape: Shape) -> dict[str, Any] | None:
+    shape = Shape(shape.root, with_named_variants(shape.defs))
     planner = _Planner(shape.defs)
     root = planner.step(shape.root)
     if root is None:
@@ -102,9 +118,11 @@ class _Planner:
         if isinstance(node, Object):
             rest = node.rest and self.step(node.rest)
             fields = {field.name: self.step(field.type) for field in node.fields}
+            defaults = self._defaults.get(name, {})
             return _without_empty(
                 op="object",
-                defaults=self._defaults.get(name),
+                defaults=defaults,
+                too_large=[key for key in defaults if _would_round(defaults[key])],
                 fields={key: step for key, step in fields.items() if step or rest},
                 rest=rest,
                 no_prototype=_has_inherited_name(node),

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..plans import DecodePlan, Step
 from .decode import Decoder, has_keys, is_pair
-from .faults import InvalidArguments, Path, Repair
+from .faults import InvalidArguments, Path, Repair, refusal
 from .repair_text import read_repairing
 
 
@@ -25,6 +25,9 @@ class RepairingDecoder(Decoder):
             value, repairs = read_repairing(text, at)
         except InvalidArguments:
             return super().text(text, at, wire)
+        if at in self._unwrapped and has_keys(value, "value"):
+            # This may be the value, or the wrapper around it.
+            raise refusal(wire, 'must be an object with the key "value", not its text')
         self.repairs += repairs
         return value
 
@@ -50,8 +53,7 @@ class RepairingDecoder(Decoder):
         if at in self._texts:
             return value  # what JSON text holds is in the spec's form already
         wire = self.wire_path(at)
-        bare = self._absent.get(at) == "marker" and wire[-1:] != ("value",)
-        if from_text and bare and has_keys(value, "value"):
+        if from_text and at in self._unwrapped and has_keys(value, "value"):
             value = value["value"]
         return self.value(self._undecoded.get(at), value, at, wire)
 

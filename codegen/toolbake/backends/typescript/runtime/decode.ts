@@ -21,6 +21,8 @@ interface Place {
   /** The field's name on the target, if it is renamed. */
   key?: string;
   absent?: "null" | "marker";
+  /** It was written without the `{"value": ...}` that belongs around it. */
+  unwrapped?: true;
   isText?: true;
   inPairs?: true;
   /** The step that was due, if the value was not in its wire form. */
@@ -108,6 +110,8 @@ export class Decoder {
         if (member === null || (field.absent === "marker" && member === OMIT)) continue;
         if (field.absent === "marker" && hasJustKeys(member, "value")) {
           [member, where] = [member["value"]!, [...where, "value"]];
+        } else if (field.absent === "marker") {
+          this.#note(path, { unwrapped: true });
         }
       }
       put(decoded, name, this.value(field ? field.step : step.rest, member, path, where), where);

@@ -1,5 +1,6 @@
 /** Fills in the defaults of a valid call, by a plan that the compiler wrote. */
 
+import { refusal, shortJson } from "./faults.ts";
 import { getKey, isObject, jsonType, setKey, type Json, type JsonObject } from "./json.ts";
 import { Validator, type Schema } from "./validator.ts";
 
@@ -7,7 +8,7 @@ type Step =
   | null
   | { op: "ref"; name: string }
   | { op: "array"; prefix?: Step[]; item?: Step }
-  | { op: "object"; defaults?: JsonObject; fields?: { [key: string]: Step }; rest?: Step; no_prototype?: true }
+  | { op: "object"; defaults?: JsonObject; too_large?: string[]; fields?: { [key: string]: Step }; rest?: Step; no_prototype?: true }
   | { op: "union"; cases: Case[] };
 /** `fits` and `keys` are there when another case has the same kind. */
 type Case = { kind: string; step: Step; fits?: Schema; keys?: string[] };
@@ -31,7 +32,9 @@ export class Defaults {
     }
     if (step?.op === "object" && isObject(value)) {
       for (const [key, fallback] of Object.entries(step.defaults ?? {})) {
-        if (!Object.hasOwn(value, key)) setKey(value, key, isFlat(fallback) ? fallback : structuredClone(fallback));
+        if (Object.hasOwn(value, key)) continue;
+        if (step.too_large?.includes(key)) throw refusal([], `the default of ${shortJson(key)} cannot be held exactly`, "give it a value");
+        setKey(value, key, isFlat(fallback) ? fallback : structuredClone(fallback));
       }
       for (const key of step.fields || step.rest ? Object.keys(value) : []) {
         const own = getKey(step.fields, key);

@@ -1,7 +1,7 @@
 /** Decoding for a call that is being repaired, so that repair works through every re-encoding. */
 
 import { Decoder, hasJustKeys, isPair } from "./decode.ts";
-import { unlessInvalid, type Repair } from "./faults.ts";
+import { refusal, unlessInvalid, type Repair } from "./faults.ts";
 import type { Json, JsonObject, Path } from "./json.ts";
 import type { Step } from "./records.ts";
 import { readRepairing } from "./repair_text.ts";
@@ -18,6 +18,10 @@ export class RepairingDecoder extends Decoder {
       return text;
     }
     const [value, repairs] = unlessInvalid(() => readRepairing(text, at)) ?? [super.text(text, at, wire), []];
+    if (this.place(at).unwrapped && hasJustKeys(value, "value")) {
+      // This may be the value, or the wrapper around it.
+      throw refusal(wire, 'must be an object with the key "value", not its text');
+    }
     this.repairs.push(...repairs);
     return value;
   }
@@ -41,10 +45,10 @@ export class RepairingDecoder extends Decoder {
 
   /** A new reading of the value at `at`, decoded as that value should have been. */
   decodeReading(value: Json, at: Path, fromText: boolean): Json {
-    const { isText, absent, undecoded } = this.place(at);
+    const { isText, unwrapped, undecoded } = this.place(at);
     if (isText) return value; // what JSON text holds is in the spec's form already
     const wire = this.wirePath(at);
-    if (fromText && absent === "marker" && wire.at(-1) !== "value" && hasJustKeys(value, "value")) value = value["value"]!;
+    if (fromText && unwrapped && hasJustKeys(value, "value")) value = value["value"]!;
     return this.value(undecoded, value, at, wire);
   }
 }

@@ -123,6 +123,11 @@ export class ValueRepairer {
       if (fitsAsItIs(reading)) return reading;
       readings.push(reading);
     }
+    // An integer in quotes may mean that integer, even if it is too large to be read here.
+    const isNumeric = (each: Node) => ["integer", "number"].includes(this.#resolved(each) as string);
+    if (typeof value === "string" && /^-?[1-9]\d*$/.test(value) && !this.#fromText(value, at) && variants.some(isNumeric)) {
+      return misfit(value);
+    }
     const source = this.#fromText(value, at) ?? fits(value);
     const others = isObject(source.value) ? this.#withoutOtherVariants(variants, source.value, at) : [];
     return only([...readings, ...others.map((reading) => after(source.repairs, reading))], value);
