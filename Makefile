@@ -31,7 +31,7 @@ FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/.tests
 	$(INSTALL) atheris==3.0.0
 	for harness in specs importers merge http_tools repair replies streams histories; do \
-		$(BIN)/python -m fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) || exit; \
+		$(BIN)/python -m fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) $(FUZZ) || exit; \
 	done
 
 real-model: $(VENV)/.tests

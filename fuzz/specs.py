@@ -73,10 +73,11 @@ def compile_one(data: bytes) -> None:
         return
     exec(
         compile(dict(toolset_files(toolset, PythonSettings()))["s.py"], "s.py", "exec"),
+        # A module checks that its JSON is installed, so it poses as one whose JSON is.
         {
-            "__name__": "generated.s",
+            "__name__": "generated.weather",
             "__package__": "generated",
-            "__file__": "generated/s.py",
+            "__file__": "generated/weather.py",
         },
     )
     lowerer = Lowerer(toolset)
