@@ -5,32 +5,41 @@ to watch calls as they run, and to learn how far a cancelled turn came.
 """
 
 from collections import deque
-from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Coroutine, Generator, Iterable, Iterator
 from contextvars import copy_context
+from typing import Any
 
-from .calls import Call, CallEvent, CallFinished, CallStarted, Result, amended
-from .execution import deciding, failures
+from .calls import Call, CallEvent, Result
+from .execution import deciding, failures, seals
+from .execution.answer import finished, with_repairs
+from .execution.callers import Caller, new_token
 from .execution.driver import Driver, join
 from .execution.signals import Signal
 from .execution.step import Decision, Step
 from .execution.sync_driver import SyncDriver
-from .execution.turn import PreparedCalls, Turn, steps_of
+from .execution.turn import Turn, steps_of
 from .execution.workers import Job
 from .toolbox import Toolbox, executor_of
 
 
 class ToolRun:
-    """With `ask=False` the Toolbox's `approve` is never asked: only `decide` approves."""
+    """With `ask=False` the Toolbox's `approve` is never asked: only `decide` approves.
+
+    Runs with one `caller` share its cached results, its cookies and its cap.
+    """
 
     def __init__(
-        self, toolbox: Toolbox, calls: Iterable[Call], *, ask: bool = True
+        self,
+        toolbox: Toolbox,
+        calls: Iterable[Call],
+        *,
+        ask: bool = True,
+        caller: Caller | None = None,
     ) -> None:
-        self._toolbox = toolbox
         self._executor = executor_of(toolbox)
-        self._steps = steps_of(self._executor, calls)
+        self._steps = steps_of(self._executor, calls, caller)
         for step in self._steps:
             step.may_ask = ask
-        self._returned: list[Result] | None = None
 
     def approvals(self) -> dict[int, Call]:
         """The valid calls that need approval, in the spec's terms, by position."""
@@ -43,25 +52,42 @@ class ToolRun:
         driver = AsyncDriver()
         return await driver.run(self._approvals(driver))
 
-    def decide(self, position: int, approved: bool, reason: str | None = None) -> None:
-        self._steps[position].decision = Decision(approved, reason)
+    def seal(self, position: int, earlier: str | None = None) -> str:
+        """For one of `approvals`: text to keep while a person decides. It holds no value.
+
+        With an `earlier` seal or its claim, it is that seal again unless the call has changed.
+        """
+        step = self._steps[position]
+        assert step.entry is not None
+        return seals.seal_of(step.entry, step, seals.claim_in(earlier or new_token()))
+
+    def decide(
+        self,
+        position: int,
+        approved: bool,
+        reason: str | None = None,
+        *,
+        seal: str | None = None,
+    ) -> None:
+        """With the `seal` of what the person saw, only that call runs, and only once."""
+        step = self._steps[position]
+        step.decision = Decision(approved, reason, seal)
+        step.claim = seal and seals.claim_in(seal)
 
     def run(self) -> list[Result]:
-        self._returned = self._toolbox.run(PreparedCalls(self._steps))
-        return self._returned
+        driver = SyncDriver()
+        return driver.run(self._turn(driver))
 
     async def arun(self) -> list[Result]:
-        self._returned = await self._toolbox.arun(PreparedCalls(self._steps))
-        return self._returned
+        from .execution.async_driver import AsyncDriver
+
+        driver = AsyncDriver()
+        return await driver.run(self._turn(driver))
 
     def events(self) -> Generator[CallEvent, None, None]:
         """Runs the calls, and yields what happens. To close it cancels the run."""
-        if getattr(self._toolbox.run, "__func__", None) is not Toolbox.run:
-            yield from _after_the_fact(self.run())  # a subclass has its own `run`
-            return
         driver, queue = SyncDriver(), self._listen()
-        turn = Turn(driver, self._executor, self._steps).run()
-        job = driver.spawn(turn, copy_context())
+        job = driver.spawn(self._turn(driver), copy_context())
         try:
             while driver.run(queue.wait(driver, job), close=False):
                 yield from queue.take()
@@ -80,9 +106,6 @@ class ToolRun:
             await join(driver, job)
         finally:
             await driver.close()
-        if all(step.result is None for step in self._steps):
-            for event in _after_the_fact(self.results):  # a subclass ran other calls
-                yield event
 
     @property
     def began(self) -> bool:
@@ -92,7 +115,10 @@ class ToolRun:
     @property
     def results(self) -> list[Result]:
         """One for each call, even after a cancellation: it says how far the call came."""
-        return self._returned or [self._result_so_far(step) for step in self._steps]
+        return [self._result_so_far(step) for step in self._steps]
+
+    def _turn(self, driver: Driver) -> Coroutine[Any, Any, list[Result]]:
+        return Turn(driver, self._executor, self._steps).run()
 
     def _result_so_far(self, step: Step) -> Result:
         if step.result is not None:
@@ -101,7 +127,11 @@ class ToolRun:
             return failures.never_started(step.call)
         # What the hook has not seen must not go out: it may be there to redact.
         if step.handler_result is not None and self._executor.around is None:
-            return amended(step.handler_result, repairs=step.repairs)
+            driver, result = SyncDriver(), with_repairs(
+                step.entry, step, step.handler_result
+            )
+            step.result = driver.run(finished(driver, step.entry, step, result, result))
+            return step.result
         ended = step.handler_result is not None and step.handler_result.status == "ok"
         return failures.interrupted(step.call, step.entry.writes, ended)
 
@@ -110,10 +140,10 @@ class ToolRun:
         for position, step in enumerate(self._steps):
             if (entry := step.entry) is not None and entry.needs_approval:
                 step.refusal = deciding.validate(
-                    self._executor, entry, step
+                    entry, step
                 ) or await deciding.run_check(driver, entry, step)
                 if step.refusal is None:
-                    waiting[position] = deciding.shown_for_approval(entry, step)
+                    waiting[position] = seals.shown_for_approval(entry, step)
         return waiting
 
     def _listen(self) -> "_EventQueue":
@@ -121,12 +151,6 @@ class ToolRun:
         for step in self._steps:
             step.listener = queue
         return queue
-
-
-def _after_the_fact(results: list[Result]) -> Iterator[CallEvent]:
-    for result in results:
-        yield CallStarted(result.call)
-        yield CallFinished(result)
 
 
 class _EventQueue:

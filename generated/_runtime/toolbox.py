@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .calls import Call, Result, Target
 from .execution.answer import answer
-from .execution.caching import Cache, Scope
+from .execution.callers import GivenValues, Scope
 from .execution.catalogue import Catalogue, Entry, by_name
 from .execution.executor import Approve, Around, Executor
+from .execution.store_breaker import StoreBreaker
 from .execution.sync_driver import SyncDriver
 from .execution.turn import Turn, steps_of
-from .execution.window import Window
 from .stores import Memory, Store
 from .tools.policy import Policy
 from .tools.tool import Binding, Bound, Tool
@@ -39,7 +39,8 @@ class Toolbox:
             such as `{"*": {"timeout": 5}}`.
         approve: Is given each call that needs approval, and returns True to let it run.
         cache: A store from `stores`; by default, a `Memory` of this Toolbox's own.
-        cache_scope: Whose entries these are: a user's id, or a function that gives it.
+        cache_scope: Who shares cached results: a user's id, a function that gives it, or
+            "everyone". By default they stay with one Conversation, connection or run.
         around: Is given each call and `proceed`, and returns what `proceed()` gives.
     """
 
@@ -74,10 +75,19 @@ class Toolbox:
 
             policies, common = overridden(policies, policy)
         entries = {name: Entry(named[name], policies[name]) for name in named}
-        store = Memory() if cache is None else cache
-        caching = Cache(store, cache_scope, () if cache is None else entries.values())
+        # Another Toolbox on the same store may cache what this one does not.
+        reads = (e for e in entries.values() if not e.writes)
+        cached = {e.toolset for e in reads if e.policy.cache or cache is not None}
         self._executor = Executor(
-            Catalogue(entries), concurrency, approve, caching, around, common, {}
+            Catalogue(entries),
+            concurrency,
+            approve,
+            StoreBreaker.of(Memory() if cache is None else cache),
+            cache_scope,
+            frozenset(cached),
+            around,
+            common,
+            GivenValues(),
         )
 
     def __repr__(self) -> str:
@@ -95,20 +105,26 @@ class Toolbox:
         entries = self._executor.catalogue.entries
         return MappingProxyType({name: e.policy for name, e in entries.items()})
 
+    @property
+    def _builtin_tools(self) -> list[Tool[Any, Any]]:
+        """What a request offers beside `tools`."""
+        catalogue = self._executor.catalogue
+        return [catalogue.whole.reader.tool] if catalogue.can_cut else []
+
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
         driver, executor = SyncDriver(), self._executor
         steps = steps_of(executor, calls)
-        if len(steps) == 1 and executor.window is None:  # there is nothing to order
-            return [driver.run(answer(driver, executor, steps[0]))]
+        if len(steps) == 1:  # there is nothing to order
+            return [driver.run(answer(driver, steps[0]))]
         return driver.run(Turn(driver, executor, steps).run())
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
         driver, executor = _async_driver()(), self._executor
         steps = steps_of(executor, calls)
-        if len(steps) == 1 and executor.window is None:
-            return [await driver.run(answer(driver, executor, steps[0]))]
+        if len(steps) == 1:
+            return [await driver.run(answer(driver, steps[0]))]
         return await driver.run(Turn(driver, executor, steps).run())
 
     def given(self, /, **values: Any) -> Self:
@@ -119,7 +135,7 @@ class Toolbox:
         """
         catalogue = self._executor.catalogue
         catalogue.whole.require_slots(values)
-        merged = dict(self._executor.values)
+        merged = GivenValues(self._executor.values)
         for name, value in values.items():  # such as `d.keys()`, which cannot be copied
             is_view = isinstance(value, KeysView | ValuesView)
             merged[name] = deepcopy(list(value) if is_view else value)
@@ -176,7 +192,8 @@ class Toolbox:
             if whole_toolsets
             else ([tool] for tool in ranked)
         )
-        names = choice.kept(pins, groups, limit, max_tokens, target)
+        builtin = self._builtin_tools if max_tokens else []
+        names = choice.kept(pins, builtin, groups, limit, max_tokens, target)
         return changed(self, catalogue=catalogue.subset(names))
 
 
@@ -202,14 +219,6 @@ def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
     other = object.__new__(type(toolbox))
     vars(other).update(vars(toolbox), _executor=replace(toolbox._executor, **fields))
     return other
-
-
-def with_one_window(toolbox: Toolbox) -> Toolbox:
-    """For callers that pass a turn's calls one at a time, in simultaneous runs.
-
-    Its runs share the concurrency cap, and a write runs alone among all of them.
-    """
-    return changed(toolbox, window=Window(executor_of(toolbox).concurrency))
 
 
 def with_answer_tool(toolbox: Toolbox, tool: Tool[Any, Any]) -> Toolbox:

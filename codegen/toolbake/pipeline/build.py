@@ -21,6 +21,7 @@ from ..lower.targets import resolve_targets
 from ..output import MANIFEST, Output
 from ..spec.editor_schema import editor_schema
 from ..spec.files import broken_links, module_of
+from .builtin import builtin_files
 from .cross_toolset import across_toolsets
 from .incremental import Progress, are_in_place, current_units, remember
 from .project import final_diagnostics, spec_folder
@@ -158,7 +159,7 @@ def _package_files(
     toolsets: Mapping[str, bool],
     endpoints: Sequence[Endpoint],
     config: Config,
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[str, str | bytes]]:
     if language == TYPESCRIPT:
         from ..backends import typescript
 
@@ -166,4 +167,5 @@ def _package_files(
         yield from typescript.package_files(list(toolsets), with_tools, endpoints)
     else:
         yield from package_files(toolsets, endpoints, config.python)
+        yield from builtin_files(config)
         yield "spec.schema.json", json_text(editor_schema())

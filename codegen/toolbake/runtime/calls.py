@@ -51,8 +51,14 @@ class Target(ABC):
         """What to add to the history, after the model's turn, to answer its calls."""
 
 
+class _HoldsTerms:
+    # What a Conversation knows of a pending call, for whichever run it is passed to.
+    # Not a field, so that a Call can still be compared, copied and pickled.
+    __slots__ = ("_terms",)
+
+
 @dataclass(frozen=True, slots=True)
-class Call:
+class Call(_HoldsTerms):
     """A model's request to run a tool: `name` and `arguments` as it wrote them for `target`."""
 
     name: str

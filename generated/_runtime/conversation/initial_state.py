@@ -14,6 +14,7 @@ from ..wires.data import MalformedData, json_safe, to_plain
 from ..wires.turn import Choice
 from ..wires.wire import ModelWire, Prompt
 from .foreign_history import refuse_foreign
+from .handles import holds_handle
 from .pairing import with_paired_calls
 from .setup import Setup
 from .state import OutputTool, State
@@ -56,7 +57,7 @@ def initial_state(
         target=setup.target.name,
         wire=setup.wire_name,
         system=_sendable_data(system, "system"),
-        tools=setup.target.tools(setup.toolbox),
+        tools=setup.offered(holds_handle(messages)),
         choice=chosen,
         max_turns=max_turns,
         turns=0,

@@ -13,12 +13,14 @@ from collections.abc import Iterator, Sequence
 from ..arguments.json_input import copy_json
 from ..calls import Call, Result, amended
 from ..execution import failures
+from ..execution.catalogue import Entry
 from ..wires.data import Object, json_safe
 from ..wires.history import PastCall
 from ..wires.turn import Choice, Turn
 from ..wires.wire import ANSWER_NOW, text_call
 from . import notes
 from .call_ids import ids_in, new_ids
+from .handles import holds_handle, offer_reader
 from .repeats import note_repeats
 from .setup import Setup
 from .state import Pending, State, Stop
@@ -52,15 +54,17 @@ def may_repair_text(setup: Setup, state: State) -> bool:
     return any(entry.policy.repair for entry in setup.catalogue.entries.values())
 
 
-def with_text_as_calls(setup: Setup, state: State, turn: Turn) -> Turn:
-    """On Chat wires, a text that is nothing but calls of offered tools becomes those calls."""
+def written_calls(
+    setup: Setup, state: State, turn: Turn
+) -> list[tuple[Entry, str, str]]:
+    """On Chat wires, the calls of a text that is nothing but calls of tools with `repair`."""
     if setup.wire.shape != "chat" or state.choice.mode == "none" or turn.calls:
-        return turn
+        return []
     whole = turn.ending in ("whole", "call_missing") and not turn.foreign_calls
     written = calls_in_text(turn.text) if whole else []
     entries = [entry for name, _ in written if (entry := setup.entry_named(name))]
     if not written or len(entries) < len(written):
-        return turn
+        return []
     names = ", ".join(entry.tool.name for entry in entries)
     if not all(entry.policy.repair for entry in entries):
         _log.warning(
@@ -68,13 +72,43 @@ def with_text_as_calls(setup: Setup, state: State, turn: Turn) -> Turn:
             "or turn on the server's tool-call parser",
             names,
         )
-        return turn
+        return []
+    return [(entry, *call) for entry, call in zip(entries, written, strict=True)]
+
+
+def record_reply(setup: Setup, state: State, turn: Turn) -> bool:
+    """Adds the model's reply. True if its text was taken as its calls.
+
+    Only reads are taken so: the text may be an example, or a quotation of someone else's.
+    """
+    written = written_calls(setup, state, turn)
+    if written and not any(entry.writes for entry, _, _ in written):
+        record_turn(setup, state, _with_calls(setup, turn, written), True)
+        return True
+    reminder = setup.wire.user(notes.REAL_CALL, [])
+    was_asked = state.messages[-1:] == reminder
+    record_turn(setup, state, turn, False)
+    if (
+        written
+        and not was_asked
+        and state.stop == "answer"
+        and state.turns + 1 < state.max_turns
+    ):
+        _log.info("the model wrote a write as its text, and is asked for a real call")
+        state.messages, state.stop = state.messages + reminder, None
+    return False
+
+
+def _with_calls(
+    setup: Setup, turn: Turn, written: list[tuple[Entry, str, str]]
+) -> Turn:
+    names = ", ".join(entry.tool.name for entry, _, _ in written)
     _log.info("repaired: the model wrote a call of %s as its text", names)
     (message,) = setup.wire.history.model_turn(
-        "", [PastCall("", n, {}) for n, _ in written]
+        "", [PastCall("", n, {}) for _, n, _ in written]
     )
     calls = []
-    for holder, (_, arguments) in zip(message["tool_calls"], written, strict=True):
+    for holder, (_, _, arguments) in zip(message["tool_calls"], written, strict=True):
         holder["function"]["arguments"] = arguments
         calls.append(text_call(holder["function"], holder, "id"))
     message = {
@@ -154,6 +188,8 @@ def record_results(
     if last_is_next and not setup.output:
         messages = setup.wire.before_last_turn(messages)
     state.messages += messages
+    if holds_handle([result.content for result in results]):
+        offer_reader(setup, state)
     state.pending, state.repeats, state.stop = [], repeats, None
     if answer and setup.output:
         state.output, state.stop = setup.output.dump(answer.value), "answer"

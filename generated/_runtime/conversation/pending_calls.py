@@ -11,6 +11,8 @@ from collections.abc import Mapping
 from ..arguments.faults import Repair
 from ..calls import Call, CallEvent, CallFinished, Result, amended
 from ..execution import failures
+from ..execution.callers import Caller, digest, new_token
+from ..execution.step import Decision, Terms, with_terms
 from ..tool_run import ToolRun
 from ..wires.data import json_safe, to_plain
 from . import machine
@@ -23,9 +25,10 @@ _FROM_TEXT = Repair((), "text", "the call was read from the text of the reply")
 class PendingCalls:
     """Calls are known by their position in the turn. Make a new one when `state` changes."""
 
-    def __init__(self, setup: Setup, state: State) -> None:
-        self._setup, self._state = setup, state
+    def __init__(self, setup: Setup, state: State, caller: Caller) -> None:
+        self._setup, self._state, self._caller = setup, state, caller
         self._calls = [setup.call_of(pending) for pending in state.pending]
+        self._set_terms()
         self.running = False
         self._finished: list[Result] = []
         self._outputs: list[int] = []
@@ -41,6 +44,12 @@ class PendingCalls:
             elif pending.declined and pending.approval:
                 self._own_results[position] = failures.denied(
                     call, pending.approval.reason
+                )
+            elif pending.from_text and self._writes(
+                call
+            ):  # it has become a write since
+                self._own_results[position] = failures.skipped(
+                    call, "it was written as text", "Make a real tool call."
                 )
             else:
                 self._for_toolbox.append(position)
@@ -76,23 +85,20 @@ class PendingCalls:
         if self._outputs:
             self._keep_outputs(self._output_run().run())
         if self._state.pause:
-            self._ask(self.new_run().approvals())
+            run = self.new_run()
+            self._ask(run, run.approvals())
 
     async def areview(self) -> None:
         if self._outputs:
             self._keep_outputs(await self._output_run().arun())
         if self._state.pause:
-            self._ask(await self.new_run().aapprovals())
+            run = self.new_run()
+            self._ask(run, await run.aapprovals())
 
     def new_run(self) -> ToolRun:
         """A run of the Toolbox's calls, with the decisions made so far."""
         calls = [self._calls[position] for position in self._in_run]
-        run = ToolRun(self._setup.toolbox, calls, ask=not self._state.pause)
-        for index, position in enumerate(self._in_run):
-            approval = self._state.pending[position].approval
-            if approval and approval.approved is not None:
-                run.decide(index, approval.approved, approval.reason)
-        return run
+        return ToolRun(self._setup.toolbox, calls, ask=not self._state.pause)
 
     def observe(self, event: CallEvent) -> CallEvent:
         """Notes an event of the run, and gives it as the user is to see it."""
@@ -160,25 +166,46 @@ class PendingCalls:
         self._own_results.update(zip(self._outputs, results, strict=True))
         self._outputs = []
 
-    def _is_of(self, approval: Approval, shown: Call) -> bool:
-        """The approval may name the tool by what has since become its alias."""
-        entry = self._setup.catalogue.find(Call(approval.name))
-        same_tool = entry is not None and entry.tool.name == shown.name
-        return same_tool and approval.arguments == shown.arguments
+    def _writes(self, call: Call) -> bool:
+        entry = self._setup.catalogue.find(call)
+        return entry is not None and entry.writes
 
-    def _ask(self, needed: Mapping[int, Call]) -> None:
-        """An approval holds for what was shown: if that has changed, it is asked again."""
-        state, ids = self._state, machine.unused_ids(self._setup, self._state)
+    def _set_terms(self) -> None:
+        """They go with the calls, so they hold too if the user passes `pending` to `run`."""
+        for pending, call in zip(self._state.pending, self._calls, strict=True):
+            asked, decision = pending.approval, None
+            if asked and asked.approved is not None:
+                # No call has the empty seal, so an approval without one does not hold.
+                decision = Decision(asked.approved, asked.reason, asked.seal or "")
+            with_terms(call, Terms(self._caller, decision, pending.claim))
+
+    def _ask(self, run: ToolRun, needed: Mapping[int, Call]) -> None:
+        """An approval holds for the call as it was shown. If that has changed, it is asked anew."""
+        state = self._state
+        if needed or any(pending.approval for pending in state.pending):
+            self._name_claims()
         for index, shown in needed.items():
             pending = state.pending[self._in_run[index]]
-            old = pending.approval
-            if pending.declined or (old and self._is_of(old, shown)):
+            old, seal = pending.approval, run.seal(index, pending.claim)
+            if old and (pending.declined or self._holds(old, shown, seal)):
                 continue
-            used = {
-                p.approval.id for p in state.pending if p.approval and p is not pending
-            }
-            wanted = old.id if old else pending.id
-            if not wanted or wanted in used:
-                wanted = next(new for new in ids if new not in used)
-            pending.approval = Approval(wanted, shown.name, shown.arguments)
+            name = f"approval_{digest(seal, shown.name, old and old.id)[:24]}"
+            pending.approval = Approval(name, shown.name, shown.arguments, seal=seal)
             state.stop = "approval"
+        self._set_terms()
+
+    def _name_claims(self) -> None:
+        """For each call of a turn that pauses, but for plain reads."""
+        for pending, call in zip(self._state.pending, self._calls, strict=True):
+            entry = self._setup.catalogue.find(call)
+            if entry and (entry.writes or entry.needs_approval) and not pending.claim:
+                pending.claim = new_token()
+
+    def _holds(self, approval: Approval, shown: Call, seal: str) -> bool:
+        """The approval may name the tool by what has since become its alias."""
+        entry = self._setup.catalogue.find(Call(approval.name))
+        return (
+            entry is not None
+            and entry.tool.name == shown.name
+            and approval.seal == seal
+        )

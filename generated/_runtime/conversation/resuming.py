@@ -9,9 +9,11 @@ from ..calls import Target
 from ..toolbox import Toolbox
 from ..tools.tool import Tool, compiled
 from ..wires.turn import Choice
+from .handles import holds_handle
 from .pairing import with_paired_calls
 from .setup import Setup
 from .state import OutputTool, State
+from .unsealed import seal_old_approvals
 
 
 def resume(
@@ -28,6 +30,7 @@ def resume(
             f"and cannot go on with {target.name} (wire {setup.wire_name}); load it "
             "with its own target, and then call switch"
         )
+    seal_old_approvals(setup, state)
     if not state.pending:  # an earlier release saved a broken `history=` as it was
         state.messages = with_paired_calls(setup.wire, state.messages, state.model)
     # Reminders and a forced choice give the output tool's name, so that must be on offer.
@@ -38,7 +41,7 @@ def resume(
 
 
 def _refresh_tools(setup: Setup, state: State) -> None:
-    tools = setup.target.tools(setup.toolbox)
+    tools = setup.offered(holds_handle(state.messages))
     if tools != state.tools:
         state.messages = setup.wire.history.unbound(state.messages, state.model)
     state.tools = tools

@@ -22,7 +22,14 @@ VERSION = 2
 """Version 2 is written only with `pause` or `output`, which version 1 would ignore."""
 
 _Path: TypeAlias = list[str | int]
-_LEFT_OUT_IF_EMPTY = ("server_state", "repeats", "trimmed", "pause", "output_tool")
+_LEFT_OUT_IF_EMPTY = (
+    "server_state",
+    "repeats",
+    "trimmed",
+    "caller",
+    "pause",
+    "output_tool",
+)
 
 
 def dump_state(state: State) -> str:
@@ -47,6 +54,8 @@ def _dump_pending(call: Pending) -> dict[str, Any]:
         data["caller"] = call.caller
     if call.from_text:
         data["from_text"] = True
+    if call.claim:
+        data["claim"] = call.claim
     if call.approval:
         data["approval"] = {
             f.name: getattr(call.approval, f.name) for f in fields(call.approval)

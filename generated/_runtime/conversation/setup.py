@@ -43,6 +43,13 @@ class Setup:
         self.catalogue, self.values = executor.catalogue, executor.values
         self.output_name = compiled(output).name_on(target) if output else None
 
+    def offered(self, with_reader: bool) -> list[Any]:
+        """The request's `tools`. `read_result` waits until a result has been cut."""
+        whole = self.target.tools(
+            self.toolbox
+        )  # too many tools are refused at the start
+        return whole if with_reader else self.target.tools(self.toolbox.tools)
+
     def require_values(self) -> None:
         """Raises if a tool needs a value that `Toolbox.given` did not supply."""
         for entry in self.catalogue.entries.values():

@@ -25,6 +25,8 @@ class Approval:
     arguments: Any
     approved: StrictBool | None = None
     reason: StrictStr | None = None
+    seal: StrictStr | None = None
+    """Tells whether the call has changed since. See execution/seals.py."""
 
 
 @dataclass(slots=True)
@@ -38,6 +40,8 @@ class Pending:
     approval: Approval | None = None
     from_text: StrictBool = False
     """The model wrote it as its text, and `repair` made it a call."""
+    claim: StrictStr | None = None
+    """For a write of a turn that paused: of all copies of a save, one runs it."""
 
     @property
     def undecided(self) -> bool:
@@ -77,6 +81,8 @@ class State:
     """For each call of the latest turn, how many times in a row it has had its result."""
     trimmed: _Count = 0
     """How many messages `trim` has dropped."""
+    caller: StrictStr | None = None
+    """Saved only while a write may still be running, for a load to wait for it."""
     pause: StrictBool = False
     output_tool: OutputTool | None = None
     output: Object | None = None

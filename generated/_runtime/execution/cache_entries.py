@@ -22,7 +22,7 @@ from ..arguments.faults import InvalidArguments
 from ..arguments.model import ABSENT, Model
 from ..calls import Attachment, Image
 from .catalogue import Entry
-from .outputs import Output, WithMedia, split_media
+from .outputs import Output, Relayed, WithMedia, split_media
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = lru_cache(maxsize=256)(TypeAdapter)
 _COLLECTIONS = {
@@ -45,12 +45,14 @@ class UnknownClass(Exception):
 
 def packed(entry: Entry, output: Output) -> str:
     """Raises if the value could not be read back."""
-    value, data, media = output
+    value, data, media, relayed = output
     stored: dict[str, Any] = {
         "data": data,
         "typed": False,
         "images": [[_base64(i.data), i.media_type] for i in media if type(i) is Image],
     }
+    if relayed:
+        stored["relayed"] = relayed.extras, relayed.json_text
     # repr tells an enum's member from its value, and a tuple from a list; == does not.
     if media or repr(value) != repr(data):
         with suppress(InvalidArguments):
@@ -73,7 +75,9 @@ def unpacked(entry: Entry, text: str) -> Output:
         value = _typed(entry, data) if stored["typed"] else data
         if images := [Image(b64decode(raw), kind) for raw, kind in images]:
             value = images[0] if data is None else [*value, *images]
-    return value, data, split_media(value)[1] if "value" in stored or images else ()
+    media = split_media(value)[1] if "value" in stored or images else ()
+    relayed = Relayed(value, *stored["relayed"]) if "relayed" in stored else None
+    return value, data, media, relayed
 
 
 def _typed(entry: Entry, data: Any) -> Any:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
@@ -19,6 +21,8 @@ from .driver import is_async
 from .keep import KeepTree, keep_tree
 
 _KEPT_SUBSETS = 64
+_BUILTIN = "_builtin"
+_READER, _SPARE_READER = "read_result", "toolbake_read_result"
 
 
 class Entry:
@@ -31,6 +35,8 @@ class Entry:
         self.is_answer = is_answer
         """Its arguments are a conversation's final answer, so no handler runs."""
         self.toolset = self.compiled.toolset.name
+        self.is_reader = self.toolset == _BUILTIN
+        """It is `read_result`, which the Toolbox answers itself."""
         self.writes = policy.effect != "read"
         self.needs_approval = policy.needs_approval
         self.inline = policy.timeout is None or is_async(self.function)
@@ -40,12 +46,6 @@ class Entry:
     def slots(self) -> frozenset[str]:
         """The names of the values that it takes from `Toolbox.given`."""
         return frozenset(self.compiled.record.get("uses", ()))
-
-    @property
-    def takes_host_value(self) -> bool:
-        """Whether it has a `valueFrom` field, which can say whose call it is."""
-        fields = self.compiled.record.get("host_fields", ())
-        return any("value_from" in field for field in fields)
 
     @cached_property
     def labels(self) -> frozenset[str]:
@@ -74,6 +74,21 @@ class Catalogue:
         """The index of `Toolbox.select`, once that has made it."""
         self.serves_mcp = False
         """Whether any call so far was on the MCP wire, whose results need more work."""
+
+    @cached_property
+    def can_cut(self) -> bool:
+        """Whether a result may be cut, so that `reader` must be offered beside these tools."""
+        entries = self.entries.values()
+        return any(e.policy.max_result_tokens and not e.is_answer for e in entries)
+
+    @cached_property
+    def reader(self) -> Entry:
+        """`read_result`, under another name if a tool of the user's has that one."""
+        taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
+        package = next(iter(self.entries.values())).compiled.toolset.package
+        builtin = import_module(f"{package}.{_BUILTIN}").TOOLS
+        tool = builtin[_SPARE_READER if _READER in taken else _READER]
+        return Entry(Binding(tool, id, None), tool.policy)
 
     def subset(self, names: Iterable[str]) -> Catalogue:
         return Catalogue({name: self.entries[name] for name in names}, self.whole)
@@ -110,6 +125,12 @@ class Catalogue:
                 from .overrides import require_known
 
                 require_known(name, sorted(known), f"Toolbox.{method}", kind)
+
+    @cached_property
+    def lists(self) -> set[str]:
+        """The names that `enumFrom` uses."""
+        records = (record for _, record in self._records)
+        return {slot["name"] for each in records for slot in each.get("enum_slots", ())}
 
     @cached_property
     def _slots(self) -> set[str]:
@@ -157,6 +178,9 @@ class Catalogue:
             return None, ()
         if entry := self.offered_on(call.target).get(name) or self.entries.get(name):
             return entry, ()
+        may_read = name in (_READER, _SPARE_READER) and self.whole.can_cut
+        if may_read and name == self.whole.reader.tool.name:
+            return self.whole.reader, ()
 
         from ..arguments.repair_name import repair_name
 

@@ -1,17 +1,17 @@
 """What a model is told when a call gives no value: short JSON that it can act on."""
 
-import logging
 from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any
 
 from ..arguments.faults import Fault
 from ..calls import Call, Result, Status, TemporaryError, ToolError, with_exception
-from .shorten import text_for_model
+from ..redaction import Redactor
+from .logs import log_error
+from .outputs import text_for_model
 
 _MOST_FAULTS = 10
 _MOST_NAMES = 20
-_MOST_TOKENS = 1000
 
 _TELL = "Try other arguments, or tell the user that the tool failed."
 _CHECK = "Do not repeat the call: check what it did first, or tell the user."
@@ -28,7 +28,7 @@ def _failure(
     **fields: Any,
 ) -> Result:
     body = {"error": status, **{key: text for key, text in fields.items() if text}}
-    result = Result(call, status, text_for_model(body, _MOST_TOKENS), None, attempts)
+    result = Result(call, status, text_for_model(body), None, attempts)
     return with_exception(result, cause)
 
 
@@ -95,6 +95,16 @@ def never_started(call: Call) -> Result:
     return skipped(call, "the program was interrupted", _AGAIN)
 
 
+def already_run(call: Call) -> Result:
+    reason = "another copy of this conversation has already started it"
+    return skipped(call, reason, f"It may well have made its change. {_CHECK}")
+
+
+def unclaimed(call: Call) -> Result:
+    reason = "the program could not make sure that it has not run before"
+    return skipped(call, reason, "Tell the user.")
+
+
 def interrupted(call: Call, writes: bool, ended: bool) -> Result:
     """For a call whose handler had begun, or even `ended`, when its run was cancelled."""
     message = "The program was interrupted: this call may or may not have run."
@@ -109,30 +119,34 @@ def interrupted(call: Call, writes: bool, ended: bool) -> Result:
 
 
 def from_tool_error(
-    call: Call, status: Status, error: ToolError, attempts: int = 0
+    call: Call, status: Status, error: ToolError, hidden: Redactor, attempts: int = 0
 ) -> Result:
     try:
-        message = str(getattr(error, "message", error)) or "The tool failed."
-        hint = error.suggestion and str(error.suggestion)
-    except Exception:
-        logging.getLogger("toolbake").exception("a ToolError's text cannot be read")
+        text = hidden.message(str(getattr(error, "message", error)))
+        message = text or "The tool failed."
+        hint = error.suggestion and hidden.text(str(error.suggestion))
+    except Exception as unreadable:
+        log_error(unreadable, hidden, "a ToolError's text cannot be read")
         message, hint = "The tool failed.", _TELL
     return _failure(call, status, error, attempts, message=message, suggestion=hint)
 
 
 def unavailable(
-    call: Call, error: TemporaryError, outcome_unknown: bool, attempts: int
+    call: Call,
+    error: TemporaryError,
+    hidden: Redactor,
+    outcome_unknown: bool,
+    attempts: int,
 ) -> Result:
-    hint = error.suggestion
+    message = hidden.message(str(error.message))
+    hint = error.suggestion and hidden.text(error.suggestion)
     if outcome_unknown:
         hint = f"{_UNKNOWN} {_CHECK}"
         if error.retry_after:
             hint += f" The service asks for a wait of {ceil(error.retry_after)} s."
     elif error.retry_after:
         hint = f"Try again in {ceil(error.retry_after)} s, or tell the user."
-    return _failure(
-        call, "failed", error, attempts, message=error.message, suggestion=hint
-    )
+    return _failure(call, "failed", error, attempts, message=message, suggestion=hint)
 
 
 def timed_out(
@@ -153,6 +167,22 @@ def crashed(
     if wrote:
         message += " It may have made part of its change."
     return _failure(call, "failed", error, attempts, message=message, suggestion=_TELL)
+
+
+def unfinished(
+    call: Call, error: BaseException | None, said: str | None, attempts: int
+) -> Result:
+    """For a write that ran, after which the `around` hook failed, as a commit can."""
+    message = f"The tool ran, but the step that completes it failed. {_UNKNOWN}"
+    return _failure(
+        call, "failed", error, attempts, message=message, reason=said, suggestion=_CHECK
+    )
+
+
+def out_of_shape(call: Call, content: str, attempts: int) -> Result:
+    """For MCP, when the `around` hook's text does not fit the `outputSchema`."""
+    message = "The tool ran and succeeded, but its result is not in the promised shape."
+    return _failure(call, "failed", None, attempts, message=message, result=content)
 
 
 def unusable(call: Call, error: Exception, wrote: bool, attempts: int) -> Result:

@@ -1,15 +1,19 @@
-"""A spec's `keep`: the fields of a result that the model may see."""
+"""A spec's `keep`: the fields of a result that the model may see.
 
-import json
-import re
-from collections.abc import Iterable, Sequence
+Text in the place of an object could hold any field. It is read as JSON, or else withheld.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
+
+from ..exact_json import RESULT_DECODER, exact_text
 
 KeepTree: TypeAlias = dict[str, "KeepTree | None"]
 """The keys to keep of an object. None keeps all that is below a key."""
 
-_OPENING = re.compile(r"\s*(?=[{\[])")
-_DECODER = json.JSONDecoder()
+WITHHELD = (
+    "[withheld: only some fields of this result may be shown, and it is not JSON]"
+)
 
 
 def keep_tree(paths: Iterable[Sequence[str]]) -> KeepTree | None:
@@ -22,30 +26,31 @@ def keep_tree(paths: Iterable[Sequence[str]]) -> KeepTree | None:
     return {key: keep_tree(rest) for key, rest in below.items()} or None
 
 
-def trimmed(data: Any, tree: KeepTree) -> Any:
-    """A result with only the kept fields. Text that is a JSON object or list counts as one."""
-    if isinstance(data, str) and data.lstrip().startswith(("{", "[")):
-        return _trimmed_text(data, tree)
-    return _kept(data, tree)
-
-
-def _trimmed_text(text: str, tree: KeepTree) -> str:
-    """Several values in a row are each trimmed: JSON Lines, or an MCP server's text blocks."""
-    values, end = [], 0
-    while opening := _OPENING.match(text, end):
-        try:
-            value, end = _DECODER.raw_decode(text, opening.end())
-        except ValueError:
-            break
-        values.append(json.dumps(_kept(value, tree), ensure_ascii=False))
-    return "\n".join(values) + text[end:].rstrip() if values else text
-
-
-def _kept(data: Any, tree: KeepTree | None) -> Any:
+def trimmed(data: Any, tree: KeepTree | None) -> Any:
+    """A result with only the kept fields."""
     if tree is None:
         return data
     if isinstance(data, list):
-        return [_kept(item, tree) for item in data]
+        return [trimmed(item, tree) for item in data]
     if isinstance(data, dict):
-        return {key: _kept(data[key], tree[key]) for key in data if key in tree}
+        return {key: trimmed(data[key], tree[key]) for key in data if key in tree}
+    if isinstance(data, str) and data.strip():
+        return "\n".join(_trimmed_values(data.strip().lstrip("\ufeff"), tree))
     return data
+
+
+def _trimmed_values(text: str, tree: KeepTree) -> Iterator[str]:
+    """Several values in a row are each trimmed: JSON Lines, or an MCP server's text blocks."""
+    end = 0
+    while end < len(text):
+        if text[end].isspace():
+            end += 1
+            continue
+        try:
+            if text[end] not in "{[":
+                raise ValueError("not an object or a list")
+            value, end = RESULT_DECODER.raw_decode(text, end)
+            yield exact_text(trimmed(value, tree))
+        except (ValueError, RecursionError):
+            yield WITHHELD
+            return

@@ -70,7 +70,9 @@ def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
             'use the target "gemini"'
         )
     target.tools(toolbox)  # refuses what is too much for one request
+    catalogue = executor.catalogue
+    reader = [catalogue.whole.reader] if catalogue.can_cut else []
     return [
         Offer(*declaration(entry.tool, record, executor.values), entry)
-        for entry in executor.catalogue.entries.values()
+        for entry in [*catalogue.entries.values(), *reader]
     ]

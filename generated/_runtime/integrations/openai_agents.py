@@ -18,7 +18,7 @@ from agents.tool_context import ToolContext
 
 from ..calls import Call, Target
 from ..tool_run import ToolRun
-from ..toolbox import Toolbox, with_one_window
+from ..toolbox import Toolbox
 from ..wires.wire import data_url
 from ._offer import Offer, offers, target_or_default
 
@@ -33,9 +33,8 @@ def tools(
     With `ask_approval`, a valid call that needs approval is one of the run's `interruptions`.
     """
     target = target_or_default(toolbox, target)
-    shared = with_one_window(toolbox)
     return [
-        _tool(offer, shared, target, ask_approval) for offer in offers(toolbox, target)
+        _tool(offer, toolbox, target, ask_approval) for offer in offers(toolbox, target)
     ]
 
 

@@ -15,8 +15,9 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from ..calls import Call, Target
+from ..execution.callers import Caller
 from ..tool_run import ToolRun
-from ..toolbox import Toolbox, with_one_window
+from ..toolbox import Toolbox, executor_of
 from ._offer import Offer, hints_of, offers, target_or_default
 
 __all__ = ["toolset"]
@@ -43,7 +44,8 @@ class _Toolset(AbstractToolset[Any]):
     def __init__(
         self, toolbox: Toolbox, target: Target, id: str | None, ask_approval: bool
     ) -> None:
-        self._toolbox = with_one_window(toolbox)
+        self._toolbox = toolbox
+        self._caller: Caller | None = None
         self._target = target
         self._offered = offers(toolbox, target)
         self._ask_approval = ask_approval
@@ -56,7 +58,7 @@ class _Toolset(AbstractToolset[Any]):
     async def for_run(self, ctx: RunContext[Any]) -> AbstractToolset[Any]:
         """Each run has a window of its own, so that one user's write holds up no other."""
         own = copy(self)
-        own._toolbox = with_one_window(self._toolbox)
+        own._caller = Caller(concurrency=executor_of(self._toolbox).concurrency)
         return own
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
@@ -78,7 +80,7 @@ class _Toolset(AbstractToolset[Any]):
         tool: ToolsetTool[Any],
     ) -> Any:
         call = Call(name, tool_args, ctx.tool_call_id, self._target)
-        run = ToolRun(self._toolbox, [call])
+        run = ToolRun(self._toolbox, [call], caller=self._caller)
         if self._ask_approval and (waiting := await run.aapprovals()):
             if not ctx.tool_call_approved:
                 shown = waiting[0]

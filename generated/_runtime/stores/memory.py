@@ -7,6 +7,7 @@ from ..locks import fork_safe_lock
 from .base import Store
 
 _lock = fork_safe_lock()
+_claims: set[str] = set()  # of the whole process, and never evicted
 
 
 class Memory(Store):
@@ -52,6 +53,12 @@ class Memory(Store):
     def clear(self, toolset: str) -> None:
         with _lock:
             self._versions[toolset] = self._versions.get(toolset, 0) + 1
+
+    def claim(self, key: str) -> bool:
+        with _lock:
+            is_first = key not in _claims
+            _claims.add(key)
+        return is_first
 
     def _version(self, toolset: str) -> str:
         return str(self._versions.get(toolset, 0))

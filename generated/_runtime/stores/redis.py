@@ -45,6 +45,10 @@ class Redis(Store):
     def clear(self, toolset: str) -> None:
         self._client.delete(self._name(toolset, "version"))
 
+    def claim(self, key: str) -> bool:
+        """It has no expiry, since a save can be loaded at any time."""
+        return bool(self._client.set(self._name("_claims", key), "1", nx=True))
+
     def _name(self, toolset: str, key: str) -> str:
         """1 is the format's version. The braces keep a toolset in one cluster slot."""
         return f"{self._prefix}:1:{{{toolset}}}:{key}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..arguments.json_input import copy_json
@@ -58,12 +58,25 @@ def _collect(
             _collect(named.values(), own, tools)
 
 
-def request_value(target: TargetRecord, sources: Iterable[object]) -> list[Any]:
+def _builtin_tools(sources: Iterable[object]) -> Iterator[Tool[Any, Any]]:
+    """Those that the Toolboxes among the sources answer themselves."""
+    for source in sources:
+        if isinstance(source, (list, tuple)):
+            yield from _builtin_tools(source)
+        else:
+            yield from getattr(source, "_builtin_tools", ())
+
+
+def request_value(target: TargetRecord, sources: Sequence[object]) -> list[Any]:
+    tools = tools_of(sources)
+    for tool in _builtin_tools(sources):
+        if all(other.name != tool.name for other in tools):
+            tools[tool] = NO_VALUES
     entries: list[Any] = []
     owners: dict[str, Tool[Any, Any]] = {}
     spent: Counter[str] = Counter()
     deferred = False
-    for tool, given in tools_of(sources).items():
+    for tool, given in tools.items():
         record = compiled(tool).on_named(target["name"])
         if record["wire"] != target["wire"]:
             raise ValueError(

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from ...names import identifier, module_name, unique
 
 RESERVED_TOOLSETS = frozenset(
-    "targets schemas reports integrations stores testing _runtime _data _keys".split()
+    "targets schemas reports integrations stores testing "
+    "_builtin _runtime _data _keys".split()
 )
 # What a generated module imports or defines besides the users' types. A name that is added here
 # renames a user's class, so a new helper takes a leading underscore.

@@ -49,6 +49,11 @@ class Repair:
         return f"{self.field}: {self.message}" if self.path else self.message
 
 
+def dropped_by(repairs: Iterable[Repair]) -> list[str]:
+    """The fields that these repairs left out of a call."""
+    return [repair.field for repair in repairs if repair.kind == "absent"]
+
+
 def _path_text(path: Path) -> str:
     steps = (f"[{s}]" if isinstance(s, int) else f".{s[:100]}" for s in path)
     return "".join(steps).removeprefix(".")

@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..records import EnumSlotRecord, HostFieldRecord, Schema, ToolRecord
+from ..redaction import Redactor
 from .explain import Explainer
 from .fault_wording import UNKNOWN_KEY
 from .faults import LEAVE_OUT, Fault, HostValueError, InvalidArguments, Path
@@ -93,7 +94,7 @@ class HostSlots:
 
     def for_the_model(self, error: InvalidArguments, full_data: Any) -> Exception:
         """What to raise when the user's own types refuse a call that holds host values."""
-        secrets = list(_texts(host_values_in(self._fields, full_data)))
+        hidden = Redactor(host_values_in(self._fields, full_data))
         places = {
             (*p, key): f for f in self._fields for p, _, key in _places(f, full_data)
         }
@@ -103,10 +104,8 @@ class HostSlots:
                 if field := places.get(fault.path[:depth]):
                     name = field.get("value_from", str(field["path"][-1]))
                     return self._wrong(name, "is refused by its Python type")
-            message = fault.message
-            for secret in sorted(secrets, key=len, reverse=True):
-                message = message.replace(secret, "…")
-            faults.append(Fault(fault.path, message, fault.suggestion))
+            texts = hidden.text(fault.message), hidden.text(fault.suggestion)
+            faults.append(Fault(fault.path, *texts))
         return InvalidArguments(faults)
 
     def _lists(self, values: Mapping[str, Any]) -> tuple[tuple[Any, ...], ...]:
@@ -169,6 +168,13 @@ def host_values_in(fields: Iterable[HostFieldRecord], data: Any) -> list[Any]:
     ]
 
 
+def plain_data(value: Any) -> Any:
+    """A value of the host's as JSON data, which is the same in every process."""
+    if isinstance(value, set | frozenset | enum.EnumType):
+        return sorted(map(plain_data, value), key=repr)
+    return to_data(_revealed(value))
+
+
 def _revealed(value: Any) -> Any:
     """The value with each SecretStr unwrapped: as JSON, one would be "**********"."""
     if hasattr(type(value), "get_secret_value"):
@@ -185,15 +191,6 @@ def _revealed(value: Any) -> Any:
     if isinstance(value, (list, tuple, set, frozenset)):
         return [_revealed(member) for member in value]
     return value
-
-
-def _texts(value: Any) -> Iterator[str]:
-    """The scalars in a value as text, but for those too short to tell from other words."""
-    if isinstance(value, (dict, list)):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _texts(member)
-    elif len(str(value)) > 2:
-        yield str(value)
 
 
 def _places(

@@ -18,6 +18,8 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from ..arguments.json_input import copy_json
 from ..calls import Call, Result, Target
+from ..execution import late_writes
+from ..execution.callers import Caller
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox
 from ..tools.tool import Tool
@@ -75,7 +77,7 @@ class Conversation(Generic[OutputT]):
         output: Tool[OutputT, Any] | None = None,
         pause: bool = False,
     ) -> None:
-        setup = Setup(target, toolbox, output)
+        setup, self._caller = Setup(target, toolbox, output), Caller()
         self._attach(
             setup,
             initial_state(setup, prompt, system, history, choice, max_turns, pause),
@@ -125,7 +127,7 @@ class Conversation(Generic[OutputT]):
     @property
     def pending(self) -> list[Call]:
         """The calls that wait for their results from the Toolbox."""
-        return PendingCalls(self._setup, self._state).for_toolbox
+        return PendingCalls(self._setup, self._state, self._caller).for_toolbox
 
     @property
     def approvals(self) -> list[Call]:
@@ -268,9 +270,12 @@ class Conversation(Generic[OutputT]):
         """Everything but the handlers and the request's options, as versioned JSON."""
         state, calls = self._state, self._calls
         if calls.running:  # a load must not run these calls a second time
-            state = replace(state, messages=list(state.messages))
+            copied = list(state.messages), copy_json(state.tools)
+            state = replace(state, messages=copied[0], tools=copied[1])
             machine.record_results(self._setup, state, calls.results_while_running())
-        return dump_state(state)
+        # A save can be a template for many users, so it seldom says whose it is.
+        is_busy = calls.running or late_writes.has_any(self._caller)
+        return dump_state(replace(state, caller=self._caller.id if is_busy else None))
 
     @classmethod
     def load(
@@ -288,12 +293,13 @@ class Conversation(Generic[OutputT]):
         and not those that were saved. `output` gives `.output` its type.
         """
         chat, state = cls.__new__(cls), load_state(saved)
+        chat._caller = Caller(state.caller)
         chat._attach(resume(state, target, toolbox, output, refresh_tools), state)
         return chat
 
     def _attach(self, setup: Setup, state: State) -> None:
         self._setup, self._state = setup, state
-        self._calls = PendingCalls(setup, state)
+        self._calls = PendingCalls(setup, state, self._caller)
         self._reviewed = False
         self._output = None
 
@@ -340,10 +346,9 @@ class Conversation(Generic[OutputT]):
     def _record_turn(self, turn: Turn) -> bool:
         """True if the turn's text was taken as its calls."""
         self._expect_reply("receive")
-        taken = machine.with_text_as_calls(self._setup, self._state, turn)
-        machine.record_turn(self._setup, self._state, taken, taken is not turn)
+        was_calls = machine.record_reply(self._setup, self._state, turn)
         self._attach(self._setup, self._state)
-        return taken is not turn
+        return was_calls
 
     def _review(self) -> None:
         if self._state.pending and not self._reviewed:

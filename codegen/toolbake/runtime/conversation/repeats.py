@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from ..calls import Result, amended
 from ..wires.fragments import canonical
+from .handles import HANDLE
 from .notes import REPEATED
 
 _TOLD_FROM = 3
@@ -28,8 +29,8 @@ def note_repeats(
 
 
 def _digest(result: Result) -> str:
-    call = result.call
-    text = ascii((call.name, canonical(call.arguments), result.status, result.content))
+    call, content = result.call, HANDLE.sub("", result.content)
+    text = ascii((call.name, canonical(call.arguments), result.status, content))
     digest = hashlib.sha256(text.encode())
     for image in result.images:
         digest.update(image.data)

@@ -20,6 +20,7 @@ from ..wires.history import ImageLink, Part, PastCall
 from ..wires.turn import Choice
 from ..wires.wire import safe_name
 from .call_ids import ids_in, new_ids
+from .handles import holds_handle
 from .pairing import in_valid_order
 from .setup import Setup
 from .state import Pending, State
@@ -68,7 +69,7 @@ def switched(old: Setup, new: Setup, state: State, model: str) -> State:
         wire=new.wire_name,
         model=model,
         system="\n\n".join(system) or None,
-        tools=new.target.tools(new.toolbox),
+        tools=new.offered(holds_handle(state.messages)),
         choice=choice,
         messages=json_safe(in_valid_order(new.wire, writer.messages)),
         pending=list(map(writer.pending_call, state.pending, writer.unanswered)),
@@ -141,7 +142,9 @@ class _Writer:
             return tool.checked_without_values(decoded)
         if entry.policy.repair:
             with suppress(Exception):  # a validator of the user's may raise anything
-                return tool.check(arguments, old.target, old.values, True).data
+                return tool.check(
+                    arguments, old.target, old.values, True, not entry.writes
+                ).data
         return None
 
     def _id(self, old_id: str) -> str:

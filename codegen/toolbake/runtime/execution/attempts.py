@@ -1,16 +1,21 @@
 """A handler's attempts at one valid call: its timeout, its retries, and their result."""
 
+import logging
 import random
+from contextlib import suppress
 from inspect import isawaitable
+from time import monotonic
 
+from ..arguments.faults import InvalidArguments
 from ..calls import Result, TemporaryError, ToolError
 from ..tools.policy import Policy
 from . import failures
 from .catalogue import Entry
 from .driver import Driver, Overdue, invoke
-from .outputs import output_of, result_of
+from .logs import log, log_error
+from .outputs import BREAKS_RETURNS, output_of, places, result_of
 from .signals import Signal
-from .step import Step, log
+from .step import Step, running
 
 _LONGEST_BACKOFF = 60
 _JITTER = 1.5
@@ -23,6 +28,8 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
     args = step.first_args()
     while True:
         attempts += 1
+        step.deadline = policy.timeout and monotonic() + policy.timeout
+        outer = running.set(step)
         try:
             value, error = await invoke(
                 driver,
@@ -38,6 +45,9 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
                 if error is None and not isawaitable(value):
                     _returned(entry, step, value, attempts)
             raise
+        finally:
+            with suppress(ValueError):  # the collector closes a coroutine from anywhere
+                running.reset(outer)
         if error is None:
             return _returned(entry, step, value, attempts)
         again = attempts <= policy.retries and _may_repeat(policy, error)
@@ -46,7 +56,7 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
                 args = step.copy_of_args()
             except Exception:
                 again = False
-        _log_failure(entry, error, attempts, again)
+        _log_failure(entry, step, error, attempts, again)
         if not again:
             result = step.handler_result = _raised(entry, step, error, attempts)
             return result
@@ -80,7 +90,7 @@ def _may_repeat(policy: Policy, error: BaseException) -> bool:
 
 
 def _log_failure(
-    entry: Entry, error: BaseException, attempts: int, again: bool
+    entry: Entry, step: Step, error: BaseException, attempts: int, again: bool
 ) -> None:
     what = (entry.tool.name, attempts, "; it will be tried again" if again else "")
     if isinstance(error, Overdue):
@@ -88,8 +98,8 @@ def _log_failure(
     elif isinstance(error, ToolError):
         log.info("%s raised ToolError on attempt %d%s", *what)
     else:
-        report = log.warning if again else log.error
-        report("%s raised on attempt %d%s", *what, exc_info=error)
+        level = logging.WARNING if again else logging.ERROR
+        log_error(error, step.hidden(), "%s raised on attempt %d%s", *what, level=level)
 
 
 def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
@@ -98,19 +108,32 @@ def _returned(entry: Entry, step: Step, value: object, attempts: int) -> Result:
         result = result_of(entry, step.call, output, attempts)
         step.output = output
     except Exception as error:
-        log.exception("%s returned a value that it may not return", entry.tool.name)
-        result = failures.unusable(step.call, error, entry.writes, attempts)
+        result = unusable(entry, step, error, attempts)
     step.handler_result = result
     return result
+
+
+def unusable(entry: Entry, step: Step, error: Exception, attempts: int) -> Result:
+    """For a value that the tool may not return. The log does not quote it."""
+    name = entry.tool.name
+    if isinstance(error, InvalidArguments):
+        log.error(BREAKS_RETURNS, name, places(entry, error.faults))
+    else:
+        log_error(
+            error, step.hidden(), "%s returned a value that it may not return", name
+        )
+    return failures.unusable(step.call, error, entry.writes, attempts)
 
 
 def _raised(entry: Entry, step: Step, error: BaseException, attempts: int) -> Result:
     call, writes = step.call, entry.writes
     if isinstance(error, TemporaryError):
         step.outcome_unknown = writes and error.may_have_run
-        return failures.unavailable(call, error, step.outcome_unknown, attempts)
+        return failures.unavailable(
+            call, error, step.hidden(), step.outcome_unknown, attempts
+        )
     if isinstance(error, ToolError):
-        return failures.from_tool_error(call, "failed", error, attempts)
+        return failures.from_tool_error(call, "failed", error, step.hidden(), attempts)
     if isinstance(error, Overdue):
         step.outcome_unknown = writes
         return failures.timed_out(call, error, entry.policy.timeout, writes, attempts)

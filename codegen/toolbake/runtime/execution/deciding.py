@@ -9,24 +9,27 @@ from functools import partial
 from pydantic import ValidationError
 
 from ..arguments.faults import Fault, InvalidArguments
-from ..calls import Call, Result, ToolError
-from . import failures
+from ..calls import Result, ToolError
+from . import failures, late_writes
 from .catalogue import Entry
 from .driver import Driver, invoke, is_async
-from .executor import Approve, Executor
-from .step import Step, log
+from .executor import Approve
+from .logs import log, log_error
+from .seals import claim_in, seal_of, shown_for_approval
+from .step import Step
 
 
-def validate(executor: Executor, entry: Entry, step: Step) -> Result | None:
-    call = step.call
+def validate(entry: Entry, step: Step) -> Result | None:
+    call, values = step.call, step.executor.values
     try:
         step.checked = checked = entry.compiled.check(
-            call.arguments, call.target, executor.values, entry.policy.repair
+            call.arguments, call.target, values, entry.policy.repair, not entry.writes
         )
     except InvalidArguments as error:
         return failures.invalid(call, error.faults, error)
     except Exception as error:
-        log.exception("the arguments of %s could not be checked", entry.tool.name)
+        message = "the arguments of %s could not be checked"
+        log_error(error, step.hidden(), message, entry.tool.name)
         return failures.crashed(call, error)
     if checked.repairs:
         step.repairs = step.name_repairs + checked.repairs
@@ -50,12 +53,14 @@ async def run_check(driver: Driver, entry: Entry, step: Step) -> Result | None:
         raw, slots = InvalidArguments(_faults_of(error)), entry.compiled.slots
         safe = slots.for_the_model(raw, step.checked.full_data) if slots else raw
         if isinstance(safe, InvalidArguments):
-            return failures.invalid(call, safe.faults, error)
+            hide = step.hidden().text
+            faults = [Fault(f.path, hide(f.message), f.suggestion) for f in safe.faults]
+            return failures.invalid(call, faults, error)
         error = safe  # the fault is in a value of the host's
     if isinstance(error, ToolError):
-        return failures.from_tool_error(call, "invalid", error)
+        return failures.from_tool_error(call, "invalid", error, step.hidden())
     if error is not None:
-        log.error("the `check` of %s failed", entry.tool.name, exc_info=error)
+        log_error(error, step.hidden(), "the `check` of %s failed", entry.tool.name)
         return failures.crashed(call, error)
     if verdict is False:  # the programmer wrote a predicate
         return failures.invalid(call, [Fault((), _REFUSED)])
@@ -73,17 +78,30 @@ def _faults_of(error: ValueError) -> tuple[Fault, ...]:
     return (Fault((), str(error) or _REFUSED),)
 
 
-def shown_for_approval(entry: Entry, step: Step) -> Call:
-    """The call in the spec's terms: repaired, free of the target's encoding and hidden values."""
-    return Call(entry.tool.name, step.checked.data, step.call.id)
+async def behind_late_write(driver: Driver, entry: Entry, step: Step) -> Result | None:
+    reason = await late_writes.reason_to_skip(driver, entry, step)
+    advice = "Its outcome is unknown. Check what it did before you call again."
+    return None if reason is None else failures.skipped(step.call, reason, advice)
 
 
-async def approval(
-    driver: Driver, executor: Executor, entry: Entry, step: Step
-) -> Result | None:
+async def claim(driver: Driver, step: Step, name: str) -> Result | None:
+    """The last step, so that a call that is refused leaves its claim unspent."""
+    first = await step.executor.store.claim(driver, name)
+    if first is None:
+        return failures.unclaimed(step.call)
+    return None if first else failures.already_run(step.call)
+
+
+async def approval(driver: Driver, entry: Entry, step: Step) -> Result | None:
+    executor = step.executor
     if step.decision is not None:
-        approved, reason = step.decision
-        return None if approved else failures.denied(step.call, reason)
+        approved, reason, seal = step.decision
+        if not approved:
+            return failures.denied(step.call, reason)
+        if seal is None or seal == seal_of(entry, step, claim_in(seal)):
+            return None
+        reason = "it is no longer the call that the user approved"
+        return failures.skipped(step.call, reason, "Call it again, to ask anew.")
     if not step.may_ask:
         return failures.skipped(step.call, "it now needs approval", "Call it again.")
     if executor.approve is None:
@@ -103,9 +121,9 @@ async def _ask(
     if verdict is True:
         return None
     if isinstance(error, ToolError):
-        return failures.from_tool_error(step.call, "denied", error)
+        return failures.from_tool_error(step.call, "denied", error, step.hidden())
     if error is not None:
-        log.error("`approve` raised, so %s is denied", name, exc_info=error)
+        log_error(error, step.hidden(), "`approve` raised, so %s is denied", name)
     elif verdict is not False:  # the answer "no" is truthy
         kind = type(verdict).__name__
         log.error("`approve` returned a %s, not a bool, so %s is denied", kind, name)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ..calls import Call, Result
-from .caching import Cache
+from .callers import GivenValues, Scope
 from .catalogue import Catalogue
-from .window import Window
+from .store_breaker import StoreBreaker
 
 Approve: TypeAlias = Callable[[Call], bool | Awaitable[bool]]
 Around: TypeAlias = (
@@ -21,11 +21,11 @@ class Executor:
     catalogue: Catalogue
     concurrency: int
     approve: Approve | None
-    cache: Cache
+    store: StoreBreaker
+    scope: Scope
+    cached_toolsets: frozenset[str]
+    """Those whose reads the store may hold."""
     around: Around | None
     common_policy: Mapping[str, Any]
     """The policy overrides under "*"."""
-    values: Mapping[str, Any]
-    """What `Toolbox.given` supplied."""
-    window: Window | None = None
-    """Shared by every run; without it each run has its own."""
+    values: GivenValues

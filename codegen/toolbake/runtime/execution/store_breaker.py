@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import sleep
 from typing import Any, NamedTuple, cast
 
@@ -17,9 +17,9 @@ from ..calls import Result
 from ..locks import fork_safe_lock
 from ..stores import Memory, Store
 from .driver import Driver
+from .logs import log
 from .outputs import Output
 from .signals import Signal
-from .step import log
 from .workers import Job, submit
 
 _TIMEOUT = 1
@@ -40,7 +40,6 @@ class RunningRead(NamedTuple):
 class StoreBreaker:
     def __init__(self, store: Store) -> None:
         self.running_reads: dict[tuple[int, str, str], RunningRead] = {}
-        self.has_unscoped_user = self.warned_of_scope = False
         self._store = store
         self._in_memory = type(store) is Memory
         self._to_clear: dict[str, object] = {}
@@ -63,31 +62,39 @@ class StoreBreaker:
     async def set(self, driver: Driver, toolset: str, *entry: Any) -> None:
         await self._ask(driver, self._store.set, toolset, *entry)
 
-    def clear(self, toolset: str) -> Job | None:
+    async def claim(self, driver: Driver, key: str) -> bool | None:
+        """True for the first to ask, here or in a worker that shares the store.
+
+        None if the store cannot say. The process keeps its own list too, since two of
+        its Toolboxes need not have one store.
+        """
+        first: bool | None = await self._ask(driver, self._store.claim, key)
+        return first and (self._in_memory or Memory().claim(key))
+
+    def clear(self, toolsets: Iterable[str]) -> Job | None:
         """Starts at once and cannot be cancelled. No later `get` here finds old entries."""
         if self._in_memory:
-            self._store.clear(toolset)
+            for toolset in toolsets:
+                self._store.clear(toolset)
             return None
         with _lock:
-            self._to_clear[toolset] = object()
+            self._to_clear.update(dict.fromkeys(toolsets, object()))
             if self._down_in == os.getpid():
                 return None
         job = submit(self._catch_up)
-        job.then(lambda: self._value_or_trip(job, toolset))
+        job.then(lambda: self._value_or_trip(job))
         return job
 
-    async def finish(self, driver: Driver, job: Job, toolset: str) -> Any:
+    async def finish(self, driver: Driver, job: Job) -> Any:
         await driver.wait(job, _TIMEOUT)
-        return self._value_or_trip(job, toolset)
+        return self._value_or_trip(job)
 
-    async def _ask(
-        self, driver: Driver, method: Callable[..., Any], toolset: str, *rest: Any
-    ) -> Any:
+    async def _ask(self, driver: Driver, method: Callable[..., Any], *args: Any) -> Any:
         if self._in_memory:
-            return method(toolset, *rest)
+            return method(*args)
         if self._down_in == os.getpid():
             return None
-        return await self.finish(driver, submit(method, toolset, *rest), toolset)
+        return await self.finish(driver, submit(method, *args))
 
     def _catch_up_and_get(self, toolset: str, key: str) -> tuple[str, str | None]:
         self._catch_up()
@@ -101,7 +108,7 @@ class StoreBreaker:
                 if self._to_clear.get(toolset) is request:
                     del self._to_clear[toolset]
 
-    def _value_or_trip(self, job: Job, toolset: str) -> Any:
+    def _value_or_trip(self, job: Job) -> Any:
         late = None, TimeoutError(f"no answer within {_TIMEOUT} s")
         value, error = job.value if job.done else late
         if error is not None:
@@ -109,11 +116,11 @@ class StoreBreaker:
                 known, self._down_in = self._down_in == os.getpid(), os.getpid()
             if not known:
                 log.warning("the cache store failed, so calls run uncached: %r", error)
-                submit(_probe_until_up, weakref.ref(self), toolset)
+                submit(_probe_until_up, weakref.ref(self))
         return value
 
-    def recovered(self, toolset: str) -> bool:
-        probe = submit(self._catch_up_and_get, toolset, "probe")
+    def recovered(self) -> bool:
+        probe = submit(self._catch_up_and_get, "_probe", "probe")
         ended = threading.Event()
         probe.then(ended.set)
         ended.wait(_PROBE_TIMEOUT)
@@ -125,10 +132,10 @@ class StoreBreaker:
         return True
 
 
-def _probe_until_up(reference: weakref.ref[StoreBreaker], toolset: str) -> None:
+def _probe_until_up(reference: weakref.ref[StoreBreaker]) -> None:
     while True:
         sleep(_PROBE_EVERY)
         breaker = reference()
-        if breaker is None or breaker.recovered(toolset):
+        if breaker is None or breaker.recovered():
             return
         del breaker  # so that a store that nobody uses any more can go

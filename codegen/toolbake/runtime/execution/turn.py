@@ -7,8 +7,9 @@ from functools import partial
 
 from ..calls import Call, Result
 from .answer import answer
+from .callers import Caller
 from .catalogue import Entry
-from .driver import GRACE, Driver, join
+from .driver import Driver, join
 from .executor import Executor
 from .signals import Signal
 from .step import Step
@@ -16,27 +17,20 @@ from .window import Window
 from .workers import Job
 
 
-class PreparedCalls(list[Call]):
-    """Calls that carry their decisions and their listener through `Toolbox.run`."""
-
-    def __init__(self, steps: list[Step]) -> None:
-        super().__init__(step.call for step in steps)
-        self.steps = steps
-
-
-def steps_of(executor: Executor, calls: Iterable[Call]) -> list[Step]:
+def steps_of(
+    executor: Executor, calls: Iterable[Call], caller: Caller | None = None
+) -> list[Step]:
     """Finds each call's tool. Raises if one needs a value that `given` did not supply."""
-    if type(calls) is not list:
-        if isinstance(calls, Call):
-            raise TypeError("expected a list of calls, as in run([call])")
-        if type(calls) is PreparedCalls and calls == [s.call for s in calls.steps]:
-            return calls.steps
-    steps = []
+    if isinstance(calls, Call):
+        raise TypeError("expected a list of calls, as in run([call])")
+    steps, caller = [], caller or Caller()
     for call in calls:
-        entry, repairs = executor.catalogue.lookup(call)
-        if entry is not None and entry.slots:
-            entry.compiled.host_values(executor.values)
-        steps.append(Step(call, entry, repairs))
+        step = Step(executor, caller, call)
+        if step.entry is not None and step.entry.slots:
+            step.entry.compiled.host_values(executor.values)
+        if (terms := getattr(call, "_terms", None)) is not None:
+            step.caller, step.decision, step.claim = terms
+        steps.append(step)
     return steps
 
 
@@ -64,9 +58,10 @@ def _after(step: Step) -> list[str]:
 class Turn:
     def __init__(self, driver: Driver, executor: Executor, steps: list[Step]) -> None:
         self._driver = driver
-        self._executor = executor
         self._steps = steps
-        self._window = executor.window or Window(executor.concurrency)
+        self._window = (steps and steps[0].caller.window) or Window(
+            executor.concurrency
+        )
         self._approval_queue = Window(1)
         self._results: dict[Step, Result] = {}
         self._has_after = any(step.entry and step.entry.policy.after for step in steps)
@@ -74,7 +69,7 @@ class Turn:
         self._open: Counter[str] = Counter()
         self._ended: dict[str, Signal[None]] = {}
         self._failed: dict[str, Step] = {}
-        # Writes with an attempt that got no clear answer, which may yet take effect.
+        # Writes that got no clear answer, which may yet take effect.
         self._doubtful_writes: list[tuple[Entry, Step]] = []
 
     async def run(self) -> list[Result]:
@@ -87,7 +82,7 @@ class Turn:
             if entry is not None and entry.writes:
                 await self._join(reads)
                 await self._answer(step, [], alone=True)
-                if step.abandoned or step.outcome_unknown:
+                if step.outcome_unknown:
                     self._doubtful_writes.append((entry, step))
                 continue
             if entry is not None and self._has_after:
@@ -121,30 +116,20 @@ class Turn:
         for signal in earlier:
             await self._driver.wait(signal)
         if step.entry is not None and (self._failed or self._doubtful_writes):
-            step.skip = await self._reason_to_skip(step.entry, step)
+            step.skip = self._reason_to_skip(step.entry, step)
         step.approval_queue = self._approval_queue
-        work = partial(answer, self._driver, self._executor, step)
+        work = partial(answer, self._driver, step)
         result = await self._window.inside(self._driver, work, alone)
         self._results[step] = step.result = result
         if step.entry is not None and result.status != "ok":
             self._failed[step.entry.tool.name] = step
 
-    async def _reason_to_skip(self, entry: Entry, step: Step) -> str | None:
+    def _reason_to_skip(self, entry: Entry, step: Step) -> str | None:
         for name in _after(step):
             if name in self._failed:
                 seen = self._failed[name].call.name
                 return f"it must come after {seen}, which did not succeed"
         for writer, write in self._doubtful_writes:
-            seen, related = write.call.name, writer.toolset == entry.toolset
-            if write.outcome_unknown and (related or entry.writes):
-                return f"{seen} came before it, and its outcome is unknown"
-            # A retry has answered, but the first attempt could still undo a new change.
-            if related and entry.writes and await self._still_runs(write):
-                write.outcome_unknown = True
-                return f"an attempt at {seen} timed out and is still running"
+            if entry.writes or writer.toolset == entry.toolset:
+                return f"{write.call.name} came before it, and its outcome is unknown"
         return None
-
-    async def _still_runs(self, write: Step) -> bool:
-        for job in write.abandoned:
-            await self._driver.wait(job, GRACE)
-        return not all(job.done for job in write.abandoned)

@@ -15,7 +15,7 @@ from pydantic import PrivateAttr
 
 from ..calls import Call, Result, Target
 from ..tool_run import ToolRun
-from ..toolbox import Toolbox, with_one_window
+from ..toolbox import Toolbox
 from ..tools.target import target_record
 from ..wires import wire_named
 from ..wires.wire import base64_of
@@ -37,9 +37,8 @@ def tools(
     With `ask_approval`, a valid call that needs approval interrupts the graph.
     """
     target = target_or_default(toolbox, target)
-    shared = with_one_window(toolbox)
     return [
-        _Tool.of(offer, shared, target, ask_approval)
+        _Tool.of(offer, toolbox, target, ask_approval)
         for offer in offers(toolbox, target)
     ]
 

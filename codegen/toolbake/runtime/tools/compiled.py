@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import marshal
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -9,7 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..arguments.decode import Decoder
-from ..arguments.faults import InvalidArguments, Repair
+from ..arguments.faults import InvalidArguments, Repair, dropped_by
 from ..arguments.json_input import read_arguments
 from ..arguments.validator import Validator
 from ..calls import Target
@@ -95,6 +96,10 @@ class CompiledTool:
             return {**self.schemas["returns"], "$defs": self.toolset.definitions}
         return self.schemas["returns"]
 
+    @cached_property
+    def returns_text(self) -> str:
+        return json.dumps(self._returns_schema()) if self.has_returns else ""
+
     @property
     def offered_schema(self) -> Schema:
         return self.schemas.get("offered", self.schemas["parameters"])
@@ -157,10 +162,13 @@ class CompiledTool:
         target: Target | None = None,
         given: Given = NO_VALUES,
         repair: bool = False,
+        may_drop: bool = False,
     ) -> CheckedCall:
         """Reads, decodes and validates what a model wrote.
 
         Raises InvalidArguments for the model's mistake, and HostValueError for the host's.
+        `may_drop` lets a repair leave a field out. That is for reads: a write that loses
+        its filter changes everything.
         """
         values = NO_VALUES if self.slots is None else self.slots.values(given)
         plan = None if target is None else self.on(target).get("plan")
@@ -177,7 +185,7 @@ class CompiledTool:
             from ..arguments.repair import repair_call
 
             repaired = repair_call(arguments, plan, self.schemas["repair"], values)
-            if repaired is None:
+            if repaired is None or (dropped_by(repaired.repairs) and not may_drop):
                 raise
         checked = self._validated_on(repaired.decoder, repaired.data, values)
         checked.repairs = repaired.repairs

@@ -60,7 +60,8 @@ class Tool(Generic[ArgsT, ReturnT]):
             repair: Mend an invalid call that has one clear meaning, whatever the policy.
             given: The host's values, for a tool with `valueFrom` or `enumFrom`.
         """
-        args: ArgsT = self._compiled.check(arguments, target, given, repair).args
+        reads = self.policy.effect == "read"
+        args: ArgsT = self._compiled.check(arguments, target, given, repair, reads).args
         return args
 
     def dump(self, args: ArgsT) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
+from ..exact_json import DECODER, exact_text, is_inexact
 from .data import Object, StreamedText, as_object, to_plain
-from .exact_json import DECODER, exact_text, is_inexact
 
 
 class StreamedArguments(StreamedText):

@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..calls import Image, Result
+from ..exact_json import exact_text, is_inexact
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
-from .exact_json import exact_text, is_inexact
 from .history import HistoryFormat
 from .options import Path, with_merged, with_value
 from .turn import Choice, Ending, Turn, WireCall

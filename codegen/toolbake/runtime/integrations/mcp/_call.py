@@ -18,6 +18,7 @@ from mcp.server import ServerRequestContext
 
 from ...calls import Call, Progress, Result
 from ...execution.async_driver import AsyncDriver
+from ...execution.caching import has_answers
 from ...execution.window import Window
 from ...tool_run import ToolRun
 from ...toolbox import Toolbox, executor_of
@@ -127,6 +128,7 @@ class ServedCall:
 
     async def _run(self, run: ToolRun) -> Result:
         token = _questions.answers_so_far.set(self._answers)
+        personal = has_answers.set(bool(self._answers.keys() - {APPROVAL}))
         try:
             async with aclosing(run.aevents()) as events:
                 async for event in events:
@@ -137,5 +139,6 @@ class ServedCall:
                             event.done, event.total, event.message
                         )
         finally:
+            has_answers.reset(personal)
             _questions.answers_so_far.reset(token)
         return run.results[0]

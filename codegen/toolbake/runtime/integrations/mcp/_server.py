@@ -121,13 +121,15 @@ async def _callers_toolbox(
 def _listing(toolbox: Toolbox, target: Target) -> list[types.Tool]:
     entries = executor_of(toolbox).catalogue.offered_on(target)
     return [
-        types.Tool.model_validate(_under_policy(listed, entries[listed["name"]]))
+        types.Tool.model_validate(_under_policy(listed, entries.get(listed["name"])))
         for listed in target.tools(toolbox)
     ]
 
 
-def _under_policy(listed: dict[str, Any], entry: Entry) -> dict[str, Any]:
+def _under_policy(listed: dict[str, Any], entry: Entry | None) -> dict[str, Any]:
     """The compiled entry, promising no more than the Toolbox's overrides allow."""
+    if entry is None:  # `read_result`
+        return listed
     if entry.policy.check_returns == "warn":
         listed.pop("outputSchema", None)
     if entry.policy.effect != entry.tool.policy.effect:

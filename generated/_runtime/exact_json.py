@@ -1,7 +1,8 @@
 """JSON parsing that remembers what `json.loads` loses: repeated keys and rounded numbers.
 
 A call's arguments must be checked as the model wrote them. Where their parsed form
-differs from that, `exact_text` gives the text back, and the call carries the text.
+differs from that, `exact_text` gives the text back, and the call carries the text. A result
+is read the same way, so that a price or a long id reaches the model with all its digits.
 """
 
 from __future__ import annotations
@@ -30,9 +31,17 @@ def _parse_float(text: str) -> float:
             return value
     except ArithmeticError:  # an exponent too large for a Decimal
         pass
-    rounded = RoundedFloat(value)
+    return _with_text(text)
+
+
+def _with_text(text: str) -> RoundedFloat:
+    rounded = RoundedFloat(text)
     rounded.text = text
     return rounded
+
+
+def _parse_digits(text: str) -> float:
+    return value if repr(value := float(text)) == text else _with_text(text)
 
 
 def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -46,7 +55,10 @@ def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return data
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=repr)
 DECODER = json.JSONDecoder(parse_float=_parse_float, object_pairs_hook=_parse_object)
+RESULT_DECODER = json.JSONDecoder(parse_float=_parse_digits, parse_constant=_with_text)
+"""Keeps each number as it was written, such as 19.90."""
 
 
 def loads(text: str | bytes) -> Any:
@@ -74,6 +86,15 @@ def exact_text(data: object) -> str:
     if isinstance(data, dict):
         pairs = [(data.repeated, None)] if isinstance(data, RepeatedKeyDict) else []
         pairs += data.items()
-        members = [f"{json.dumps(key)}:{exact_text(value)}" for key, value in pairs]
+        members = [f"{_plain_text(key)}:{exact_text(value)}" for key, value in pairs]
         return "{" + ",".join(members) + "}"
-    return json.dumps(data, default=repr)
+    return _plain_text(data)
+
+
+def _plain_text(data: object) -> str:
+    return sendable(_ENCODER.encode(data))
+
+
+def sendable(text: str) -> str:
+    """A lone surrogate, as in a file name that is not UTF-8, must be escaped."""
+    return text.encode(errors="backslashreplace").decode()
