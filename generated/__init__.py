@@ -30,9 +30,7 @@ __all__ = [
     "common",
     "database",
     "files",
-    "first_part",
     "integrations",
-    "next_part",
     "stores",
     "targets",
     "testing",
@@ -67,7 +65,6 @@ if TYPE_CHECKING:
     )
     from ._runtime.conversation.conversation import Conversation
     from ._runtime.conversation.events import Ended, Event, Paused
-    from ._runtime.execution.paging import first_part, next_part
     from ._runtime.toolbox import Toolbox
     from ._runtime.tools.tool import Bound, Tool
     from ._runtime.wires.data import ReplyError
@@ -100,9 +97,7 @@ else:
             "common": ".",
             "database": ".",
             "files": ".",
-            "first_part": "._runtime.execution.paging",
             "integrations": ".",
-            "next_part": "._runtime.execution.paging",
             "stores": ".",
             "targets": ".",
             "testing": ".",

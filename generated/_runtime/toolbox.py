@@ -172,7 +172,7 @@ class Toolbox:
             limit: The most tools to pick, beside the pinned ones.
             pinned: Tool names, tools or toolsets to keep, whatever the text says.
             whole_toolsets: Pick toolsets; `limit` then counts those.
-            max_tokens: The most that all the definitions may take, as estimated.
+            max_tokens: The most that their definitions may take, as estimated.
             target: Whose definitions `max_tokens` measures; by default, the specs'.
             embed: Is given a list of texts, and returns a vector for each.
         """
@@ -192,8 +192,7 @@ class Toolbox:
             if whole_toolsets
             else ([tool] for tool in ranked)
         )
-        builtin = self._builtin_tools if max_tokens else []
-        names = choice.kept(pins, builtin, groups, limit, max_tokens, target)
+        names = choice.kept(pins, groups, limit, max_tokens, target)
         return changed(self, catalogue=catalogue.subset(names))
 
 

@@ -14,6 +14,7 @@ $defs:
       - {type: object, required: [op, of], properties: {of: {type: array, items: {$ref: "#/$defs/Filter"}}, op: {const: any}}}
       - {type: object, required: [op, n], properties: {op: {const: is}, n: {type: integer}}}
   Nest: {type: array, items: {anyOf: [{type: integer}, {$ref: "#/$defs/Nest"}]}}
+defaults: {effect: read}
 tools:
   nest:
     description: Nest lists.
@@ -65,6 +66,7 @@ $defs:
     properties:
       text: {type: string}
       author: {type: integer, valueFrom: user}
+defaults: {effect: read}
 tools:
   open:
     description: Open a ticket.

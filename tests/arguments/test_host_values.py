@@ -143,7 +143,9 @@ def test_the_users_own_type_does_not_tell_a_hosts_value(build, tmp_path, monkeyp
     config = '[tool.toolbake.python]\ntypes = {"desk.Line" = "desk_types:Line"}'
     mapped = build({"desk": DESK}, config=config)
     call = {"category": "login", "lines": [{"text": "a"}]}
-    with pytest.raises(mapped.InvalidArguments, match="user … may not write") as raised:
+    with pytest.raises(
+        mapped.InvalidArguments, match=r"user \[redacted\] may not write"
+    ) as raised:
         mapped.desk.TOOLS["open"].parse(call, given=GIVEN)
     assert "918273" not in "".join(traceback.format_exception(raised.value))
 

@@ -21,7 +21,10 @@ SLOW = [
 def cases(request, build):
     """Each tool on each target, with its oracle and its calls as that target writes them."""
     drawn = drawn_tools(*request.param)
-    tools = {name: {"parameters": schema} for name, (schema, _) in drawn.items()}
+    tools = {
+        name: {"parameters": schema, "effect": "read"}
+        for name, (schema, _) in drawn.items()
+    }
     package = build({"drawn": {"tools": tools}}, laws.TARGETS)
     cases = []
     for name, (schema, calls) in drawn.items():

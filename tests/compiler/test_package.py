@@ -58,7 +58,9 @@ print(['no such luck' in r.content for r in box.run([desk.Call("billing_tool", {
 billing.targets.mistral.tools(box)
 """
     done = python(monorepo, code)
-    assert done.stdout == "['billing_tool', 'desk_tool']\n[False, True]\n", done.stderr
+    assert (
+        done.stdout == "['billing_tool', 'desk_tool', 'read_result']\n[False, True]\n"
+    ), done.stderr
     assert (
         'desk.generated.tools was generated without the target "mistral"' in done.stderr
     )

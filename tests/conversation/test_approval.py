@@ -81,9 +81,14 @@ print(chat.run(testing.Model(targets.gemini, tools, lambda r: r.results[0].conte
 def test_a_decision_does_not_carry_over_to_a_later_call_with_the_same_id(desk):
     call = desk.pkg.Call("refund", {"cents": 1}, "call_0")
     chat, model = paused(desk, call, turn=call)
-    chat.decide("call_0", True)
+    (first,) = chat.approvals
+    chat.decide(first.id, True)
     asyncio.run(chat.arun(model.acreate))
     assert (chat.stop, len(desk.ran)) == ("approval", 1)
+    other, _ = paused(desk, turn=call)
+    for later in (chat, other):
+        with pytest.raises(ValueError, match="waits for a decision"):
+            later.decide(first.id, True)
 
 
 def test_the_toolboxs_own_approve_is_not_asked(desk):

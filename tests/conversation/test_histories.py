@@ -116,6 +116,35 @@ def test_polling_with_changing_results_is_not_a_loop(desk):
 CALL = '{"name": "note", "arguments": {"text": "a"}}'
 
 
+@pytest.fixture
+def reading(desk):
+    desk.toolbox = desk.toolbox_with(policy={"note": {"effect": "read"}})
+    return desk
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_write_as_text_is_asked_for_as_a_real_call(desk, stream):
+    model = desk.model(
+        "ollama", CALL, desk.call("note", text="b"), "Done.", stream=stream
+    )
+    assert desk.chat("ollama").run(model.create) == "Done."
+    assert desk.ran == [("note", {"text": "b"})]
+    assert "real tool call" in model.requests[1].body["messages"][-1]["content"]
+
+
+def test_a_write_that_stays_text_is_the_answer(desk):
+    model = desk.model("ollama", CALL, CALL)
+    assert (desk.chat("ollama").run(model.create), desk.ran) == (CALL, [])
+
+
+def test_a_read_from_text_that_has_become_a_write_does_not_run(reading):
+    chat = reading.chat("ollama")
+    chat.step(reading.model("ollama", CALL).create)
+    reading.toolbox = reading.toolbox_with()
+    reading.reload(chat).run(reading.model("ollama", "Done.").create)
+    assert reading.ran == []
+
+
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
     "text",
@@ -136,7 +165,8 @@ CALL = '{"name": "note", "arguments": {"text": "a"}}'
         "<tool_call><function=note>\n<parameter=text>\na\n</parameter>\n</function></tool_call>",
     ],
 )
-def test_a_text_that_is_a_call_runs_under_repair(desk, text, stream):
+def test_a_text_that_is_a_read_runs_under_repair(reading, text, stream):
+    desk = reading
     shown, model = [], desk.model("ollama", text, "[1] Noted.", stream=stream)
     assert desk.chat("ollama").run(model.create, on_text=shown.append) == "[1] Noted."
     assert (desk.ran, "".join(shown)) == ([("note", {"text": "a"})], "[1] Noted.")
@@ -161,7 +191,8 @@ def test_any_other_text_is_the_answer(desk, text):
     )
 
 
-def test_the_result_says_that_the_call_was_read_from_text(desk):
+def test_the_result_says_that_the_call_was_read_from_text(reading):
+    desk = reading
     events = desk.chat("ollama").events(desk.model("ollama", CALL, "Done.").create)
     (result,) = [event.result for event in events if event.type == "call_finished"]
     assert [repair.kind for repair in result.repairs] == ["text"]
@@ -173,7 +204,8 @@ def test_without_repair_it_is_a_warning(desk, caplog):
     assert "wrote a call of photo as its text" in caplog.text and desk.ran == []
 
 
-def test_a_call_in_text_is_checked_as_written_and_never_completed(desk):
+def test_a_call_in_text_is_checked_as_written_and_never_completed(reading):
+    desk = reading
     twice = '{"name": "note", "arguments": {"text": "a", "text": "b"}}'
     model = desk.model("ollama", twice, desk.pkg.testing.CutOff(CALL))
     chat = desk.chat("ollama")
@@ -185,7 +217,8 @@ def test_a_call_in_text_is_checked_as_written_and_never_completed(desk):
     )
 
 
-def test_a_call_that_the_stop_reason_announces_is_found_in_the_text(desk):
+def test_a_call_that_the_stop_reason_announces_is_found_in_the_text(reading):
+    desk = reading
     reply = rendered("ollama", Say(CALL))
     reply["choices"][0]["finish_reason"] = "tool_calls"
     assert [call.name for call in desk.chat("ollama").receive(reply)] == ["note"]

@@ -144,7 +144,9 @@ def test_a_forced_tool_is_not_deferred_on_responses(sample):
     saved["tools"][-1]["defer_loading"] = True
     saved["tools"].append({"type": "tool_search"})
     chat = sample.load("openai", saved)
-    assert chat.request()["tools"] == sample.target("openai").tools(sample.toolbox)
+    assert chat.request()["tools"] == sample.target("openai").tools(
+        sample.toolbox.tools
+    )
     chat.respond(
         sample.toolbox.run(chat.receive(rendered("openai", Say(calls=[("pay", {})]))))
     )

@@ -32,7 +32,9 @@ def test_defaults_give_way(sample):
 
 
 def test_the_providers_own_tools_follow_ours(sample):
-    ours, search = sample.target("openai").tools(sample.toolbox), {"type": "web_search"}
+    ours, search = sample.target("openai").tools(sample.toolbox.tools), {
+        "type": "web_search"
+    }
     assert sample.chat("openai").request(tools=[search])["tools"] == [*ours, search]
 
 
@@ -48,7 +50,7 @@ def test_bedrocks_nested_options(sample):
     request = sample.chat("bedrock", system="Be brief.", max_turns=1).request(**options)
     assert request["system"] == [{"text": "Be brief."}, point]
     assert request["toolConfig"] == {
-        "tools": [*sample.target("bedrock").tools(sample.toolbox), point]
+        "tools": [*sample.target("bedrock").tools(sample.toolbox.tools), point]
     }
     assert request["additionalModelRequestFields"] == {
         "top_k": 5,

@@ -50,12 +50,16 @@ def pkg(build):
 
 @pytest.fixture
 def box(pkg):
-    """box({tool: handler}, every=policy for all, **options) -> a Toolbox that never backs off."""
+    """box({tool: handler}, every=policy for all, **options) -> a Toolbox that never backs off.
+
+    Unless `cache_scope` is given, all its runs share their cached results.
+    """
     tools = {**pkg.shop.TOOLS, **pkg.mail.TOOLS}
 
     def make(handlers, every=None, policy=None, **options):
         policy = {"*": {"backoff": 0, **(every or {})}, **(policy or {})}
         bound = [tools[name].bind(handler) for name, handler in handlers.items()]
+        options.setdefault("cache_scope", "everyone")
         return pkg.Toolbox(*bound, policy=policy, **options)
 
     return make

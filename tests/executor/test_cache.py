@@ -255,18 +255,39 @@ def test_a_retry_and_the_cache_see_the_call_as_it_was_validated(box, run):
     assert seen == [{"a": 1}] * 2 and call[1] == {"tags": {"a": 1}}
 
 
-def test_a_shared_store_with_no_scope_warns_once(pkg, box, caplog):
-    class Remote(pkg.stores.Memory):
-        pass
+def test_with_no_scope_a_result_stays_with_its_caller(pkg, box, run, worker):
+    tools = box({"cached": Script()}, cache=worker(), cache_scope=None)
+    assert values(run, tools, "cached", "cached") == [1, 2]
+    assert [result.value for result in run(tools, "cached", "cached")] == [3, 3]
 
-    store = pkg.stores.Memory()
-    box({"cached": Script()}), box({"cached": Script()}, cache=store)
-    box({"cached": Script()}, cache=store, cache_scope="a")
-    box({"look": Script()}, cache=Remote())
-    assert not caplog.records
-    for shared in (store, store, Remote()):
-        box({"cached": Script()}, cache=shared)
-    assert caplog.text.count("has no `cache_scope`") == 2
+    def told(by_hand):
+        target, turns = pkg.targets.openai, [pkg.Call("cached", {})] * 2
+        model = pkg.testing.Model(target, tools, [*turns, "Done."])
+        chat = pkg.Conversation(target, tools, "Hello.")
+        while by_hand and not chat.done:
+            chat.respond(tools.run(chat.receive(model.create(**chat.request()))))
+        chat.run(model.create)
+        return [request.results[0].content for request in model.requests[1:]]
+
+    assert (told(False), told(True)) == (["4", "4"], ["5", "5"])
+
+
+def test_a_write_empties_every_toolset_of_its_toolbox(box, run, worker):
+    tools = box({"inbox": Script(), "pay": Script()}, cache=worker())
+    assert values(run, tools, "inbox", "inbox") == [1, 1]
+    run(tools.only("pay"), "pay")
+    assert values(run, tools, "inbox") == [2]
+
+
+def test_a_read_between_a_write_and_its_commit_is_not_kept(box, calls):
+    def transaction(call, proceed):
+        result = proceed()
+        if call.name == "pay":
+            tools.run(calls("cached"))
+        return result
+
+    tools = box({"cached": Script(), "pay": Script()}, around=transaction)
+    assert tools.run(calls("pay", "cached"))[1].value == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

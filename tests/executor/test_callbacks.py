@@ -34,7 +34,9 @@ def test_the_approver_sees_valid_calls_in_the_specs_terms(pkg, box, run, wrap):
     name = target.tools(tools)[0]["name"]
     turn = [(name, f'{{"n": {n}}}', f"c{n}", target) for n in (-1, 1, 2)]
     assert statuses(run(tools, "look", *turn)) == ["ok", "invalid", "ok", "denied"]
-    assert approver.seen == [pkg.Call("shop.find", {"n": n}, f"c{n}") for n in (1, 2)]
+    assert approver.seen == [
+        pkg.Call("shop.find", {"n": n, "unit": "celsius"}, f"c{n}") for n in (1, 2)
+    ]
 
 
 @either
@@ -121,20 +123,25 @@ def test_a_hook_can_change_answer_or_refuse(pkg, box, run):
     assert len(handler.seen) == 1
 
 
-def test_a_broken_hook_neither_ends_the_run_nor_hides_a_write(box, run, caplog):
+@pytest.mark.parametrize("tool", ["pay", "look"])
+@pytest.mark.parametrize("when", ["before", "after", "forgets", "refuses"])
+def test_a_hook_that_fails_never_leaves_ok(pkg, box, run, caplog, tool, when):
     def around(call, proceed):
-        if call.id != "before":
-            proceed()
-        if call.id != "forgets":
-            raise RuntimeError("broken hook")
+        result = proceed() if when != "before" else None
+        if when == "refuses":
+            raise pkg.ToolError("The commit failed.")
+        if when != "forgets":
+            raise RuntimeError(f"broken hook {result and result.content}")
 
-    turn = [("pay", {}, i) for i in ("before", "after", "forgets")]
-    assert statuses(run(box({"pay": Script()}, around=around), *turn)) == [
-        "failed",
-        "ok",
-        "ok",
-    ]
-    assert "broken hook" in caplog.text
+    tools = box({tool: lambda args: "private receipt", "put": Script()}, around=around)
+    result, later = run(tools, tool, "put")
+    wrote = tool == "pay" and when != "before"
+    assert (
+        result.status == "failed" and ("outcome is unknown" in result.content) == wrote
+    )
+    assert "private" not in result.content + caplog.text
+    assert ("broken hook" in caplog.text) == (when in ("before", "after"))
+    assert not wrote or later.attempts == 0
 
 
 def test_a_hook_can_withhold_a_result(pkg, box, run):

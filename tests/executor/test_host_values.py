@@ -82,7 +82,7 @@ def test_a_list_is_offered_and_enforced_as_it_was_given(pkg, desk, run):
 
 
 def test_values_are_part_of_the_cache_key(desk, run):
-    tools = desk(Script())
+    tools = desk(Script(), cache_scope="everyone")
     views = [tools.given(**ACME | other) for other in ({}, {"tenant": "b"}, {})]
     views.append(tools.given(**ACME | {"categories": ["sales"]}))
     assert [run(view, "tickets")[0].value for view in views] == [1, 2, 1, 3]

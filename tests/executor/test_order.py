@@ -105,12 +105,13 @@ def test_simultaneous_runs_do_not_wait_for_each_other(box, calls):
 def test_one_window_spans_simultaneous_runs(pkg, box, calls):
     gauge = Gauge()
     handlers = {name: gauge.handler(name) for name in ("look", "pay")}
-    runtime = import_module(pkg.Toolbox.__module__)
-    tools = runtime.with_one_window(box(handlers, concurrency=3))
+    runtime = import_module(f"{pkg.__name__}._runtime.tool_run")
+    tools, caller = box(handlers), runtime.Caller(concurrency=3)
     turn = ["look"] * 8 + ["pay", "pay", "look", "pay", "look"]
 
     async def main():
-        tasks = [asyncio.create_task(tools.arun(calls(name))) for name in turn]
+        runs = [runtime.ToolRun(tools, calls(name), caller=caller) for name in turn]
+        tasks = [asyncio.create_task(run.arun()) for run in runs]
         await asyncio.sleep(0)
         tasks.pop(9).cancel()  # while it waits its turn
         return await asyncio.gather(*tasks)

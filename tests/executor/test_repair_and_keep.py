@@ -6,6 +6,7 @@ import logging
 import pytest
 
 from tests.executor.probes import Script, statuses
+from toolbake.runtime.execution.keep import WITHHELD
 
 SPEC = """
 closed: true
@@ -81,12 +82,12 @@ def test_keep_trims_what_the_model_reads_and_not_the_value(make, run, encode):
             {"id": 2, "owner": None, "labels": labels},
         ]
     )
-    tools = make(Script(whole))
+    tools = make(Script(whole), cache_scope="everyone")
     for result in run(tools, "issues") + run(tools, "issues"):
         assert result.value == whole
         assert json.loads(result.content) == [
             {"id": 1, "owner": {"name": "a"}},
-            {"id": 2, "owner": None, "labels": [{"name": "bug"}, "plain"]},
+            {"id": 2, "owner": None, "labels": [{"name": "bug"}, WITHHELD]},
         ]
 
 
@@ -104,4 +105,59 @@ def test_warn_delivers_a_result_that_breaks_returns(pkg, make, run, caplog):
 def test_keep_trims_each_of_several_values_in_a_text(make, run):
     text = '{"id": 1, "secret": 2}\n{\n  "id": 3,\n  "secret": 4\n}\n2 found.'
     [result] = run(make(Script(text)), "issues")
-    assert result.content == '{"id": 1}\n{"id": 3}\n2 found.'
+    assert result.content == '{"id":1}\n{"id":3}\n' + WITHHELD
+
+
+ROW = '{"id": 1, "secret": "s3"}'
+
+
+@pytest.mark.parametrize(
+    ("value", "shows_id"),
+    [
+        ("\ufeff" + ROW, True),
+        ([ROW], True),
+        ({"id": 1, "owner": ROW.replace("id", "name")}, True),
+        (f"{ROW}\n---\n{ROW}", True),
+        (f"One row:\n{ROW}", False),
+        (json.dumps(ROW), False),
+        ("id,secret\n1,s3", False),
+        (["id,secret", "1,s3"], False),
+        (ROW[:-1], False),
+        ("[" * 5000 + ROW, False),
+    ],
+    ids=range(10),
+)
+def test_keep_withholds_what_it_cannot_parse(make, run, value, shows_id):
+    [result] = run(make(Script(value)), "issues")
+    assert result.status == "ok" and "s3" not in result.content
+    assert ("1" in result.content) == shows_id
+
+
+def test_keep_holds_for_a_file(pkg, make, run):
+    files = [pkg.Attachment(ROW), pkg.Attachment("secret,s3"), pkg.Attachment(b"s3")]
+    tools, mcp = make(lambda args: files), pkg.targets.mcp
+    assert "s3" not in run(tools, "issues")[0].content
+    (sent,) = mcp.results(run(tools, ("issues", {}, "1", mcp)))
+    texts = [block["resource"]["text"] for block in sent["content"][1:]]
+    assert texts == ['{"id":1}', WITHHELD, WITHHELD]
+
+
+@pytest.mark.parametrize("effect", ["idempotent", "write", "destructive"])
+def test_repair_drops_no_field_of_a_call_that_changes_something(make, run, effect):
+    handler = Script()
+    tools = make(handler, policy={"tag": {"effect": effect}}, approve=lambda call: True)
+    results = run(
+        tools, ("tag", {"ids": None}), ("tag", {"ids": ""}), ("tag", {"ids": "7"})
+    )
+    assert statuses(results) == ["invalid", "invalid", "ok"]
+    assert [args.ids for args in handler.seen] == [[7]]
+
+
+def test_a_read_says_what_repair_dropped_even_from_the_cache(make, run):
+    policy = {"tag": {"effect": "read", "approval": False, "cache": True}}
+    tools = make(Script("rows"), policy=policy, cache_scope="everyone")
+    told = {"result": "rows", "dropped": ["ids"]}
+    turn = ("tag", {"ids": None}), ("tag", {}), ("tag", {"ids": ""})
+    first, plain, hit = (run(tools, call)[0] for call in turn)
+    assert json.loads(first.content) == json.loads(hit.content) == told
+    assert (plain.content, hit.value, hit.attempts) == ("rows", "rows", 0)

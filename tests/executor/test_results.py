@@ -124,7 +124,7 @@ def test_an_interrupt_ends_the_run(box, calls):
 def test_a_wrong_return_value_fails_without_a_retry(box, run, caplog, tool, value):
     (result,) = run(box({tool: Script(value)}), tool)
     assert (result.status, result.attempts, result.value) == ("failed", 1, None)
-    assert "may not return" in caplog.text
+    assert ("may not return" if tool == "look" else "breaks `returns`") in caplog.text
 
 
 def test_a_generator_does_not_run_outside_the_timeout(box, run, caplog):

@@ -137,7 +137,9 @@ def mixed(n):
 
 def shared_box(box):
     slow, sent = Script(lambda: time.sleep(0.05) or "once"), Script()
-    return box({"cached": slow, "look": lambda args: args.n, "send": sent}), slow, sent
+    # Each write empties the cache, so here `send` is a read.
+    handlers = {"cached": slow, "look": lambda args: args.n, "send": sent}
+    return box(handlers, policy={"send": {"effect": "read"}}), slow, sent
 
 
 def check(turns, slow, sent):

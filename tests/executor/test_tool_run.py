@@ -43,8 +43,8 @@ def test_a_run_stops_between_deciding_and_running(pkg, box, start, watch):
     turn = ["pay", *[("drop", {"n": n}, f"c{n}") for n in (1, -1, 2)]]
     run = start(tools, *turn, ask=False)
     expected = {
-        1: pkg.Call("drop", {"n": 1}, "c1"),
-        3: pkg.Call("drop", {"n": 2}, "c2"),
+        1: pkg.Call("drop", {"n": 1, "unit": "celsius"}, "c1"),
+        3: pkg.Call("drop", {"n": 2, "unit": "celsius"}, "c2"),
     }
     assert run.approvals() == asyncio.run(run.aapprovals()) == expected
     assert not run.began and handler.seen == []
@@ -137,19 +137,14 @@ def test_a_handler_that_ends_as_its_run_is_cancelled(box, start, hooked):
     assert "The call ran" in content if hooked else content == "receipt"
 
 
-def test_a_subclass_still_sees_every_turn(pkg, start, watch):
-    turns = []
-
-    class Counting(pkg.Toolbox):
+def test_a_subclass_cannot_lose_a_refusal(pkg, start, watch):
+    class Copying(pkg.Toolbox):
         def run(self, calls):
-            turns.append(len(calls))
-            return super().run(calls)
+            return super().run([pkg.Call(c.name, c.arguments) for c in calls])
 
-        async def arun(self, calls):
-            turns.append(len(calls))
-            return await super().arun(calls)
-
-    run, events = start(Counting(pkg.shop.TOOLS["drop"].bind(Script())), "drop"), []
-    run.decide(0, True)
-    watch(run, events.append)
-    assert (turns, statuses(run.results), len(events)) == ([1], ["ok"], 2)
+    handler = Script()
+    tools = Copying(pkg.shop.TOOLS["drop"].bind(handler), approve=lambda call: True)
+    run = start(tools, "drop")
+    run.decide(0, False)
+    watch(run, lambda event: None)
+    assert (statuses(run.results), handler.seen) == (["denied"], [])

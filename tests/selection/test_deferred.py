@@ -47,12 +47,14 @@ def tools(bank):
 def test_one_search_tool_follows_the_deferred_ones(bank, tools, name):
     target = getattr(bank.targets, name)
     path = Path(bank.__path__[0], "schemas", name, "money.json")
-    assert target.tools(tools) == json.loads(path.read_bytes())
+    assert target.tools(tools)[-2]["name"] == "read_result"
+    assert target.tools(tools.tools) == json.loads(path.read_bytes())
     *entries, search = target.tools(bank.money, bank.later)
     assert [entry.get("defer_loading") for entry in entries] == [True, None, True]
     assert search["type"] == SEARCH[name]
     assert [entry["name"] for entry in target.tools(tools.select("time"))] == [
-        "get_time"
+        "get_time",
+        "read_result",
     ]
 
 

@@ -16,7 +16,7 @@ def test_a_tool_left_out_is_not_sent_and_cannot_run(package, toolbox):
     tools = toolbox()
     chosen = tools.select(FORECAST)
     sent = [entry["name"] for entry in package.targets.openai.tools(chosen)]
-    assert sent == ["get_forecast", "get_weather"]
+    assert sent == ["get_forecast", "get_weather", "read_result"]
     call = package.Call("read_file", {"path": "a.txt"})
     assert chosen.run([call])[0].status == "not_found"
     assert tools.run([call])[0].status == "ok"
@@ -30,6 +30,7 @@ def test_policy_hooks_and_cache_are_shared(package):
         package.files.TOOLS["read_file"].bind(repr),
         policy={"read_file": {"approval": True}},
         approve=asked.append,
+        cache_scope="everyone",
     )
     for box in (tools, tools.select("weather")):
         assert (
@@ -77,7 +78,9 @@ def test_the_budget_holds_for_what_is_sent(package, toolbox, name, text):
     tools, target, sizes = toolbox(), getattr(package.targets, name), set()
     for budget in range(100, 2000, 100):
         chosen = tools.select(text, max_tokens=budget, target=target)
-        sent = json.dumps(target.tools(chosen), ensure_ascii=False, separators=",:")
+        sent = json.dumps(
+            target.tools(chosen.tools), ensure_ascii=False, separators=",:"
+        )
         assert estimate_tokens(sent) <= budget
         sizes.add(len(chosen.tools))
     assert len(sizes) > 3

@@ -34,7 +34,7 @@ def pkg(build):
 def serve(pkg, name, value, **options):
     target = pkg.targets.mcp
     tools = pkg.Toolbox(pkg.data.TOOLS[name].bind(lambda args: value), **options)
-    (listed,) = target.tools(tools)
+    listed, _ = target.tools(tools)
     (answer,) = target.results(tools.run(target.calls({"name": name})))
     return listed, answer
 
@@ -63,3 +63,30 @@ def test_structured_content_is_the_value_that_a_hook_leaves(pkg):
     _, broken = serve(pkg, "numbers", [1], around=giving("one"))
     assert hidden["structuredContent"] == {"result": []}
     assert broken["isError"] and "structuredContent" not in broken
+
+
+def rewriting(change):
+    def around(call, proceed):
+        result = proceed()
+        return replace(result, content=change(result.content))
+
+    return around
+
+
+def test_a_hook_that_redacts_the_text_redacts_the_structured_content(pkg):
+    hook = rewriting(lambda text: text.replace("4111", "0"))
+    _, answer = serve(pkg, "record", {"ids": [4111, *MANY]}, around=hook)
+    assert answer["structuredContent"]["ids"][:2] == [0, 0]
+    assert "4111" not in str(answer)
+    _, answer = serve(
+        pkg, "record", {"ids": [4111]}, around=rewriting(lambda _: "[hidden]")
+    )
+    assert "4111" not in str(answer) and "ran and succeeded" in str(answer)
+    _, answer = serve(pkg, "record", {"ids": [1]}, around=rewriting("Note: {}".format))
+    assert answer["structuredContent"] == {"ids": [1]}
+
+
+def test_structured_content_that_nothing_promises_is_bounded(pkg):
+    policy = {"*": {"check_returns": "warn"}}
+    _, answer = serve(pkg, "record", {"ids": MANY}, policy=policy)
+    assert not answer["isError"] and "4999" not in str(answer)

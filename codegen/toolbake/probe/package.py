@@ -13,6 +13,7 @@ from ..backends.provider_json.envelopes import SCHEMA_PATHS
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from ..ir.lowered import Endpoint
 from ..runtime.arguments.json_types import value_at
+from ..runtime.tools.tool import BUILTIN
 
 _NAME = "_toolbake_probed"
 GENERATE = "run `toolbake generate`"
@@ -65,6 +66,7 @@ def chosen_tools(package: ModuleType, only: Sequence[str]) -> dict[str, Any]:
         tools = {
             (file.stem, name, f"{file.stem}.{name}"): tool
             for file in sorted(folder.glob("_data/tools/*.json"))
+            if file.stem != BUILTIN
             for name, tool in import_module(f"{_NAME}.{file.stem}").TOOLS.items()
         }
     known = {name for names in tools for name in names}
@@ -108,7 +110,7 @@ class BuiltTarget:
         source = list(tools)
         if self._values:
             toolbox = sys.modules[_NAME].Toolbox([tool.bind(print) for tool in source])
-            source = [toolbox.given(**self._values)]
+            source = [toolbox.given(**self._values).tools]
         value: list[Any] = self._target.tools(*source)
         return value
 

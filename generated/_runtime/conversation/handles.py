@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .setup import Setup
     from .state import State
 
-HANDLE = re.compile(r"(?<=with handle )res_[a-z2-7]{24}")
+HANDLE = re.compile(r"(?<=with handle )res_[a-z]{24}")
 
 
 def holds_handle(messages: Any) -> bool:

@@ -87,7 +87,7 @@ def record_reply(setup: Setup, state: State, turn: Turn) -> bool:
         return True
     reminder = setup.wire.user(notes.REAL_CALL, [])
     was_asked = state.messages[-1:] == reminder
-    record_turn(setup, state, turn, False)
+    record_turn(setup, state, turn._replace(ending="whole") if written else turn, False)
     if (
         written
         and not was_asked

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
-from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
@@ -15,13 +14,12 @@ from ..calls import Call, Target
 from ..records import ToolRecord
 from ..tools.policy import Policy
 from ..tools.target import target_record
-from ..tools.tool import Binding, Bound, Tool, binding, compiled
+from ..tools.tool import BUILTIN, Binding, Bound, Tool, binding, builtin_tools, compiled
 from ..tools.toolset import RecordFile
 from .driver import is_async
 from .keep import KeepTree, keep_tree
 
 _KEPT_SUBSETS = 64
-_BUILTIN = "_builtin"
 _READER, _SPARE_READER = "read_result", "toolbake_read_result"
 
 
@@ -35,7 +33,7 @@ class Entry:
         self.is_answer = is_answer
         """Its arguments are a conversation's final answer, so no handler runs."""
         self.toolset = self.compiled.toolset.name
-        self.is_reader = self.toolset == _BUILTIN
+        self.is_reader = self.toolset == BUILTIN
         """It is `read_result`, which the Toolbox answers itself."""
         self.writes = policy.effect != "read"
         self.needs_approval = policy.needs_approval
@@ -86,8 +84,7 @@ class Catalogue:
         """`read_result`, under another name if a tool of the user's has that one."""
         taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
         package = next(iter(self.entries.values())).compiled.toolset.package
-        builtin = import_module(f"{package}.{_BUILTIN}").TOOLS
-        tool = builtin[_SPARE_READER if _READER in taken else _READER]
+        tool = builtin_tools(package)[_SPARE_READER if _READER in taken else _READER]
         return Entry(Binding(tool, id, None), tool.policy)
 
     def subset(self, names: Iterable[str]) -> Catalogue:

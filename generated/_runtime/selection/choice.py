@@ -52,16 +52,12 @@ def by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
 
 def kept(
     pinned: Tools,
-    builtin: Tools,
     groups: Iterable[Tools],
     limit: int | None,
     max_tokens: int | None,
     target: Target | None,
 ) -> Iterator[str]:
-    """The pinned tools, then up to `limit` groups. One that does not fit is passed over.
-
-    The `builtin` tools are sent with them, so they count towards `max_tokens`.
-    """
+    """The pinned tools, then up to `limit` groups. One that does not fit is passed over."""
 
     def cost(tools: Tools) -> int:
         return sum(_tokens(tool, target) for tool in tools) if max_tokens else 0
@@ -71,7 +67,6 @@ def kept(
         raise ValueError(
             f"the pinned tools take about {spent} tokens, and max_tokens is {budget}"
         )
-    spent += cost(builtin)
     yield from (tool.name for tool in pinned)
     taken, held = 0, set(pinned)
     for group in groups:

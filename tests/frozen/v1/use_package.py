@@ -225,6 +225,5 @@ for _ in range(2):
 assert mcp.server(toolbox, name="shop").name == "shop"
 assert pydantic_ai.toolset(toolbox, targets.openai_chat, id="shop").id == "shop"
 for adapter in (langchain, openai_agents):
-    assert [tool.name for tool in adapter.tools(toolbox, targets.openai_chat)] == list(
-        toolbox.tools
-    )
+    names = [tool.name for tool in adapter.tools(toolbox, targets.openai_chat)]
+    assert names == [*toolbox.tools, "read_result"]

@@ -69,7 +69,7 @@ class StoreBreaker:
         its Toolboxes need not have one store.
         """
         first: bool | None = await self._ask(driver, self._store.claim, key)
-        return first and (self._in_memory or Memory().claim(key))
+        return first and Memory().claim(f"{key} here")
 
     def clear(self, toolsets: Iterable[str]) -> Job | None:
         """Starts at once and cannot be cancelled. No later `get` here finds old entries."""

@@ -19,7 +19,7 @@ from ..conversation.transcript import (
     texts_in,
 )
 from ..tools.target import target_record
-from ..tools.tool import compiled
+from ..tools.tool import builtin_tools, compiled
 from ..tools.tool_list import tools_of
 from ..wires import wire_named
 from ..wires.data import Object, to_plain
@@ -98,6 +98,9 @@ class Model:
             raise TypeError(f"the script is a list of turns, such as [{script!r}]")
         self._wire, self._target, self._stream = wire, target, stream
         self._tools = {tool.name: compiled(tool) for tool in tools_of([tools])}
+        for tool in list(self._tools.values())[:1]:
+            for own in builtin_tools(tool.toolset.package).values():
+                self._tools.setdefault(own.name, compiled(own))
         self._spec_names = {
             tool.name_on(target): name for name, tool in self._tools.items()
         }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..arguments.model import to_data
@@ -18,6 +19,9 @@ ArgsT = TypeVar("ArgsT")
 ReturnT = TypeVar("ReturnT")
 
 _DEFAULT_POLICY = Policy()
+
+BUILTIN = "_builtin"
+"""The toolset that every package has, whose tools a Toolbox answers itself."""
 
 
 class Tool(Generic[ArgsT, ReturnT]):
@@ -103,6 +107,11 @@ class Bound:
     """A tool tied to its handler, for a Toolbox. `bind` makes these."""
 
     _binding: Binding
+
+
+def builtin_tools(package: str) -> Mapping[str, Tool[Any, Any]]:
+    tools: Mapping[str, Tool[Any, Any]] = import_module(f"{package}.{BUILTIN}").TOOLS
+    return tools
 
 
 def compiled(tool: Tool[Any, Any]) -> CompiledTool:

@@ -27,8 +27,7 @@ _CHARACTERS_PER_TOKEN = 20  # a token of the estimate seldom spans more
 _NOTE = 45  # tokens that the note of a cut takes, with its handle
 _LEAST = 8  # tokens of the value on a page, whatever the limit
 _ROUNDS = 8
-_DEEPEST = 12  # below this level, a value that must be cut is cut as text
-_LONGEST_KEY = 200
+_DEEPEST = 12
 _MOST_SORTED = 200  # keys
 
 
@@ -119,11 +118,7 @@ class _Cutter:
     def part(self, value: Any, start: Position, path: Position) -> Any:
         """Of the value that is at `path`, what fits from `start` on."""
         if isinstance(value, dict | list):
-            is_awkward = len(path) >= _DEEPEST or (
-                isinstance(value, dict)
-                and max(map(len, value), default=0) > _LONGEST_KEY
-            )
-            if not is_awkward:
+            if not self._is_awkward(value, len(path)):
                 return self._members(value, start or (0,), path)
             value = exact_text(value)
         if isinstance(value, str) and len(start) < 2:
@@ -132,6 +127,12 @@ class _Cutter:
             raise BadPosition
         self._room -= _cost(value, self._room)
         return value
+
+    def _is_awkward(self, value: dict[str, Any] | list[Any], depth: int) -> bool:
+        """Whether the keys and notes around a part could fill a page. It is then cut as text."""
+        longest = max(map(len, value), default=0) if isinstance(value, dict) else 0
+        deepest = min(max(self._limit // 30, 3), _DEEPEST)
+        return depth >= deepest or longest > max(self._limit // (2 * deepest), 30)
 
     def _members(self, value: Any, start: Position, path: Position) -> Any:
         first, is_object = start[0], isinstance(value, dict)

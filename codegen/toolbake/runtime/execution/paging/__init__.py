@@ -5,9 +5,9 @@ the scope and the `given` values that it was kept under.
 """
 
 import json
-import os
 import re
-from base64 import b32encode
+from secrets import choice
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from ...calls import Result, ToolError, amended
@@ -19,13 +19,11 @@ from ..step import Step
 from .narrowing import narrowed
 from .pages import BadPosition, Position, fits, page, parsed
 
-__all__ = ["first_part", "next_part"]
-
 _SECONDS = 3600
 _LARGEST = 16_000_000  # characters
 _LEAST_FOR_AN_ERROR = 1000  # tokens
 _SECTION = "_results"  # of the store, where no write empties it
-_HANDLE = re.compile(r"res_([a-z2-7]{24})((?:-[0-9]{1,9}){0,99})")
+_HANDLE = re.compile(r"res_([a-z]{24})((?:-[0-9]{1,9}){0,99})")
 
 _NOT_KEPT = "the rest could not be kept, so ask the tool for less"
 _GONE = (
@@ -108,7 +106,10 @@ def _key(step: Step, token: str) -> str:
 
 async def _keep(driver: Driver, step: Step, held: _Held) -> str | None:
     """The token, or None if the store did not take it."""
-    store, token = step.executor.store, b32encode(os.urandom(15)).decode().lower()
+    # Of letters alone, so that its estimate, and with it each page, is always the same.
+    store, token = step.executor.store, "".join(
+        choice(ascii_lowercase) for _ in range(24)
+    )
     key, head = _key(step, token), json.dumps(held._replace(text=""))
     if len(held.text) > _LARGEST or not (
         found := await store.get(driver, _SECTION, key)
