@@ -25,7 +25,7 @@ Schema: TypeAlias = dict[str, Any]
 
 
 class PolicyRecord(TypedDict):
-    """Times are in seconds. Null turns off the timeout, the cache or the shortening."""
+    """Times are in seconds. Null turns off the timeout, the cache or the cutting."""
 
     effect: Literal["read", "idempotent", "write", "destructive"]
     timeout: float | None

@@ -95,7 +95,7 @@ POLICY_KEYS: dict[str, tuple[ValueKind, str]] = {
             lambda v: v is None or (is_count(v) and v > 0),
             {"type": ["integer", "null"], "minimum": 1},
         ),
-        "A longer result is shortened; 2000 by default. null never shortens.",
+        "A longer result is cut into parts for read_result; 2000 by default. null never cuts.",
     ),
     "approval": (_FLAG, "Whether each call needs the user's approval."),
     "after": (_NAMES, "Tools whose calls of the same turn run first."),

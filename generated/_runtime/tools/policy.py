@@ -8,7 +8,7 @@ Effect: TypeAlias = Literal["read", "idempotent", "write", "destructive"]
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """Times are in seconds. None turns off the timeout, the cache or the shortening."""
+    """Times are in seconds. None turns off the timeout, the cache or the cutting."""
 
     effect: Effect = "write"
     timeout: float | None = 30
