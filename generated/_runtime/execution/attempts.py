@@ -28,8 +28,10 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
     args = step.first_args()
     while True:
         attempts += 1
-        step.deadline = policy.timeout and monotonic() + policy.timeout
-        outer = running.set(step)
+        outer = None
+        if entry.relays:
+            step.deadline = policy.timeout and monotonic() + policy.timeout
+            outer = running.set(step)
         try:
             value, error = await invoke(
                 driver,
@@ -46,8 +48,9 @@ async def attempt(driver: Driver, entry: Entry, step: Step) -> Result:
                     _returned(entry, step, value, attempts)
             raise
         finally:
-            with suppress(ValueError):  # the collector closes a coroutine from anywhere
-                running.reset(outer)
+            if outer is not None:
+                with suppress(ValueError):  # the collector closes a coroutine anywhere
+                    running.reset(outer)
         if error is None:
             return _returned(entry, step, value, attempts)
         again = attempts <= policy.retries and _may_repeat(policy, error)

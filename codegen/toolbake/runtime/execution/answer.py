@@ -26,8 +26,11 @@ from .step import Listener, Step
 
 
 def answer(driver: Driver, step: Step) -> Coroutine[Any, Any, Result]:
+    """The layers that a call does not need are left out, since each one costs time."""
     if step.listener is not None:
         return _with_events(driver, step, step.listener)
+    if step.executor.around is None and not log.isEnabledFor(logging.INFO):
+        return _decide_and_run(driver, step, True)
     return _with_hook_and_log(driver, step)
 
 
@@ -48,11 +51,11 @@ async def _with_hook_and_log(driver: Driver, step: Step) -> Result:
     started, entry, around = perf_counter(), step.entry, step.executor.around
     unhooked: Result | None
     if around is None or (entry is not None and entry.is_answer):
-        result = unhooked = await _decide_and_run(driver, step)
+        result = unhooked = await _decide_and_run(driver, step, False)
     else:
         from .around import run_around
 
-        running = partial(_decide_and_run, driver, step)
+        running = partial(_decide_and_run, driver, step, False)
         try:
             result, unhooked = await run_around(driver, around, step, running)
         finally:  # the hook may have committed, and a read cached the old data meanwhile
@@ -61,11 +64,7 @@ async def _with_hook_and_log(driver: Driver, step: Step) -> Result:
         if emptying is not None:
             await step.executor.store.finish(driver, emptying)
     if entry is not None:
-        limit = entry.policy.max_result_tokens
-        if step.executor.catalogue.serves_mcp or (
-            limit and len(result.content) > limit
-        ):
-            result = await finished(driver, entry, step, result, unhooked)
+        result = await finished(driver, entry, step, result, unhooked)
     if log.isEnabledFor(logging.INFO):
         _log_result(step, result, perf_counter() - started)
     return result
@@ -75,9 +74,11 @@ async def finished(
     driver: Driver, entry: Entry, step: Step, result: Result, unhooked: Result | None
 ) -> Result:
     """The result as it goes out: cut to its limit, and on MCP with its structured content."""
-    from .paging import first_part
+    cut = result
+    if len(result.content) > entry.uncut_length:
+        from .paging import first_part
 
-    cut = await first_part(driver, entry, step, result)
+        cut = await first_part(driver, entry, step, result)
     return for_mcp(entry, step, unhooked, result, cut)
 
 
@@ -98,7 +99,7 @@ def _log_result(step: Step, result: Result, seconds: float) -> None:
     log.info(message, facts, extra=facts)
 
 
-async def _decide_and_run(driver: Driver, step: Step) -> Result:
+async def _decide_and_run(driver: Driver, step: Step, is_outermost: bool) -> Result:
     call, entry = step.call, step.entry
     if entry is None:
         return failures.not_found(call, step.executor.catalogue.offered_on(call.target))
@@ -109,7 +110,7 @@ async def _decide_and_run(driver: Driver, step: Step) -> Result:
         result = await deciding.run_check(driver, entry, step)
     if result is None and (entry.needs_approval or step.decision is not None):
         result = await deciding.approval(driver, entry, step)
-    if result is None and entry.writes:
+    if result is None and entry.writes and late_writes.running:
         result = await deciding.behind_late_write(driver, entry, step)
     if result is None and step.claim is not None:
         result = await deciding.claim(driver, step, step.claim)
@@ -127,7 +128,13 @@ async def _decide_and_run(driver: Driver, step: Step) -> Result:
         result = await next_part(driver, step)
     else:
         result = await attempt(driver, entry, step)
-    return with_repairs(entry, step, result) if step.repairs else result
+    if step.repairs:
+        result = with_repairs(entry, step, result)
+    if is_outermost and (
+        len(result.content) > entry.uncut_length or step.executor.catalogue.serves_mcp
+    ):
+        return await finished(driver, entry, step, result, result)
+    return result
 
 
 async def _write(driver: Driver, entry: Entry, step: Step) -> Result:

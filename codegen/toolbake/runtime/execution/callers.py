@@ -11,6 +11,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, TypeAlias
 
+from ..locks import fork_safe_lock
 from .window import Window
 
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
@@ -18,6 +19,7 @@ Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
 EVERYONE = "everyone"
 """The scope under which all callers share cached results, and nothing else."""
 
+_naming = fork_safe_lock()
 _canonical_json = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -36,11 +38,19 @@ class Caller:
     Those runs then share that cap, and a write runs alone among all of them.
     """
 
-    __slots__ = ("__weakref__", "id", "window")
+    __slots__ = ("__weakref__", "_id", "window")
 
     def __init__(self, id: str | None = None, concurrency: int | None = None) -> None:
-        self.id = id or new_token()
+        self._id = id
         self.window = None if concurrency is None else Window(concurrency)
+
+    @property
+    def id(self) -> str:
+        """Made on first use, which most bare runs never come to."""
+        if self._id is None:
+            with _naming:
+                self._id = self._id or new_token()
+        return self._id
 
 
 class GivenValues(dict[str, Any]):

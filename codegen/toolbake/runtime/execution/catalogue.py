@@ -36,6 +36,8 @@ class Entry:
         self.is_reader = self.toolset == BUILTIN
         """It is `read_result`, which the Toolbox answers itself."""
         self.writes = policy.effect != "read"
+        self.uncut_length = policy.max_result_tokens or sys.maxsize
+        """A result of no more characters than this is surely within its limit."""
         self.needs_approval = policy.needs_approval
         self.inline = policy.timeout is None or is_async(self.function)
         """Whether the handler is called on the run's own thread."""
@@ -44,6 +46,11 @@ class Entry:
     def slots(self) -> frozenset[str]:
         """The names of the values that it takes from `Toolbox.given`."""
         return frozenset(self.compiled.record.get("uses", ()))
+
+    @cached_property
+    def relays(self) -> bool:
+        """Whether its calls go to another service."""
+        return "http" in self.compiled.record or "mcp" in self.compiled.record
 
     @cached_property
     def labels(self) -> frozenset[str]:

@@ -21,28 +21,26 @@ class _LateWrite(NamedTuple):
     """The caller's key, and the toolset."""
 
 
-_running: dict[Job, _LateWrite] = {}
+running: dict[Job, _LateWrite] = {}
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
-    os.register_at_fork(after_in_child=_running.clear)
+    os.register_at_fork(after_in_child=running.clear)
 
 
 def remember(entry: Entry, step: Step) -> None:
     for job in step.abandoned:
         place = step.caller_key(), entry.toolset
-        _running[job] = _LateWrite(step.call.name, step.caller.id, place)
-        job.then(partial(_running.pop, job, None))
+        running[job] = _LateWrite(step.call.name, step.caller.id, place)
+        job.then(partial(running.pop, job, None))
 
 
 def has_any(caller: Caller) -> bool:
-    return any(write.caller_id == caller.id for write in _running.copy().values())
+    return any(write.caller_id == caller.id for write in running.copy().values())
 
 
 async def reason_to_skip(driver: Driver, entry: Entry, step: Step) -> str | None:
     """Why this write must not run now. A cancelled handler is given a moment to end."""
-    if not _running:
-        return None
     place = step.caller_key(), entry.toolset
-    for job, write in _running.copy().items():
+    for job, write in running.copy().items():
         if write.place == place:
             await driver.wait(job, GRACE)
             if not job.done:

@@ -159,4 +159,4 @@ class Step:
 
 
 running: ContextVar[Step] = ContextVar("running")
-"""In a handler, the call that it is handling."""
+"""In the handler of a tool with `http:` or `mcp:`, the call that it is handling."""
