@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import builds, calls, catalogue, typescript
+from . import builds, calls, catalogue, invalid_calls, typescript
 from .rows import HEADING
 from .sizes import print_sizes
 
-_PARTS = ("builds", "scaling", "catalogue", "calls", "typescript", "sizes")
+_PARTS = ("builds", "scaling", "catalogue", "calls", "invalid", "typescript", "sizes")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--corpus", type=Path, help="a folder of MCP tools/list JSON files")
@@ -24,6 +24,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "scaling": builds.scaling_rows(folder),
         "catalogue": catalogue.rows(folder),
         "calls": calls.rows(folder),
+        "invalid": invalid_calls.rows(folder),
         "typescript": typescript.rows(folder),
     }
     print(HEADING)
