@@ -42,7 +42,7 @@ _SCHEMAS = {
     "grid": _list(_list(_INTEGER)),
     "any_of": _list({"anyOf": _VARIANTS}),
     "one_of": {"oneOf": [_list(_INTEGER, minItems=1), _list({"type": "boolean"})]},
-    "keys": _object(closed=_object(), union={"anyOf": _VARIANTS}, map=_MAP),
+    "keys": _object(closed=_VARIANTS[0], union={"anyOf": _VARIANTS}, map=_MAP),
     "deep": {"$ref": "#/$defs/Nest"},
     "text": _object(text=_TEXT, list=_list(_INTEGER)),
     "dates": _list({**_TEXT, "format": "date"}),
@@ -70,7 +70,7 @@ def _cases() -> dict[str, Case]:
         items = (f'{{"key":"k{n}","value":{value}}}' for n in range(_ITEMS // 3))
         return f"[{','.join(items)}]"
 
-    def held(closed: str = "{}", union: str = '{"a":1}', map: str = "{}") -> str:
+    def held(closed: str = '{"a":1}', union: str = '{"a":1}', map: str = "{}") -> str:
         return f'{{"closed":{closed},"union":{union},"map":{map}}}'
 
     def nested(inner: str) -> str:

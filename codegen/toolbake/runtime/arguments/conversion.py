@@ -22,6 +22,10 @@ class JsonContext:
     """Whether the data is a handler's result, in which converters look for `Respelling`s."""
 
 
+FAIL_FAST: Final = JsonContext()
+"""The context of data that needs no converter, and of which only the verdict is wanted."""
+
+
 class Findings(ValueError):
     """What a converter has to say about places in its value."""
 

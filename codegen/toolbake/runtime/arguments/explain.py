@@ -7,7 +7,7 @@ and takes exponential time on recursive unions.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from .fault_wording import (
@@ -21,12 +21,13 @@ from .fault_wording import (
     with_error_message,
     wrong_type,
 )
-from .faults import LEAVE_OUT, Fault, Path, short_json
+from .faults import LEAVE_OUT, Fault, Path, first_faults, short_json
 from .json_types import json_type, kind_of
 from .phrases import LIMITS, one_of, only_required
-from .schema_validator import compile_schema
+from .schema_validator import compile_schema, refused
 
-MAX_FAULTS = 20
+_MOST_TRIED = 200
+_OF_MEMBERS = "properties patternProperties additionalProperties propertyNames"
 _Variants: TypeAlias = list[tuple[Any, dict[str, Any]]]
 """Variants of a union, each as written and with its `$ref` merged in."""
 
@@ -44,21 +45,23 @@ class Explainer:
 
     def faults(self, value: Any) -> list[Fault]:
         try:
-            faults = islice(self._faults(self._root, value, ()), MAX_FAULTS)
-            return list(dict.fromkeys(faults))
+            return list(first_faults(_distinct(self._faults(self._root, value, ()))))
         except RecursionError:
             return [Fault((), "has a fault deep inside", "flatten the value")]
 
-    def _validator(self, node: Any, keyword: str = "") -> Any:
-        if (id(node), keyword) not in self._compiled:
-            schema = {keyword: node[keyword]} if keyword else node
+    def _validator(self, node: Any, keywords: str = "") -> Any:
+        """For the whole of `node`, or for those of its keywords that are named."""
+        if (id(node), keywords) not in self._compiled:
+            schema = node
+            if keywords:
+                schema = {key: node[key] for key in keywords.split() if key in node}
             if self._defs and isinstance(schema, dict):
                 schema = {**schema, "$defs": self._defs}
-            self._compiled[id(node), keyword] = compile_schema(schema)
-        return self._compiled[id(node), keyword]
+            self._compiled[id(node), keywords] = compile_schema(schema)
+        return self._compiled[id(node), keywords]
 
-    def _passes(self, node: Any, value: Any, keyword: str = "") -> bool:
-        return bool(self._validator(node, keyword).is_valid(value))
+    def _passes(self, node: Any, value: Any, keywords: str = "") -> bool:
+        return bool(self._validator(node, keywords).is_valid(value))
 
     def _faults(self, node: Any, value: Any, path: Path) -> Iterator[Fault]:
         if node is False:
@@ -88,11 +91,13 @@ class Explainer:
             yield from self._of_object(node, value, path)
         if isinstance(value, list):
             prefix = node.get("prefixItems", [])
-            for index, item in enumerate(value):
-                schema = (
-                    prefix[index] if index < len(prefix) else node.get("items", True)
-                )
-                for fault in self._faults(schema, item, (*path, index)):
+            rest = refused(
+                range(len(prefix), len(value)),
+                lambda run: self._passes(node, value[run], "items"),
+            )
+            for index in chain(range(min(len(prefix), len(value))), rest):
+                schema = prefix[index] if index < len(prefix) else node["items"]
+                for fault in self._faults(schema, value[index], (*path, index)):
                     yield "items", fault
 
     def _of_keyword(
@@ -108,10 +113,10 @@ class Explainer:
             variant = node.get("then" if self._passes(given, value) else "else", True)
             yield from self._faults(variant, value, path)
         elif keyword == "contains" and isinstance(value, list):
-            count = sum(self._passes(given, item) for item in value)
-            low, high = node.get("minContains", 1), node.get("maxContains", count)
-            if not low <= count <= high:
-                bound = f"at least {low}" if count < low else f"at most {high}"
+            if not self._passes(node, value, "contains minContains maxContains"):
+                few = not self._passes(node, value, "contains minContains")
+                low, high = node.get("minContains", 1), node.get("maxContains")
+                bound = f"at least {low}" if few else f"at most {high}"
                 yield Fault(
                     path, f"must hold {bound} item(s) matching {short_json(given, 200)}"
                 )
@@ -146,7 +151,14 @@ class Explainer:
             for fault in self._faults(schema if key in value else True, value, path):
                 yield "dependentSchemas", fault
         declared = node.get("properties", {})
-        for key, member in value.items():
+        keys, members = list(value), list(value.values())
+
+        def accepts(run: slice) -> bool:
+            some = dict(zip(keys[run], members[run], strict=True))
+            return self._passes(node, some, _OF_MEMBERS)
+
+        for index in refused(range(len(keys)), accepts):
+            key, member = keys[index], members[index]
             at = (*path, key)
             for fault in self._faults(node.get("propertyNames", True), key, at):
                 yield "propertyNames", replace(
@@ -236,8 +248,8 @@ class Explainer:
     def _distance(self, flat: dict[str, Any], value: dict[str, Any]) -> tuple[int, int]:
         """How many of the value's keys a variant does not list, and how many it refuses."""
         listed = flat.get("properties", {})
-        refused = (not self._passes(listed[k], value[k]) for k in listed if k in value)
-        return len(value.keys() - listed), sum(refused)
+        wrong = [not self._passes(listed[k], value[k]) for k in listed if k in value]
+        return len(value) - len(wrong), sum(wrong)
 
     def _of_other_variant(
         self, chosen: dict[str, Any], every: _Variants, value: dict[str, Any], at: Path
@@ -271,6 +283,15 @@ class Explainer:
     def _tags(self, flat: dict[str, Any]) -> dict[str, list[Any]]:
         fields = {k: self._flattened(v) for k, v in flat.get("properties", {}).items()}
         return {k: _values(v) for k, v in fields.items() if "enum" in v or "const" in v}
+
+
+def _distinct(faults: Iterator[Fault]) -> Iterator[Fault]:
+    """Stops after many repeats, which schemas that overlap can multiply without end."""
+    seen = set()
+    for fault in islice(faults, _MOST_TRIED):
+        if fault not in seen:
+            seen.add(fault)
+            yield fault
 
 
 def _types(node: dict[str, Any]) -> list[str]:

@@ -12,6 +12,8 @@ MAX_SIZE = 4_000_000
 """Characters of JSON text; of data, characters of its strings plus one for each value."""
 MAX_DEPTH = 200
 _EXACT_BELOW = 2**53
+_HOLDERS = frozenset([list, dict])
+_SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
 
 
 class DoubtfulFloat(float):
@@ -63,16 +65,24 @@ def read_text(text: str) -> Any:
         raise refusal((), f"not valid JSON: {error}", _advice(error)) from None
     except ValueError:  # Python reads no integer of over 4,300 digits
         raise refusal((), "a number has too many digits", "send less") from None
-    plain = text.isascii() and "\\u" not in text
-    shallow = len(text) < MAX_DEPTH or text.count("{") + text.count("[") < MAX_DEPTH
-    if plain and shallow:
+    if len(text) >= MAX_DEPTH and text.count("{") + text.count("[") >= MAX_DEPTH:
+        check_depth(data)
+    if text.isascii() and "\\u" not in text:
         return data
-    return _Copier().copy(data, (), 1)
+    return _Copier().copy(data, (), 1) if _SURROGATE.search(text) else data
 
 
 def check_depth(data: Any) -> None:
-    """For data that was put together from parts that were each within the limits."""
-    _Copier().copy(data, (), 1)
+    """For plain JSON data."""
+    level = [data]
+    for _ in range(MAX_DEPTH + 1):
+        holders = [value for value in level if type(value) in _HOLDERS]
+        if not holders:
+            return
+        level = []
+        for holder in holders:
+            level += holder.values() if type(holder) is dict else holder
+    raise too_deep()
 
 
 def _advice(error: json.JSONDecodeError) -> str:

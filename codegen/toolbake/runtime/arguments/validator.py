@@ -12,13 +12,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..lazy import LazyType
-from .conversion import LEAVE_OUT, JsonContext, findings_in
+from .conversion import FAIL_FAST, LEAVE_OUT, JsonContext, findings_in
 from .faults import Fault, InvalidArguments, Path
-from .lazy_validators import validator_of
+from .lazy_validators import fail_fast_validator_of, validator_of
 from .model import to_data
 from .spellings import remember
-
-_SHARED_CONTEXT = JsonContext()
 
 
 class Validator:
@@ -30,11 +28,14 @@ class Validator:
 
     def check(self, data: Any) -> Any:
         """The typed value. Raises InvalidArguments."""
-        context = _SHARED_CONTEXT
-        if not self._exact:
-            context = JsonContext()
-            if not self._is_valid(data):
-                raise self._explained(data)
+        if self._exact:
+            try:
+                return self._fail_fast(data, context=FAIL_FAST, by_name=False)
+            except ValidationError:
+                pass
+        if not self._is_valid(data):
+            raise self._explained(data)
+        context = JsonContext()
         try:
             value = self._typed(data, context=context, by_name=False)
         except ValidationError as error:
@@ -71,8 +72,6 @@ class Validator:
     def _second_try(
         self, data: Any, context: JsonContext, error: ValidationError
     ) -> Any:
-        if self._exact and not self._is_valid(data):
-            raise self._explained(data) from None
         inputs = (detail["input"] for detail in error.errors(include_url=False))
         if whole := {id(n) for n in inputs if isinstance(n, float) and n.is_integer()}:
             data = _as_ints(data, whole)
@@ -88,9 +87,17 @@ class Validator:
         raise InvalidArguments(faults) from None
 
     @cached_property
-    def _typed(self) -> Callable[..., Any]:
+    def _type(self) -> Any:
         lazy = isinstance(self._annotation, LazyType)
-        return validator_of(self._annotation.load() if lazy else self._annotation)
+        return self._annotation.load() if lazy else self._annotation
+
+    @cached_property
+    def _typed(self) -> Callable[..., Any]:
+        return validator_of(self._type)
+
+    @cached_property
+    def _fail_fast(self) -> Callable[..., Any]:
+        return fail_fast_validator_of(self._type)
 
     @cached_property
     def _is_valid(self) -> Callable[[Any], bool]:
