@@ -63,7 +63,7 @@ def _cases() -> dict[str, Case]:
         return f"[{f'{item},' * (count - 1)}{last or item}]"
 
     def keys(value: str, last: str = "") -> str:
-        members = "".join(f'"k{n}":{value},' for n in range(_ITEMS - 1))
+        members = "".join(f'"k{n}":{value},' for n in range(_ITEMS // 3))
         return f'{{{members}"z":{last or value}}}'
 
     def pairs(value: str) -> str:
@@ -88,7 +88,7 @@ def _cases() -> dict[str, Case]:
         "Bad items": Case("list", numbers, many('"x"')),
         "Quoted numbers": Case("list", numbers, many('"1"', '"x"')),
         "Lists for numbers": Case("list", numbers, many("[1]")),
-        "Inexact numbers": Case("list", many("1" * 6), many("1e-400", count=_ITEMS)),
+        "Inexact numbers": Case("list", many("1.0e+2"), many("1e-400")),
         "One bad item, last": Case("list", numbers, many("123", '"x"')),
         "Cut-off text": Case("list", numbers, numbers[:-1]),
         "One repeat, last": Case("unique", counted, f"{counted[:-1]},0]"),

@@ -47,7 +47,10 @@ def _built(annotation: Any) -> tuple[CoreSchema, Any]:
     with _LOCK:
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             annotation.model_rebuild()
-            return annotation.__pydantic_core_schema__, annotation.__pydantic_validator__
+            return (
+                annotation.__pydantic_core_schema__,
+                annotation.__pydantic_validator__,
+            )
         # Under another name, since pydantic takes no config for an annotated dataclass.
         renamed: Any = TypeAliasType
         adapter = TypeAdapter(
