@@ -66,13 +66,13 @@ class Explainer:
     def _faults(self, node: Any, value: Any, path: Path) -> Iterator[Fault]:
         if node is False:
             yield Fault(path, "is not allowed", LEAVE_OUT)
-        if isinstance(node, bool) or self._passes(node, value):
+        if isinstance(node, bool):
             return
         unexplained = True
         for keyword, fault in self._by_keyword(node, value, path):
             unexplained = False
             yield with_error_message(node, keyword, fault, path)
-        if unexplained:  # only keywords that depend on the others, such as unevaluated*
+        if unexplained:  # valid, or only a keyword such as unevaluated* refuses it
             for error in self._validator(node).iter_errors(value):
                 keyword = str(error.schema_path[-1])
                 for fault in from_validator(keyword, error, path):
@@ -95,7 +95,8 @@ class Explainer:
                 range(len(prefix), len(value)),
                 lambda run: self._passes(node, value[run], "items"),
             )
-            for index in chain(range(min(len(prefix), len(value))), rest):
+            first = enumerate(map(self._passes, prefix, value))
+            for index in chain((i for i, passes in first if not passes), rest):
                 schema = prefix[index] if index < len(prefix) else node["items"]
                 for fault in self._faults(schema, value[index], (*path, index)):
                     yield "items", fault
@@ -108,7 +109,8 @@ class Explainer:
             yield from self._faults(self._target(node), value, path)
         elif keyword == "allOf":
             for member in given:
-                yield from self._faults(member, value, path)
+                if not self._passes(member, value):
+                    yield from self._faults(member, value, path)
         elif keyword == "if":
             variant = node.get("then" if self._passes(given, value) else "else", True)
             yield from self._faults(variant, value, path)
@@ -120,7 +122,9 @@ class Explainer:
                 yield Fault(
                     path, f"must hold {bound} item(s) matching {short_json(given, 200)}"
                 )
-        elif keyword in LIMITS or keyword in ("enum", "const", "not", "anyOf", "oneOf"):
+        elif keyword in ("anyOf", "oneOf"):
+            yield from self._of_union(given, keyword == "oneOf", value, path)
+        elif keyword in LIMITS or keyword in ("enum", "const", "not"):
             if self._passes(node, value, keyword):
                 return
             if keyword in LIMITS:
@@ -129,10 +133,8 @@ class Explainer:
                 yield Fault(path, f"must not have {listed_keys(keys)}")
             elif keyword == "not":
                 yield Fault(path, f"must not match {short_json(given, 200)}")
-            elif keyword in ("enum", "const"):
-                yield not_listed(given if keyword == "enum" else [given], value, path)
             else:
-                yield from self._of_union(given, value, path)
+                yield not_listed(given if keyword == "enum" else [given], value, path)
 
     def _of_object(
         self, node: Any, value: dict[str, Any], path: Path
@@ -184,10 +186,9 @@ class Explainer:
             if self._compiled[slot].is_valid(key):
                 yield schema
 
-    def _of_union(self, variants: list[Any], value: Any, path: Path) -> Iterator[Fault]:
-        if met := [variant for variant in variants if self._passes(variant, value)]:
-            yield several_match(list(map(self._flattened, met)), path)
-            return
+    def _of_union(
+        self, variants: list[Any], only_one: bool, value: Any, path: Path
+    ) -> Iterator[Fault]:
         flats = [self._flattened(variant) for variant in variants]
         kind = json_type(kind_of(value))
         near = [
@@ -195,11 +196,17 @@ class Explainer:
             for variant, flat in zip(variants, flats, strict=True)
             if "type" not in flat or kind in map(json_type, _types(flat))
         ]
-        if all("enum" in flat or "const" in flat for flat in flats):
+        all_listed = all("enum" in flat or "const" in flat for flat in flats)
+        if len(near) == 1 and not all_listed:
+            yield from self._faults(near[0][0], value, path)
+        elif met := [flat for variant, flat in near if self._passes(variant, value)]:
+            if only_one and len(met) > 1:
+                yield several_match(met, path)
+        elif all_listed:
             yield not_listed([v for flat in flats for v in _values(flat)], value, path)
         elif not near:
             yield wrong_type((t for flat in flats for t in _types(flat)), value, path)
-        elif not isinstance(value, dict) or len(near) == 1:
+        elif not isinstance(value, dict):
             yield from self._faults(near[0][0], value, path)
         elif isinstance(tagged := self._by_tag(near, value, path), Fault):
             yield tagged

@@ -22,8 +22,15 @@ class DoubtfulFloat(float):
     Both 0.99999999999999999999 and 9007199254740993.0 are rounded to such a float.
     """
 
-    text: str | None = None
+    __slots__ = ("text",)
+    text: str | None
     """What was written; None if it came as data, already rounded."""
+
+
+def _doubtful(value: float, text: str | None) -> DoubtfulFloat:
+    number = DoubtfulFloat(value)
+    number.text = text
+    return number
 
 
 def copy_json(data: Any) -> Any:
@@ -131,9 +138,7 @@ def _float(text: str) -> float:
         raise refusal((), f"{text[:20]} {problem}", "send a finite number below 1e308")
     if not value.is_integer() or _PLAINLY_WHOLE.fullmatch(text):
         return value
-    doubtful = DoubtfulFloat(value)
-    doubtful.text = text
-    return doubtful
+    return _doubtful(value, text)
 
 
 _DECODER = json.JSONDecoder(
@@ -179,7 +184,7 @@ class _Copier:
         if value is None or type(value) is DoubtfulFloat:
             return value
         if isinstance(value, float) and math.isfinite(value):
-            return float(value) if abs(value) < _EXACT_BELOW else DoubtfulFloat(value)
+            return float(value) if abs(value) < _EXACT_BELOW else _doubtful(value, None)
         if depth > MAX_DEPTH:
             raise too_deep()
         if isinstance(value, list):

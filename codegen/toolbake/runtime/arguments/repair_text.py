@@ -36,9 +36,10 @@ def read_repairing(text: str, path: Path = ()) -> tuple[Any, list[Repair]]:
         done: dict[str, None] = {}
         if fenced := _FENCE.fullmatch(text.strip()):
             text, done["removed a code fence"] = fenced[1], None
-        text = _TOKEN.sub(
-            lambda m: m[1] + _repaired_token(m[2], done), text, _MOST_TOKENS
-        )
+        if text.lstrip().startswith(("{", "[", '"')):
+            text = _TOKEN.sub(
+                lambda m: m[1] + _repaired_token(m[2], done), text, _MOST_TOKENS
+            )
         if not done:
             raise
     return read_text(text), [Repair(path, "text", message) for message in done]

@@ -285,7 +285,7 @@ def _is_one_item(value: Any) -> bool:
     if value.strip().lower() in _NO_ITEM or _OPENS_JSON.match(value):
         return False
     text = value.strip()
-    is_list = _LIST_SEPARATOR.search(text) and not _PROSE.search(text)
+    is_list = _LIST_SEPARATOR.search(text) and not _PROSE.search(text[:10_000])
     return not is_list or value.lstrip().startswith("{")
 
 
