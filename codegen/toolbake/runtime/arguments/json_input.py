@@ -4,6 +4,7 @@ import json
 import marshal
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from .faults import InvalidArguments, Path, refusal, short_json
@@ -13,7 +14,6 @@ MAX_SIZE = 4_000_000
 MAX_DEPTH = 200
 _EXACT_BELOW = 2**53
 _HOLDERS = frozenset([list, dict])
-_SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
 
 
 class DoubtfulFloat(float):
@@ -72,23 +72,45 @@ def read_text(text: str) -> Any:
         raise refusal((), f"not valid JSON: {error}", _advice(error)) from None
     except ValueError:  # Python reads no integer of over 4,300 digits
         raise refusal((), "a number has too many digits", "send less") from None
-    if len(text) >= MAX_DEPTH and text.count("{") + text.count("[") >= MAX_DEPTH:
+    shallow = len(text) < MAX_DEPTH or text.count("{") + text.count("[") < MAX_DEPTH
+    if not (text.isascii() and "\\u" not in text):
+        _check_unicode(data)
+    elif not shallow:
         check_depth(data)
-    if text.isascii() and "\\u" not in text:
-        return data
-    return _Copier().copy(data, (), 1) if _SURROGATE.search(text) else data
+    return data
 
 
 def check_depth(data: Any) -> None:
     """For plain JSON data."""
+    for _ in _levels(data):
+        pass
+
+
+def _check_unicode(data: Any) -> None:
+    """Checks the depth too."""
+    try:
+        for level in _levels(data):
+            for value in level:
+                if type(value) is str and not value.isascii():
+                    value.encode()
+    except UnicodeEncodeError:
+        _Copier().copy(data, (), 1)  # raises, with the path
+
+
+def _levels(data: Any) -> Iterator[list[Any]]:
+    """The keys and values at each depth, with no Python call for each of them."""
     level = [data]
     for _ in range(MAX_DEPTH + 1):
-        holders = [value for value in level if type(value) in _HOLDERS]
-        if not holders:
+        yield level
+        above, level, deeper = level, [], False
+        for value in above:
+            if type(value) in _HOLDERS:
+                deeper = True
+                level += value
+                if type(value) is dict:
+                    level += value.values()
+        if not deeper:
             return
-        level = []
-        for holder in holders:
-            level += holder.values() if type(holder) is dict else holder
     raise too_deep()
 
 
