@@ -107,7 +107,7 @@ export class CompiledTool {
     const data = plan ? new Decoder(plan).decode(written) : written;
     const faults = this.#faults(data);
     if (!faults.length) return data as JsonObject;
-    const decoder = new Decoder(plan ?? { root: null }, true);
+    const decoder = new Decoder(plan ?? { root: null }, faults.map(({ path }) => path));
     decoder.decode(written);
     throw new InvalidArguments(faults.map((each) => decoder.inWireTerms(each)));
   }

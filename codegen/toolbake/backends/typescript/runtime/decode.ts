@@ -6,7 +6,7 @@
  */
 
 import { fault, InvalidArguments, isTypeFault, LEAVE_OUT, refusal, shortJson, type Fault } from "./faults.ts";
-import { getKey, isObject, jsonType, setKey, type Json, type JsonObject, type Path } from "./json.ts";
+import { getKey, isObject, jsonType, setKey, startsWith, type Json, type JsonObject, type Path } from "./json.ts";
 import { copy, readText } from "./json_input.ts";
 import type { Case, DecodePlan, ObjectStep, Step } from "./records.ts";
 
@@ -33,12 +33,17 @@ interface Place {
 export class Decoder {
   readonly #plan: DecodePlan;
   readonly #places: Map<string, Place> | undefined;
+  readonly #towards: readonly Path[] | undefined;
   #hasText = false;
 
-  /** Faults and repairs need a decoder that `remembers`; a valid call is quicker without. */
-  constructor(plan: DecodePlan, remembers = false) {
+  /**
+   * Faults and repairs need a decoder that `remembers`; a valid call is quicker without. Given the
+   * paths of some faults, it decodes only what lies on the way to them.
+   */
+  constructor(plan: DecodePlan, remembers: boolean | readonly Path[] = false) {
     this.#plan = plan;
     this.#places = remembers ? new Map() : undefined;
+    this.#towards = typeof remembers === "boolean" ? undefined : remembers;
   }
 
   decode(written: Json): Json {
@@ -51,11 +56,18 @@ export class Decoder {
   }
 
   #note(at: Path, place: Place): void {
-    this.#places?.set(JSON.stringify(at), { ...this.place(at), ...place });
+    if (!this.#places) return;
+    const key = JSON.stringify(at);
+    this.#places.set(key, Object.assign(this.#places.get(key) ?? {}, place));
+  }
+
+  #isAside(at: Path): boolean {
+    return this.#towards?.some((path) => startsWith(path, at)) === false;
   }
 
   protected value(due: Step, value: Json, at: Path, wire: Path): Json {
-    if (this.#places && JSON.stringify(at) !== JSON.stringify(wire)) this.#note(at, { wire });
+    if (this.#isAside(at)) return value;
+    if (this.#places && !(at.length === wire.length && startsWith(at, wire))) this.#note(at, { wire });
     if (!due) return value;
     const step = this.#resolved(due, value);
     if (step?.op === "text" && typeof value === "string") {
@@ -122,6 +134,7 @@ export class Decoder {
   protected pairs(step: Step, pairs: Json, into: JsonObject, at: Path, wire: Path): JsonObject {
     if (!Array.isArray(pairs) || !pairs.every(isPair)) throw refusal(wire, `must be ${PAIRS}`);
     (pairs as { key: string; value: Json }[]).forEach(({ key, value }, index) => {
+      if (this.#isAside([...at, key])) return;
       this.#note([...at, key], { inPairs: true });
       put(into, key, this.value(step, value, [...at, key], [...wire, index, "value"]), wire);
     });

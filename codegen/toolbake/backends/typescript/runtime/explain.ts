@@ -1,16 +1,14 @@
 /**
  * Why a schema refuses a value: each fault at its field, in words that a model can act on.
  *
- * The validator gives every verdict; this only finds the part of the value that is at fault. The
- * validator's own errors list every variant of every union, which is noise to a model.
+ * The validator gives every verdict; this only finds the part of the value that is at fault.
  */
 
 import * as words from "./fault_wording.ts";
-import { fault, LEAVE_OUT, shortJson, type Fault } from "./faults.ts";
+import { fault, LEAVE_OUT, MAX_FAULTS, shortJson, type Fault } from "./faults.ts";
 import { getKey, isObject, jsonType, sameJson, type Json, type JsonObject, type Path } from "./json.ts";
 import type { Schema, Validator } from "./validator.ts";
 
-const MAX_FAULTS = 20;
 type Keywords = { [keyword: string]: any };
 /** A variant of a union, with its `$ref` merged in. */
 type Variant = { schema: Schema; flat: Keywords };
@@ -19,9 +17,11 @@ type Variant = { schema: Schema; flat: Keywords };
 export function faultsOf(validator: Validator, value: Json): Fault[] {
   if (validator.accepts(value)) return [];
   const faults = new Map<string, Fault>();
-  for (const each of new Explainer(validator).faults(validator.schema, value, [])) {
-    if (faults.set(JSON.stringify(each), each).size === MAX_FAULTS) break;
-  }
+  validator.remembering(() => {
+    for (const each of new Explainer(validator).faults(validator.schema, value, [])) {
+      if (faults.set(JSON.stringify(each), each).size === MAX_FAULTS) break;
+    }
+  });
   return [...faults.values()];
 }
 
@@ -44,7 +44,7 @@ class Explainer {
     // Only keywords that depend on the others are left.
     const keyword = isObject(value) ? "unevaluatedProperties" : "unevaluatedItems";
     const steps = this.#validator.unevaluated(value, node);
-    for (const at of steps.length ? steps.map((step) => [...path, step]) : [path]) {
+    for (const at of steps.length ? steps.slice(0, MAX_FAULTS).map((step) => [...path, step]) : [path]) {
       const each = fault(at, "is not allowed beside the other keys and values", LEAVE_OUT);
       yield words.withErrorMessage(node, keyword, each, path);
     }
@@ -60,6 +60,7 @@ class Explainer {
     if (isObject(value)) yield* this.#ofObject(node, value, path);
     for (const [index, item] of Array.isArray(value) ? value.entries() : []) {
       const schema = node["prefixItems"]?.[index] ?? node["items"] ?? true;
+      if (this.#validator.accepts(item, schema)) continue;
       for (const each of this.faults(schema, item, [...path, index])) yield ["items", each];
     }
   }
@@ -68,7 +69,7 @@ class Explainer {
     const given = node[keyword];
     const fails = () => !this.#validator.accepts(value, { [keyword]: given });
     if (keyword === "$ref") {
-      yield* this.faults(this.#target(node), value, path);
+      yield* this.faults(this.#validator.target(node), value, path);
     } else if (keyword === "allOf") {
       for (const member of given) yield* this.faults(member, value, path);
     } else if (keyword === "if") {
@@ -102,14 +103,14 @@ class Explainer {
     for (const [key, schema] of Object.entries<Schema>(node["dependentSchemas"] ?? {})) {
       for (const each of this.faults(lacks(key) || schema, value, path)) yield ["dependentSchemas", each];
     }
-    for (const [key, member] of Object.entries(value)) {
-      const at = [...path, key];
+    for (const key of Object.keys(value)) {
+      const [member, at] = [value[key]!, [...path, key]];
       for (const each of this.faults(node["propertyNames"] ?? true, key, at)) {
         yield ["propertyNames", { ...each, message: `as a key, ${each.message}` }];
       }
       const schemas: Schema[] = Object.hasOwn(properties, key) ? [properties[key]] : [];
       for (const [pattern, schema] of Object.entries<Schema>(node["patternProperties"] ?? {})) {
-        if (this.#validator.accepts(key, { pattern })) schemas.push(schema);
+        if (this.#validator.regex(pattern).test(key)) schemas.push(schema);
       }
       if (!schemas.length && additionalProperties === false) {
         const advice = words.didYouMean(key, Object.keys(properties).filter(lacks)) || LEAVE_OUT;
@@ -194,14 +195,10 @@ class Explainer {
     }
   }
 
-  #target(node: Keywords): Schema {
-    return (this.#validator.schema as Keywords)["$defs"][node["$ref"].split("/").at(-1)];
-  }
-
   /** A node's keywords together with those behind its reference. */
   #flattened(node: Schema): Keywords {
     if (typeof node === "boolean") return node ? {} : { type: [] };
-    return "$ref" in node ? { ...this.#flattened(this.#target(node)), ...node } : node;
+    return "$ref" in node ? { ...this.#flattened(this.#validator.target(node)), ...node } : node;
   }
 
   #tag(flat: Keywords, key: string): Json[] | undefined {

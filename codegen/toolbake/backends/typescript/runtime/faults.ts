@@ -16,6 +16,9 @@ export interface Repair {
   readonly message: string;
 }
 
+/** A model is told of so many faults, and the search for them ends there. */
+export const MAX_FAULTS = 20;
+
 /** This advice is reworded for a target on which every key must be written. */
 export const LEAVE_OUT = "leave it out";
 
@@ -53,7 +56,7 @@ export function isTypeFault({ message }: Fault): boolean {
 }
 
 /** A path as text, such as `steps[2].op`. */
-function fieldName(path: Path): string {
+export function fieldName(path: Path): string {
   const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step.slice(0, 100)}`));
   return steps.join("").replace(/^\./, "");
 }

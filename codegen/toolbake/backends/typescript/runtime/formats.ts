@@ -1,7 +1,7 @@
 /**
  * The string formats that are checked. Any other format is only an annotation.
  *
- * Where the validator's own check differs from Python's, this has one that does not.
+ * Where the library's check differs from Python's, this has one that does not.
  */
 
 import { format as builtIn } from "@cfworker/json-schema";

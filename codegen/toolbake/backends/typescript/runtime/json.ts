@@ -15,6 +15,17 @@ export function jsonType(value: unknown): string {
   return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 
+/** The same text for values that are equal as JSON, whatever the order of their keys. */
+export function canonicalJson(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  return `{${Object.keys(value).sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key]!)}`)}}`;
+}
+
+export function startsWith(path: Path, start: Path): boolean {
+  return start.every((step, index) => step === path[index]);
+}
+
 /** `object[key]`, but never an inherited member such as `constructor`. */
 export function getKey<T>(object: { [key: string]: T } | undefined, key: string): T | undefined {
   return object && Object.hasOwn(object, key) ? object[key] : undefined;

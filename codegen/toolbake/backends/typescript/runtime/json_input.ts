@@ -8,6 +8,7 @@ export const MAX_SIZE = 4_000_000;
 const MAX_DEPTH = 200;
 const LONE_SURROGATE = /[\ud800-\udfff]/u;
 const NUMBER = /-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/y;
+const MAY_ROUND = /[\d.]{16}|\d[eE]/;
 /** By the words of the engine's error. */
 const ADVICE: [RegExp, string][] = [
   [/control character/, "inside a string, write a line break as \\n and a tab as \\t"],
@@ -57,7 +58,7 @@ function checkText(text: string): void {
       NUMBER.lastIndex = at;
       const [number] = NUMBER.exec(text)!;
       at += number.length - 1;
-      if (number.length > 15 || /e/i.test(number)) checkNumber(number);
+      if (MAY_ROUND.test(number)) checkNumber(number);
     }
   }
 }
@@ -74,14 +75,15 @@ function checkNumber(written: string): void {
  */
 export function nearlyWholeReadings(input: unknown): string[] {
   if (typeof input !== "string" || input.length > MAX_SIZE) return [];
-  const readings = [0, 1, -1].map((side) =>
+  if (!MAY_ROUND.test(input)) return [];
+  const reading = (side: number) =>
     input.replace(/"[^"\\]*(?:\\[^][^"\\]*)*"?|\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g, (token) => {
       const value = Number(token);
-      if (!Number.isSafeInteger(value) || exactValue(token) === exactValue(String(value))) return token;
+      if (!MAY_ROUND.test(token) || !Number.isSafeInteger(value) || exactValue(token) === exactValue(String(value))) return token;
       return String(Math.abs(value + side * Math.max(value * Number.EPSILON, Number.MIN_VALUE)));
-    }),
-  );
-  return readings[0] === input ? [] : readings;
+    });
+  const rounded = reading(0);
+  return rounded === input ? [] : [rounded, reading(1), reading(-1)];
 }
 
 /** The same text for every spelling of a number: "1.50e2" and "150" give "15e1". */

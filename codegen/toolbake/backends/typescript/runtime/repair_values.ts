@@ -5,7 +5,7 @@
  * never changed, and what comes out must be validated again.
  */
 
-import { unlessInvalid, type Repair } from "./faults.ts";
+import { MAX_FAULTS, unlessInvalid, type Repair } from "./faults.ts";
 import { getKey, isObject, jsonType, sameJson, type Json, type JsonObject, type Path } from "./json.ts";
 import type { ArrayNode, EnumNode, Node, ObjectNode, RepairPlan } from "./records.ts";
 import type { RepairingDecoder } from "./repair_decode.ts";
@@ -13,8 +13,11 @@ import { readRepairing } from "./repair_text.ts";
 
 const MOST_LAYERS = 8;
 
-/** One that does not fit still holds its repairs, so that the real fault can be told. */
-type Reading = { value: Json; repairs: Repair[]; verdict: "fits" | "ambiguous" | "misfit" };
+/**
+ * One that does not fit still holds its repairs, so that the real fault can be told. `faults` counts
+ * its parts that do not fit. Past those that a model is told of, the rest is left as it was written.
+ */
+type Reading = { value: Json; repairs: Repair[]; verdict: "fits" | "ambiguous" | "misfit"; faults: number };
 
 /** Trying them all would take too long, so the call is refused. */
 export class TooManyReadings extends Error {}
@@ -89,7 +92,12 @@ export class ValueRepairer {
   }
 
   #asItems(node: ArrayNode, value: Json[], at: Path, mayWrap: boolean): Reading {
-    const items = value.map((item, i) => this.read(node.prefix?.[i] ?? node.item, item, [...at, i], mayWrap));
+    let faults = 0;
+    const items = value.map((item, i) => {
+      const part = faults < MAX_FAULTS ? this.read(node.prefix?.[i] ?? node.item, item, [...at, i], mayWrap) : misfit(item);
+      faults += part.faults;
+      return part;
+    });
     return joined(items.map((item) => item.value), items);
   }
 
@@ -101,8 +109,13 @@ export class ValueRepairer {
     const { required = [], null_by_default = [] } = node;
     const members: [string, Json][] = [];
     const parts = required.filter((key) => !Object.hasOwn(value, key)).map(() => misfit(null));
-    for (const [key, member] of Object.entries(value)) {
-      const [field, place] = [getKey(node.fields, key), [...at, key]];
+    let faults = 0;
+    for (const key of Object.keys(value)) {
+      const [member, field, place] = [value[key]!, getKey(node.fields, key), [...at, key]];
+      if (faults >= MAX_FAULTS) {
+        members.push([key, member]);
+        continue;
+      }
       const part = this.read(field ?? node.rest ?? "any", member, place);
       const unwanted = field && !required.includes(key) && part.verdict === "misfit" && isEmpty(member);
       // Where null differs from leaving out, "" may mean either.
@@ -111,6 +124,7 @@ export class ValueRepairer {
       } else {
         members.push([key, part.value]);
         parts.push(part);
+        faults += part.faults;
       }
     }
     return joined(Object.fromEntries(members), parts);
@@ -187,8 +201,8 @@ function isOneItem(value: Json): boolean {
 }
 
 const isEmpty = (value: Json) => value === null || value === "";
-const fits = (value: Json, repairs: Repair[] = []): Reading => ({ value, repairs, verdict: "fits" });
-const misfit = (value: Json): Reading => ({ value, repairs: [], verdict: "misfit" });
+const fits = (value: Json, repairs: Repair[] = []): Reading => ({ value, repairs, verdict: "fits", faults: 0 });
+const misfit = (value: Json): Reading => ({ value, repairs: [], verdict: "misfit", faults: 1 });
 const fitsAsItIs = (reading: Reading) => reading.verdict === "fits" && !reading.repairs.length;
 const after = (repairs: Repair[], reading: Reading): Reading => ({ ...reading, repairs: [...repairs, ...reading.repairs] });
 
@@ -198,7 +212,8 @@ function leftOut(value: Json, path: Path): Repair {
 
 function joined(value: Json, parts: Reading[]): Reading {
   const verdict = (["misfit", "ambiguous"] as const).find((worst) => parts.some((part) => part.verdict === worst));
-  return { value, repairs: parts.flatMap((part) => part.repairs), verdict: verdict ?? "fits" };
+  const faults = parts.reduce((sum, part) => sum + part.faults, 0);
+  return { value, repairs: parts.flatMap((part) => part.repairs), verdict: verdict ?? "fits", faults };
 }
 
 /** The one reading that fits. Readings that come to the same value count as one. */
@@ -207,5 +222,5 @@ function only(readings: Reading[], value: Json): Reading {
   const begun = readings.filter((reading) => reading.repairs.length);
   if (!possible.length) return begun.length === 1 ? begun[0]! : misfit(value);
   const agree = possible.every((reading) => reading.verdict === "fits" && sameJson(reading.value, possible[0]!.value));
-  return agree ? possible[0]! : { value, repairs: [], verdict: "ambiguous" };
+  return agree ? possible[0]! : { value, repairs: [], verdict: "ambiguous", faults: 1 };
 }

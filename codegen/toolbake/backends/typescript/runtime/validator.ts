@@ -1,65 +1,260 @@
-/** The exact check of a value against JSON Schema, by @cfworker/json-schema, which needs no `eval`. */
+/**
+ * The exact check of a value against JSON Schema 2020-12. It gives a verdict alone; explain.ts says why.
+ *
+ * Each keyword becomes a closure on first use, so it needs no `eval`. A check stops at the first
+ * fault, so an invalid value never costs more than a valid one.
+ */
 
-import { encodePointer, format, validate } from "@cfworker/json-schema";
 import { FORMATS } from "./formats.ts";
-import { mapValues, type Json } from "./json.ts";
+import { canonicalJson, isObject, jsonType, type Json, type JsonObject } from "./json.ts";
 import { javaScriptPattern } from "./patterns.ts";
 
-export type Schema = boolean | { [keyword: string]: any };
+type Keywords = { [keyword: string]: any };
+export type Schema = boolean | Keywords;
 
-const BY_NAME = ["properties", "patternProperties", "dependentSchemas"];
-const IN_LIST = ["allOf", "anyOf", "oneOf", "prefixItems"];
-const SINGLE = "items contains additionalProperties propertyNames unevaluatedItems unevaluatedProperties not if then else".split(" ");
+/** The keys or positions of a value that a schema has looked at. Only `unevaluated*` asks for them. */
+type Evaluated = Set<string | number>;
+type Check<T = Json> = (value: T, evaluated?: Evaluated) => boolean;
 
 /** For a schema whose references are all `#/$defs/NAME`. */
 export class Validator {
   readonly schema: Schema;
-  readonly #lookup: { [reference: string]: any } = {};
-  readonly #prepared = new WeakMap<object, Schema>();
+  readonly #checks = new WeakMap<Keywords, Check>();
+  readonly #regexes = new Map<string, RegExp>();
+  #refused: Map<Json, Schema[]> | undefined;
 
   constructor(schema: Schema) {
     this.schema = schema;
-    for (const [name, definition] of Object.entries<Schema>((schema as any).$defs ?? {})) {
-      this.#lookup[`#/$defs/${name}`] = this.#prepare(definition);
-    }
   }
 
   /** `node` is the whole schema, or one that stands in it. */
   accepts(value: Json, node: Schema = this.schema): boolean {
-    return validate(value, this.#prepare(node), "2020-12", this.#lookup).valid;
+    return this.#check(node)(value);
+  }
+
+  /** What a node's `$ref` names. */
+  target(node: Keywords): Schema {
+    return (this.schema as Keywords)["$defs"][node["$ref"].slice("#/$defs/".length)];
+  }
+
+  regex(pattern: string): RegExp {
+    if (!this.#regexes.has(pattern)) this.#regexes.set(pattern, new RegExp(javaScriptPattern(pattern), "u"));
+    return this.#regexes.get(pattern)!;
   }
 
   /** The keys or positions of `value` that `unevaluatedProperties` or `unevaluatedItems` refuses. */
-  unevaluated(value: Json, node: Schema): (string | number)[] {
-    const { errors } = validate(value, this.#prepare(node), "2020-12", this.#lookup, false);
-    const refused = new Set(errors.map((error) => error.instanceLocation));
-    const steps = Array.isArray(value) ? [...value.keys()] : Object.keys(value ?? {});
-    return steps.filter((step) => refused.has(`#/${encodePointer(String(step))}`));
+  unevaluated(value: Json, node: Keywords): (string | number)[] {
+    const { unevaluatedProperties = true, unevaluatedItems = true, ...others } = node;
+    const evaluated: Evaluated = new Set();
+    this.#check(others)(value, evaluated);
+    const rest = isObject(value) ? unevaluatedProperties : unevaluatedItems;
+    return stepsOf(value).filter((step) => !evaluated.has(step) && !this.accepts((value as any)[step], rest));
   }
 
-  /** The schema with our formats and regexes in place of the library's. */
-  #prepare(node: Schema): Schema {
-    if (typeof node === "boolean") return node;
-    let prepared = this.#prepared.get(node);
-    if (prepared === undefined) {
-      prepared = mapValues(node, (value, keyword) => this.#keyword(keyword, value));
-      this.#prepared.set(node, prepared);
+  /** For work that asks about each level of one unchanging value: no definition refuses a part twice. */
+  remembering<T>(work: () => T): T {
+    this.#refused = new Map();
+    try {
+      return work();
+    } finally {
+      this.#refused = undefined;
     }
-    return prepared;
   }
 
-  #keyword(keyword: string, value: any): unknown {
-    if (SINGLE.includes(keyword)) return this.#prepare(value);
-    if (IN_LIST.includes(keyword)) return value.map((each: Schema) => this.#prepare(each));
-    if (BY_NAME.includes(keyword)) {
-      const keyOf = keyword === "patternProperties" ? javaScriptPattern : String;
-      const members = Object.entries<Schema>(value);
-      return Object.fromEntries(members.map(([key, each]) => [keyOf(key), this.#prepare(each)]));
+  #check(node: Schema): Check {
+    if (typeof node === "boolean") return node ? always : never;
+    if (!this.#checks.has(node)) this.#checks.set(node, this.#compiled(node));
+    return this.#checks.get(node)!;
+  }
+
+  #compiled(node: Keywords): Check {
+    const checks = Object.keys(node).flatMap((keyword) => this.#keyword(node, keyword) ?? []);
+    const has = (...keywords: string[]) => keywords.some((keyword) => keyword in node);
+    if (has("properties", "patternProperties", "additionalProperties")) checks.push(forObjects(this.#members(node)));
+    if (has("prefixItems", "items")) checks.push(forArrays(this.#items(node)));
+    const others = all(checks);
+    if (!has("unevaluatedProperties", "unevaluatedItems")) return others;
+    return (value, evaluated) => {
+      const rest = node[isObject(value) ? "unevaluatedProperties" : "unevaluatedItems"];
+      if (rest === undefined) return others(value, evaluated);
+      const own: Evaluated = new Set();
+      for (const step of stepsOf(value)) evaluated?.add(step);
+      return others(value, own) && stepsOf(value).every((step) => own.has(step) || this.accepts((value as any)[step], rest));
+    };
+  }
+
+  #keyword(node: Keywords, keyword: string): Check | undefined {
+    const given = node[keyword];
+    const each = (): Check[] => given.map((schema: Schema) => this.#check(schema));
+    switch (keyword) {
+      case "$ref":
+        return this.#reference(this.target(node));
+      case "type": {
+        const [types, integers] = [[given].flat(), [given].flat().includes("integer")];
+        return (value) => (integers && Number.isInteger(value)) || types.includes(jsonType(value));
+      }
+      case "const":
+      case "enum": {
+        const allowed = new JsonSet(keyword === "enum" ? given : [given]);
+        return (value) => allowed.has(value);
+      }
+      case "allOf":
+        return all(each());
+      case "anyOf":
+      case "oneOf": {
+        const variants = each();
+        return (value, evaluated) => {
+          let met = 0;
+          for (const variant of variants) {
+            if (attempt(variant, value, evaluated)) met++;
+            if (met && keyword === "anyOf" && !evaluated) break;
+          }
+          return keyword === "anyOf" ? met > 0 : met === 1;
+        };
+      }
+      case "not":
+        return (value) => !this.accepts(value, given);
+      case "if": {
+        const [condition, then, otherwise] = [given, node["then"], node["else"]].map((part) => this.#check(part ?? true));
+        return (value, evaluated) => (attempt(condition!, value, evaluated) ? then! : otherwise!)(value, evaluated);
+      }
+      case "required":
+        return forObjects((value) => given.every((key: string) => Object.hasOwn(value, key)));
+      case "dependentRequired":
+      case "dependentSchemas": {
+        const byKey = Object.entries<any>(given).map(([key, due]) => [key, this.#check(Array.isArray(due) ? { required: due } : due)] as const);
+        return forObjects((value, evaluated) => byKey.every(([key, due]) => !Object.hasOwn(value, key) || due(value, evaluated)));
+      }
+      case "propertyNames":
+        return forObjects((value) => Object.keys(value).every((key) => this.accepts(key, given)));
+      case "minProperties":
+        return forObjects((value) => Object.keys(value).length >= given);
+      case "maxProperties":
+        return forObjects((value) => Object.keys(value).length <= given);
+      case "contains": {
+        const [check, { minContains = 1, maxContains = Infinity }] = [this.#check(given), node];
+        return forArrays((value, evaluated) => {
+          const met = value.filter((item, index) => check(item) && (evaluated?.add(index) ?? true)).length;
+          return met >= minContains && met <= maxContains;
+        });
+      }
+      case "uniqueItems":
+        return forArrays((value) => !given || new JsonSet(value).size === value.length);
+      case "minItems":
+        return forArrays((value) => value.length >= given);
+      case "maxItems":
+        return forArrays((value) => value.length <= given);
+      case "minimum":
+        return (value) => typeof value !== "number" || value >= given;
+      case "maximum":
+        return (value) => typeof value !== "number" || value <= given;
+      case "exclusiveMinimum":
+        return (value) => typeof value !== "number" || value > given;
+      case "exclusiveMaximum":
+        return (value) => typeof value !== "number" || value < given;
+      case "multipleOf":
+        return (value) => typeof value !== "number" || isMultiple(value, given);
+      // A character is one or two units of `length`, so most texts need not be counted.
+      case "minLength":
+        return (value) => typeof value !== "string" || value.length >= 2 * given || [...value].length >= given;
+      case "maxLength":
+        return (value) => typeof value !== "string" || value.length <= given || (value.length <= 2 * given && [...value].length <= given);
+      case "pattern":
+        return (value) => typeof value !== "string" || this.regex(given).test(value);
+      case "format": {
+        const isValid = FORMATS.get(given);
+        return isValid && ((value) => typeof value !== "string" || isValid(value));
+      }
     }
-    if (keyword === "pattern") return javaScriptPattern(value);
-    if (keyword !== "format") return value;
-    // The library's table is global, so ours go in under names that no other user of it has.
-    if (FORMATS.has(value)) format[`toolbake:${value}`] = FORMATS.get(value)!;
-    return `toolbake:${value}`;
+    return undefined;
+  }
+
+  /** A definition may contain itself, so it is compiled when a value first reaches it. */
+  #reference(target: Schema): Check {
+    let check: Check | undefined;
+    return (value, evaluated) => {
+      if (this.#refused?.get(value)?.includes(target)) return false;
+      if ((check ??= this.#check(target))(value, evaluated)) return true;
+      this.#refused?.set(value, [...(this.#refused.get(value) ?? []), target]);
+      return false;
+    };
+  }
+
+  #members({ properties = {}, patternProperties = {}, additionalProperties }: Keywords): Check<JsonObject> {
+    const fields = new Map(Object.entries<Schema>(properties).map(([key, schema]) => [key, this.#check(schema)]));
+    const patterns = Object.entries<Schema>(patternProperties).map(([key, schema]) => [this.regex(key), this.#check(schema)] as const);
+    const rest = additionalProperties === undefined ? undefined : this.#check(additionalProperties);
+    return (value, evaluated) =>
+      Object.keys(value).every((key) => {
+        let check = fields.get(key);
+        for (const [regex, matched] of patterns) if (regex.test(key)) check = check ? all([check, matched]) : matched;
+        check ??= rest;
+        if (check) evaluated?.add(key);
+        return !check || check(value[key]!);
+      });
+  }
+
+  #items({ prefixItems = [], items }: Keywords): Check<Json[]> {
+    const prefix: Check[] = prefixItems.map((schema: Schema) => this.#check(schema));
+    const rest = items === undefined ? undefined : this.#check(items);
+    return (value, evaluated) =>
+      value.every((item, index) => {
+        const check = index < prefix.length ? prefix[index] : rest;
+        if (check) evaluated?.add(index);
+        return !check || check(item);
+      });
+  }
+}
+
+const [always, never] = [() => true, () => false];
+const forObjects = (check: Check<JsonObject>): Check => (value, evaluated) => !isObject(value) || check(value, evaluated);
+const forArrays = (check: Check<Json[]>): Check => (value, evaluated) => !Array.isArray(value) || check(value, evaluated);
+const stepsOf = (value: Json): (string | number)[] => (Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : []);
+
+function all(checks: Check[]): Check {
+  if (checks.length === 1) return checks[0]!;
+  return (value, evaluated) => {
+    for (const check of checks) if (!check(value, evaluated)) return false;
+    return true;
+  };
+}
+
+/** A check that may fail without failing the whole. What it looked at counts only if it passes. */
+function attempt(check: Check, value: Json, evaluated: Evaluated | undefined): boolean {
+  const own: Evaluated | undefined = evaluated && new Set();
+  if (!check(value, own)) return false;
+  own?.forEach((step) => evaluated!.add(step));
+  return true;
+}
+
+/** By the decimal digits, in which 0.3 is a multiple of 0.1. */
+function isMultiple(value: number, divisor: number): boolean {
+  const decimal = (number: number) => {
+    const [digits, exponent] = number.toExponential().split("e") as [string, string];
+    return [BigInt(digits.replace(".", "")), Number(exponent) - (digits.split(".")[1]?.length ?? 0)] as const;
+  };
+  const [[a, aExponent], [b, bExponent]] = [decimal(value), decimal(divisor)];
+  const scale = 10n ** BigInt(Math.abs(aExponent - bExponent));
+  return (aExponent > bExponent ? (a * scale) % b : a % (b * scale)) === 0n;
+}
+
+/** Values that are equal as JSON are one member. */
+class JsonSet {
+  readonly #scalars = new Set<Json>();
+  readonly #texts = new Set<string>();
+
+  constructor(values: Json[]) {
+    for (const value of values) {
+      if (typeof value === "object") this.#texts.add(canonicalJson(value));
+      else this.#scalars.add(value);
+    }
+  }
+
+  get size(): number {
+    return this.#scalars.size + this.#texts.size;
+  }
+
+  has(value: Json): boolean {
+    return typeof value === "object" ? this.#texts.size > 0 && this.#texts.has(canonicalJson(value)) : this.#scalars.has(value);
   }
 }
