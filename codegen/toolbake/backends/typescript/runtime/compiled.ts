@@ -3,10 +3,11 @@
 import { Decoder } from "./decode.ts";
 import { Defaults } from "./defaults.ts";
 import { faultsOf } from "./explain.ts";
-import { InvalidArguments, unlessInvalid, type Fault, type Repair } from "./faults.ts";
+import { droppedBy, InvalidArguments, unlessInvalid, type Fault, type Repair } from "./faults.ts";
 import { getKey, type Json, type JsonObject } from "./json.ts";
 import { nearlyWholeReadings, readArguments } from "./json_input.ts";
 import type { DecodePlan, SchemaRecord, TargetToolRecord, ToolRecord } from "./records.ts";
+import { redacted } from "./redaction.ts";
 import { repairCall } from "./repair.ts";
 import { Slots, type HostValues } from "./slots.ts";
 import { Validator } from "./validator.ts";
@@ -16,7 +17,7 @@ export type ToolText = { key: string; name: string; tool: string; schemas: strin
 export type OnTargetText = { name: string; record: string };
 
 export interface CheckOptions {
-  /** Whether to mend an invalid call that has one clear meaning. */
+  /** Whether to mend an invalid call that has one clear meaning. Only a read may lose a field by that. */
   repair?: boolean;
   /** Is told of each repair, once the call is known to be valid. */
   onRepair?: (repair: Repair) => void;
@@ -94,7 +95,8 @@ export class CompiledTool {
       const [rounded, ...beside] = nearlyWholeReadings(input);
       if (beside.some((text) => unlessInvalid(() => this.#checked(text, plan)))) return this.#checked(rounded, plan);
       const repaired = repair && repairCall(input, plan, this.parts.schemas().repair, values);
-      if (!repaired) throw error;
+      // A write that loses its filter changes everything.
+      if (!repaired || (this.parts.record().policy.effect !== "read" && droppedBy(repaired.repairs).length)) throw error;
       const faults = this.#faults(repaired.data);
       if (faults.length) throw new InvalidArguments(faults.map((each) => repaired.decoder.inWireTerms(each)));
       for (const each of repaired.repairs) onRepair?.(each);
@@ -121,5 +123,19 @@ export class CompiledTool {
     this.#slots()?.fillCall(data);
     this.parts.defaults()?.fill(data);
     return data;
+  }
+
+  /** Makes a completed call fit to show to a person, and gives it back. */
+  withoutHost(data: JsonObject): JsonObject {
+    this.#slots()?.emptyCall(data);
+    return data;
+  }
+
+  /** What was thrown, without the host's values. A list may be an `enumFrom`, which the model sees. */
+  redacted(thrown: unknown): unknown {
+    const fields = this.parts.record().host_fields ?? [];
+    const own = fields.map(({ value_from }) => value_from && getKey(this.#given, value_from));
+    const others = Object.values(this.#given).filter((value) => !Array.isArray(value) && !(value instanceof Set));
+    return redacted(thrown, own, [others, fields.map((field) => field.default)]);
   }
 }

@@ -1,4 +1,4 @@
-/** What is wrong with a call's arguments, in a form that a model can act on. */
+/** What is wrong with a call, in a form that a model can act on. */
 
 import type { Path } from "./json.ts";
 
@@ -31,6 +31,16 @@ export class InvalidArguments extends Error {
     super(faults.map(faultText).join("; "));
     this.faults = faults;
   }
+}
+
+/** A failure whose text is meant for the model. */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+}
+
+/** The fields that these repairs left out of a call. */
+export function droppedBy(repairs: readonly Repair[]): string[] {
+  return repairs.filter(({ kind }) => kind === "absent").map(({ path }) => fieldName(path));
 }
 
 export function fault(path: Path, message: string, suggestion = ""): Fault {

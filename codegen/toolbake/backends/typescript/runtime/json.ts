@@ -15,6 +15,17 @@ export function jsonType(value: unknown): string {
   return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 
+const { rawJSON, isRawJSON } = JSON as any;
+
+/** As `JSON.parse`, but a number is held so that `JSON.stringify` gives its digits back, on engines that can. */
+export function parseExactly(text: string): Json {
+  return JSON.parse(text, (_key, value, ...[context]: any[]) => (typeof value === "number" && rawJSON ? rawJSON(context.source) : value));
+}
+
+export function isExactNumber(value: unknown): boolean {
+  return isRawJSON?.(value) === true;
+}
+
 /** The same text for values that are equal as JSON, whatever the order of their keys. */
 export function canonicalJson(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson)}]`;

@@ -72,6 +72,11 @@ export class Slots {
     }
   }
 
+  /** Takes the host's fields out of a completed call. */
+  emptyCall(data: Json): void {
+    for (const field of this.#fields) for (const { holder, key } of places(field.path, data, [])) delete holder[key];
+  }
+
   /** A list goes in as an `enum` where the provider takes it, and otherwise in words. */
   fillEntry(entry: JsonObject, slots: EntrySlot[]): void {
     for (const slot of slots) {

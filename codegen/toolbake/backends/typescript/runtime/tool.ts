@@ -1,21 +1,15 @@
 /** A tool as a program uses it: its calls checked and, once it is bound, handed to a handler. */
 
 import type { CheckOptions, CompiledTool } from "./compiled.ts";
-import { faultsOf } from "./explain.ts";
-import { InvalidArguments, type Repair } from "./faults.ts";
+import { droppedBy, InvalidArguments, ToolError, type Repair } from "./faults.ts";
 import type { Json, JsonObject } from "./json.ts";
-import { trimmed } from "./keep.ts";
 import type { Policy } from "./records.ts";
+import { resultOf } from "./results.ts";
 import type { HostValues } from "./slots.ts";
 
 export type Awaitable<T> = T | PromiseLike<T>;
 /** One of `targets`. Without one, arguments are read as the spec has them. */
 type OnTarget = { readonly name: string } | undefined;
-
-/** A failure whose text is meant for the model. */
-export class ToolError extends Error {
-  override readonly name = "ToolError";
-}
 
 /** For the rest of the runtime. */
 export let compiled: (tool: Tool) => CompiledTool;
@@ -87,24 +81,30 @@ export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
 
   /**
    * Parses the call, repairing it if the policy says so, and calls the handler once. Gives its result
-   * as JSON data, checked against `returns` and trimmed to `keep`.
+   * as JSON data, checked against `returns` and trimmed to `keep`. If repair left fields out of a
+   * read, it gives `{ result, dropped }`. What the handler throws loses the host's values.
    */
   async run(input: unknown, target?: OnTarget, options: CheckOptions & { approved?: boolean } = {}): Promise<Json> {
-    const onRepair = ({ message }: Repair) => console.warn(`a call of ${this.name} was repaired: ${message}`);
-    const args = this.parse(input, target, { repair: this.policy.repair, onRepair, ...options });
-    if (this.needsApproval && options.approved !== true) {
+    const repairs: Repair[] = [];
+    const { repair = this.policy.repair, onRepair, approved } = options;
+    const args = this.parse(input, target, { repair, onRepair: (each) => repairs.push(each) });
+    if (onRepair) repairs.forEach((each) => onRepair(each));
+    else if (repairs.length) console.warn(`a call of ${this.name} was repaired: ${[...new Set(repairs.map(({ message }) => message))].join("; ")}`);
+    if (this.needsApproval && approved !== true) {
       throw new ToolError("The call did not run: it needs the user's approval, and that was not given.");
     }
-    const data: Json = JSON.parse(JSON.stringify(await this.#handler(args)) ?? "null");
-    const { returns, record } = compiled(this).parts;
-    const faults = faultsOf(returns(), data);
-    if (faults.length) {
-      // The faults quote the result, parts of which `keep` may hide from the model.
-      const cause = new InvalidArguments(faults);
-      if (this.policy.check_returns === "warn") console.warn(`${this.name} broke its \`returns\`: ${cause.message}`);
-      else throw new ToolError("The tool ran, but what it returned is not usable. Do not repeat the call.", { cause });
-    }
-    return trimmed(data, record().keep);
+    const result = resultOf(compiled(this), await hostCode(this, () => this.#handler(args)));
+    const dropped = droppedBy(repairs);
+    return dropped.length ? { result, dropped } : result;
+  }
+}
+
+/** Runs a function of the host's, whose errors may quote the host's values. */
+export async function hostCode<T>(tool: Tool, run: () => Awaitable<T>): Promise<T> {
+  try {
+    return await run();
+  } catch (error) {
+    throw compiled(tool).redacted(error);
   }
 }
 

@@ -1,8 +1,9 @@
 /** Bound tools on a server of the official MCP SDK. */
 
+import { droppedBy, type Repair } from "../faults.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { declarations, type Target } from "../target.ts";
-import { boundTools, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
+import { boundTools, compiled, errorForModel, hostCode, type Awaitable, type BoundTool } from "../tool.ts";
 
 /** The part of the SDK's `McpServer` that is used. */
 interface Server {
@@ -10,7 +11,7 @@ interface Server {
 }
 
 export interface RegisterOptions {
-  /** Is given each valid call that needs approval, and the SDK's context. Without it, all are denied. */
+  /** Is given each valid call that needs approval, with its defaults, and the SDK's context. Without it, all are denied. */
   approve?: (call: { name: string; arguments: JsonObject }, context: any) => Awaitable<boolean>;
 }
 
@@ -27,10 +28,14 @@ export function register(
 
     const call = async (input: unknown, context: unknown) => {
       try {
-        const decoded = tool.decode(input, target, { repair: tool.policy.repair });
-        const approved = tool.needsApproval && (await approve?.({ name: tool.name, arguments: decoded }, context));
+        const repairs: Repair[] = [];
+        const args = tool.parse(input, target, { repair: tool.policy.repair, onRepair: (each) => repairs.push(each) });
+        const shown = { name: tool.name, arguments: compiled(tool).withoutHost(args) };
+        const approved = tool.needsApproval && (await hostCode(tool, () => approve?.(shown, context)));
         const value = await tool.run(input, target, { approved: approved === true });
-        const structured = wrapped ? { result: value } : value;
+        // What was dropped has no place in an `outputSchema`, so then only the text tells of it.
+        const result = outputSchema && droppedBy(repairs).length ? (value as JsonObject)["result"] : value;
+        const structured = wrapped ? { result } : result;
         const text = typeof value === "string" ? value : JSON.stringify(value);
         return { content: [{ type: "text", text }], ...(isObject(structured) && { structuredContent: structured }) };
       } catch (error) {

@@ -1,0 +1,85 @@
+/**
+ * Approvals in the AI SDK, judged by its history alone.
+ *
+ * That the SDK executes a call is no sign of consent: its `toolApproval` option replaces
+ * `needsApproval`, a history can be sent twice, and the tools may have changed since the question.
+ *
+ * The SDK saves two forms of a call's input: what `validate` gave, which the person and the model
+ * see, and what `validate` was given, as the request's `inputSchemaInput`. The second carries a seal,
+ * a salted digest of the call as it will run.
+ */
+
+import { refusal, ToolError, unlessInvalid } from "./faults.ts";
+import { canonicalJson, isObject, sameJson, type Json, type JsonObject } from "./json.ts";
+import type { Target } from "./target.ts";
+import { compiled, type Tool } from "./tool.ts";
+
+const SEAL = "toolbake:seal";
+/** A digest for each approval that this process has used. To forget one would let it run again. */
+const CLAIMED = new Set<string>();
+
+/** The SDK's options of `execute`, as far as they are read. */
+export interface Execution {
+  toolCallId: string;
+  messages: readonly { content: unknown }[];
+}
+
+/** Seals `input` in place, and gives what the person is shown: the call as it was written, with its defaults. */
+export async function presented(tool: Tool, target: Target, input: unknown): Promise<JsonObject> {
+  if (!isObject(input)) throw refusal([], "the arguments must be one JSON object");
+  const { seal, written } = opened(input);
+  const call = asItRuns(tool, target, written);
+  if (seal === undefined && !sameJson(call, written)) Reflect.set(input, SEAL, await sealOf(call, crypto.randomUUID()));
+  const decoded = tool.decode(written, target, { repair: tool.policy.repair });
+  let shown = written;
+  for (const [key, value] of Object.entries(compiled(tool).withoutHost(structuredClone(call)))) {
+    if (Object.hasOwn(decoded, key) && sameJson(value, decoded[key]!)) continue;
+    // This is the spec's form of the value, which most targets read too.
+    const fuller = { ...shown, [key]: value };
+    if (sameJson(unlessInvalid(() => asItRuns(tool, target, fuller)), call)) shown = fuller;
+  }
+  return shown;
+}
+
+/** Whether a person approved this call. Throws if that approval is used up, or was for another call. */
+export async function claim(tool: Tool, target: Target, name: string, input: unknown, execution: Execution): Promise<boolean> {
+  const request = approvedRequest(name, input, execution);
+  if (!request) return false;
+  const { seal, written } = opened(request.inputSchemaInput ?? input);
+  const key = await digest([request.approvalId, request.toolCallId, name, input as Json]);
+  const call = asItRuns(tool, target, written);
+  const isSame = seal === undefined ? sameJson(call, written) : seal === (await sealOf(call, String(seal).split(":")[0]!));
+  if (CLAIMED.has(key)) throw new ToolError("The call was already started once with this approval, so it did not run again. Do not repeat it.");
+  if (!isSame) throw new ToolError("The call did not run: what it would do has changed since the user approved it. Make it again, to ask anew.");
+  CLAIMED.add(key);
+  return true;
+}
+
+/** A provider may give two calls one id, so only what follows the latest of them counts. */
+function approvedRequest(name: string, input: unknown, { toolCallId, messages }: Execution) {
+  const parts: any[] = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+  const isOwn = (type: string) => (part: any) => part.type === type && part.toolCallId === toolCallId;
+  const at = parts.findLastIndex(isOwn("tool-call"));
+  const later = parts.slice(at + 1);
+  if (parts[at]?.toolName !== name || !sameJson(parts[at].input, input) || later.some(isOwn("tool-result"))) return undefined;
+  const request = later.find(isOwn("tool-approval-request"));
+  const answers = later.filter((part) => part.type === "tool-approval-response" && part.approvalId === request?.approvalId);
+  return answers.length && answers.every(({ approved }) => approved === true) ? request : undefined;
+}
+
+function opened({ [SEAL]: seal, ...written }: JsonObject): { seal: Json | undefined; written: JsonObject } {
+  return { seal, written };
+}
+
+function asItRuns(tool: Tool, target: Target, written: JsonObject): JsonObject {
+  return tool.parse(written, target, { repair: tool.policy.repair });
+}
+
+async function sealOf(call: JsonObject, salt: string): Promise<string> {
+  return `${salt}:${await digest([salt, call])}`;
+}
+
+async function digest(value: Json): Promise<string> {
+  const bytes = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(canonicalJson(value)));
+  return btoa(String.fromCharCode(...new Uint8Array(bytes)));
+}
