@@ -1,4 +1,4 @@
-"""The cost of one call in TypeScript, beside Zod's.
+"""The cost of one call in TypeScript beside Zod's, and of a large invalid call beside a valid one.
 
 It needs Node 24, and `npm install --prefix tests/typescript`.
 """
@@ -24,6 +24,12 @@ tools:
         city: {type: string}
         days: {type: integer, minimum: 1, maximum: 7, default: 3}
         unit: {enum: [celsius, fahrenheit], default: celsius}
+  lists:
+    description: Take long lists.
+    parameters:
+      properties:
+        ids: {type: array, items: {type: integer}}
+        unique: {type: array, items: {type: integer}, uniqueItems: true}
 """
 _CONFIG = """
 [tool.toolbake]
@@ -52,3 +58,10 @@ def rows(folder: Path) -> Iterator[Row]:
     for target in ("openai", "openai_strict"):
         work = f"One call in TypeScript, `{target}`"
         yield Row(work, times[target], times["zod"], "µs", "JSON.parse + Zod")
+    for side, what in (
+        ("bad", "bad items"),
+        ("last", "items of which the last is bad"),
+        ("unique", "items under `uniqueItems`"),
+    ):
+        work = f"300,000 {what} in TypeScript, with repair"
+        yield Row(work, times[side], times["valid"], "ms", "as many valid items")

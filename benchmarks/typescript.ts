@@ -1,8 +1,8 @@
-/** Microseconds from JSON text to typed arguments: the best of many short runs, the sides taking turns. */
+/** The time from JSON text to typed arguments, or to their faults: the best of many runs, the sides taking turns. */
 
 import { deepStrictEqual } from "node:assert";
 import { z } from "zod";
-import { bench, targets } from "./web/index.ts";
+import { bench, InvalidArguments, targets } from "./web/index.ts";
 
 const schema = z.strictObject({
   city: z.string(),
@@ -25,6 +25,22 @@ for (let round = 0; round < 100; round++) {
     const start = performance.now();
     for (let count = 0; count < CALLS; count++) call();
     best[side] = Math.min(best[side] ?? Infinity, ((performance.now() - start) * 1000) / CALLS);
+  }
+}
+
+// The calls above are in microseconds, and these in milliseconds.
+const ids = Array.from({ length: 300_000 }, (_, index) => index);
+const large = { valid: { ids }, bad: { ids: ids.map(() => "x") }, last: { ids: [...ids, "x"] }, unique: { unique: ids } };
+for (let round = 0; round < 10; round++) {
+  for (const [side, call] of Object.entries(large)) {
+    const text = JSON.stringify(call);
+    const start = performance.now();
+    try {
+      bench.TOOLS.lists.parse(text, targets.openai_strict, { repair: true });
+    } catch (error) {
+      if (!(error instanceof InvalidArguments) || side === "valid" || side === "unique") throw error;
+    }
+    best[side] = Math.min(best[side] ?? Infinity, performance.now() - start);
   }
 }
 console.log(JSON.stringify(best));

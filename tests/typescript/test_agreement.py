@@ -8,6 +8,7 @@ import os
 import random
 
 import pytest
+import yaml
 
 from tests.arguments import test_repair as repair_tests
 from tests.arguments.conftest import SHOP
@@ -42,6 +43,7 @@ def with_text_slip(text, chance):
 def test_random_schemas(both, seed):
     tools = drawn_tools(seed, 25, calls=12)
     spec = {"tools": {name: {"parameters": s} for name, (s, _) in tools.items()}}
+    spec["defaults"] = {"effect": "read"}  # so that repair may leave fields out
     project = both({"open": spec, "shut": {"closed": True, **spec}}, laws.TARGETS)
     drawer, chance, cases = Drawer(seed), random.Random(seed), []
     for toolset in ("open", "shut"):
@@ -73,6 +75,7 @@ SPEC = r"""
 closed: true
 tools:
   open ticket:
+    effect: read
     aliases: [create_ticket]
     parameters:
       required: [tenant, queue]
@@ -123,7 +126,8 @@ def desk(both):
 
 
 def test_the_cases_of_pythons_own_repair_tests(both):
-    project = both({"shop": SHOP}, ["openai_strict", "gemini_openapi"])
+    reads = {**yaml.safe_load(SHOP), "defaults": {"effect": "read"}}
+    project = both({"shop": reads}, ["openai_strict", "gemini_openapi"])
     members = [
         *(
             case[:2]

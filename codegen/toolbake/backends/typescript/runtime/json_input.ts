@@ -56,7 +56,8 @@ function checkText(text: string): void {
       open.pop();
     } else if (character >= "0" && character <= "9") {
       NUMBER.lastIndex = at;
-      const [number] = NUMBER.exec(text)!;
+      NUMBER.test(text);
+      const number = text.slice(at, NUMBER.lastIndex);
       at += number.length - 1;
       if (MAY_ROUND.test(number)) checkNumber(number);
     }

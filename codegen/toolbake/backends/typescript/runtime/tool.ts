@@ -93,18 +93,15 @@ export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
     if (this.needsApproval && approved !== true) {
       throw new ToolError("The call did not run: it needs the user's approval, and that was not given.");
     }
-    const result = resultOf(compiled(this), await hostCode(this, () => this.#handler(args)));
+    let value;
+    try {
+      value = await this.#handler(args);
+    } catch (error) {
+      throw compiled(this).redacted(error);
+    }
+    const result = resultOf(compiled(this), value);
     const dropped = droppedBy(repairs);
     return dropped.length ? { result, dropped } : result;
-  }
-}
-
-/** Runs a function of the host's, whose errors may quote the host's values. */
-export async function hostCode<T>(tool: Tool, run: () => Awaitable<T>): Promise<T> {
-  try {
-    return await run();
-  } catch (error) {
-    throw compiled(tool).redacted(error);
   }
 }
 
@@ -112,7 +109,8 @@ export async function hostCode<T>(tool: Tool, run: () => Awaitable<T>): Promise<
 export function errorForModel(tool: Tool, error: unknown): Error {
   if (error instanceof InvalidArguments || error instanceof ToolError) return error;
   console.error(`${tool.name} failed:`, error);
-  return new ToolError("The tool failed with an internal error.", { cause: error });
+  const partly = tool.policy.effect === "read" ? "" : " It may have made part of its change.";
+  return new ToolError(`The tool failed with an internal error.${partly}`, { cause: error });
 }
 
 export function boundTools(groups: readonly unknown[]): BoundTool[] {

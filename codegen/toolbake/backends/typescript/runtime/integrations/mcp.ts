@@ -3,7 +3,7 @@
 import { droppedBy, type Repair } from "../faults.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { declarations, type Target } from "../target.ts";
-import { boundTools, compiled, errorForModel, hostCode, type Awaitable, type BoundTool } from "../tool.ts";
+import { boundTools, compiled, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
 
 /** The part of the SDK's `McpServer` that is used. */
 interface Server {
@@ -26,13 +26,20 @@ export function register(
     const { title, description, annotations, inputSchema, outputSchema } = entry;
     if (!inputSchema) throw new TypeError(`register takes targets.mcp, not targets.${target.name}`);
 
+    const isApproved = async (args: JsonObject, context: unknown) => {
+      try {
+        return (await approve?.({ name: tool.name, arguments: compiled(tool).withoutHost(args) }, context)) === true;
+      } catch (error) {
+        console.error(`approve failed for ${tool.name}:`, compiled(tool).redacted(error));
+        return false;
+      }
+    };
     const call = async (input: unknown, context: unknown) => {
       try {
         const repairs: Repair[] = [];
         const args = tool.parse(input, target, { repair: tool.policy.repair, onRepair: (each) => repairs.push(each) });
-        const shown = { name: tool.name, arguments: compiled(tool).withoutHost(args) };
-        const approved = tool.needsApproval && (await hostCode(tool, () => approve?.(shown, context)));
-        const value = await tool.run(input, target, { approved: approved === true });
+        const approved = tool.needsApproval && (await isApproved(args, context));
+        const value = await tool.run(input, target, { approved });
         // What was dropped has no place in an `outputSchema`, so then only the text tells of it.
         const result = outputSchema && droppedBy(repairs).length ? (value as JsonObject)["result"] : value;
         const structured = wrapped ? { result } : result;
