@@ -1,4 +1,4 @@
-/** What is wrong with a call's arguments, in a form that a model can act on. */
+/** What is wrong with a call, in a form that a model can act on. */
 
 import type { Path } from "./json.ts";
 
@@ -16,6 +16,9 @@ export interface Repair {
   readonly message: string;
 }
 
+/** A model is told of so many faults, and the search for them ends there. */
+export const MAX_FAULTS = 20;
+
 /** This advice is reworded for a target on which every key must be written. */
 export const LEAVE_OUT = "leave it out";
 
@@ -28,6 +31,16 @@ export class InvalidArguments extends Error {
     super(faults.map(faultText).join("; "));
     this.faults = faults;
   }
+}
+
+/** A failure whose text is meant for the model. */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+}
+
+/** The fields that these repairs left out of a call. */
+export function droppedBy(repairs: readonly Repair[]): string[] {
+  return repairs.filter(({ kind }) => kind === "absent").map(({ path }) => fieldName(path));
 }
 
 export function fault(path: Path, message: string, suggestion = ""): Fault {
@@ -53,7 +66,7 @@ export function isTypeFault({ message }: Fault): boolean {
 }
 
 /** A path as text, such as `steps[2].op`. */
-function fieldName(path: Path): string {
+export function fieldName(path: Path): string {
   const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step.slice(0, 100)}`));
   return steps.join("").replace(/^\./, "");
 }

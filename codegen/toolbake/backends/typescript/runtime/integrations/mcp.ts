@@ -1,8 +1,9 @@
 /** Bound tools on a server of the official MCP SDK. */
 
+import { droppedBy, type Repair } from "../faults.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { declarations, type Target } from "../target.ts";
-import { boundTools, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
+import { boundTools, compiled, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
 
 /** The part of the SDK's `McpServer` that is used. */
 interface Server {
@@ -10,7 +11,7 @@ interface Server {
 }
 
 export interface RegisterOptions {
-  /** Is given each valid call that needs approval, and the SDK's context. Without it, all are denied. */
+  /** Is given each valid call that needs approval, with its defaults, and the SDK's context. Without it, all are denied. */
   approve?: (call: { name: string; arguments: JsonObject }, context: any) => Awaitable<boolean>;
 }
 
@@ -25,12 +26,23 @@ export function register(
     const { title, description, annotations, inputSchema, outputSchema } = entry;
     if (!inputSchema) throw new TypeError(`register takes targets.mcp, not targets.${target.name}`);
 
+    const isApproved = async (args: JsonObject, context: unknown) => {
+      try {
+        return (await approve?.({ name: tool.name, arguments: compiled(tool).withoutHost(args) }, context)) === true;
+      } catch (error) {
+        console.error(`approve failed for ${tool.name}:`, compiled(tool).redacted(error));
+        return false;
+      }
+    };
     const call = async (input: unknown, context: unknown) => {
       try {
-        const decoded = tool.decode(input, target, { repair: tool.policy.repair });
-        const approved = tool.needsApproval && (await approve?.({ name: tool.name, arguments: decoded }, context));
-        const value = await tool.run(input, target, { approved: approved === true });
-        const structured = wrapped ? { result: value } : value;
+        const repairs: Repair[] = [];
+        const args = tool.parse(input, target, { repair: tool.policy.repair, onRepair: (each) => repairs.push(each) });
+        const approved = tool.needsApproval && (await isApproved(args, context));
+        const value = await tool.run(input, target, { approved });
+        // What was dropped has no place in an `outputSchema`, so then only the text tells of it.
+        const result = outputSchema && droppedBy(repairs).length ? (value as JsonObject)["result"] : value;
+        const structured = wrapped ? { result } : result;
         const text = typeof value === "string" ? value : JSON.stringify(value);
         return { content: [{ type: "text", text }], ...(isObject(structured) && { structuredContent: structured }) };
       } catch (error) {
