@@ -3,7 +3,7 @@
   toolbake call app:tools get_weather '{"city": "Paris"}'
   toolbake call shop get_order '{"id": 7}' --url https://shop.example --key-env SHOP_KEY
 
-It prints the text that the model would read. The exit status is 1 unless the call
+It prints the text that the model would read, whole. The exit status is 1 unless the call
 succeeded. No model is contacted.
 """
 
@@ -74,7 +74,7 @@ def _prepared(loaded: LoadedToolbox, options: argparse.Namespace) -> tuple[Any, 
     target = options.target and _target(package, options.target)
     call = package.Call(options.tool, arguments, target=target)
     require_values(loaded, call)
-    return loaded.toolbox, [call]
+    return loaded.uncut().toolbox, [call]
 
 
 def _target(package: ModuleType, name: str) -> Any:

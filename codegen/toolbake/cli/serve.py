@@ -5,12 +5,16 @@
   toolbake serve shop --url https://shop.example --key-env SHOP_KEY
   toolbake serve notes --command "npx notes-server"
 
+With --http it takes only requests with the bearer token in TOOLBAKE_TOKEN. If that is not
+set, it makes a token and prints it.
+
 It needs the "mcp" target, and the SDK: pip install "mcp>=2.4,<3".
 """
 
 import argparse
 import asyncio
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -34,6 +38,7 @@ from .upstream import add_upstream_options, names_toolsets, require_sdk, run_con
 # For these the SDK refuses requests that name another host or come from a foreign page.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _PORT = 8000
+_MAX_CALLS = 1000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +48,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--http", action="store_true", help="serve streamable HTTP instead of stdio")
     add("--host", help=f"the address to listen on (default: {_LOOPBACK[0]})")
     add("--port", type=_port, help=f"0 takes any free one (default: {_PORT})")
+    add("--no-auth", action="store_true", help="ask for no token; on loopback only")
+    text = f"the most calls that run or wait at once (default: {_MAX_CALLS})"
+    add("--max-calls", metavar="N", type=_count, default=_MAX_CALLS, help=text)
     text = "serve just the tools with this name or tag; may be repeated"
     add("--only", metavar="NAME", action="append", default=[], help=text)
     add(
@@ -60,9 +68,17 @@ def _port(text: str) -> int:
     return int(text)
 
 
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError("give a number, 1 or more")
+    return int(text)
+
+
 def run(options: argparse.Namespace) -> int:
     if not options.http and (options.host, options.port) != (None, None):
         options.parser.error("--host and --port are only for --http")
+    if options.no_auth and not (options.http and options.host in (None, *_LOOPBACK)):
+        options.parser.error(f"--no-auth is only for --http on {', '.join(_LOOPBACK)}")
     is_toolset = names_toolsets(options)
     require_sdk("serving")
     if is_toolset:
@@ -76,11 +92,14 @@ def run(options: argparse.Namespace) -> int:
 async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
     loaded = _configured(loaded, options)
     integration = import_module(f"{loaded.package.__name__}.integrations.mcp")
-    settings: dict[str, Any] = {"version": version("toolbake")}
-    if options.approval == "ask":
-        settings["ask_approval"] = True
     try:
-        server = integration.server(loaded.toolbox, options.name, **settings)
+        server = integration.server(
+            loaded.toolbox,
+            options.name,
+            ask_approval=options.approval == "ask",
+            max_calls=options.max_calls,
+            version=version("toolbake"),
+        )
     except ValueError as error:
         raise Failure(Diagnostic("target-not-built", str(error))) from error
     host = options.host or _LOOPBACK[0]
@@ -89,7 +108,7 @@ async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
     count = f"{len(tools)} tool{'s' * (len(tools) != 1)}"
     if options.http:
         port = _PORT if options.port is None else options.port
-        await _over_http(server, count, host, port)
+        await _over_http(server, count, host, port, options.no_auth)
     else:
         print(f"Serving {count} on standard input and output", file=sys.stderr)
         # KeyboardInterrupt would wait for the SDK's thread, which waits for input.
@@ -99,14 +118,11 @@ async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
 
 def _configured(loaded: LoadedToolbox, options: argparse.Namespace) -> LoadedToolbox:
     if options.only:
-        loaded.require_current("--only")
         try:
             loaded = loaded._replace(toolbox=loaded.toolbox.only(*options.only))
         except ValueError as error:
             raise Failure(Diagnostic("bad-toolbox", str(error))) from error
-    if options.approval == "ask":
-        loaded.require_current("--approval ask")
-    elif options.approval:
+    if options.approval in ("allow", "deny"):
         loaded = loaded.approving(options.approval == "allow")
     loaded = with_values(loaded, options)
     require_values(loaded)
@@ -119,8 +135,8 @@ def _warnings(denied: list[str], host: str) -> Iterator[Diagnostic]:
         fix = "give the Toolbox an `approve` function, or serve with --approval ask"
         yield Diagnostic("needs-approval", message, None, fix, "warning")
     if host not in _LOOPBACK:
-        message = f"whoever can reach {host} can run these tools"
-        fix = "put a proxy that authenticates in front of the server"
+        message = f"the token and the calls reach {host} unencrypted"
+        fix = "put a proxy that speaks HTTPS in front of the server"
         yield Diagnostic("serve-exposed", message, None, fix, "warning")
 
 
@@ -131,7 +147,9 @@ async def _over_stdio(server: Any) -> None:
         await server.run(read, write, server.create_initialization_options())
 
 
-async def _over_http(server: Any, count: str, host: str, port: int) -> None:
+async def _over_http(
+    server: Any, count: str, host: str, port: int, no_auth: bool
+) -> None:
     import uvicorn
 
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -146,7 +164,40 @@ async def _over_http(server: Any, count: str, host: str, port: int) -> None:
         raise Failure(Diagnostic("serve-bad-address", message, None, fix)) from error
     with listener:
         url = f"http://{address}:{listener.getsockname()[1]}/mcp"
-        print(f"Serving {count} at {url}", file=sys.stderr, flush=True)
         app = server.streamable_http_app(host=host)
+        if not no_auth:
+            app = _behind_token(app, _token())
+        print(f"Serving {count} at {url}", file=sys.stderr, flush=True)
         settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
         await uvicorn.Server(settings).serve([listener])
+
+
+def _token() -> str:
+    if not (token := os.environ.get("TOOLBAKE_TOKEN", "").strip()):
+        token = secrets.token_hex(32)
+        said = "TOOLBAKE_TOKEN is not set, so clients must send Authorization: Bearer"
+        print(said, token, file=sys.stderr)
+    return token
+
+
+def _behind_token(app: Any, token: str) -> Any:
+    """The SDK's `token_verifier` would make one user, and so one caller, of all clients."""
+    from starlette.responses import JSONResponse
+
+    expected = os.fsencode(token)
+    said = "Send the server's token as Authorization: Bearer TOKEN"
+    body = {"error": "invalid_token", "error_description": said}
+
+    async def guarded(scope: Any, receive: Any, send: Any) -> None:
+        header = dict(scope.get("headers", ())).get(b"authorization", b"")
+        scheme, _, given = header.partition(b" ")
+        if scope["type"] == "lifespan" or (
+            scheme.lower() == b"bearer"
+            and secrets.compare_digest(given.strip(), expected)
+        ):
+            await app(scope, receive, send)
+        else:
+            refusal = JSONResponse(body, 401, {"WWW-Authenticate": "Bearer"})
+            await refusal(scope, receive, send)
+
+    return guarded

@@ -8,6 +8,7 @@ import sys
 import traceback
 from contextlib import redirect_stdout
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -19,24 +20,18 @@ _NAME = r"[^\W\d]\w*"
 
 
 class LoadedToolbox(NamedTuple):
-    """A Toolbox of the user's copy of the runtime, which an older toolbake may have written."""
+    """A Toolbox of the user's copy of the runtime."""
 
     toolbox: Any
     runtime: ModuleType
     """The module that defines its class."""
 
     @property
-    def is_first_release(self) -> bool:
-        return not hasattr(self.runtime, "executor_of")
-
-    @property
     def package(self) -> ModuleType:
         """The generated package that has the tools' targets."""
         name = self.runtime.__name__.removesuffix(_RUNTIME)
-        if not self.is_first_release:
-            entries = self.executor.catalogue.entries.values()
-            name = next((entry.compiled.toolset.package for entry in entries), name)
-        return import_module(name)
+        entries = self.executor.catalogue.entries.values()
+        return import_module(next((e.compiled.toolset.package for e in entries), name))
 
     @property
     def always_denied(self) -> list[str]:
@@ -50,23 +45,23 @@ class LoadedToolbox(NamedTuple):
 
     def approving(self, verdict: bool = True) -> "LoadedToolbox":
         """The same, with one answer to every request for approval."""
-        change = (
-            self.runtime.Toolbox._with
-            if self.is_first_release
-            else self.runtime.changed
-        )
-        return self._replace(toolbox=change(self.toolbox, approve=lambda call: verdict))
+        toolbox = self.runtime.changed(self.toolbox, approve=lambda call: verdict)
+        return self._replace(toolbox=toolbox)
 
-    def require_current(self, option: str) -> None:
-        if self.is_first_release:
-            message = f"{option} needs a newer generated package"
+    def uncut(self) -> "LoadedToolbox":
+        """The same, with no limit on the size of a result."""
+        offer = import_module(".integrations._offer", self.runtime.__package__)
+        return self._replace(toolbox=offer.uncut(self.toolbox))
+
+    def require_current(self, what: str) -> None:
+        """A runtime that cannot keep callers apart is too old for these commands."""
+        if find_spec(".integrations._sessions", self.runtime.__package__) is None:
+            message = f"{what} is of a package that an older toolbake generated"
             fix = "run `toolbake generate`"
             raise Failure(Diagnostic("bad-toolbox", message, None, fix))
 
     @property
     def executor(self) -> Any:
-        if self.is_first_release:
-            return self.toolbox._setup
         return self.runtime.executor_of(self.toolbox)
 
 
@@ -114,7 +109,6 @@ def with_values(loaded: LoadedToolbox, options: argparse.Namespace) -> LoadedToo
     """With the slots filled that --value and --json-value name."""
     if not (options.value or options.json_value):
         return loaded
-    loaded.require_current("--value")
     values: dict[str, Any] = {
         slot: from_environment(variable, f"--value {slot}")
         for slot, variable in options.value
@@ -136,8 +130,6 @@ def with_values(loaded: LoadedToolbox, options: argparse.Namespace) -> LoadedToo
 
 def require_values(loaded: LoadedToolbox, call: Any = None) -> None:
     """Fails if the call's tool, or with no call any tool, has a slot with no value."""
-    if loaded.is_first_release:
-        return
     catalogue, values = loaded.executor.catalogue, loaded.executor.values
     try:
         for entry in [catalogue.find(call)] if call else catalogue.entries.values():
@@ -159,6 +151,7 @@ def load_toolbox(source: str) -> LoadedToolbox:
         if callable(value) and not isinstance(value, type):
             value = _call_factory(source, value)
     if loaded := as_loaded(value):
+        loaded.require_current(f'"{source}"')
         return loaded
     message = f'"{source}" gives a {type(value).__name__}, not a Toolbox'
     fix = "name a value such as `tools = Toolbox(weather.bind(Weather()))`"

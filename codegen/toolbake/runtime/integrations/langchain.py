@@ -10,16 +10,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
 from ..calls import Call, Result, Target
-from ..tool_run import ToolRun
+from ..execution.step import running
 from ..toolbox import Toolbox
 from ..tools.target import target_record
 from ..wires import wire_named
 from ..wires.wire import base64_of
 from ._offer import Offer, offers, target_or_default
+from ._sessions import Session, session_of
 
 __all__ = ["tools"]
 
@@ -47,6 +49,7 @@ class _Tool(BaseTool):
     _toolbox: Toolbox = PrivateAttr()
     _target: Target = PrivateAttr()
     _ask_approval: bool = PrivateAttr()
+    _is_plain_read: bool = PrivateAttr()
 
     @classmethod
     def of(
@@ -59,6 +62,7 @@ class _Tool(BaseTool):
             handle_tool_error=True,
         )
         tool._toolbox, tool._target, tool._ask_approval = toolbox, target, ask_approval
+        tool._is_plain_read = not (offer.entry.writes or offer.entry.needs_approval)
         return tool
 
     def run(self, tool_input: Any, *args: Any, **options: Any) -> Any:
@@ -79,20 +83,52 @@ class _Tool(BaseTool):
             _current.reset(token)
 
     def _run(self, /, *_: Any, **keywords: Any) -> Any:
-        run = ToolRun(self._toolbox, [_current.get()])
-        if self._ask_approval:
-            _interrupt_for(run, run.approvals())
-        return self._content(*run.run())
+        call, session = _current.get(), _session()
+        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
+        if not self._ask_approval:
+            return _returned(self._outcome(session.answer(self._toolbox, run)))
+        from ._checkpoint import Node
+
+        node = Node.of(session)
+        name = node.name(call)
+        node.load()
+        try:
+            node.decide(run, name, run.approvals().get(0))
+            if (outcome := node.result(name)) is None:
+                outcome = self._outcome(session.answer(self._toolbox, run))
+                if not self._is_plain_read:
+                    node.keep(name, outcome)
+        finally:
+            node.save()
+        return _returned(outcome)
 
     async def _arun(self, /, *_: Any, **keywords: Any) -> Any:
-        run = ToolRun(self._toolbox, [_current.get()])
-        if self._ask_approval:
-            _interrupt_for(run, await run.aapprovals())
-        return self._content(*await run.arun())
+        call, session = _current.get(), _session()
+        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
+        if not self._ask_approval:
+            return _returned(self._outcome(await session.aanswer(self._toolbox, run)))
+        from ._checkpoint import Node
+
+        node = Node.of(session)
+        name = node.name(call)
+        await node.aload()
+        try:
+            node.decide(run, name, (await run.aapprovals()).get(0))
+            if (outcome := node.result(name)) is None:
+                outcome = self._outcome(await session.aanswer(self._toolbox, run))
+                if not self._is_plain_read:
+                    node.keep(name, outcome)
+        finally:
+            await node.asave()
+        return _returned(outcome)
+
+    def _outcome(self, result: Result) -> dict[str, Any]:
+        """As JSON data, which a checkpoint can hold."""
+        if result.status != "ok":
+            return {"error": result.content}
+        return {"content": self._content(result)}
 
     def _content(self, result: Result) -> str | list[dict[str, str]]:
-        if result.status != "ok":
-            raise ToolException(result.content)
         if not result.images:
             return result.content
         # LangChain would put them in the tool message, which Chat Completions refuses.
@@ -105,17 +141,17 @@ class _Tool(BaseTool):
         return [{"type": "text", "text": result.content}, *images]
 
 
-def _interrupt_for(run: ToolRun, waiting: dict[int, Call]) -> None:
-    """The request and its answer have the shapes of LangChain's HumanInTheLoopMiddleware."""
-    from langgraph.types import interrupt
+def _returned(outcome: dict[str, Any]) -> Any:
+    if "error" in outcome:
+        raise ToolException(outcome["error"])
+    return outcome["content"]
 
-    for position, call in waiting.items():
-        review = {"action_name": call.name, "allowed_decisions": ["approve", "reject"]}
-        action = {"name": call.name, "args": call.arguments}
-        match interrupt({"action_requests": [action], "review_configs": [review]}):
-            case True | {"decisions": [{"type": "approve"}]}:
-                run.decide(position, True)
-            case {"decisions": [{"message": str(reason)}]}:
-                run.decide(position, False, reason)
-            case _:
-                run.decide(position, False)
+
+def _session() -> Session:
+    """That of the graph's run. Outside a graph, each call has its own."""
+    runtime = ensure_config()["configurable"].get("__pregel_runtime")
+    if runtime is None or runtime.execution_info is None:
+        return Session()
+    # LangGraph makes the writer anew for each run. A graph that a handler invokes may
+    # inherit it, and must not wait for the very call that it is part of.
+    return session_of(runtime.stream_writer, running.get(None))

@@ -73,6 +73,14 @@ def approval_question(call: Call) -> types.ElicitRequest:
     return types.ElicitRequest(params=form)
 
 
+def verdict_in(data: object) -> bool | None:
+    """What an answer to `approval_question` says; None if the data is no answer."""
+    try:
+        return bool(types.ElicitResult.model_validate(data).action == "accept")
+    except ValidationError:
+        return None
+
+
 def is_stateless(context: ServerRequestContext[Any, Any]) -> bool:
     """Whether the request is of the protocol of 2026-07-28, or a later one."""
     return bool(context.protocol_version >= "2026-07-28")
