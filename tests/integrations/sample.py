@@ -1,6 +1,8 @@
 """Tools that every integration is tried with."""
 
 import asyncio
+import json
+import re
 
 SPEC = """
 closed: true
@@ -86,3 +88,19 @@ def toolbox(pkg, ran, **settings):
         return tool.bind(handler)
 
     return pkg.Toolbox(*map(bound, pkg.sample.TOOLS.values()), **settings)
+
+
+def numbers_in(parts):
+    """The list that `count` gave, from the parsed parts of its cut result."""
+    return [n for part in parts for n in part if isinstance(n, int)]
+
+
+async def count_to_its_end(client, to):
+    """Calls `count` with an MCP client, and follows each handle."""
+    texts = [(await client.call_tool("count", {"to": to})).content[0].text]
+    while handle := re.search(r"res_[\w-]+", texts[-1]):
+        part = await client.call_tool("read_result", {"handle": handle[0]})
+        assert not part.is_error, part.content[0].text
+        texts.append(part.content[0].text)
+    assert len(texts) > 1
+    return numbers_in(map(json.loads, texts))

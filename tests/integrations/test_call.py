@@ -46,6 +46,10 @@ def test_a_fault_is_shown_as_the_model_reads_it(call, words, status, said):
     assert said in ran.out
 
 
+def test_a_result_over_its_limit_is_printed_whole(call):
+    assert json.loads(call("app:tools", "count", '{"to": 500}').out) == [*range(500)]
+
+
 def test_approval(call):
     ran = call("app:tools", "wipe")
     assert (ran.code, handled()) == (1, [])

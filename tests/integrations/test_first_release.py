@@ -1,6 +1,5 @@
 """`call`, `serve` and `probe` on a package that the first release generated, as git has it."""
 
-import asyncio
 import io
 import subprocess
 import tarfile
@@ -10,7 +9,6 @@ import pytest
 from tests.integrations.test_serve import TOOLBAKE
 from tests.support.projects import REPOSITORY
 from tests.support.servers import Say, serve
-from tests.support.stdio import stdio
 
 pytestmark = pytest.mark.external
 
@@ -34,24 +32,13 @@ def toolbake(*words):
     return subprocess.run([TOOLBAKE, *words], capture_output=True, text=True, input="")
 
 
-def test_call():
-    words = "call", "app:tools", "get_weather", '{"city": "Paris", "unit": null}'
-    done = toolbake(*words, "--target", "openai_strict", "--approve")
-    assert (done.returncode, done.stdout) == (0, '{"temperature":1.5}\n')
-    assert "run `toolbake generate`" in toolbake(*words, "--value", "a=PATH").stderr
-
-
-def test_serve():
-    from mcp import Client
-
-    async def main():
-        words = ["serve", "app:tools", "--approval", "allow"]
-        async with Client(stdio(command=TOOLBAKE, args=words)) as client:
-            return await client.call_tool("get_weather", {"city": "Paris"})
-
-    assert asyncio.run(main()).structured_content == {"temperature": 1.5}
-    done = toolbake("serve", "app:tools")
-    assert done.returncode == 0 and "get_weather will be denied" in done.stderr
+@pytest.mark.parametrize(
+    "words", [("call", "app:tools", "get_weather"), ("serve", "app:tools")]
+)
+def test_call_and_serve_ask_for_a_new_package(words):
+    done = toolbake(*words)
+    assert done.returncode == 1 and "run `toolbake generate`" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_probe(project, monkeypatch):

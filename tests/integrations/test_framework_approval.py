@@ -1,11 +1,18 @@
-"""Approval through each framework's own flow, with a Toolbox that has given values."""
+"""Approval through each framework's own flow: what is shown, and what then runs."""
 
 import asyncio
+from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
 
-from tests.integrations import frameworks
+from tests.integrations.pauses import (
+    FLOWS,
+    AsyncLangGraph,
+    LangGraph,
+    OpenAIAgents,
+    PydanticAI,
+)
 from tests.support.servers import Say, serve
 
 pytestmark = pytest.mark.external  # the frameworks take seconds to import
@@ -20,69 +27,19 @@ tools:
       properties:
         tenant: {type: string, valueFrom: tenant}
         reason: {type: string, enumFrom: reasons}
+        percent: {type: number, default: 10}
+  close:
+    description: Close a ticket.
+    approval: true
+    parameters: {properties: {ticket: {type: integer}}}
   note: {description: Write a note.}
 """
+TENANT = "tenant-acme"
+REFUND = "refund", {"reason": "late"}
+CLOSE = "close", {"ticket": 1}
 
-
-def pydantic_ai(module, tools, url, approved):
-    from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults
-
-    agent = Agent(
-        frameworks.pydantic_ai_model(url, "openai_chat"),
-        toolsets=[module.toolset(tools, ask_approval=True)],
-        output_type=[str, DeferredToolRequests],
-    )
-
-    async def main():
-        paused = await agent.run("Go.")
-        [call] = paused.output.approvals
-        await agent.run(
-            message_history=paused.all_messages(),
-            deferred_tool_results=DeferredToolResults(
-                approvals={call.tool_call_id: approved}
-            ),
-        )
-        return call.args_as_dict()
-
-    return asyncio.run(main())
-
-
-def langchain(module, tools, url, approved):
-    from langchain.agents import create_agent
-    from langgraph.checkpoint.memory import InMemorySaver
-    from langgraph.types import Command
-
-    agent = create_agent(
-        frameworks.chat_openai(url, "openai_chat"),
-        module.tools(tools, ask_approval=True),
-        checkpointer=InMemorySaver(),
-    )
-    config = {"configurable": {"thread_id": "1"}}
-    [request] = agent.invoke({"messages": "Go."}, config)["__interrupt__"]
-    decision = {"type": "approve" if approved else "reject"}
-    asyncio.run(agent.ainvoke(Command(resume={"decisions": [decision]}), config))
-    return request.value["action_requests"][0]["args"]
-
-
-def openai_agents(module, tools, url, approved):
-    import json
-
-    import agents
-
-    model = frameworks.agents_model(url, "openai_chat")
-    agent = agents.Agent(
-        "desk", model=model, tools=module.tools(tools, ask_approval=True)
-    )
-    settings = agents.RunConfig(tracing_disabled=True)
-
-    async def main():
-        paused = await agents.Runner.run(agent, "Go.", run_config=settings)
-        [request], state = paused.interruptions, paused.to_state()
-        (state.approve if approved else state.reject)(request)
-        await agents.Runner.run(agent, state, run_config=settings)
-        return json.loads(request.arguments)
-
-    return asyncio.run(main())
+every_flow = pytest.mark.parametrize("kind", FLOWS)
+both_graphs = pytest.mark.parametrize("kind", [LangGraph, AsyncLangGraph])
 
 
 @pytest.fixture(scope="module")
@@ -90,20 +47,239 @@ def pkg(build):
     return build({"desk": SPEC}, targets=["openai_chat"])
 
 
+@pytest.fixture(scope="module")
+def edited(build):
+    spec = SPEC.replace("default: 10", "default: 100")
+    return build({"desk": spec}, targets=["openai_chat"])
+
+
+@pytest.fixture
+def desk(pkg, ran):
+    """A new Toolbox, with a new store. `ran` gets each call's arguments."""
+
+    def make(package=pkg, tenant=TENANT, **options):
+        def handler(args):
+            ran.append(args)
+            return "Done."
+
+        bound = [tool.bind(handler) for tool in package.desk.TOOLS.values()]
+        tools = package.Toolbox(bound, **options)
+        return tools.given(tenant=tenant, reasons=["late"])
+
+    return make
+
+
+@pytest.fixture
+def flow_of(pkg):
+    """A flow whose model makes these turns of calls. `flow.seen` has its requests."""
+    with ExitStack() as stack:
+
+        def make(kind, *turns, package=pkg):
+            def model(seen):
+                left = turns[len(seen.turns) :]
+                return Say(calls=left[0]) if left else Say("Fine.")
+
+            server = stack.enter_context(serve(model))
+            name = f"{package.__name__}.integrations.{kind.module_name}"
+            flow = kind(import_module(name), server.url)
+            flow.seen = server.seen
+            return flow
+
+        yield make
+
+
+def told(flow):
+    return [result.content for result in flow.seen[-1].results]
+
+
+def unsealed(data):
+    """Saved JSON without what toolbake keeps in it."""
+    if isinstance(data, dict):
+        return {k: unsealed(v) for k, v in data.items() if "toolbake" not in k}
+    return list(map(unsealed, data)) if isinstance(data, list) else data
+
+
+@every_flow
 @pytest.mark.parametrize("approved", [True, False])
-@pytest.mark.parametrize("flow", [pydantic_ai, langchain, openai_agents])
-def test_only_a_valid_call_waits_and_nothing_runs_twice(pkg, flow, approved):
-    refunds, notes = [], []
-    tools = pkg.Toolbox(
-        pkg.desk.TOOLS["refund"].bind(refunds.append),
-        pkg.desk.TOOLS["note"].bind(notes.append),
-    ).given(tenant="acme", reasons=["late"])
-    calls = [("note", {}), *[("refund", {"reason": r}) for r in ("bored", "late")]]
-    module = import_module(f"{pkg.__name__}.integrations.{flow.__name__}")
-    with serve([Say(calls=calls), Say("Fine.")]) as server:
-        assert flow(module, tools, server.url, approved) == {"reason": "late"}
-    assert ([args.tenant for args in refunds], len(notes)) == (["acme"] * approved, 1)
-    first, last = server.seen
-    offered = first.body["tools"][0]["function"]["parameters"]["properties"]
-    assert offered == {"reason": {"type": "string", "enum": ["late"]}}
-    assert len(last.results) == 3 and "acme" not in str(last.body)
+def test_only_a_valid_call_waits_and_nothing_runs_twice(
+    flow_of, desk, ran, kind, approved
+):
+    flow = flow_of(kind, [("note", {}), ("refund", {"reason": "bored"}), REFUND])
+    pause = flow.start(desk())
+    assert pause.shown == [{"reason": "late", "percent": 10}]
+    assert TENANT not in repr(pause.saved)
+    assert not flow.resume(desk(), pause, approved).shown
+    assert [getattr(args, "tenant", None) for args in ran] == [None] + [
+        TENANT
+    ] * approved
+    offered = flow.seen[0].body["tools"][0]["function"]["parameters"]["properties"]
+    assert offered["reason"]["enum"] == ["late"] and "tenant" not in offered
+    assert len(told(flow)) == 3 and TENANT not in str(flow.seen[-1].body)
+
+
+@every_flow
+def test_a_save_runs_once_and_each_conversation_runs_its_own(flow_of, desk, ran, kind):
+    flow = flow_of(kind, [REFUND])
+    one, other = flow.start(desk()), flow.start(desk())  # both calls have one id
+    flow.resume(desk(), one)
+    flow.resume(desk(), one)
+    assert len(ran) == 1 and "already started" in told(flow)[0]
+    flow.resume(desk(), other)
+    assert len(ran) == 2 and told(flow) == ["Done."]
+
+
+@every_flow
+@pytest.mark.parametrize("change", ["default", "host value"])
+def test_a_call_that_has_changed_does_not_run_on_the_old_answer(
+    pkg, edited, flow_of, desk, ran, kind, change
+):
+    package, tenant = (edited, TENANT) if change == "default" else (pkg, "another")
+    percent = 100 if change == "default" else 10
+    pause = flow_of(kind, [REFUND]).start(desk())
+    flow, tools = flow_of(kind, [REFUND], package=package), desk(package, tenant)
+    for _ in range(2):
+        again = flow.resume(tools, pause)
+        assert ran == []
+    if kind is OpenAIAgents:
+        assert "no longer the call that the user approved" in told(flow)[0]
+        return
+    assert again.shown == [{"reason": "late", "percent": percent}]
+    flow.resume(tools, again)
+    flow.resume(tools, again)
+    assert [(args.tenant, args.percent) for args in ran] == [(tenant, percent)]
+
+
+@every_flow
+def test_an_answer_is_not_for_the_next_turns_call(flow_of, desk, ran, kind):
+    flow, tools = flow_of(kind, [REFUND], [REFUND]), desk()
+    second = flow.resume(tools, flow.start(tools))
+    assert (len(ran), len(second.shown)) == (1, 1)
+    flow.resume(tools, second)
+    assert len(ran) == 2
+
+
+@every_flow
+def test_answers_hold_when_the_tool_ceases_to_need_them(flow_of, desk, ran, kind):
+    flow, tools = flow_of(kind, [CLOSE]), desk(policy={"close": {"approval": False}})
+    pause = flow.start(desk())
+    for approved, runs in [(False, 0), (True, 1), (True, 1)]:
+        flow.resume(tools, pause, approved)
+        assert len(ran) == runs
+
+
+@every_flow
+def test_a_number_with_many_digits_is_still_the_same_call(flow_of, desk, ran, kind):
+    text = '{"reason": "late", "percent": 0.12345678901234567890123}'
+    flow = flow_of(kind, [("refund", text)])
+    flow.resume(desk(), flow.start(desk()))
+    assert len(ran) == 1
+
+
+@pytest.mark.parametrize("kind", [PydanticAI, OpenAIAgents])
+def test_a_save_with_no_seal_runs_once_what_the_person_saw_whole(
+    flow_of, desk, ran, kind
+):
+    for call, runs in [(REFUND, 0), (CLOSE, 1)]:
+        flow = flow_of(kind, [call])
+        pause = flow.start(desk())
+        pause = pause._replace(saved=unsealed(pause.saved))
+        flow.resume(desk(), pause)
+        flow.resume(desk(), pause)
+        assert len(ran) == runs
+
+
+def test_a_history_from_a_chat_ui_finds_its_seal_in_the_store(flow_of, desk, ran):
+    flow, tools = flow_of(PydanticAI, [REFUND]), desk()
+    pause = flow.start(tools)
+    pause = pause._replace(saved=unsealed(pause.saved))
+    flow.resume(tools, pause)
+    flow.resume(tools, pause)
+    assert len(ran) == 1
+
+
+def test_to_ask_again_leaves_the_history_in_memory_as_it_was(flow_of, desk, ran):
+    from pydantic_ai import DeferredToolResults
+
+    flow = flow_of(PydanticAI, [REFUND])
+    paused = asyncio.run(flow.agent(desk()).run("Go."))
+    answers = {call.tool_call_id: True for call in paused.output.approvals}
+    history, tools = paused.new_messages(), desk(tenant="another")
+    for _ in range(2):
+        results = DeferredToolResults(approvals=answers)
+        again = flow.run(tools, message_history=history, deferred_tool_results=results)
+        assert again.shown and not ran
+    results = DeferredToolResults(approvals=answers)
+    flow.run(desk(), message_history=history, deferred_tool_results=results)
+    assert len(ran) == 1
+
+
+def test_arguments_that_the_person_edited_run_once(flow_of, desk, ran):
+    from pydantic_ai import ToolApproved
+
+    flow = flow_of(PydanticAI, [REFUND])
+    pause = flow.start(desk())
+    edit = ToolApproved(override_args={"reason": "late", "percent": 5})
+    assert flow.resume(desk(tenant="another"), pause, edit).shown
+    flow.resume(desk(), pause, edit)
+    flow.resume(desk(), pause)
+    assert [args.percent for args in ran] == [5]
+
+
+def test_always_approve_is_for_later_calls_too(flow_of, desk, ran):
+    flow = flow_of(OpenAIAgents, [REFUND], [REFUND])
+    assert not flow.resume(desk(), flow.start(desk()), always_approve=True).shown
+    assert len(ran) == 2
+
+
+@both_graphs
+def test_a_checkpoint_with_no_seal_asks_again(flow_of, desk, ran, kind):
+    flow = flow_of(kind, [REFUND])
+    pause = flow.start(desk())
+    for writes in pause.saved[1].values():
+        for key in [key for key, write in writes.items() if write[1] == "toolbake"]:
+            del writes[key]
+    again = flow.resume(desk(), pause)
+    assert again.shown and not ran
+    flow.resume(desk(), again)
+    assert len(ran) == 1
+
+
+class OneNode(LangGraph):
+    """A graph with one `ToolNode` for a whole turn, inside another graph."""
+
+    def graph(self, tools, saver):
+        from langgraph.graph import MessagesState, StateGraph
+        from langgraph.prebuilt import ToolNode, tools_condition
+
+        from tests.integrations.frameworks import chat_openai
+
+        given = self.module.tools(tools, ask_approval=True)
+        model = chat_openai(self.url, "openai_chat").bind_tools(given)
+        inner = StateGraph(MessagesState).add_node(ToolNode(given))
+        inner.add_node("model", lambda s: {"messages": model.invoke(s["messages"])})
+        inner.add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+        outer = StateGraph(MessagesState)
+        outer.add_node("inner", inner.set_entry_point("model").compile())
+        return outer.set_entry_point("inner").compile(checkpointer=saver)
+
+
+@pytest.mark.parametrize("kind", [LangGraph, AsyncLangGraph, OneNode])
+def test_a_graph_that_goes_on_with_no_answer_reuses_none(flow_of, desk, ran, kind):
+    flow, tools = flow_of(kind, [REFUND]), desk(tenant="another")
+    again = flow.resume(tools, flow.start(desk()))
+    again = flow.run(tools, flow.restored(again), None)
+    assert again.shown and not ran
+    flow.resume(tools, again)
+    assert len(ran) == 1
+
+
+def test_calls_in_one_node_get_their_own_answers_and_run_once(flow_of, desk, ran):
+    closes = [("close", {"ticket": ticket}) for ticket in range(4)]
+    flow = flow_of(OneNode, [*closes, ("note", {})])
+    pause, asked = flow.start(desk()), []
+    while pause.shown:
+        asked.append(pause.shown[0]["ticket"])
+        pause = flow.resume(desk(), pause, asked[-1] % 2 == 0)
+    assert sorted(asked) == [0, 1, 2, 3]
+    assert sorted(getattr(args, "ticket", -1) for args in ran) == [-1, 0, 2]
+    assert [text == "Done." for text in told(flow)] == [True, False, True, False, True]

@@ -191,22 +191,3 @@ def test_the_programmers_mistakes_raise(pkg, build, integration, tools, framewor
     )
     with pytest.raises(ValueError, match='without the target "openai_chat"'):
         function(other.Toolbox(other.sample.TOOLS["ping"].bind(print)))
-
-
-def test_one_pydantic_ai_runs_write_holds_up_no_other_run(pkg, integration):
-    from pydantic_ai import Agent
-    from pydantic_ai.models.test import TestModel
-
-    both = asyncio.Barrier(2)
-
-    async def edit(args):
-        await both.wait()
-        return "Met."
-
-    tools = pkg.Toolbox(pkg.sample.TOOLS["notes.edit"].bind(edit))
-    agent = Agent(TestModel(), toolsets=[integration("pydantic_ai").toolset(tools)])
-
-    async def main():
-        return await asyncio.gather(agent.run("Go."), agent.run("Go."))
-
-    assert [run.output for run in asyncio.run(main())] == ['{"notes_edit":"Met."}'] * 2

@@ -34,7 +34,8 @@ def call(talk, tools):
 
 
 def test_the_list_is_the_static_json(pkg, talk, tools):
-    listed = talk(tools, lambda client: client.list_tools()).tools
+    *listed, reader = talk(tools, lambda client: client.list_tools()).tools
+    assert reader.name == "read_result" and reader.annotations.read_only_hint
     static = json.loads(Path(pkg.__path__[0], "schemas/mcp/sample.json").read_bytes())
     assert [t.model_dump(by_alias=True, exclude_none=True) for t in listed] == static
     hints = {tool.name: tool.annotations for tool in listed}

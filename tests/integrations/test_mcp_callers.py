@@ -1,4 +1,4 @@
-"""What the MCP server does for its callers: progress, questions, identity and queues."""
+"""What the MCP server does for its callers: progress, questions, and their own tools."""
 
 import asyncio
 import base64
@@ -197,8 +197,8 @@ def test_values_and_tools_follow_the_caller(pkg, mcp, connect):
             return listed, seen
 
     server = mcp.server(tools, for_caller=for_caller)
-    assert asyncio.run(visit("a")) == (["look"], {"tenant": "a"}, -32602)
-    assert asyncio.run(visit("b")) == (["look", "save"], {"tenant": "b"})
+    assert asyncio.run(visit("a")) == (["look", "read_result"], {"tenant": "a"}, -32602)
+    assert asyncio.run(visit("b")) == (["look", "save", "read_result"], {"tenant": "b"})
     assert asyncio.run(visit("c")) == "Internal server error"
     with pytest.raises(ValueError, match="tenant"):
         mcp.server(tools)
@@ -233,7 +233,7 @@ def test_the_list_follows_the_policy_in_force(pkg, mcp, connect):
     tools = box(
         pkg, {"policy": policy | {"wipe": {"effect": "write"}}}, look=id, wipe=id
     )
-    look, wipe = asyncio.run(main())
+    look, wipe, _ = asyncio.run(main())
     assert (look.annotations.read_only_hint, look.annotations.destructive_hint) == (
         False,
         True,

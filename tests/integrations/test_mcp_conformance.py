@@ -19,10 +19,8 @@ def test_every_scenario_passes_or_is_in_the_baseline(project, revision):
     shutil.copy(FIXTURES / "fixtures.yaml", project.root / "specs")
     shutil.copy(FIXTURES / "app.py", project.root)
     assert project.run("generate").code == 0
-    with started("app:tools", "--http", "--port", "0", "--approval", "ask") as (
-        _,
-        line,
-    ):
+    words = "app:tools", "--http", "--no-auth", "--port", "0", "--approval", "ask"
+    with started(*words) as (_, line):
         command = ["conformance", "server", "--url", line.split()[-1]]
         command += ["--requirements", revision]
         command += ["--expected-failures", FIXTURES / f"baseline-{revision}.yaml"]

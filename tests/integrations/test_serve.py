@@ -1,16 +1,19 @@
 """`toolbake serve` in a process of its own, with the SDK's client."""
 
 import asyncio
+import itertools
 import json
+import re
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import pytest
 
+from tests.integrations import sample
 from tests.support.stdio import stdio
 from toolbake.cli import serve, upstream
 
@@ -25,12 +28,13 @@ def exercise(server, mode):
         async with Client(server, mode=mode) as client:
             assert client.protocol_version == ERAS[mode]
             assert client.server_info.name == "sample"
-            assert len((await client.list_tools()).tools) == 7
+            assert len((await client.list_tools()).tools) == 8
             found = await client.call_tool("get_weather", {"city": "北京"})
             assert found.structured_content == {"temperature": 21.5}
             counted = await client.call_tool("count", {"to": 2})
             assert counted.structured_content == {"result": [0, 1]}
             assert (await client.call_tool("get_weather", {"city": ""})).is_error
+            assert await sample.count_to_its_end(client, 300) == list(range(300))
 
     asyncio.run(asyncio.wait_for(main(), 60))
 
@@ -48,7 +52,10 @@ def started(*words):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([TOOLBAKE, "serve", *words], text=True, **pipes) as process:
         try:
-            yield process, next(line for line in process.stderr if "Serving" in line)
+            said = ""
+            while "Serving" not in said:
+                said += next(process.stderr)
+            yield process, said
         finally:
             process.kill()
 
@@ -81,12 +88,53 @@ def test_an_interrupt_ends_a_stdio_server_that_waits_for_input(app):
         assert "Traceback" not in process.stderr.read()
 
 
+@asynccontextmanager
+async def over_http(url, token=None):
+    """For `mcp.Client`."""
+    import httpx2
+    from mcp.client.streamable_http import streamable_http_client
+
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=60) as http,
+        streamable_http_client(url, http_client=http) as streams,
+    ):
+        yield streams
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("given", ["the-hosts-token", ""])
+def test_http_takes_only_its_token(app, monkeypatch, given):
+    import httpx2
+
+    monkeypatch.setenv("TOOLBAKE_TOKEN", given)
+    words = f"{app}:make", "--name", "sample", "--http", "--port", "0"
+    with started(*words) as (_, said):
+        url, printed = said.split()[-1], re.findall(r"Bearer (\S+)", said)
+        [token] = [given, *printed] if given else printed
+        for mode in ERAS:
+            exercise(over_http(url, token), mode)
+        wrong = [
+            "",
+            "Bearer",
+            token,
+            f"Basic {token}",
+            f"Bearer {token[:-1]}",
+            "Bearer é",
+        ]
+        for header, method in itertools.product(wrong, ["POST", "GET", "DELETE"]):
+            headers = {"Authorization": header.encode()} if header else {}
+            reply = httpx2.request(method, url, headers=headers)
+            assert reply.status_code == 401
+            assert reply.headers["WWW-Authenticate"] == "Bearer"
+
+
 @pytest.mark.external
 def test_http_on_loopback(app):
     import httpx2
 
     words = f"{app}:make", "--name", "sample", "--http", "--port", "0"
-    with started(*words) as (process, line):
+    with started(*words, "--no-auth") as (process, line):
         url = line.split()[-1]
         assert url.startswith("http://127.0.0.1:")
         for mode in ERAS:
@@ -132,7 +180,14 @@ def test_without_the_sdk(project, monkeypatch):
 
 @pytest.mark.parametrize(
     "words",
-    [["app"], ["app:tools", "--port", "1"], ["a:b", "--http", "--port", "70000"]],
+    [
+        ["app"],
+        ["app:tools", "--port", "1"],
+        ["a:b", "--http", "--port", "70000"],
+        ["a:b", "--no-auth"],
+        ["a:b", "--http", "--no-auth", "--host", "0.0.0.0"],
+        ["a:b", "--max-calls", "0"],
+    ],
 )
 def test_wrong_usage(project, words):
     assert project.run("serve", *words).code == 2

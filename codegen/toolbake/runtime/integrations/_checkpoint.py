@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -47,7 +46,7 @@ class Node:
         self._checkpoint = _address(info.thread_id, graph, info.checkpoint_id)
         outermost = settings.get("checkpoint_map", {}).get("", info.checkpoint_id)
         self._outermost = _address(info.thread_id, "", outermost)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._saved: dict[str, Any] | None = None
         self._unsaved: list[Write] = []
         self._calls: Counter[str] = Counter()
@@ -69,23 +68,26 @@ class Node:
             self._calls[same] += 1
             return digest(same, self._calls[same])
 
-    def load(self) -> None:
-        if self._saved is None:
-            self._read(self._saver and self._saver.get_tuple(self._checkpoint))
+    async def load(self, blocks: bool) -> None:
+        if self._saver and self._saved is None:
+            saver, address = self._saver, self._checkpoint
+            found = (
+                saver.get_tuple(address) if blocks else await saver.aget_tuple(address)
+            )
+            writes = (found and found.pending_writes) or ()
+            kept = (value for _, channel, value in writes if channel == _CHANNEL)
+            own = {key: value for task, key, value in kept if task == self._task}
+            with self._lock:  # all the node's calls go by one reading
+                self._saved = own if self._saved is None else self._saved
 
-    async def aload(self) -> None:
-        if self._saved is None:
-            self._read(self._saver and await self._saver.aget_tuple(self._checkpoint))
-
-    def save(self) -> None:
-        with suppress(IndexError):
-            while self._saver:
-                self._saver.put_writes(*self._unsaved.pop())
-
-    async def asave(self) -> None:
-        with suppress(IndexError):
-            while self._saver:
-                await self._saver.aput_writes(*self._unsaved.pop())
+    async def save(self, blocks: bool) -> None:
+        with self._lock:
+            unsaved, self._unsaved = self._unsaved, []
+        for write in unsaved if self._saver else ():
+            if blocks:
+                self._saver.put_writes(*write)
+            else:
+                await self._saver.aput_writes(*write)
 
     def result(self, name: str) -> Any:
         return (self._saved or {}).get(name)
@@ -93,7 +95,8 @@ class Node:
     def keep(self, key: str, value: Any) -> None:
         task = str(UUID(digest(self._task, key)[:32]))
         write = _CHANNEL, [self._task, key, value]
-        self._unsaved.append((self._checkpoint, [write], task))
+        with self._lock:
+            self._unsaved.append((self._checkpoint, [write], task))
 
     def decide(self, run: ToolRun, name: str, shown: Call | None) -> None:
         """Gives the run the person's decision, or interrupts the graph to ask for one."""
@@ -130,12 +133,6 @@ class Node:
             raise
         if old:
             self._answers[old["call"]] = old["seal"], answer
-
-    def _read(self, checkpoint: Any) -> None:
-        writes = (checkpoint and checkpoint.pending_writes) or ()
-        kept = (value for _, channel, value in writes if channel == _CHANNEL)
-        if self._saved is None:
-            self._saved = {k: value for task, k, value in kept if task == self._task}
 
 
 def _address(thread: str | None, graph: str, checkpoint: str) -> Any:

@@ -20,7 +20,7 @@ class Session:
     def __init__(self, id: str | None = None) -> None:
         self.id = id or new_token()
         self._toolboxes: dict[tuple[Catalogue, str], Toolbox] = {}
-        self.notes: dict[str, Any] = {}
+        self.notes: dict[object, Any] = {}
         """For an integration's own state."""
         # A Caller that no call holds has an empty window, so the next one is as good.
         self._callers: weakref.WeakValueDictionary[tuple[str, int], Caller]
@@ -43,26 +43,21 @@ class Session:
         self.meet(toolbox)
         return ToolRun(toolbox, [call], ask=ask, caller=self.caller(toolbox))
 
-    def _other_readers(self, toolbox: Toolbox, result: Result) -> list[ToolRun]:
-        """Where else to look for a handle: an agent has one `read_result` for all its tools."""
+    async def answer(
+        self, toolbox: Toolbox, run: ToolRun, blocks: bool = False
+    ) -> Result:
+        """An agent has one `read_result`, so a handle is looked for in all its Toolboxes."""
+        [result] = run.run() if blocks else await run.arun()
+        if result.status != "failed":
+            return result
         entry = executor_of(toolbox).catalogue.find(result.call)
-        if entry is None or not entry.is_reader or result.status != "failed":
-            return []
-        return [
-            ToolRun(other, [result.call], caller=self.caller(other))
-            for other in self._toolboxes.copy().values()
-            if other is not toolbox
+        others = [
+            each for each in self._toolboxes.copy().values() if each is not toolbox
         ]
-
-    def answer(self, toolbox: Toolbox, run: ToolRun) -> Result:
-        [result] = run.run()
-        found = (other.run()[0] for other in self._other_readers(toolbox, result))
-        return next((each for each in found if each.status == "ok"), result)
-
-    async def aanswer(self, toolbox: Toolbox, run: ToolRun) -> Result:
-        [result] = await run.arun()
-        for other in self._other_readers(toolbox, result):
-            if (found := (await other.arun())[0]).status == "ok":
+        for other in others if entry is not None and entry.is_reader else ():
+            run = ToolRun(other, [result.call], caller=self.caller(other))
+            [found] = run.run() if blocks else await run.arun()
+            if found.status == "ok":
                 return found
         return result
 

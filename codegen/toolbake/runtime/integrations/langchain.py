@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import monotonic
 from typing import Any
 
 from langchain_core.runnables import ensure_config
@@ -15,8 +16,14 @@ from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
 from ..calls import Call, Result, Target
+from ..execution.async_driver import AsyncDriver
+from ..execution.catalogue import Entry
+from ..execution.driver import Driver
+from ..execution.signals import Signal
 from ..execution.step import running
-from ..toolbox import Toolbox
+from ..execution.sync_driver import SyncDriver
+from ..tool_run import ToolRun
+from ..toolbox import Toolbox, executor_of
 from ..tools.target import target_record
 from ..wires import wire_named
 from ..wires.wire import base64_of
@@ -26,6 +33,9 @@ from ._sessions import Session, session_of
 __all__ = ["tools"]
 
 _NO_IMAGES = "\n[Images were left out: a result on this API is only text.]"
+
+# An earlier call may never come: it ended before an interrupt, or a middleware answers it.
+_SECONDS_TO_ARRIVE = 1
 
 # LangChain gives `_run` the arguments as keywords, and not the call's id.
 _current: ContextVar[Call] = ContextVar("current_call")
@@ -49,7 +59,7 @@ class _Tool(BaseTool):
     _toolbox: Toolbox = PrivateAttr()
     _target: Target = PrivateAttr()
     _ask_approval: bool = PrivateAttr()
-    _is_plain_read: bool = PrivateAttr()
+    _entry: Entry = PrivateAttr()
 
     @classmethod
     def of(
@@ -62,7 +72,7 @@ class _Tool(BaseTool):
             handle_tool_error=True,
         )
         tool._toolbox, tool._target, tool._ask_approval = toolbox, target, ask_approval
-        tool._is_plain_read = not (offer.entry.writes or offer.entry.needs_approval)
+        tool._entry = offer.entry
         return tool
 
     def run(self, tool_input: Any, *args: Any, **options: Any) -> Any:
@@ -83,44 +93,68 @@ class _Tool(BaseTool):
             _current.reset(token)
 
     def _run(self, /, *_: Any, **keywords: Any) -> Any:
-        call, session = _current.get(), _session()
-        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
-        if not self._ask_approval:
-            return _returned(self._outcome(session.answer(self._toolbox, run)))
-        from ._checkpoint import Node
-
-        node = Node.of(session)
-        name = node.name(call)
-        node.load()
-        try:
-            node.decide(run, name, run.approvals().get(0))
-            if (outcome := node.result(name)) is None:
-                outcome = self._outcome(session.answer(self._toolbox, run))
-                if not self._is_plain_read:
-                    node.keep(name, outcome)
-        finally:
-            node.save()
-        return _returned(outcome)
+        driver = SyncDriver()
+        return driver.run(self._answer(driver))
 
     async def _arun(self, /, *_: Any, **keywords: Any) -> Any:
-        call, session = _current.get(), _session()
+        return await self._answer(AsyncDriver())
+
+    async def _answer(self, driver: Driver) -> Any:
+        call, settings = _current.get(), ensure_config()["configurable"]
+        session, step = _place(settings)
+        arrived, ended = _signals(session, step, call.id)
         run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
+        arrived.send(None)
+        try:
+            # LangGraph starts a turn's calls at once, and they arrive here in any order.
+            deadline = monotonic() + _SECONDS_TO_ARRIVE
+            for earlier in self._must_follow(call, settings):
+                has_arrived, has_ended = _signals(session, step, earlier)
+                await driver.wait(has_arrived, max(0, deadline - monotonic()))
+                if has_arrived.done:
+                    await driver.wait(has_ended)
+            outcome = await self._in_turn(session, run, call, driver.blocks)
+        finally:
+            ended.send(None)
+        if "error" in outcome:
+            raise ToolException(outcome["error"])
+        return outcome["content"]
+
+    def _must_follow(self, call: Call, settings: dict[str, Any]) -> list[str]:
+        """The ids of the Toolbox's earlier calls in the turn, if either of the two writes."""
+        entries = executor_of(self._toolbox).catalogue.offered_on(self._target)
+        ids = []
+        for other in _open_calls(settings):
+            if other["id"] == call.id:
+                return ids
+            entry = entries.get(other["name"])
+            if entry is not None and (entry.writes or self._entry.writes):
+                ids.append(other["id"])
+        return []
+
+    async def _in_turn(
+        self, session: Session, run: ToolRun, call: Call, blocks: bool
+    ) -> dict[str, Any]:
         if not self._ask_approval:
-            return _returned(self._outcome(await session.aanswer(self._toolbox, run)))
+            return self._outcome(await session.answer(self._toolbox, run, blocks))
         from ._checkpoint import Node
 
         node = Node.of(session)
         name = node.name(call)
-        await node.aload()
+        await node.load(blocks)
         try:
-            node.decide(run, name, (await run.aapprovals()).get(0))
-            if (outcome := node.result(name)) is None:
-                outcome = self._outcome(await session.aanswer(self._toolbox, run))
-                if not self._is_plain_read:
+            waiting = run.approvals() if blocks else await run.aapprovals()
+            node.decide(run, name, waiting.get(0))
+            outcome: dict[str, Any] | None = node.result(name)
+            if outcome is None:
+                outcome = self._outcome(
+                    await session.answer(self._toolbox, run, blocks)
+                )
+                if self._entry.writes or self._entry.needs_approval:
                     node.keep(name, outcome)
+            return outcome
         finally:
-            await node.asave()
-        return _returned(outcome)
+            await node.save(blocks)
 
     def _outcome(self, result: Result) -> dict[str, Any]:
         """As JSON data, which a checkpoint can hold."""
@@ -141,17 +175,31 @@ class _Tool(BaseTool):
         return [{"type": "text", "text": result.content}, *images]
 
 
-def _returned(outcome: dict[str, Any]) -> Any:
-    if "error" in outcome:
-        raise ToolException(outcome["error"])
-    return outcome["content"]
-
-
-def _session() -> Session:
-    """That of the graph's run. Outside a graph, each call has its own."""
-    runtime = ensure_config()["configurable"].get("__pregel_runtime")
+def _place(settings: dict[str, Any]) -> tuple[Session, str | None]:
+    """The graph's run, and its step. Outside a graph, each call is a run of its own."""
+    runtime = settings.get("__pregel_runtime")
     if runtime is None or runtime.execution_info is None:
-        return Session()
+        return Session(), None
     # LangGraph makes the writer anew for each run. A graph that a handler invokes may
     # inherit it, and must not wait for the very call that it is part of.
-    return session_of(runtime.stream_writer, running.get(None))
+    session = session_of(runtime.stream_writer, running.get(None))
+    return session, runtime.execution_info.checkpoint_id
+
+
+def _signals(session: Session, step: str | None, call_id: str | None) -> Any:
+    """That a call has arrived, and that it has ended."""
+    return session.notes.setdefault((step, call_id), (Signal(), Signal()))
+
+
+def _open_calls(settings: dict[str, Any]) -> list[Any]:
+    """Those of the model's latest turn that have no result, if the state has `messages`."""
+    try:
+        messages = settings["__pregel_read"]("messages")
+    except KeyError:
+        return []
+    answered = set()
+    for message in reversed(messages if isinstance(messages, list) else []):
+        if calls := getattr(message, "tool_calls", None):
+            return [call for call in calls if call["id"] not in answered]
+        answered.add(getattr(message, "tool_call_id", None))
+    return []

@@ -49,11 +49,12 @@ async def pending_call(interruption: ToolApprovalItem) -> Call:
 
     The interruption itself has only the arguments that the model wrote.
     """
-    name, written = interruption.name or "", interruption.arguments
-    call = Call(name, written, interruption.call_id)
-    for tool in map(_ours, interruption.agent.tools):
-        if tool is not None and tool.offer.name == name:
-            run = ToolRun(tool.toolbox, [Call(name, written, call.id, tool.target)])
+    name, written = interruption.name or "", interruption.arguments or "{}"
+    call = Call(name, _parsed(written), interruption.call_id)
+    for tool in interruption.agent.tools:
+        ours = getattr(getattr(tool, "needs_approval", None), "__self__", None)
+        if tool.name == name and isinstance(ours, _Tool):
+            run = ToolRun(ours.toolbox, [Call(name, written, call.id, ours.target)])
             return (await run.aapprovals()).get(0, call)
     return call
 
@@ -83,7 +84,10 @@ class _Tool:
         """An agent with several Toolboxes is given the first one's `read_result`."""
         session_of(context.usage).meet(self.toolbox)
         named = (tool for tool in agent.tools if tool.name == self.offer.name)
-        return _ours(next(named, None)) is self
+        return getattr(next(named, None), "is_enabled", None) in (
+            None,
+            self._is_offered,
+        )
 
     async def _needs_approval(
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
@@ -98,7 +102,7 @@ class _Tool:
         run = self._run_of(context, arguments, context.tool_call_id)
         if context.is_tool_approved(self.offer.name, context.tool_call_id):
             await self._approve(run, context, arguments)
-        result = await session_of(context.usage).aanswer(self.toolbox, run)
+        result = await session_of(context.usage).answer(self.toolbox, run)
         if not result.images:
             return result.content
         images = [ToolOutputImage(image_url=data_url(i)) for i in result.images]
@@ -128,16 +132,11 @@ class _Tool:
             run.decide(0, True, seal=run.seal(0, claim) if holds else "")
 
 
-def _ours(tool: object) -> _Tool | None:
-    owner = getattr(getattr(tool, "on_invoke_tool", None), "__self__", None)
-    return owner if isinstance(owner, _Tool) else None
-
-
 def _parsed(arguments: str) -> Any:
     try:
         return json.loads(arguments)
     except ValueError:
-        return None
+        return arguments
 
 
 def _keep_seal(
@@ -152,7 +151,7 @@ def _keep_seal(
 
 
 def _kept_seal(context: RunContextWrapper[Any], name: str, call_id: str) -> str | None:
-    seal: str | None = context.get_rejection_message(_seal_key(name, call_id), call_id)
+    seal: str | None = context.get_rejection_message(_seal_key(name, call_id), "")
     return seal
 
 

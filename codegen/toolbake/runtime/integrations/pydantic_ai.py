@@ -76,7 +76,7 @@ class _Toolset(AbstractToolset[Any]):
         """An agent with several Toolboxes is given the first one's `read_result`."""
         session = _session(ctx)
         session.meet(self._toolbox)
-        return session.notes.setdefault(f"{reader.name} {ctx.run_step}", self) is self
+        return session.notes.setdefault((reader.name, ctx.run_step), self) is self
 
     async def call_tool(
         self,
@@ -90,7 +90,7 @@ class _Toolset(AbstractToolset[Any]):
         run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
         if self._ask_approval or ctx.tool_call_approved:
             await self._approve(run, call, _Pending(self._toolbox, ctx))
-        result = await session.aanswer(self._toolbox, run)
+        result = await session.answer(self._toolbox, run)
         if result.status != "ok":
             # A ModelRetry would end the run at the model's second mistake.
             raise ToolFailed(result.content)
