@@ -1,7 +1,9 @@
 """Approval through each framework's own flow: what is shown, and what then runs."""
 
 import asyncio
+import json
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -283,3 +285,80 @@ def test_calls_in_one_node_get_their_own_answers_and_run_once(flow_of, desk, ran
     assert sorted(asked) == [0, 1, 2, 3]
     assert sorted(getattr(args, "ticket", -1) for args in ran) == [-1, 0, 2]
     assert [text == "Done." for text in told(flow)] == [True, False, True, False, True]
+
+
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+def test_a_threads_calls_are_answered_by_id_and_replayed(
+    flow_of, desk, ran, durability
+):
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command
+
+    flow = flow_of(LangGraph, [CLOSE, REFUND])
+    graph = flow.graph(desk(), InMemorySaver())
+    go = partial(graph.invoke, config=flow.config, durability=durability)
+    close, refund = go({"messages": "Go."})["__interrupt__"]
+    paused = graph.get_state(flow.config)
+    assert paused.next == ("tools", "tools") and len(paused.interrupts) == 2
+    assert go(Command(resume={refund.id: True}))["__interrupt__"] == [close]
+    assert "__interrupt__" not in go(Command(resume=True))
+    assert len(ran) == 2
+    go(Command(resume={close.id: True, refund.id: True}), config=paused.config)
+    go(None, config=paused.config)
+    assert len(ran) == 2 and list(graph.get_state_history(flow.config))
+
+
+def test_outside_a_graph_only_a_call_that_needs_approval_raises(flow_of, desk, ran):
+    given = flow_of(LangGraph).module.tools(desk(), ask_approval=True)
+    named = {tool.name: tool for tool in given}
+    assert named["note"].invoke({}) == "Done."
+    with pytest.raises(RuntimeError, match="needs a graph"):
+        named["close"].invoke({})
+
+
+def test_a_streamed_runs_state_in_memory_runs_once(flow_of, desk, ran):
+    import agents
+
+    async def streamed(given):
+        settings = agents.RunConfig(tracing_disabled=True)
+        result = agents.Runner.run_streamed(agent, given, run_config=settings)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    async def main():
+        paused = await streamed("Go.")
+        for state in (paused.to_state(), paused.to_state()):
+            state.approve(*paused.interruptions)
+            await streamed(state)
+
+    agent = flow_of(OpenAIAgents, [REFUND]).agent(desk())
+    asyncio.run(main())
+    assert len(ran) == 1
+
+
+def test_pydantic_ais_chat_adapter_goes_on_after_an_approval(flow_of, desk, ran):
+    from pydantic_ai.ui.vercel_ai import VercelAIAdapter
+
+    async def post(*messages):
+        body = {"trigger": "submit-message", "id": "chat", "messages": messages}
+        given = VercelAIAdapter.build_run_input(json.dumps(body).encode())
+        adapter = VercelAIAdapter(agent, given, sdk_version=6)
+        return {chunk.type: chunk async for chunk in adapter.run_stream()}
+
+    async def main():
+        go = {"id": "1", "role": "user", "parts": [{"type": "text", "text": "Go."}]}
+        asked = (await post(go))["tool-approval-request"]
+        part = {
+            "type": "tool-refund",
+            "toolCallId": asked.tool_call_id,
+            "state": "approval-responded",
+            "input": REFUND[1],
+            "approval": {"id": asked.approval_id, "approved": True},
+        }
+        for _ in range(2):
+            await post(go, {"id": "2", "role": "assistant", "parts": [part]})
+
+    agent = flow_of(PydanticAI, [REFUND]).agent(desk())
+    asyncio.run(main())
+    assert len(ran) == 1

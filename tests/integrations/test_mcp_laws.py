@@ -292,7 +292,10 @@ def test_a_state_that_is_sent_twice_runs_once(pkg, mcp, ran, options, asks):
     from mcp import types
 
     def refund(args):
-        form = {"message": "Sure?", "requestedSchema": {"type": "object"}}
+        form = {
+            "message": "Sure?",
+            "requestedSchema": {"type": "object", "properties": {}},
+        }
         if asks:
             mcp.ask(sure=types.ElicitRequest(params=form))
         ran.append(args)

@@ -39,9 +39,11 @@ class Node:
     """One start of one node. Its calls may be on several threads."""
 
     def __init__(self) -> None:
-        settings, info = get_config()["configurable"], get_runtime().execution_info
-        assert info is not None
-        self._saver, self._task = settings.get("__pregel_checkpointer"), info.task_id
+        settings = get_config()["configurable"]
+        if (info := getattr(get_runtime(), "execution_info", None)) is None:
+            raise RuntimeError("`ask_approval` needs a graph to interrupt")
+        self._saver: Any = settings.get("__pregel_checkpointer")
+        self._task = info.task_id
         graph = info.checkpoint_ns.rpartition("|")[0]
         self._checkpoint = _address(info.thread_id, graph, info.checkpoint_id)
         outermost = settings.get("checkpoint_map", {}).get("", info.checkpoint_id)

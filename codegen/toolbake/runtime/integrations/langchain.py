@@ -113,7 +113,7 @@ class _Tool(BaseTool):
                 await driver.wait(has_arrived, max(0, deadline - monotonic()))
                 if has_arrived.done:
                     await driver.wait(has_ended)
-            outcome = await self._in_turn(session, run, call, driver.blocks)
+            outcome = await self._in_turn(session, run, call, bool(step), driver.blocks)
         finally:
             ended.send(None)
         if "error" in outcome:
@@ -123,7 +123,7 @@ class _Tool(BaseTool):
     def _must_follow(self, call: Call, settings: dict[str, Any]) -> list[str]:
         """The ids of the Toolbox's earlier calls in the turn, if either of the two writes."""
         entries = executor_of(self._toolbox).catalogue.offered_on(self._target)
-        ids = []
+        ids: list[str] = []
         for other in _open_calls(settings):
             if other["id"] == call.id:
                 return ids
@@ -133,9 +133,9 @@ class _Tool(BaseTool):
         return []
 
     async def _in_turn(
-        self, session: Session, run: ToolRun, call: Call, blocks: bool
+        self, session: Session, run: ToolRun, call: Call, in_graph: bool, blocks: bool
     ) -> dict[str, Any]:
-        if not self._ask_approval:
+        if not (self._ask_approval and (in_graph or self._entry.needs_approval)):
             return self._outcome(await session.answer(self._toolbox, run, blocks))
         from ._checkpoint import Node
 

@@ -123,7 +123,10 @@ class _Toolset(AbstractToolset[Any]):
             plain = entry is not None and shows_all(entry, call.arguments, shown)
             return plain and pending.claim() is not None
         asked = ToolRun(self._toolbox, [replace(call, arguments=pending.written())])
-        return bool(await asked.aapprovals()) and asked.seal(0, seal) == seal
+        if not (seen := (await asked.aapprovals()).get(0)):
+            return False
+        edited = seen.arguments | call.arguments
+        return asked.seal(0, seal) == seal and shown.arguments == edited
 
 
 class _Pending:

@@ -45,13 +45,13 @@ def mark_connections(server: Server[Any]) -> None:
         async with lifespan(server) as value:
             yield _Lifespan(Session(), value)
 
-    async def unmark(context: ServerRequestContext[Any, Any], call_next: Any) -> Any:
-        session, value = None, context.lifespan_context
+    async def unmark(ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
+        session, value = None, ctx.lifespan_context
         if isinstance(value, _Lifespan):
             session, value = value
         token = _of_lifespan.set(session)
         try:
-            return await call_next(replace(context, lifespan_context=value))
+            return await call_next(replace(ctx, lifespan_context=value))
         finally:
             _of_lifespan.reset(token)
 
