@@ -171,6 +171,9 @@ def test_a_handler_asks_after_its_call_was_approved(pkg, mcp, call):
     )
     assert (result.content[0].text, asked[1:]) == ("spring", ["Why?"])
     assert tools.run([pkg.Call("wipe")])[0].status == "failed"
+    answer = user("accept", [], {"why": 7})
+    result = call(mcp.server(tools), "wipe", elicitation_callback=answer)
+    assert result.is_error and "does not fit" in result.content[0].text
 
 
 def test_values_and_tools_follow_the_caller(pkg, mcp, connect):
