@@ -1,4 +1,4 @@
-"""What the MCP server does for its callers: progress, questions, identity and queues."""
+"""What the MCP server does for its callers: progress, questions, and their own tools."""
 
 import asyncio
 import base64
@@ -171,6 +171,9 @@ def test_a_handler_asks_after_its_call_was_approved(pkg, mcp, call):
     )
     assert (result.content[0].text, asked[1:]) == ("spring", ["Why?"])
     assert tools.run([pkg.Call("wipe")])[0].status == "failed"
+    answer = user("accept", [], {"why": 7})
+    result = call(mcp.server(tools), "wipe", elicitation_callback=answer)
+    assert result.is_error and "does not fit" in result.content[0].text
 
 
 def test_values_and_tools_follow_the_caller(pkg, mcp, connect):
@@ -197,8 +200,8 @@ def test_values_and_tools_follow_the_caller(pkg, mcp, connect):
             return listed, seen
 
     server = mcp.server(tools, for_caller=for_caller)
-    assert asyncio.run(visit("a")) == (["look"], {"tenant": "a"}, -32602)
-    assert asyncio.run(visit("b")) == (["look", "save"], {"tenant": "b"})
+    assert asyncio.run(visit("a")) == (["look", "read_result"], {"tenant": "a"}, -32602)
+    assert asyncio.run(visit("b")) == (["look", "save", "read_result"], {"tenant": "b"})
     assert asyncio.run(visit("c")) == "Internal server error"
     with pytest.raises(ValueError, match="tenant"):
         mcp.server(tools)
@@ -233,7 +236,7 @@ def test_the_list_follows_the_policy_in_force(pkg, mcp, connect):
     tools = box(
         pkg, {"policy": policy | {"wipe": {"effect": "write"}}}, look=id, wipe=id
     )
-    look, wipe = asyncio.run(main())
+    look, wipe, _ = asyncio.run(main())
     assert (look.annotations.read_only_hint, look.annotations.destructive_hint) == (
         False,
         True,
