@@ -20,7 +20,6 @@ from ..execution.async_driver import AsyncDriver
 from ..execution.catalogue import Entry
 from ..execution.driver import Driver
 from ..execution.signals import Signal
-from ..execution.step import running
 from ..execution.sync_driver import SyncDriver
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox, executor_of
@@ -39,6 +38,7 @@ _SECONDS_TO_ARRIVE = 1
 
 # LangChain gives `_run` the arguments as keywords, and not the call's id.
 _current: ContextVar[Call] = ContextVar("current_call")
+_enclosing: ContextVar[ToolRun | None] = ContextVar("enclosing_run", default=None)
 
 
 def tools(
@@ -105,6 +105,7 @@ class _Tool(BaseTool):
         arrived, ended = _signals(session, step, call.id)
         run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
         arrived.send(None)
+        outer = _enclosing.set(run)
         try:
             # LangGraph starts a turn's calls at once, and they arrive here in any order.
             deadline = monotonic() + _SECONDS_TO_ARRIVE
@@ -116,6 +117,7 @@ class _Tool(BaseTool):
             outcome = await self._in_turn(session, run, call, bool(step), driver.blocks)
         finally:
             ended.send(None)
+            _enclosing.reset(outer)
         if "error" in outcome:
             raise ToolException(outcome["error"])
         return outcome["content"]
@@ -182,7 +184,7 @@ def _place(settings: dict[str, Any]) -> tuple[Session, str | None]:
         return Session(), None
     # LangGraph makes the writer anew for each run. A graph that a handler invokes may
     # inherit it, and must not wait for the very call that it is part of.
-    session = session_of(runtime.stream_writer, running.get(None))
+    session = session_of(runtime.stream_writer, _enclosing.get())
     return session, runtime.execution_info.checkpoint_id
 
 

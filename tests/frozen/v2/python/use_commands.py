@@ -19,7 +19,7 @@ from desk import tools  # noqa: E402
 assert tools.ToolError is generated.ToolError
 bound = [generated.shop.TOOLS["save"].bind(repr), tools.status.TOOLS["ping"].bind(repr)]
 offered = tools.targets.anthropic.tools(generated.Toolbox(bound))
-assert [tool["name"] for tool in offered] == ["save", "ping"]
+assert [tool["name"] for tool in offered] == ["save", "ping", "read_result"]
 
 assert toolbake("check").returncode == 0
 domain = Path("domain.py")
