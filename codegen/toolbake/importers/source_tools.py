@@ -44,6 +44,7 @@ class SourceTools:
     notes: tuple[Diagnostic, ...] = ()
     description: str = ""
     name: str = ""  # the toolset's, if the user gives none
+    closes_arguments: bool = False  # its server may ignore a misspelt key
 
 
 class Place(NamedTuple):

@@ -43,7 +43,12 @@ def write_spec(
         defs, entries, classes = with_shared_types(
             {t.name: t.entry for t in tools}, reserved
         )
-        head = {"description": source.description, "defaults": _DEFAULTS, "$defs": defs}
+        head = {
+            "description": source.description,
+            "closed": source.closes_arguments and "arguments",
+            "defaults": _DEFAULTS,
+            "$defs": defs,
+        }
         document = {
             **{k: value for k, value in head.items() if value},
             "tools": entries,

@@ -64,6 +64,9 @@ def upgraded(node: Schema, flavour: Flavour, place: Place) -> Schema:
     _tuples(own)
     _dependencies(own)
     _required(own)
+    if own.get("x-kubernetes-preserve-unknown-fields") is True and "properties" in own:
+        del own["x-kubernetes-preserve-unknown-fields"]
+        own.setdefault("additionalProperties", True)
     if "example" in own and isinstance(own.get("examples", []), list):
         own["examples"] = [*own.get("examples", []), own.pop("example")]
     return own

@@ -21,15 +21,17 @@ _INLINED_DEPTH = 16
 
 
 class Node(dict[str, Any]):
-    """A schema that knows its place, and whether its file is `closed`."""
+    """A schema that knows its place, and its file's value of `closed`."""
 
     __slots__ = ("closed", "mark", "marks")
 
-    def __init__(self, keywords: dict[str, Any], like: Any, closed: bool | None = None):
+    def __init__(
+        self, keywords: dict[str, Any], like: Any, closed: bool | str | None = None
+    ):
         super().__init__(keywords)
         self.mark: Mark = like.mark
         self.marks: dict[str, Mark] = like.marks
-        self.closed: bool = like.closed if closed is None else closed
+        self.closed: bool | str = like.closed if closed is None else closed
 
 
 def is_reference(schema: Any) -> bool:

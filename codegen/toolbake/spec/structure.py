@@ -178,8 +178,13 @@ FILE_KEYS = {
     "keywords": (_NAMES, "Words, in any language, that select this toolset."),
     "prefix": (_TEXT, "Put before each tool's name, to keep two toolsets apart."),
     "closed": (
-        _FLAG,
-        "Objects that list properties and say nothing of others refuse them.",
+        ValueKind(
+            "true, false or arguments",
+            lambda v: is_flag(v) or v == "arguments",
+            {"enum": [True, False, "arguments"]},
+        ),
+        "Objects that list properties and say nothing of others refuse them. "
+        "With `arguments`, those in results do not.",
     ),
     "source": (
         _mapping({}),

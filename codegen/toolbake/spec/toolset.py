@@ -72,7 +72,7 @@ def _toolset(
         require_object(graph, name, specs[key], own[key])
     if graph.has_slots:
         check_slot_keywords(graph, problems)
-    apply_closed(graph, roots)
+    apply_closed(graph, roots, [name for _, name in parts.values() if name])
     drop_bad_values(graph, problems)
     defs = _types(graph, roots)
     empty = empty_definitions(defs)

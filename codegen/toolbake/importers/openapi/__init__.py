@@ -42,7 +42,7 @@ def read_tools(
     )
     title, stem = text_of(document.get("info"), "title"), Path(source).stem
     name = title if title and stem.lower() in ("openapi", "swagger") else stem
-    return SourceTools(tools, tuple(place.notes), title, name)
+    return SourceTools(tools, tuple(place.notes), title, name, closes_arguments=True)
 
 
 def _note_dropped(description: Description, place: Place) -> None:
