@@ -98,8 +98,6 @@ def test_another_way_to_say_the_same_is_safe(one, other):
         ("{type: string, pattern: '^[a-z]+$'}", "{type: string, pattern: '^[a-z0-9]+$'}"),
         ("{type: string, format: uri}", "{type: string, format: uri-reference}"),
         ("{type: integer}", "{type: integer, not: {const: 7919}}"),
-        ("{type: integer, default: 1}", "{type: integer, default: 2}"),
-        ("{type: integer, default: 1}", "{type: integer}"),
         ("{oneOf: [{type: string}, {const: kiwi}]}", "{oneOf: [{type: string}, {enum: [kiwi, lime]}]}"),
     ],
 )  # fmt: skip

@@ -14,6 +14,10 @@ IDS: dict[str, tuple[Severity, str]] = {
         "error",
         "A guard is weaker: approval, `effect`, `keep`, or a value that the host sets.",
     ),
+    "breaking-default": (
+        "error",
+        "A default is added, changed or removed in a tool that is not a `read`.",
+    ),
     "breaking-code": (
         "error",
         "Python code that is not edited would read another field, class or value.",

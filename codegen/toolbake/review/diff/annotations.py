@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from ...diagnostics import Mark
-from ...ir import Part
+from ...ir import Object, Part
 from ...ir.queries import canonical_json
 from .limits import is_checked
 from .pairing import pairs
-from .schema_version import Leaf
+from .schema_version import Leaf, SchemaVersion
 
 
 class AnnotationChange(NamedTuple):
@@ -33,6 +33,24 @@ def changed_annotations(old: Part, new: Part) -> list[AnnotationChange]:
                 change = AnnotationChange(pair.where(), word, was, now, mark)
                 changes.setdefault((word, mark), change)
     return list(changes.values())
+
+
+def defaults_of_new_fields(old: Part, new: Part) -> list[AnnotationChange]:
+    """An old call leaves such a field out, and so now runs with its default."""
+    version, changes = SchemaVersion(new.shape.defs), []
+    for pair in pairs(old, new):
+        if isinstance(pair.old, Object) and isinstance(pair.new, Object):
+            known = {field.name for field in pair.old.fields}
+            for field in (each for each in pair.new.fields if each.name not in known):
+                values = (
+                    _annotations(x).get("default") for x in version.leaves(field.type)
+                )
+                if default := next(filter(None, values), None):
+                    where, mark = pair.where(field.name), field.type.info.mark
+                    changes.append(
+                        AnnotationChange(where, "default", [], default, mark)
+                    )
+    return changes
 
 
 def _annotations(leaf: Leaf) -> dict[str, list[Any]]:

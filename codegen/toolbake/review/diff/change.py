@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.diff import IDS
+from ...ir import ToolSpec
 from ...runtime.arguments.phrases import literal
 
 KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
@@ -44,6 +45,12 @@ class Verdict(NamedTuple):
     def of(self, tool: str, default_mark: Mark) -> Change:
         mark = self.mark or default_mark
         return Change(self.id, tool, self.message, mark, self.example, self.texts)
+
+
+def default_verdict(old: ToolSpec, new: ToolSpec) -> str:
+    """The id for a changed default. With another one, the same call writes something else."""
+    reads = old.policy.effect == new.policy.effect == "read"
+    return "unjudged-change" if reads else "breaking-default"
 
 
 def as_texts(old: Any, new: Any) -> tuple[str, str]:

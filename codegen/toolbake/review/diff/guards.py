@@ -8,10 +8,11 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from ...ir import HostField, ToolSpec
+from ...ir.queries import canonical_json
 from ...runtime.arguments.faults import short_json
 from ...runtime.arguments.formats import SINK_FORMATS
 from ...runtime.tools.policy import Effect
-from .change import Verdict, change_text
+from .change import Verdict, change_text, default_verdict
 from .pairing import pairs
 from .schema_version import Leaf, kind_of_leaf
 
@@ -71,6 +72,9 @@ def _host_fields(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
             return ""
         return f'valueFrom "{field.value_from}"' if field.value_from else "hidden"
 
+    def value(field: HostField | None) -> str:
+        return canonical_json([*field.default] if field else [])
+
     before, after = ({f.path: f for f in tool.host_fields} for tool in (old, new))
     for path in {**before, **after}:
         was, now = before.get(path), after.get(path)
@@ -85,11 +89,11 @@ def _host_fields(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         elif now and now.value_from and not was:
             message = f"{name}: {source(now)} is added, which the host must now give"
             yield Verdict("breaking-code", message)
-        elif (
-            was is None
-            or now is None
-            or (was.default, was.schema) != (now.default, now.schema)
-        ):
+        elif value(was) != value(now):
+            yield Verdict(
+                default_verdict(old, new), f"{name}: the hidden value changed"
+            )
+        elif was is None or now is None or was.schema != now.schema:
             yield Verdict("unjudged-change", f"{name}: the hidden field changed")
 
 

@@ -12,15 +12,21 @@ from ...diagnostics import Mark
 from ...ir import Part
 from ...ir.queries import canonical_json
 from ...ir.rewrite import nodes
-from ...jsonschema.keywords import walk
+from ...jsonschema.keywords import located, walk, words
 from ...runtime.arguments.faults import short_json
-from .annotations import changed_annotations
+from .annotations import changed_annotations, defaults_of_new_fields
 from .change import Change, as_texts, change_text
 from .counterexamples import Counterexamples
 from .equivalence import constraints_text
 from .mismatch import Mismatch
 from .schema_version import SchemaVersion
 from .subtyping import Subtyping
+
+# What stands under these has no place in a type, so `pairs` does not reach it.
+_RULES = words(
+    "if then else not dependentSchemas patternProperties contains "
+    "unevaluatedProperties unevaluatedItems"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class SchemaComparison:
     results: bool = False
     calls: Sequence[Any] = ()
     """Calls that the old parameters allow."""
+    of_default: str = "unjudged-change"
+    """The id for a change to a parameter's default."""
 
     def changes(self) -> list[Change]:
         texts = {json.dumps(p.schema, sort_keys=True) for p in (self.old, self.new)}
@@ -45,11 +53,9 @@ class SchemaComparison:
         )
         changes = [] if reworded else list(self._constraint_changes(old, new))
         changes += self._annotation_changes()
-        harmless = not any(
-            change.kind in ("breaking", "unjudged") for change in changes
-        )
-        if not self.results and harmless and _defaults(self.old) - _defaults(self.new):
-            changes.append(self._change("unjudged-change", "", "a default changed"))
+        told = any(c.kind == "breaking" or c.id == self.of_default for c in changes)
+        if not self.results and not told and _unplaced_change(self.old, self.new):
+            changes.append(self._change(self.of_default, "", "a default changed"))
         if changes:
             return changes
         if reworded:
@@ -111,11 +117,14 @@ class SchemaComparison:
                 yield replace(change, texts=("", mismatch.description))
 
     def _annotation_changes(self) -> Iterator[Change]:
-        for where, word, before, after, mark in changed_annotations(self.old, self.new):
+        changes = changed_annotations(self.old, self.new)
+        if self.of_default == "breaking-default":
+            changes += defaults_of_new_fields(self.old, self.new)
+        for where, word, before, after, mark in changes:
             if word == "default" and not self.results:
                 was, now = ("".join(map(short_json, each)) for each in (before, after))
                 message = f"{change_text(word, was, now)}, which alters calls that leave it out"
-                yield self._change("unjudged-change", where, message, mark)
+                yield self._change(self.of_default, where, message, mark)
             else:
                 verb = (
                     "changed" if before and after else "added" if after else "removed"
@@ -145,5 +154,32 @@ def _has_dependent_rule(part: Part) -> bool:
     return not all(rule.standalone for rule in rules)
 
 
-def _defaults(part: Part) -> set[str]:
-    return {canonical_json(s["default"]) for s in walk(part.schema) if "default" in s}
+def _unplaced_change(old: Part, new: Part) -> bool:
+    """Whether a default is lost anywhere, or changes in a rule such as `if`."""
+
+    def everywhere(part: Part) -> set[str]:
+        return {
+            canonical_json(s["default"]) for s in walk(part.schema) if "default" in s
+        }
+
+    lost = everywhere(old) - everywhere(new)
+    return bool(lost) or _defaults_in_rules(old) != _defaults_in_rules(new)
+
+
+def _defaults_in_rules(part: Part) -> set[str]:
+    """Each with the keywords and names that lead to it, through references too."""
+    defs, entered, defaults = part.schema.get("$defs", {}), set(), set()
+    todo: list[tuple[tuple[str | int, ...], Any, bool]] = [((), part.schema, False)]
+    for steps, schema, in_rule in todo:  # grows meanwhile
+        if not isinstance(schema, dict):
+            continue
+        if in_rule and "default" in schema:
+            defaults.add(canonical_json([*steps, schema["default"]]))
+        if (name := schema.get("$ref")) and (name, in_rule) not in entered:
+            entered.add((name, in_rule))
+            todo.append((steps, defs.get(name.rpartition("/")[2]), in_rule))
+        rules = _RULES | ({"anyOf", "oneOf"} if "properties" in schema else set())
+        for more, child in located(schema):
+            if more[0] != "$defs":
+                todo.append(((*steps, *more), child, in_rule or more[0] in rules))
+    return defaults

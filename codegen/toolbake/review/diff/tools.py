@@ -7,7 +7,7 @@ from ...ir import ToolsetSpec, ToolSpec
 from ...ir.http import route_changes
 from ...ir.queries import canonical_json
 from ...runtime.arguments.faults import short_json
-from .change import Change, Verdict, as_texts, change_text
+from .change import Change, Verdict, as_texts, change_text, default_verdict
 from .equivalence import constraints_text
 from .guards import guard_changes
 from .python_names import attribute_changes, module_changes
@@ -56,7 +56,13 @@ def tool_changes(
         id, consequence = _renaming(old, new)
         yield Change(id, was, f"{verb} to {label}{consequence}", new.mark)
     parts = old.offered, new.offered
-    yield from SchemaComparison(label, new.mark, *parts, calls=old.examples).changes()
+    yield from SchemaComparison(
+        label,
+        new.mark,
+        *parts,
+        calls=old.examples,
+        of_default=default_verdict(old, new),
+    ).changes()
     verdicts = [*guard_changes(old, new), *_routes(old, new), *_other_keys(old, new)]
     if was == label:
         verdicts += attribute_changes(old.parameters, new.parameters, "parameter")
