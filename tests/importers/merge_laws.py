@@ -156,3 +156,8 @@ def check_one_update(draw):
     again = merged(update.text, update.base, theirs)
     assert same(read(again.text), read(update.text))
     assert bool(again.conflicts) == bool(update.conflicts)
+
+    # When the source is as it was again, no tool that the user removed is back.
+    back = Base(like_base(base.document, theirs.document)[0])
+    result = meaning(read(merged(update.text, update.base, back).text))
+    assert not (base.document["tools"].keys() - ours["tools"].keys()) & result.keys()

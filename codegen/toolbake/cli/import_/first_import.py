@@ -47,6 +47,7 @@ def write_new_spec(
         fix = "" if offered.tools else "see `toolbake import --help` for what SOURCE is"
         raise Failure(Diagnostic("import-bad-source", message, None, fix))
 
+    _destination(config, path.stem, force)  # one may have been saved meanwhile
     if record:
         base = Base(spec.document, spec.left_out)
         write_whole(base_path(path), base_text(base).encode())

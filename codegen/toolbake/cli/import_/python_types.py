@@ -33,11 +33,13 @@ def map_python_types(
     An update gives the names of the `earlier` import: the user may have unmapped those.
     """
     path, toolset = config.root / CONFIG_FILE, module_name(spec.stem)
+    defined = _defined_types(
+        spec
+    )  # first, so that the config is read just before it is written
     before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
     document = tomlkit.parse(before)
     current = document.get("tool", {}).get("toolbake", {}).get("python", {})
     mapped = dict(current.get("types", {}))
-    defined = _defined_types(spec)
     stale = [
         k
         for k in mapped

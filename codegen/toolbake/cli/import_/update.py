@@ -19,7 +19,9 @@ from ...importers.update import merge_into
 from ...importers.update.base_file import Base, base_path, base_text, read_base
 from ...importers.update.changes import changes
 from ...importers.update.conflicts import marks_of
+from ...importers.update.dropped import restored
 from ...importers.update.layout import like_base, with_old_tools
+from ...importers.update.values import value_at
 from ...jsonschema.document import Map, read_document
 from ...locate import spec_files
 from ...names import module_name
@@ -65,7 +67,7 @@ def update_specs(
         try:
             source = _recorded_source(config, path, headers)
             source = replace(source, timeout=timeout or source.timeout)
-            failed |= _update(config, _SpecFile.read(path), source, paths, only_check)
+            failed |= _update(config, path, source, paths, only_check)
         except (Failure, OSError) as error:
             print_failure(error)
             failed = True
@@ -114,12 +116,13 @@ def _recorded_source(config: Config, path: Path, headers: Mapping[str, str]) -> 
 
 
 def _update(
-    config: Config, spec: _SpecFile, source: Source, paths: list[Path], only_check: bool
+    config: Config, path: Path, source: Source, paths: list[Path], only_check: bool
 ) -> bool:
     """Whether the command fails for this spec."""
-    file, base = str(spec.path), read_base(spec.path)
-    trial = TrialBuild(config, spec.path.relative_to(config.specs).as_posix())
+    file, base = str(path), read_base(path)
+    trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
     theirs, classes = _import_again(source, base, trial, Mark(file))
+    spec = _SpecFile.read(path)  # only now, as a source can be slow to answer
     changed = changes(base, theirs)
     conflicts = marks_of(spec.text, file)
     print(printable(_summary(file, changed)))
@@ -132,6 +135,11 @@ def _update(
     update = merge_into(spec.text, file, base, theirs, _used_elsewhere(spec, paths))
     verdict = trial.check(update.text, will_be_written=True)
     errors = [each for each in verdict if each.severity == "error"]
+    if _SpecFile.read(path) != spec or read_base(path) != base:
+        message = "the spec changed while it was being merged, so nothing was written"
+        raise Failure(
+            Diagnostic("import-conflict", message, Mark(file), "update again")
+        )
     # The spec goes first: if the base is then not written, the next update finds no harm.
     spec.write(update.text)
     write_whole(base_path(spec.path), base_text(update.base).encode())
@@ -164,7 +172,9 @@ def _import_again(
         fix = "check the source, and `tools` and `tags` in the spec's `source`"
         errors = (each for each in imported.diagnostics if each.severity == "error")
         raise Failure(*errors, Diagnostic("import-bad-source", message, mark, fix))
-    document, names = like_base(imported.document, base.document)
+    document, names = like_base(
+        imported.document, restored(base.document, base.dropped)
+    )
     # A tool that the source has broken keeps its last good version.
     broken = [
         n
@@ -174,9 +184,18 @@ def _import_again(
     theirs = Base(with_old_tools(document, base.document, broken), imported.left_out)
     if changes(base, theirs):
         print_diagnostics(
-            each for each in imported.diagnostics if each.severity != "note"
+            each
+            for each in imported.diagnostics
+            if each.severity != "note" or _is_new_guess(each, base, theirs)
         )
     return theirs, {names[name]: cls for name, cls in imported.python_classes.items()}
+
+
+def _is_new_guess(note: Diagnostic, base: Base, theirs: Base) -> bool:
+    old, new = (
+        value_at(v.document, ("tools", note.tool, "effect")) for v in (base, theirs)
+    )
+    return note.id == "import-effect" and old != new
 
 
 def _summary(file: str, changed: list[str]) -> str:

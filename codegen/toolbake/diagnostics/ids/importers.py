@@ -54,6 +54,10 @@ IDS: dict[str, tuple[Severity, str]] = {
         "note",
         "A parameter is a credential, so the host supplies it.",
     ),
+    "import-effect": (
+        "note",
+        "An operation's words show a more cautious `effect` than its method does.",
+    ),
     "import-renamed": (
         "note",
         "Two parameters had one name, so one was given another.",

@@ -11,15 +11,11 @@ from ...diagnostics import Mark
 from ..selection import Selection
 from ..source_tools import Place, SourceTool, SourceTools, shown, text_of
 from .description import Description, server_addresses
+from .effects import effect_of
 from .operations import Operation, is_unreadable, list_operations
 from .parameters import read_request
 from .responses import read_responses
 from .route import parameters_and_route
-
-_EFFECTS = {
-    "GET": "read", "HEAD": "read", "OPTIONS": "read", "TRACE": "read", "QUERY": "read",
-    "PUT": "idempotent", "DELETE": "destructive",
-}  # fmt: skip
 
 
 def is_openapi(document: Any) -> bool:
@@ -82,7 +78,7 @@ def _tool(description: Description, operation: Operation) -> SourceTool:
         "description": "\n\n".join(part for part in paragraphs if part),
         "deprecated": fields.get("deprecated") is True,
         "tags": list(operation.tags),
-        "effect": _EFFECTS.get(operation.method, "write"),
+        "effect": effect_of(operation, f"{summary}\n{details}".strip()),
         "http": http,
         "parameters": parameters,
         "returns": returns,

@@ -6,10 +6,11 @@ now) and theirs (what an import would write now). The steps are pure functions:
     layout.like_base    gives theirs the base's names and places for types
     renames             follows the tools and types that the user renamed
     merge.merge_specs   merges the three as data, and lists the conflicts
+    dropped             remembers the edits to what the source no longer has
     yaml_edit.edited    changes only those lines of the user's text whose data changed
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +18,10 @@ from ...diagnostics import Diagnostic, Failure, Mark
 from ...jsonschema.document import plain, read_document
 from .base_file import Base
 from .conflicts import comment_for, label, marks_of, without_comments
+from .dropped import dropped_edits, holds, restored
 from .merge import Conflict, merge_specs
 from .renames import Renames, with_curated_names
-from .values import Document, Path, same, with_value
+from .values import MISSING, Document, Path, same, value_at, with_value
 from .yaml_edit import edited
 from .yaml_spans import parse_spans, shared_paths
 
@@ -43,12 +45,28 @@ def merge_into(
     standing = [
         (path, old) for path, old in base.conflicts if label(path) in unresolved
     ]
-    whole = [(path, old) for path, old in standing if len(path) == 2]  # tools and types
-    renames = Renames(_with_values(base.document, whole), ours)
-    old = _with_values(renames.applied(base.document), standing)
-    new = renames.applied(with_curated_names(theirs.document, base.document, ours))
+    # A tool or type that both sides added is the user's own, whatever they call it now.
+    own = [(path, old) for path, old in standing if len(path) == 2 and old is MISSING]
+    known = restored(base.document, base.dropped)
+    renames = Renames(_with_values(known, own), ours)
+    new = renames.applied(with_curated_names(theirs.document, known, ours))
+    # What the user keeps and the source still lacks is the user's own too.
+    wanted = [
+        (path, value)
+        for path, value in base.dropped
+        if holds(new, renames.path(path), value)
+        or not holds(ours, renames.path(path), value)
+    ]
+    old = _with_values(renames.applied(restored(base.document, wanted)), standing)
+    held = [
+        renames.path(path)
+        for path in _tools_and_types(known)
+        if renames.path(path) != path and value_at(new, renames.path(path)) is MISSING
+    ]
     spans = parse_spans(text)
-    merged, conflicts = merge_specs(old, ours, new, shared_paths(spans), used_elsewhere)
+    merged, conflicts = merge_specs(
+        old, ours, new, shared_paths(spans), used_elsewhere, held
+    )
     comments = {conflict.path: comment_for(conflict) for conflict in conflicts}
     text = edited(text, spans, ours, merged, comments)
     _confirm(text, file, merged)
@@ -58,10 +76,37 @@ def merge_into(
     }
     return Update(
         text,
-        theirs._replace(conflicts=tuple((c.path, c.base) for c in conflicts)),
+        theirs._replace(
+            conflicts=tuple((c.path, c.base) for c in conflicts),
+            dropped=tuple(_dropped(known, ours, merged, new, theirs.document, renames)),
+        ),
         tuple(_diagnostic(c, marks[label(c.path)]) for c in conflicts),
         {k: name for k, name in names.items() if name in merged.get("$defs", ())},
     )
+
+
+def _tools_and_types(document: Document) -> list[Path]:
+    return [(key, name) for key in ("tools", "$defs") for name in document.get(key, ())]
+
+
+def _dropped(
+    known: Document,
+    ours: Document,
+    merged: Document,
+    new: Document,
+    theirs: Document,
+    renames: Renames,
+) -> Iterator[tuple[Path, Any]]:
+    """What the next base remembers, under the source's names. `new` is `theirs` under the user's."""
+    names = dict(zip(new["tools"], theirs["tools"], strict=True))
+    for path in _tools_and_types(known):
+        key, name = own = renames.path(path)
+        before, now = value_at(known, path), value_at(new, own)
+        if now is MISSING and value_at(merged, own) is not MISSING:
+            yield path, before
+        else:
+            latest = names.get(name, path[1]) if key == "tools" else path[1]
+            yield from dropped_edits(before, value_at(ours, own), now, (key, latest))
 
 
 def _with_values(document: Document, values: Sequence[tuple[Path, Any]]) -> Document:

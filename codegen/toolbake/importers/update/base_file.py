@@ -4,6 +4,7 @@ It is JSON with one line for each tool and type, so that git can merge it.
 """
 
 import json
+from collections.abc import Iterable
 from pathlib import Path as FilePath
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ class Base(NamedTuple):
     """The source's tools that could not be imported."""
     conflicts: tuple[tuple[Path, Any], ...] = ()
     """For each conflict of the last update, the value that both sides started from."""
+    dropped: tuple[tuple[Path, Any], ...] = ()
+    """What the source no longer has, of the parts that the user removed, renamed or kept."""
 
 
 def base_path(spec: FilePath) -> FilePath:
@@ -29,13 +32,27 @@ def base_path(spec: FilePath) -> FilePath:
 
 
 def base_text(base: Base) -> str:
-    conflicts = [
-        {"path": path} if value is MISSING else {"path": path, "before": value}
-        for path, value in base.conflicts
-    ]
-    head = {"left_out": base.left_out, "conflicts": conflicts}
+    head = {
+        "left_out": base.left_out,
+        "conflicts": _as_entries(base.conflicts),
+        "dropped": _as_entries(base.dropped),
+    }
     content = {"about": _ABOUT, "version": _VERSION, **head, "spec": base.document}
     return _lines(content, 3) + "\n"
+
+
+def _as_entries(values: Iterable[tuple[Path, Any]]) -> list[dict[str, Any]]:
+    return [
+        {"path": path} if value is MISSING else {"path": path, "before": value}
+        for path, value in values
+    ]
+
+
+def _from_entries(entries: Any) -> tuple[tuple[Path, Any], ...]:
+    values = tuple((tuple(e["path"]), e.get("before", MISSING)) for e in entries)
+    if not all(path and {*map(type, path)} <= {str, int} for path, _ in values):
+        raise TypeError
+    return values
 
 
 def _lines(value: Any, levels: int) -> str:
@@ -58,11 +75,11 @@ def read_base(spec: FilePath) -> Base:
         for section in document["tools"], document.get("$defs", {}):
             if not isinstance(section, dict):
                 raise TypeError
-        conflicts = tuple(
-            (tuple(each["path"]), each.get("before", MISSING))
-            for each in content["conflicts"]
-        )
-        return Base(document, tuple(content["left_out"]), conflicts)
+        conflicts = _from_entries(content["conflicts"])
+        dropped = _from_entries(content.get("dropped", ()))
+        if any(len(path) < 2 for path, _ in dropped):
+            raise TypeError
+        return Base(document, tuple(content["left_out"]), conflicts, dropped)
     except FileNotFoundError:
         message = "this file is missing, and your edits cannot be told without it"
         fix = "restore it from version control, or rename it if you renamed the spec"

@@ -35,9 +35,13 @@ def merge_specs(
     theirs: Document,
     shared: Collection[Path] = (),
     used_elsewhere: Collection[str] = (),
+    held: Collection[Path] = (),
 ) -> tuple[Document, list[Conflict]]:
-    """`shared` are the paths that a YAML anchor ties to others, which are never changed."""
-    merger = _Merger(shared)
+    """`shared` are the paths that a YAML anchor ties to others, which are never changed.
+
+    `held` are tools and types that theirs lacks, and that count as edited whatever they hold.
+    """
+    merger = _Merger(shared, held)
     versions = base, ours, theirs
     old, own, new = (mapping_of(version, "$defs") for version in versions)
     # Types are merged last: which of them are needed depends on the merged tools.
@@ -89,8 +93,14 @@ def _keyword(path: Path) -> str:
     return "" if is_name else str(path[-1])
 
 
+def empty_value(path: Path) -> Any:
+    """What it means that this key is left out: `[]` for `required`, and MISSING for most."""
+    return _MAY_BE_EMPTY.get(_keyword(path), MISSING)
+
+
 class _Merger:
-    def __init__(self, shared: Collection[Path]) -> None:
+    def __init__(self, shared: Collection[Path], held: Collection[Path]) -> None:
+        self._above_held = {path[:n] for path in held for n in (1, 2)}
         self._shared = set(shared)
         self._above_shared = {path[:n] for path in shared for n in range(len(path) + 1)}
         self.conflicts: list[Conflict] = []
@@ -98,10 +108,10 @@ class _Merger:
     def value(self, base: Any, ours: Any, theirs: Any, path: Path) -> Any:
         if same(base, theirs) or same(ours, theirs):
             return ours
-        if same(base, ours) and path not in self._above_shared:
+        is_free = path not in self._above_shared and path not in self._above_held
+        if is_free and same(base, ours):
             return theirs
-        keyword = _keyword(path)
-        empty = _MAY_BE_EMPTY.get(keyword, MISSING)
+        keyword, empty = _keyword(path), empty_value(path)
         parts = [empty if each is MISSING else each for each in (base, ours, theirs)]
         merged = MISSING
         if parts[1] is MISSING:
@@ -117,7 +127,8 @@ class _Merger:
         if path in self._above_shared:
             reason = "the source changed this, and a YAML anchor shares it"
         elif theirs is MISSING:
-            reason = "you changed this, and the source removed it"
+            did = "renamed" if same(base, ours) else "changed"
+            reason = f"you {did} this, and the source removed it"
         else:
             did = "added" if base is MISSING else "changed"
             reason = f"you and the source both {did} this"

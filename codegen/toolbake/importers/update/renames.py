@@ -7,7 +7,15 @@ from typing import Any
 from ...jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
 from ...names import unique
 from ..source_tools import mapping_of, text_of
-from .values import SIDES, Document, fingerprint, same, type_named, with_types_renamed
+from .values import (
+    SIDES,
+    Document,
+    Path,
+    fingerprint,
+    same,
+    type_named,
+    with_types_renamed,
+)
 
 
 def paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
@@ -84,6 +92,17 @@ class Renames:
         old, new = mapping_of(base, "$defs"), mapping_of(ours, "$defs")
         matched = matching_types(self._with_tools_renamed(base), ours)
         self.types = {a: b for a, b in matched.items() if a not in new and b not in old}
+        # A type that no tool uses any more is known by what it holds.
+        gone = {k: v for k, v in old.items() if k not in new and k not in self.types}
+        taken = {*old, *self.types.values()}
+        now = _sole_owners({k: v for k, v in new.items() if k not in taken}, _content)
+        for sign, name in _sole_owners(gone, _content).items():
+            self.types |= {name: now[sign]} if sign in now else {}
+
+    def path(self, path: Path) -> Path:
+        """A path into the base, as it is in the user's spec."""
+        names = {"tools": self.tools, "$defs": self.types}.get(str(path[0]), {})
+        return (path[0], names.get(str(path[1]), path[1]), *path[2:])
 
     def applied(self, document: Document) -> Document:
         """The base or theirs, with the user's names."""
@@ -131,6 +150,10 @@ def _description(_: str, tool: Any) -> list[str]:
 def _parameters(_: str, tool: Any) -> list[str]:
     schema = mapping_of(tool, "parameters")
     return [fingerprint(schema) if schema.get("properties") else ""]
+
+
+def _content(_: str, schema: Any) -> list[str]:
+    return [fingerprint(schema)]
 
 
 def _renamed_tools(base: Document, ours: Document) -> dict[str, str]:

@@ -34,6 +34,17 @@ def same(a: Any, b: Any) -> bool:
     return a is b or (a == b and fingerprint(a) == fingerprint(b))
 
 
+def value_at(document: Any, path: Path) -> Any:
+    """MISSING if the path leads nowhere."""
+    for step in path:
+        if isinstance(document, list):
+            document = dict(enumerate(document))
+        document = (
+            document.get(step, MISSING) if isinstance(document, dict) else MISSING
+        )
+    return document
+
+
 def with_value(document: Any, path: Path, value: Any) -> Any:
     """A copy with `value` at `path`, or with that key removed for MISSING.
 
