@@ -1,42 +1,82 @@
 """Keeps secrets out of a spec's `source`, which is committed.
 
-A part of a URL or command that may be a secret is recorded as `${VARIABLE}`, and read from
-the environment at the next update: `server --token abc` becomes `server --token ${SHOP_TOKEN}`.
+Only the parts of a URL or command that are plainly harmless are recorded. Any other becomes
+a `${VARIABLE}`, which the next update reads from the environment: `server --db abc` becomes
+`server --db ${SHOP_DB}`.
 """
 
 import os
 import re
 import shlex
+from pathlib import Path
+
+from ..jsonschema.keywords import words
+from ..names import unique
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")  # `$${X}` is the text `${X}`
+_URL = re.compile(r"([a-z+:]+://)(?:([^/?#]*)@)?([^/?#@]*)([^?#@]*)([^@]*)", re.I)
+_LABEL = r"([a-z]{1,15}[0-9]{0,2}|[0-9]{1,3})"
+_HOST = re.compile(rf"({_LABEL}([.-]{_LABEL})*|\[[0-9a-f:]+\])(:[0-9]{{1,5}})?")
+_FLAG = re.compile(r"--|-[A-Za-z]|--[a-z]{1,20}([-_A-Z][a-z]{1,20})*")
+_PACKAGE = re.compile(r"@?[a-z][a-z0-9._/-]*(\[[a-z,-]+\])?((@|:|==)[a-z0-9.-]+)?")
+_PLAIN_WORDS = words(
+    "mcp sse stdio http streamable-http api v1 v2 v3 serve server start run dlx exec tool "
+    "python python3 node true false localhost 127.0.0.1 0.0.0.0 debug info error -it"
+)
+_TAKE_NUMBERS = words("--port --timeout")
+_TAKE_PACKAGES = words("--from --with --package")
+_TAKE_VARIABLES = words("-e --env env")
+# The programs that run a package, each with its options that take a value.
+_LAUNCHERS = {
+    **dict.fromkeys(
+        words("npx bunx pnpm uv uvx pipx"),
+        _TAKE_PACKAGES | words("--directory --project --python --env-file"),
+    ),
+    **dict.fromkeys(
+        words("docker podman"),
+        words("-e --env --env-file -v --volume --mount -p --name --network"),
+    ),
+}
+_BEFORE_PACKAGE = re.compile(
+    r"run|dlx|exec|tool|-[yiqt]|-it|--(yes|quiet|rm|init|.+=.*)"
+)
+# A name like this only ever takes more out of the record.
 _SECRET_NAME = re.compile(
-    r"key|token|secret|pass|pwd|auth|bearer|credential|cookie|session|header|dsn|^-[Hkpt]$",
-    re.IGNORECASE,
+    r"key|token(?!s|iz)|secret|pass|pwd|auth(?!or_)|bearer|credential|cookie|session|dsn|^-p$",
+    re.I,
 )
-_KNOWN_PREFIX = re.compile(
-    r"\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox\w|ntn|secret)[-_]"
-)
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_URL = re.compile(r"([\w+.:-]+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)", re.DOTALL)
 _SHORTEST_KNOWN = 6  # a shorter value could equal a variable's by chance
 
 
+def secrets_of_environment() -> list[str]:
+    """The values of the variables whose names mark a secret, and the login of any URL."""
+    return [
+        secret
+        for name, value in os.environ.items()
+        for secret in (
+            value if _SECRET_NAME.search(name) and not os.path.exists(value) else "",
+            *re.findall(r"://([^/@]*:[^/@]*)@", value),
+        )
+        if len(secret) >= _SHORTEST_KNOWN
+    ]
+
+
 class Redactor:
-    """Replaces secrets by variables. `invented` lists those that the user must still set."""
+    """Replaces all that may be secret by variables.
+
+    `withheld` lists the values, and `invented` the variables that the user must still set.
+    """
 
     def __init__(self, toolset: str) -> None:
         self._prefix = toolset
+        self.withheld: list[str] = []
         self.invented: list[str] = []
         self._known = {
             value: name
             for name, value in sorted(os.environ.items(), reverse=True)
             if len(value) >= _SHORTEST_KNOWN and re.fullmatch(r"\w+", name)
         }
-        self._known_secrets = [
-            value
-            for value, name in self._known.items()
-            if _SECRET_NAME.search(name) and not os.path.exists(value)
-        ]
+        self._secrets = secrets_of_environment()
 
     def header(self, name: str, value: str) -> str:
         scheme = re.match(r"(?i)(bearer|basic|token) +|", value)
@@ -44,66 +84,95 @@ class Redactor:
         return scheme[0] + self._variable(name, value[scheme.end() :])
 
     def url(self, url: str) -> str:
-        """Hides the user and password, each value of the query, and a key in the path."""
+        """Keeps the scheme, a host of plain words, steps such as `mcp`, and the query's names."""
         parts = _URL.fullmatch(url)
         if not parts:
-            return self._if_secret("url", url)
+            return self._variable("url", url)
         scheme, login, host, path, query = parts.groups()
         login = f"{self._variable('login', login)}@" if login else ""
-        path = "/".join(self._if_secret("path", step) for step in path.split("/"))
+        host = self._part("host", host, bool(_HOST.fullmatch(host)))
+        path = "/".join(
+            self._part("path", s, s in _PLAIN_WORDS) for s in path.split("/")
+        )
         query = re.sub(
-            r"([?&#](?:([^=&#]*)=)?)([^&#]+)",
+            r"([?&#](?:([A-Za-z_-]{1,20})=(?=[^=&#]))?)([^&#]+)",
             lambda pair: pair[1] + self._variable(pair[2] or "query", pair[3]),
             query,
         )
-        return scheme + login + self._if_secret("host", host) + path + query
+        return scheme + login + host + path + query
 
     def command(self, command: str) -> str:
-        words = split_command(command)
-        flags = (word if word[:1] == "-" and "=" not in word else "" for word in words)
-        return _join_command(list(map(self._word, words, ["", *flags])))
+        """Keeps the program, its package, options' names, paths that exist and a few words."""
+        given, recorded = split_command(command), []
+        package = _package_position(given)
+        for at, (before, word) in enumerate(zip(["", *given], given, strict=False)):
+            flag, _, value = word.partition("=")
+            is_setting = before in _TAKE_VARIABLES and re.fullmatch(r"[A-Z_]+", flag)
+            if value and (_FLAG.fullmatch(flag) or is_setting):
+                recorded.append(f"{flag}={self._value(flag, value)}")
+            elif _FLAG.fullmatch(word) or (is_setting and word in os.environ):
+                recorded.append(self._part("argument", word, True))
+            elif (at == package and _PACKAGE.fullmatch(word)) or not (at or value):
+                recorded.append(self._part("program", word, True))
+            else:
+                recorded.append(
+                    self._value(before if _FLAG.fullmatch(before) else "", word)
+                )
+        return _join_command(recorded)
 
-    def _word(self, word: str, flag: str) -> str:
-        """One word of a command. `flag` is the option that comes before it, if one does."""
-        if os.path.exists(word) and word not in self._known_secrets:
-            return _escaped(word)
+    def _value(self, flag: str, word: str) -> str:
+        """A word of a command. `flag` is the option that it follows, if any."""
+        label, is_path = flag or "argument", os.path.exists(word)
+        if _SECRET_NAME.search(flag):
+            return self._part(label, word, is_path and bool(re.search(r"[./\\]", word)))
         if _URL.fullmatch(word):
             return self.url(word)
-        if _SECRET_NAME.search(flag) and not re.match(r"--?[a-z]", word):
-            return self._variable(flag, word)
-        if pair := re.fullmatch(r"([\w.-]+)(=|: )(.+)", word, re.DOTALL):
-            name, sign, value = pair.groups()
-            return name + sign + self._word(value, name)
-        if re.search(r'[{"]', word) and _SECRET_NAME.search(word):  # settings as JSON
-            return self._variable(flag or "argument", word)
-        return self._if_secret(flag or "argument", word)
-
-    def _if_secret(self, label: str, text: str) -> str:
-        known = any(secret in text for secret in self._known_secrets)
-        return (
-            self._variable(label, text)
-            if known or _looks_random(text)
-            else _escaped(text)
+        is_plain = (
+            is_path
+            or word in _PLAIN_WORDS
+            or (flag in _TAKE_NUMBERS and word.isdecimal())
+            or (flag in _TAKE_PACKAGES and bool(_PACKAGE.fullmatch(word)))
+            or _names_python_object(word)
         )
+        return self._part(label, word, is_plain)
+
+    def _part(self, label: str, text: str, is_plain: bool) -> str:
+        if not text or (is_plain and not any(each in text for each in self._secrets)):
+            return _escaped(text)
+        return self._variable(label, text)
 
     def _variable(self, label: str, value: str) -> str:
         """The variable that holds this value now, or else a new name."""
+        self.withheld.append(value)
         if value not in self._known:
             stem = "_".join(re.findall(r"[A-Z0-9]+", f"{self._prefix} {label}".upper()))
-            count = sum(name.startswith(stem) for name in self.invented)
-            self.invented.append(f"{stem}_{count + 1}" if count else stem)
+            self.invented.append(unique(stem, self.invented))
             self._known[value] = self.invented[-1]
         return f"${{{self._known[value]}}}"
 
 
-def _looks_random(text: str) -> bool:
-    if _KNOWN_PREFIX.search(text) or _UUID.search(text):
-        return True
-    for run in re.findall(r"[A-Za-z0-9]{12,}", text):
-        digits, capitals = len(re.findall("[0-9]", run)), len(re.findall("[A-Z]", run))
-        if digits >= 2 or len(run) / 4 < capitals:
-            return True
-    return False
+def _package_position(command: list[str]) -> int:
+    """Which word names what a launcher or `python -m` runs; 0 if none does."""
+    program, at = Path(command[0] if command else "").stem, 1
+    if program.startswith("python") and command[1:2] == ["-m"]:
+        return 2
+    while program in _LAUNCHERS and at < len(command):
+        if command[at] in _LAUNCHERS[program]:
+            at += 2
+        elif _BEFORE_PACKAGE.fullmatch(command[at]):
+            at += 1
+        else:
+            return at + _package_position(command[at:])
+    return 0
+
+
+def _names_python_object(word: str) -> bool:
+    """Whether it is MODULE:NAME, and that file defines the name."""
+    if not (match := re.fullmatch(r"([\w./]+?)(?:\.py)?:(\w+)", word, re.ASCII)):
+        return False
+    file = f"{match[1].replace('.', '/')}.py"
+    definition = rf"(?m)^(def |async def )?{match[2]}\b".encode()
+    return os.path.isfile(file) and bool(re.search(definition, Path(file).read_bytes()))
 
 
 def _escaped(text: str) -> str:

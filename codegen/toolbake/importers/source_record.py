@@ -77,8 +77,10 @@ def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[st
         "returns": None if source.slimming.returns else False,
     }
     if redactor.invented:
-        message = "`source` has a variable in place of each part that may be secret"
-        fix = f"set {', '.join(redactor.invented)} for --update and --check"
+        message = (
+            "`source` has a variable in place of each part that is not plainly harmless"
+        )
+        fix = f"set {', '.join(redactor.invented)} for --update and --check, or write in what is no secret"
         place.say("import-secret", message, fix)
     return {source.kind: address, **{k: v for k, v in options.items() if v is not None}}
 

@@ -12,6 +12,8 @@ from typing import Literal, TypeAlias
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..jsonschema.document import read_document
 from . import mcp, openapi, tool_json
+from .echoes import Echoes
+from .secrets import Redactor
 from .selection import Selection
 from .slimming import Slimming, slimmed
 from .source_tools import SourceTools
@@ -51,11 +53,13 @@ def kind_of(address: str, is_command: bool = False) -> Kind:
     words = address.split()
     if is_command or (len(words) > 1 and shutil.which(words[0].strip("\"'"))):
         return "command"
-    if re.fullmatch(r"\S{2,}:[\w.]+|\w:\w[\w.]*", address):
+    if "://" not in address and re.fullmatch(r"\S{2,}:[\w.]+|\w:\w[\w.]*", address):
         return "python"
     message = "there is no such file"
     fix = "give a file, MODULE:NAME, a URL, or a command with --mcp"
-    raise Failure(Diagnostic("import-bad-source", message, Mark(address), fix))
+    # What follows a path's own characters can be a key: a command's arguments, a URL's login.
+    path = re.sub(r"(?s)(\s|=|(?<=\w\w):).*", r"\1...", address)
+    raise Failure(Diagnostic("import-bad-source", message, Mark(path), fix))
 
 
 def read_source(source: Source) -> SourceTools:
@@ -75,10 +79,31 @@ def _chosen_tools(source: Source) -> SourceTools:
         offered = tool_json.read_tools(document, address)
     else:
         with chdir(source.directory):
-            offered = _run_and_read(source)
+            try:
+                offered = _run_and_read(source)
+            except Failure as failure:
+                raise Failure(
+                    *_echoes(source).out_of_notes(failure.diagnostics)
+                ) from None
+            offered = _echoes(source).out_of_tools(offered)
     # An address that is no file or module is not shown, as it can hold a key.
     mark = Mark(address if source.kind in ("file", "python") else "MCP server")
     return replace(offered, tools=tuple(selection.choose(offered.tools, mark)))
+
+
+def _echoes(source: Source) -> Echoes:
+    """Made after the source has run, as a module may load more variables."""
+    redactor = Redactor("")
+    if source.kind == "url":
+        redactor.url(source.address)
+    elif source.kind == "command":
+        try:
+            redactor.command(source.address)
+        except ValueError:  # a quote is not closed
+            redactor.withheld.append(source.address)
+    for name, value in source.headers.items():
+        redactor.header(name, value)
+    return Echoes(redactor.withheld)
 
 
 def _run_and_read(source: Source) -> SourceTools:

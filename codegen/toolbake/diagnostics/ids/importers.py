@@ -37,6 +37,10 @@ IDS: dict[str, tuple[Severity, str]] = {
         "note",
         "A part of the source that may be a secret was recorded as a variable.",
     ),
+    "import-withheld": (
+        "warning",
+        "A default or an example may be a secret, so it was left out.",
+    ),
     "import-missing-header": (
         "warning",
         "The variable for a recorded header is not set, so the header was not sent.",

@@ -12,6 +12,7 @@ _ALWAYS = re.compile(
 )
 # A plain "token" or "key" can as well be a page's cursor, or a record's id.
 _SOMETIMES = re.compile(r"(x_.*)?(token|key|secret)")
+_PASSWORD = re.compile(r"(.+_)?(password|passwd|passphrase|secret|secret_key)")
 _SAYS_SO = re.compile(
     r"\b(authenticat|auth\b|oauth|bearer|access token|api[ _-]?(key|token))", re.I
 )
@@ -33,6 +34,12 @@ def is_credential(name: str, location: str, text: str, schemes: list[Schema]) ->
         _ALWAYS.fullmatch(slot)
         or (_SOMETIMES.fullmatch(slot) and _SAYS_SO.search(text))
     )
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether the name alone marks a credential or a password."""
+    slot = _slot_name(name)
+    return bool(_ALWAYS.fullmatch(slot) or _PASSWORD.fullmatch(slot))
 
 
 def from_host(schema: Any, name: str, place: Place) -> Schema:

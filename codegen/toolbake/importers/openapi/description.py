@@ -94,4 +94,4 @@ def _server_url(server: Any) -> str:
     url = text_of(server, "url")
     for name, variable in mapping_of(server, "variables").items():
         url = url.replace(f"{{{name}}}", text_of(variable, "default") or f"{{{name}}}")
-    return url
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)  # a login or a query may hold a key

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -12,12 +13,14 @@ from pydantic.json_schema import PydanticJsonSchemaWarning
 
 from ...diagnostics import Diagnostic, Failure, Mark
 from ...locate import project_root
+from ..definitions import used_by
 from ..loading import load
 from ..source_tools import Place, SourceTool, SourceTools
 from ..tool_json import tool_from_memory
 from ..upgrade import Schema
 from . import frameworks, signatures
 from .classes import record_classes
+from .defaults import keep_written_defaults, source_files
 from .framework_schemas import completed
 from .hints import is_record
 from .validators import warn_of_validators
@@ -47,7 +50,10 @@ def read_tools(source: str) -> SourceTools:
         tools = tuple(_tool(item, source, hidden_folders) for item in items.values())
     place = Place(Mark(source), [])
     for warning in caught:  # such as a default that is not JSON
-        place.say("import-incomplete", str(warning.message))
+        message = re.sub(
+            "(?s)Default value .* is not", "Default value is not", str(warning.message)
+        )
+        place.say("import-incomplete", message)
     return SourceTools(
         tools, tuple(place.notes), name=module.__name__.rpartition(".")[2]
     )
@@ -95,10 +101,20 @@ def _tool(value: Any, source: str, hidden_folders: set[str]) -> SourceTool:
         return SourceTool(str(name), place.mark, {}, tuple(place.notes))
     tool = tool_from_memory(definition, place.mark)
     record_classes(tool, hidden_folders, place)
+    owners = [function, value, type(value), *_modules_of(tool)]
+    keep_written_defaults(
+        tool, source_files(owners, [os.getcwd(), *hidden_folders]), place
+    )
     entry = {**tool.entry, **{key: value for key, value in policy.items() if value}}
     notes = (*dict.fromkeys(place.notes), *tool.notes)
     is_mcp = frameworks.is_mcp_tool(value)
     return dataclasses.replace(tool, entry=entry, notes=notes, is_mcp=is_mcp)
+
+
+def _modules_of(tool: SourceTool) -> Iterator[Any]:
+    """The modules of the classes that the tool's types were read from."""
+    for each in used_by([tool.entry.get("parameters"), tool.entry.get("returns")]):
+        yield sys.modules.get(each.python_class.partition(":")[0])
 
 
 class _NotATool(TypeError):
