@@ -278,3 +278,28 @@ def test_yaml_with_bare_numbers(importing, project):
 def test_an_unknown_version_is_refused_with_a_fix(importing):
     got = importing({"swagger": "1.2", "paths": {}})
     assert got.code == 1 and "convert it to Swagger 2.0 or OpenAPI 3" in got.err
+
+
+@pytest.mark.parametrize("version", [{"openapi": "3.1.0"}, {"swagger": "2.0"}])
+def test_the_headers_of_successful_replies_are_listed_but_for_credentials(
+    importing, version
+):
+    shown = ["ETag", "X-Next-Page-Token", "X-Remaining-Tokens"]
+    others = "Set-Cookie Authorization X-Api-Key X-Refresh-Token X-Pass Content-Type"
+    responses = {
+        "200": {"headers": {name: {} for name in (*shown, *others.split(), "a b")}},
+        "201": {"$ref": "#/x-made"},
+        "429": {"headers": {"Retry-After": {}}},
+    }
+    schemes = {"pass": {"type": "apiKey", "in": "header", "name": "X-Pass"}}
+    got = importing(
+        {
+            **version,
+            "paths": {"/": {"post": {"responses": responses}}},
+            "x-made": {"headers": {"etag": {}, "X-Id": {"$ref": "#/gone"}}},
+            "securityDefinitions": schemes,
+            "components": {"securitySchemes": schemes},
+        }
+    )
+    assert got.tools["post"]["http"]["response_headers"] == [*shown, "X-Id"]
+    assert got.code == 0 and '"X-Refresh-Token", which may be a credential' in got.err

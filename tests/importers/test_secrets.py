@@ -148,7 +148,7 @@ class Size(enum.StrEnum):
         "a: Record = Record()",
         "a: str = Opaque()",
         "a: str = pathlib.Path('key.txt').read_text()",
-        "api_key: str = 'hunter'",
+        "api_key: str = 'hunter2'",
     ],
 )
 def test_a_default_from_outside_the_code_is_not_copied(

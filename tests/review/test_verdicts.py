@@ -242,3 +242,14 @@ def test_a_keyword_that_reads_its_neighbours_is_never_taken_for_unchanged():
     )
     (change,) = changes_between(old, new)
     assert change.kind in ("breaking", "unjudged")
+
+
+def test_the_headers_that_the_model_reads_are_compared():
+    old, new = (
+        tool_of({"http": {"method": "GET", "path": "/", "response_headers": names}})
+        for names in (["ETag", "X-Old"], ["etag", "X-New"])
+    )
+    assert [(c.id, c.message.split()[-1]) for c in changes_between(old, new)] == [
+        ("breaking-result", "x-old"),
+        ("unjudged-change", "x-new"),
+    ]

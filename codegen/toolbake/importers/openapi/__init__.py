@@ -72,8 +72,8 @@ def _tool(description: Description, operation: Operation) -> SourceTool:
         place.at(fields, "servers").say("import-incomplete", message, fix)
     result_place = Place(place.mark, [])
     request = read_request(description, operation)
-    returns, accept = read_responses(description, operation, result_place)
-    parameters, http = parameters_and_route(operation, request, accept)
+    responses = read_responses(description, operation, result_place)
+    parameters, http = parameters_and_route(operation, request, responses)
     entry = {
         "description": "\n\n".join(part for part in paragraphs if part),
         "deprecated": fields.get("deprecated") is True,
@@ -81,7 +81,7 @@ def _tool(description: Description, operation: Operation) -> SourceTool:
         "effect": effect_of(operation, f"{summary}\n{details}".strip()),
         "http": http,
         "parameters": parameters,
-        "returns": returns,
+        "returns": responses.returns,
     }
     entry = {key: value for key, value in entry.items() if value}
     return SourceTool(

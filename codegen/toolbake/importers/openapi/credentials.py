@@ -13,6 +13,10 @@ _ALWAYS = re.compile(
 # A plain "token" or "key" can as well be a page's cursor, or a record's id.
 _SOMETIMES = re.compile(r"(x_.*)?(token|key|secret)")
 _PASSWORD = re.compile(r"(.+_)?(password|passwd|passphrase|secret|secret_key)")
+_IN_REPLY = re.compile(
+    r"cookie|auth(?!or($|_))|token(?!s)|key|secret|passw|session|credential|jwt|[cx]srf|bearer"
+)
+_NO_CREDENTIAL = re.compile(r"(page|next|continuation|cursor)_?token$|idempotency_key$")
 _SAYS_SO = re.compile(
     r"\b(authenticat|auth\b|oauth|bearer|access token|api[ _-]?(key|token))", re.I
 )
@@ -34,6 +38,13 @@ def is_credential(name: str, location: str, text: str, schemes: list[Schema]) ->
         _ALWAYS.fullmatch(slot)
         or (_SOMETIMES.fullmatch(slot) and _SAYS_SO.search(text))
     )
+
+
+def is_secret_header(name: str, text: str, schemes: list[Schema]) -> bool:
+    """Whether a reply's header may hold a credential. A page's token is none."""
+    slot = _slot_name(name)
+    may_be = _IN_REPLY.search(slot) and not _NO_CREDENTIAL.search(slot)
+    return bool(may_be) or is_credential(name, "header", text, schemes)
 
 
 def is_credential_name(name: str) -> bool:

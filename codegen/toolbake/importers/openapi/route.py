@@ -9,10 +9,11 @@ from ..upgrade import Schema
 from . import media_types
 from .operations import Operation
 from .parameters import LOCATIONS, Argument, Request
+from .responses import Responses
 
 
 def parameters_and_route(
-    operation: Operation, request: Request, accept: str
+    operation: Operation, request: Request, responses: Responses
 ) -> tuple[Schema, Schema]:
     """`http` leaves out what goes without saying, such as the query of a GET."""
     path, listed = _path_and_parameters(operation, request.parameters)
@@ -31,8 +32,10 @@ def parameters_and_route(
         http.pop("query", None)
     if request.content_type not in ("", media_types.JSON):
         http["content_type"] = request.content_type
-    if accept:
-        http["accept"] = accept
+    if responses.accept:
+        http["accept"] = responses.accept
+    if responses.headers:
+        http["response_headers"] = responses.headers
     for name, argument in arguments.items():
         is_renamed = name != argument.name and argument.location != "body"
         if (

@@ -35,7 +35,7 @@ _PURE = (
 )
 _PURE_NAMES = {
     **{cls.__name__: cls for cls in (*_PURE, Decimal, uuid.UUID)},
-    "Path": pathlib.PurePath,
+    "Path": pathlib.Path,
     "UTC": datetime.UTC,
     "utc": datetime.UTC,
     "pi": math.pi,
@@ -145,7 +145,7 @@ def _value(node: Any, constants: dict[str, Any]) -> Any:
         case ast.FormattedValue(value):
             return _value(value, constants)
         case ast.Call(function, arguments, keywords):
-            named = {each.arg: _value(each.value, constants) for each in keywords}
+            named = {str(each.arg): _value(each.value, constants) for each in keywords}
             return _value(function, {})(
                 *(_value(a, constants) for a in arguments), **named
             )

@@ -18,7 +18,10 @@ _DATA = ("default", "const")  # values, whose parts mean nothing alone
 _MAY_BE_EMPTY: dict[str, Any] = {
     "properties": {},
     "encoding": {},
-    **{key: [] for key in ("required", "tags", "query", "header", "cookie")},
+    **{
+        key: []
+        for key in ("required", "tags", "query", "header", "cookie", "response_headers")
+    },
 }
 
 

@@ -98,6 +98,18 @@ def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
     if old.http and new.http:
         for message in route_changes(old.http, new.http):
             yield Verdict("breaking-route", f"http: {message}", new.marks.get("http"))
+        before, after = (
+            {*map(str.lower, r.response_headers)} for r in (old.http, new.http)
+        )
+        for id, verb, names in (
+            ("breaking-result", "no longer reads", before - after),
+            ("unjudged-change", "now reads", after - before),
+        ):
+            if names:
+                message = (
+                    f"http: the model {verb} the header {', '.join(sorted(names))}"
+                )
+                yield Verdict(id, message, new.marks.get("http"))
     elif old.http or new.http:
         paths = (f"{r.method} {r.path}" if r else "" for r in (old.http, new.http))
         message = change_text("http", *paths)
