@@ -60,8 +60,7 @@ class Echoes:
         return is_whole or bool(self._secret.search(str(value)))
 
     def _tool(self, tool: SourceTool) -> SourceTool:
-        # With a line in its mark, the warning would quote the code that holds the value.
-        place = Place(tool.mark._replace(line=0), list(tool.notes))
+        place = Place(tool.mark, list(tool.notes))
         sides = [tool.entry.get("parameters"), tool.entry.get("returns")]
         definitions = used_by(sides)
         schemas = (*sides, *(each.schema for each in definitions))
@@ -84,6 +83,12 @@ class Echoes:
 
 def _leave_out(node: dict[str, Any], key: str, owner: str, place: Place) -> None:
     del node[key]
-    message = f'left a "{key}" out of {owner}, as it may be a secret'
-    fix = "if it is one, have the host give it with `valueFrom`; if not, write it in the spec"
-    place.say("import-withheld", message, fix)
+    say_withheld(place, f'left a "{key}" out of {owner}, as it may be a secret')
+
+
+def say_withheld(place: Place, message: str) -> None:
+    fix = "have the host give a secret with `valueFrom`, and write any other value in the spec"
+    # With a line in its mark, the warning would quote the code that holds the value.
+    place._replace(mark=place.mark._replace(line=0)).say(
+        "import-withheld", message, fix
+    )

@@ -23,6 +23,7 @@ from pydantic_core import to_jsonable_python
 
 from ...jsonschema.keywords import walk
 from ..definitions import used_by
+from ..echoes import say_withheld
 from ..source_tools import Place, SourceTool, mapping_of, shown
 
 # What a constant expression may use, as `timedelta(hours=2)` and `math.pi` do.
@@ -85,8 +86,7 @@ def keep_written_defaults(tool: SourceTool, files: list[str], place: Place) -> N
                 message = (
                     f'left the "{key}" of {name} out, as it is not written in the code'
                 )
-                fix = "if it is a secret, have the host give it with `valueFrom`; if not, write it in the spec"
-                place.say("import-withheld", message, fix)
+                say_withheld(place, message)
 
 
 def _parts(value: Any) -> Iterator[Any]:

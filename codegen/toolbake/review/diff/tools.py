@@ -101,13 +101,13 @@ def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         before, after = (
             {*map(str.lower, r.response_headers)} for r in (old.http, new.http)
         )
-        for id, verb, names in (
+        for id, verb, headers in (
             ("breaking-result", "no longer reads", before - after),
             ("unjudged-change", "now reads", after - before),
         ):
-            if names:
+            if headers:
                 message = (
-                    f"http: the model {verb} the header {', '.join(sorted(names))}"
+                    f"http: the model {verb} the header {', '.join(sorted(headers))}"
                 )
                 yield Verdict(id, message, new.marks.get("http"))
     elif old.http or new.http:
