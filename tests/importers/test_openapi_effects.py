@@ -18,6 +18,7 @@ destructive | PATCH /a | | Permanently erases the history.
 destructive | PUT /a | | This endpoint empties the bin
 destructive | POST /a | | Seal the vault. This cannot be undone.
 destructive | GET /items/{id}/remove | getItemsRemove |
+destructive | POST /a | | <p>Deletes a secret.</p>
 destructive | GET /a | | Get and delete a message
 destructive | DELETE /a | getList | List things.
 write | GET /sms/send | |

@@ -97,7 +97,7 @@ def _verbs(
 ) -> Iterator[tuple[str, str]]:
     """The words that stand where a verb does, each with the part that it is from."""
     name = _words(operation.name) if "operationId" in operation.fields else []
-    sentence = _words(re.split(r"[.!?]\s|\n", text)[0])
+    sentence = _words(re.split(r"[.!?]\s|\n", re.sub(r"<\w+>", "", text))[0])
     while sentence and _OPENING.fullmatch(sentence[0]):
         del sentence[0]
     lead = [*map(_stem, sentence[:1])]
