@@ -66,14 +66,12 @@ def test_diff_on_one_narrowing_of_each_tool_and_on_its_reverse(corpus):
             assert all(map(compile_schema(wide).is_valid, examples))
             assert not any(map(compile_schema(narrow).is_valid, examples))
 
-            back = changes_between(*tools[::-1])
-            # A default that the narrower schema refused is in use again, and loses no call.
-        back = [change for change in back if change.id != "breaking-default"]
-        assert not any(change.kind == "breaking" for change in back), (kind, wide)
             # Narrowing drops a default that no longer fits, and widening brings it back.
-            doubts = [
-                c for c in back if c.kind == "unjudged" and "default" not in c.message
+            back = [
+                c for c in changes_between(*tools[::-1]) if c.id != "breaking-default"
             ]
+            assert not any(change.kind == "breaking" for change in back), (kind, wide)
+            doubts = [c for c in back if c.kind == "unjudged"]
             counts.update(edits=1, examples=bool(examples), proved_safe=not doubts)
     print(counts)
     assert counts["edits"] > 1000
