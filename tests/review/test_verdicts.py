@@ -98,8 +98,6 @@ def test_another_way_to_say_the_same_is_safe(one, other):
         ("{type: string, pattern: '^[a-z]+$'}", "{type: string, pattern: '^[a-z0-9]+$'}"),
         ("{type: string, format: uri}", "{type: string, format: uri-reference}"),
         ("{type: integer}", "{type: integer, not: {const: 7919}}"),
-        ("{type: integer, default: 1}", "{type: integer, default: 2}"),
-        ("{type: integer, default: 1}", "{type: integer}"),
         ("{oneOf: [{type: string}, {const: kiwi}]}", "{oneOf: [{type: string}, {enum: [kiwi, lime]}]}"),
     ],
 )  # fmt: skip
@@ -244,3 +242,14 @@ def test_a_keyword_that_reads_its_neighbours_is_never_taken_for_unchanged():
     )
     (change,) = changes_between(old, new)
     assert change.kind in ("breaking", "unjudged")
+
+
+def test_the_headers_that_the_model_reads_are_compared():
+    old, new = (
+        tool_of({"http": {"method": "GET", "path": "/", "response_headers": names}})
+        for names in (["ETag", "X-Old"], ["etag", "X-New"])
+    )
+    assert [(c.id, c.message.split()[-1]) for c in changes_between(old, new)] == [
+        ("breaking-result", "x-old"),
+        ("unjudged-change", "x-new"),
+    ]

@@ -11,15 +11,11 @@ from ...diagnostics import Mark
 from ..selection import Selection
 from ..source_tools import Place, SourceTool, SourceTools, shown, text_of
 from .description import Description, server_addresses
+from .effects import effect_of
 from .operations import Operation, is_unreadable, list_operations
 from .parameters import read_request
 from .responses import read_responses
 from .route import parameters_and_route
-
-_EFFECTS = {
-    "GET": "read", "HEAD": "read", "OPTIONS": "read", "TRACE": "read", "QUERY": "read",
-    "PUT": "idempotent", "DELETE": "destructive",
-}  # fmt: skip
 
 
 def is_openapi(document: Any) -> bool:
@@ -42,7 +38,7 @@ def read_tools(
     )
     title, stem = text_of(document.get("info"), "title"), Path(source).stem
     name = title if title and stem.lower() in ("openapi", "swagger") else stem
-    return SourceTools(tools, tuple(place.notes), title, name)
+    return SourceTools(tools, tuple(place.notes), title, name, closes_arguments=True)
 
 
 def _note_dropped(description: Description, place: Place) -> None:
@@ -76,16 +72,16 @@ def _tool(description: Description, operation: Operation) -> SourceTool:
         place.at(fields, "servers").say("import-incomplete", message, fix)
     result_place = Place(place.mark, [])
     request = read_request(description, operation)
-    returns, accept = read_responses(description, operation, result_place)
-    parameters, http = parameters_and_route(operation, request, accept)
+    responses = read_responses(description, operation, result_place)
+    parameters, http = parameters_and_route(operation, request, responses)
     entry = {
         "description": "\n\n".join(part for part in paragraphs if part),
         "deprecated": fields.get("deprecated") is True,
         "tags": list(operation.tags),
-        "effect": _EFFECTS.get(operation.method, "write"),
+        "effect": effect_of(operation, f"{summary}\n{details}".strip()),
         "http": http,
         "parameters": parameters,
-        "returns": returns,
+        "returns": responses.returns,
     }
     entry = {key: value for key, value in entry.items() if value}
     return SourceTool(

@@ -7,7 +7,7 @@ from ...ir import ToolsetSpec, ToolSpec
 from ...ir.http import route_changes
 from ...ir.queries import canonical_json
 from ...runtime.arguments.faults import short_json
-from .change import Change, Verdict, as_texts, change_text
+from .change import Change, Verdict, as_texts, change_text, default_verdict
 from .equivalence import constraints_text
 from .guards import guard_changes
 from .python_names import attribute_changes, module_changes
@@ -56,7 +56,13 @@ def tool_changes(
         id, consequence = _renaming(old, new)
         yield Change(id, was, f"{verb} to {label}{consequence}", new.mark)
     parts = old.offered, new.offered
-    yield from SchemaComparison(label, new.mark, *parts, calls=old.examples).changes()
+    yield from SchemaComparison(
+        label,
+        new.mark,
+        *parts,
+        calls=old.examples,
+        of_default=default_verdict(old, new),
+    ).changes()
     verdicts = [*guard_changes(old, new), *_routes(old, new), *_other_keys(old, new)]
     if was == label:
         verdicts += attribute_changes(old.parameters, new.parameters, "parameter")
@@ -92,6 +98,18 @@ def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
     if old.http and new.http:
         for message in route_changes(old.http, new.http):
             yield Verdict("breaking-route", f"http: {message}", new.marks.get("http"))
+        before, after = (
+            {*map(str.lower, r.response_headers)} for r in (old.http, new.http)
+        )
+        for id, verb, headers in (
+            ("breaking-result", "no longer reads", before - after),
+            ("unjudged-change", "now reads", after - before),
+        ):
+            if headers:
+                message = (
+                    f"http: the model {verb} the header {', '.join(sorted(headers))}"
+                )
+                yield Verdict(id, message, new.marks.get("http"))
     elif old.http or new.http:
         paths = (f"{r.method} {r.path}" if r else "" for r in (old.http, new.http))
         message = change_text("http", *paths)
