@@ -74,6 +74,10 @@ class ToolRun:
         step.decision = Decision(approved, reason, seal)
         step.claim = seal and seals.claim_in(seal)
 
+    def claim(self, position: int, seal: str) -> None:
+        """The call runs only once under this seal, and the Toolbox's `approve` decides."""
+        self._steps[position].claim = seals.claim_in(seal)
+
     def run(self) -> list[Result]:
         driver = SyncDriver()
         return driver.run(self._turn(driver))

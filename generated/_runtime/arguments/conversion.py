@@ -18,8 +18,14 @@ class JsonContext:
     """False while only the shape of a value is checked."""
     converted = False
     """Whether any value has become one of Python's or the user's types."""
+    refusals_left = -1
+    """Converting stops when this comes to 0, since each refusal keeps a traceback."""
     respells = False
     """Whether the data is a handler's result, in which converters look for `Respelling`s."""
+
+
+FAIL_FAST: Final = JsonContext()
+"""The context of data that needs no converter, and of which only the verdict is wanted."""
 
 
 class Findings(ValueError):

@@ -4,11 +4,11 @@ For an integer, `9007199254740993.0` becomes 9007199254740993, and `0.9999999999
 is refused. Where any number will do, each stays the nearest float.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from .faults import Fault, InvalidArguments, Path
+from .faults import MAX_FAULTS, Fault, InvalidArguments, Path
 from .json_input import DoubtfulFloat
 
 # Each number that is looked at by itself costs a validation of the whole call.
@@ -16,43 +16,62 @@ _MOST_LOOKED_AT = 100
 
 
 def with_exact_numbers(data: Any, accepts: Callable[[Any], bool]) -> Any:
-    """`data` without DoubtfulFloats. `accepts` is the schema's verdict on a whole call."""
-    numbers = dict(_doubtful(data, ()))
-    exact = {path: _as_written(number) for path, number in numbers.items()}
+    """`data`, changed in place to hold no DoubtfulFloats.
 
-    def valid_with(changes: Mapping[Path, Any]) -> bool:
-        return accepts(_replaced(data, {**exact, **changes}, ()))
+    `accepts` is the schema's verdict on a whole call.
+    """
+    top = [data]
+    places = list(_doubtful(top, ()))
+    numbers = [holder[step] for holder, step, _ in places]
+    exact = list(map(_as_written, numbers))
 
-    def takes_fractions(paths: list[Path]) -> bool:
+    def put(changes: Iterable[tuple[int, Any]]) -> None:
+        for index, value in changes:
+            holder, step, _ = places[index]
+            holder[step] = value
+
+    def valid_with(changes: Mapping[int, Any]) -> bool:
+        put(changes.items())
+        valid = accepts(top[0])
+        put((index, exact[index]) for index in changes)
+        return valid
+
+    def takes_fractions(indexes: Iterable[int]) -> bool:
         return any(
-            valid_with({path: _just_beside(exact[path], side) for path in paths})
+            valid_with({index: _just_beside(exact[index], side) for index in indexes})
             for side in (0, -1)
         )
 
+    put(enumerate(exact))
     if not valid_with({}):
-        return _replaced(data, exact, ())  # the validator says what is wrong
-    all_floats = takes_fractions(list(numbers))
-    settled: dict[Path, Any] = {}
-    faults = []
-    for count, (path, number) in enumerate(numbers.items()):
-        looked_at = count < _MOST_LOOKED_AT
-        if all_floats or (looked_at and takes_fractions([path])):
-            settled[path] = float(number)
-        elif isinstance(exact[path], int):
-            settled[path] = exact[path]
+        return top[0]  # the validator says what is wrong
+    all_floats = takes_fractions(range(len(numbers)))
+    settled = list(exact)
+    faults: list[Fault] = []
+    for index, number in enumerate(numbers):
+        if len(faults) > MAX_FAULTS:
+            break
+        _, step, above = places[index]
+        path = (*above, step)[1:]
+        looked_at = index < _MOST_LOOKED_AT
+        if all_floats or (looked_at and takes_fractions([index])):
+            settled[index] = float(number)
+        elif isinstance(exact[index], int):
+            continue
         elif number.text is not None:
             message = f"{number.text[:40]} is not exactly {int(number)}"
             faults.append(Fault(path, message, "write a whole number as digits alone"))
         elif looked_at and not any(
-            valid_with({path: int(number) + n}) for n in (1, -1)
+            valid_with({index: int(number) + n}) for n in (1, -1)
         ):
-            settled[path] = float(number)  # as in an enum: nothing near it was meant
+            settled[index] = float(number)  # as in an enum: nothing near it was meant
         else:
             message = "is too large to be exact with a decimal point or an exponent"
             faults.append(Fault(path, message, "write a whole number as digits alone"))
     if faults:
         raise InvalidArguments(faults)
-    return _replaced(data, settled, ())
+    put(enumerate(settled))
+    return top[0]
 
 
 def _as_written(number: DoubtfulFloat) -> int | float:
@@ -72,19 +91,10 @@ def _just_beside(number: float, side: int) -> Decimal:
     return Decimal(f"{sign}{whole + side}.{digits}" if whole else f"{sign}1e-30")
 
 
-def _doubtful(value: Any, path: Path) -> Iterator[tuple[Path, DoubtfulFloat]]:
-    if isinstance(value, DoubtfulFloat):
-        yield path, value
-    elif isinstance(value, (dict, list)):
-        for step, member in (
-            value.items() if isinstance(value, dict) else enumerate(value)
-        ):
+def _doubtful(holder: Any, path: Path) -> Iterator[tuple[Any, str | int, Path]]:
+    """For each DoubtfulFloat: the list or dict that holds it, its place there, and that path."""
+    for step, member in holder.items() if type(holder) is dict else enumerate(holder):
+        if type(member) is DoubtfulFloat:
+            yield holder, step, path
+        elif type(member) in (dict, list):
             yield from _doubtful(member, (*path, step))
-
-
-def _replaced(value: Any, numbers: Mapping[Path, Any], path: Path) -> Any:
-    if isinstance(value, dict):
-        return {k: _replaced(v, numbers, (*path, k)) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_replaced(v, numbers, (*path, i)) for i, v in enumerate(value)]
-    return numbers[path] if isinstance(value, DoubtfulFloat) else value

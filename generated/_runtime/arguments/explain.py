@@ -7,7 +7,7 @@ and takes exponential time on recursive unions.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from .fault_wording import (
@@ -21,12 +21,13 @@ from .fault_wording import (
     with_error_message,
     wrong_type,
 )
-from .faults import LEAVE_OUT, Fault, Path, short_json
+from .faults import LEAVE_OUT, Fault, Path, first_faults, short_json
 from .json_types import json_type, kind_of
 from .phrases import LIMITS, one_of, only_required
-from .schema_validator import compile_schema
+from .schema_validator import compile_schema, refused
 
-MAX_FAULTS = 20
+_MOST_TRIED = 200
+_OF_MEMBERS = "properties patternProperties additionalProperties propertyNames"
 _Variants: TypeAlias = list[tuple[Any, dict[str, Any]]]
 """Variants of a union, each as written and with its `$ref` merged in."""
 
@@ -44,32 +45,34 @@ class Explainer:
 
     def faults(self, value: Any) -> list[Fault]:
         try:
-            faults = islice(self._faults(self._root, value, ()), MAX_FAULTS)
-            return list(dict.fromkeys(faults))
+            return list(first_faults(_distinct(self._faults(self._root, value, ()))))
         except RecursionError:
             return [Fault((), "has a fault deep inside", "flatten the value")]
 
-    def _validator(self, node: Any, keyword: str = "") -> Any:
-        if (id(node), keyword) not in self._compiled:
-            schema = {keyword: node[keyword]} if keyword else node
+    def _validator(self, node: Any, keywords: str = "") -> Any:
+        """For the whole of `node`, or for those of its keywords that are named."""
+        if (id(node), keywords) not in self._compiled:
+            schema = node
+            if keywords:
+                schema = {key: node[key] for key in keywords.split() if key in node}
             if self._defs and isinstance(schema, dict):
                 schema = {**schema, "$defs": self._defs}
-            self._compiled[id(node), keyword] = compile_schema(schema)
-        return self._compiled[id(node), keyword]
+            self._compiled[id(node), keywords] = compile_schema(schema)
+        return self._compiled[id(node), keywords]
 
-    def _passes(self, node: Any, value: Any, keyword: str = "") -> bool:
-        return bool(self._validator(node, keyword).is_valid(value))
+    def _passes(self, node: Any, value: Any, keywords: str = "") -> bool:
+        return bool(self._validator(node, keywords).is_valid(value))
 
     def _faults(self, node: Any, value: Any, path: Path) -> Iterator[Fault]:
         if node is False:
             yield Fault(path, "is not allowed", LEAVE_OUT)
-        if isinstance(node, bool) or self._passes(node, value):
+        if isinstance(node, bool):
             return
         unexplained = True
         for keyword, fault in self._by_keyword(node, value, path):
             unexplained = False
             yield with_error_message(node, keyword, fault, path)
-        if unexplained:  # only keywords that depend on the others, such as unevaluated*
+        if unexplained:  # valid, or only a keyword such as unevaluated* refuses it
             for error in self._validator(node).iter_errors(value):
                 keyword = str(error.schema_path[-1])
                 for fault in from_validator(keyword, error, path):
@@ -88,11 +91,14 @@ class Explainer:
             yield from self._of_object(node, value, path)
         if isinstance(value, list):
             prefix = node.get("prefixItems", [])
-            for index, item in enumerate(value):
-                schema = (
-                    prefix[index] if index < len(prefix) else node.get("items", True)
-                )
-                for fault in self._faults(schema, item, (*path, index)):
+            rest = refused(
+                range(len(prefix), len(value)),
+                lambda run: self._passes(node, value[run], "items"),
+            )
+            first = enumerate(map(self._passes, prefix, value))
+            for index in chain((i for i, passes in first if not passes), rest):
+                schema = prefix[index] if index < len(prefix) else node["items"]
+                for fault in self._faults(schema, value[index], (*path, index)):
                     yield "items", fault
 
     def _of_keyword(
@@ -103,19 +109,22 @@ class Explainer:
             yield from self._faults(self._target(node), value, path)
         elif keyword == "allOf":
             for member in given:
-                yield from self._faults(member, value, path)
+                if not self._passes(member, value):
+                    yield from self._faults(member, value, path)
         elif keyword == "if":
             variant = node.get("then" if self._passes(given, value) else "else", True)
             yield from self._faults(variant, value, path)
         elif keyword == "contains" and isinstance(value, list):
-            count = sum(self._passes(given, item) for item in value)
-            low, high = node.get("minContains", 1), node.get("maxContains", count)
-            if not low <= count <= high:
-                bound = f"at least {low}" if count < low else f"at most {high}"
+            if not self._passes(node, value, "contains minContains maxContains"):
+                few = not self._passes(node, value, "contains minContains")
+                low, high = node.get("minContains", 1), node.get("maxContains")
+                bound = f"at least {low}" if few else f"at most {high}"
                 yield Fault(
                     path, f"must hold {bound} item(s) matching {short_json(given, 200)}"
                 )
-        elif keyword in LIMITS or keyword in ("enum", "const", "not", "anyOf", "oneOf"):
+        elif keyword in ("anyOf", "oneOf"):
+            yield from self._of_union(given, keyword == "oneOf", value, path)
+        elif keyword in LIMITS or keyword in ("enum", "const", "not"):
             if self._passes(node, value, keyword):
                 return
             if keyword in LIMITS:
@@ -124,10 +133,8 @@ class Explainer:
                 yield Fault(path, f"must not have {listed_keys(keys)}")
             elif keyword == "not":
                 yield Fault(path, f"must not match {short_json(given, 200)}")
-            elif keyword in ("enum", "const"):
-                yield not_listed(given if keyword == "enum" else [given], value, path)
             else:
-                yield from self._of_union(given, value, path)
+                yield not_listed(given if keyword == "enum" else [given], value, path)
 
     def _of_object(
         self, node: Any, value: dict[str, Any], path: Path
@@ -146,7 +153,14 @@ class Explainer:
             for fault in self._faults(schema if key in value else True, value, path):
                 yield "dependentSchemas", fault
         declared = node.get("properties", {})
-        for key, member in value.items():
+        keys, members = list(value), list(value.values())
+
+        def accepts(run: slice) -> bool:
+            some = dict(zip(keys[run], members[run], strict=True))
+            return self._passes(node, some, _OF_MEMBERS)
+
+        for index in refused(range(len(keys)), accepts):
+            key, member = keys[index], members[index]
             at = (*path, key)
             for fault in self._faults(node.get("propertyNames", True), key, at):
                 yield "propertyNames", replace(
@@ -172,10 +186,9 @@ class Explainer:
             if self._compiled[slot].is_valid(key):
                 yield schema
 
-    def _of_union(self, variants: list[Any], value: Any, path: Path) -> Iterator[Fault]:
-        if met := [variant for variant in variants if self._passes(variant, value)]:
-            yield several_match(list(map(self._flattened, met)), path)
-            return
+    def _of_union(
+        self, variants: list[Any], only_one: bool, value: Any, path: Path
+    ) -> Iterator[Fault]:
         flats = [self._flattened(variant) for variant in variants]
         kind = json_type(kind_of(value))
         near = [
@@ -183,11 +196,17 @@ class Explainer:
             for variant, flat in zip(variants, flats, strict=True)
             if "type" not in flat or kind in map(json_type, _types(flat))
         ]
-        if all("enum" in flat or "const" in flat for flat in flats):
+        all_listed = all("enum" in flat or "const" in flat for flat in flats)
+        if len(near) == 1 and not all_listed:
+            yield from self._faults(near[0][0], value, path)
+        elif met := [flat for variant, flat in near if self._passes(variant, value)]:
+            if only_one and len(met) > 1:
+                yield several_match(met, path)
+        elif all_listed:
             yield not_listed([v for flat in flats for v in _values(flat)], value, path)
         elif not near:
             yield wrong_type((t for flat in flats for t in _types(flat)), value, path)
-        elif not isinstance(value, dict) or len(near) == 1:
+        elif not isinstance(value, dict):
             yield from self._faults(near[0][0], value, path)
         elif isinstance(tagged := self._by_tag(near, value, path), Fault):
             yield tagged
@@ -236,8 +255,8 @@ class Explainer:
     def _distance(self, flat: dict[str, Any], value: dict[str, Any]) -> tuple[int, int]:
         """How many of the value's keys a variant does not list, and how many it refuses."""
         listed = flat.get("properties", {})
-        refused = (not self._passes(listed[k], value[k]) for k in listed if k in value)
-        return len(value.keys() - listed), sum(refused)
+        wrong = [not self._passes(listed[k], value[k]) for k in listed if k in value]
+        return len(value) - len(wrong), sum(wrong)
 
     def _of_other_variant(
         self, chosen: dict[str, Any], every: _Variants, value: dict[str, Any], at: Path
@@ -271,6 +290,15 @@ class Explainer:
     def _tags(self, flat: dict[str, Any]) -> dict[str, list[Any]]:
         fields = {k: self._flattened(v) for k, v in flat.get("properties", {}).items()}
         return {k: _values(v) for k, v in fields.items() if "enum" in v or "const" in v}
+
+
+def _distinct(faults: Iterator[Fault]) -> Iterator[Fault]:
+    """Stops after many repeats, which schemas that overlap can multiply without end."""
+    seen = set()
+    for fault in islice(faults, _MOST_TRIED):
+        if fault not in seen:
+            seen.add(fault)
+            yield fault
 
 
 def _types(node: dict[str, Any]) -> list[str]:

@@ -81,12 +81,12 @@ def several_match(variants: list[dict[str, Any]], path: Path) -> Fault:
     return Fault(path, "matches several alternatives", advice)
 
 
-def from_validator(keyword: str, error: Any, path: Path) -> list[Fault]:
+def from_validator(keyword: str, error: Any, path: Path) -> Iterable[Fault]:
     """The faults in an error of jsonschema-rs, for a keyword that has no words of ours."""
     if keyword != "unevaluatedProperties":
         return [Fault(path, error.message[-200:])]
     message = "is not allowed beside the other keys and values"
-    return [Fault((*path, key), message, LEAVE_OUT) for key in error.kind.unexpected]
+    return (Fault((*path, key), message, LEAVE_OUT) for key in error.kind.unexpected)
 
 
 def listed_keys(keys: list[str]) -> str:

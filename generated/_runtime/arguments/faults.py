@@ -4,14 +4,17 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, TypeAlias
 
 __all__ = ["InvalidArguments"]
 
 Path: TypeAlias = tuple[str | int, ...]
 
+MAX_FAULTS = 20
 LEAVE_OUT = "leave it out"
 """This advice is reworded for a target on which every key must be written."""
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _TYPE = "(?:string|integer|number|boolean|array|object|null)"
 _WRONG_TYPE = re.compile(f"must be {_TYPE}(?: or {_TYPE})*, not ")
 
@@ -30,6 +33,10 @@ class Fault:
     def __str__(self) -> str:
         text = f"{self.field}: {self.message}" if self.path else self.message
         return f"{text} ({self.suggestion})" if self.suggestion else text
+
+
+MORE_FAULTS = Fault((), "there are more faults than these")
+"""Ends the faults of a value that has over MAX_FAULTS. The rest are not looked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +74,17 @@ class InvalidArguments(ValueError):
     """A value that its schema forbids. `faults` lists what is wrong."""
 
     def __init__(self, faults: Iterable[Fault]) -> None:
-        self.faults = tuple(faults)
+        self.faults = first_faults(faults)
         super().__init__(self.faults)
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.faults))
+
+
+def first_faults(faults: Iterable[Fault]) -> tuple[Fault, ...]:
+    """Up to MAX_FAULTS of them, and then MORE_FAULTS if there is another."""
+    found = tuple(islice(faults, MAX_FAULTS + 1))
+    return found if len(found) <= MAX_FAULTS else (*found[:-1], MORE_FAULTS)
 
 
 def is_type_fault(fault: Fault) -> bool:
@@ -84,5 +97,10 @@ def refusal(path: Path, message: str, suggestion: str = "") -> InvalidArguments:
 
 def short_json(value: object, limit: int = 60) -> str:
     """A value as short JSON, for a message."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    text = ""
+    start = value[:limit] if isinstance(value, str) else value
+    for piece in _ENCODER.iterencode(start):  # lazily, since the value may be huge
+        text += piece
+        if len(text) > limit:
+            return f"{text[:limit]}…"
+    return text

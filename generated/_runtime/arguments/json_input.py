@@ -4,6 +4,7 @@ import json
 import marshal
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from .faults import InvalidArguments, Path, refusal, short_json
@@ -12,6 +13,7 @@ MAX_SIZE = 4_000_000
 """Characters of JSON text; of data, characters of its strings plus one for each value."""
 MAX_DEPTH = 200
 _EXACT_BELOW = 2**53
+_HOLDERS = frozenset([list, dict])
 
 
 class DoubtfulFloat(float):
@@ -20,8 +22,15 @@ class DoubtfulFloat(float):
     Both 0.99999999999999999999 and 9007199254740993.0 are rounded to such a float.
     """
 
-    text: str | None = None
+    __slots__ = ("text",)
+    text: str | None
     """What was written; None if it came as data, already rounded."""
+
+
+def _doubtful(value: float, text: str | None) -> DoubtfulFloat:
+    number = DoubtfulFloat(value)
+    number.text = text
+    return number
 
 
 def copy_json(data: Any) -> Any:
@@ -63,16 +72,46 @@ def read_text(text: str) -> Any:
         raise refusal((), f"not valid JSON: {error}", _advice(error)) from None
     except ValueError:  # Python reads no integer of over 4,300 digits
         raise refusal((), "a number has too many digits", "send less") from None
-    plain = text.isascii() and "\\u" not in text
     shallow = len(text) < MAX_DEPTH or text.count("{") + text.count("[") < MAX_DEPTH
-    if plain and shallow:
-        return data
-    return _Copier().copy(data, (), 1)
+    if not (text.isascii() and "\\u" not in text):
+        _check_unicode(data)
+    elif not shallow:
+        check_depth(data)
+    return data
 
 
 def check_depth(data: Any) -> None:
-    """For data that was put together from parts that were each within the limits."""
-    _Copier().copy(data, (), 1)
+    """For plain JSON data."""
+    for _ in _levels(data):
+        pass
+
+
+def _check_unicode(data: Any) -> None:
+    """Checks the depth too."""
+    try:
+        for level in _levels(data):
+            for value in level:
+                if type(value) is str and not value.isascii():
+                    value.encode()
+    except UnicodeEncodeError:
+        _Copier().copy(data, (), 1)  # raises, with the path
+
+
+def _levels(data: Any) -> Iterator[list[Any]]:
+    """The keys and values at each depth, with no Python call for each of them."""
+    level = [data]
+    for _ in range(MAX_DEPTH + 1):
+        yield level
+        above, level, deeper = level, [], False
+        for value in above:
+            if type(value) in _HOLDERS:
+                deeper = True
+                level += value
+                if type(value) is dict:
+                    level += value.values()
+        if not deeper:
+            return
+    raise too_deep()
 
 
 def _advice(error: json.JSONDecodeError) -> str:
@@ -121,9 +160,7 @@ def _float(text: str) -> float:
         raise refusal((), f"{text[:20]} {problem}", "send a finite number below 1e308")
     if not value.is_integer() or _PLAINLY_WHOLE.fullmatch(text):
         return value
-    doubtful = DoubtfulFloat(value)
-    doubtful.text = text
-    return doubtful
+    return _doubtful(value, text)
 
 
 _DECODER = json.JSONDecoder(
@@ -169,7 +206,7 @@ class _Copier:
         if value is None or type(value) is DoubtfulFloat:
             return value
         if isinstance(value, float) and math.isfinite(value):
-            return float(value) if abs(value) < _EXACT_BELOW else DoubtfulFloat(value)
+            return float(value) if abs(value) < _EXACT_BELOW else _doubtful(value, None)
         if depth > MAX_DEPTH:
             raise too_deep()
         if isinstance(value, list):

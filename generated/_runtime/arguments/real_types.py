@@ -25,7 +25,7 @@ from .conversion import (
     findings_in,
     path_of,
 )
-from .faults import Path
+from .faults import MAX_FAULTS, Path
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _Check: TypeAlias = core_schema.ValidatorFunctionWrapHandler
@@ -65,7 +65,12 @@ class _Converter:
         if not converts:
             return value
         context.converted = True
-        return self._from_json(value)
+        try:
+            return self._from_json(value)
+        except Refusal:
+            context.refusals_left -= 1
+            context.converts = context.refusals_left != 0
+            raise
 
     def _from_json(self, data: Any) -> Any:
         raise NotImplementedError
@@ -162,7 +167,7 @@ class Converted(_Converter):
             # As text, so that a strict class too takes a string for a date, or a list for a set.
             return self._adapter.validate_json(json.dumps(data))
         except ValidationError as error:
-            details = error.errors(include_url=False)
+            details = error.errors(include_url=False)[: MAX_FAULTS + 1]
         messages = (d["msg"].removeprefix("Value error, ") for d in details)
         paths = (path_of(detail, data) for detail in details)
         raise Refusal(list(zip(paths, messages, strict=True)))

@@ -10,10 +10,6 @@ from .repair_decode import RepairingDecoder
 from .repair_text import read_repairing
 from .repair_values import TooManyReadings, ValueRepairer
 
-# The work of reading the values is bounded: so much for each character, up to a limit.
-_STEPS_PER_CHARACTER = 20
-_LEAST_STEPS, _MOST_STEPS = 10_000, 1_000_000
-
 
 class RepairedCall(NamedTuple):
     data: Any
@@ -36,8 +32,7 @@ def repair_call(
         written, repairs = read_arguments(arguments), []
     decoder = RepairingDecoder(decode_plan or {"root": None})
     data = decoder.decode(written)
-    steps = min(_LEAST_STEPS + _STEPS_PER_CHARACTER * len(repr(data)), _MOST_STEPS)
-    repairer = ValueRepairer(plan, host_values, decoder, steps)
+    repairer = ValueRepairer(plan, host_values, decoder)
     try:
         reading = repairer.read(plan["root"], data, ())
     except (RecursionError, TooManyReadings):

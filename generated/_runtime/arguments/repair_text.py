@@ -7,14 +7,20 @@ from .faults import InvalidArguments, Path, Repair
 from .json_input import MAX_SIZE, read_text
 
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-# A string, which may be cut off; a comma that opens a list; or a comma that ends one.
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[{]\s*+,|,(?=\s*+[\]}])', re.DOTALL)
-_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|.)", re.DOTALL)
-_KNOWN_ESCAPES = frozenset('"\\/bfnrt')
+_KNOWN_ESCAPE = r'["\\/bfnrt]|u[0-9A-Fa-f]{4}'
+# Text that needs no repair, and then what may: a string, which may be cut off; a comma that
+# opens a list; or a comma that ends one.
+_TOKEN = re.compile(
+    rf"""((?:[^"\[{{,]++|,(?!\s*+[\]}}])|[\[{{](?!\s*+,)
+    |"(?:[^"\\\n\r\t]++|\\(?:{_KNOWN_ESCAPE}))*+")*+)
+    ("(?:[^"\\]++|\\.)*+"?|[\[{{]\s*+,|,|\Z)""",
+    re.DOTALL | re.VERBOSE,
+)
+_MOST_TOKENS = 10_000
+_UNKNOWN_ESCAPE = re.compile(rf"\\(?!{_KNOWN_ESCAPE})")
 # Beside an unknown escape these have two readings: is `C:\data\new` broken by a newline?
 # And `\'` may be an apostrophe, or a backslash before one. So may a line's last backslash.
-_DOUBTFUL_ESCAPES = frozenset("\\/bfnrt'\r\n")
-_BREAKS = str.maketrans({"\n": "\\n", "\r": "\\r", "\t": "\\t"})
+_DOUBTFUL_ESCAPE = re.compile(r"\\[\\/bfnrt'\r\n]")
 
 
 def read_repairing(text: str, path: Path = ()) -> tuple[Any, list[Repair]]:
@@ -30,7 +36,10 @@ def read_repairing(text: str, path: Path = ()) -> tuple[Any, list[Repair]]:
         done: dict[str, None] = {}
         if fenced := _FENCE.fullmatch(text.strip()):
             text, done["removed a code fence"] = fenced[1], None
-        text = _TOKEN.sub(lambda token: _repaired_token(token[0], done), text)
+        if text.lstrip().startswith(("{", "[", '"')):
+            text = _TOKEN.sub(
+                lambda m: m[1] + _repaired_token(m[2], done), text, _MOST_TOKENS
+            )
         if not done:
             raise
     return read_text(text), [Repair(path, "text", message) for message in done]
@@ -42,17 +51,12 @@ def _repaired_token(token: str, done: dict[str, None]) -> str:
         return ""
     if not token.startswith('"'):
         return token
-    escapes = {escape for escape in _ESCAPE.findall(token) if len(escape) == 1}
-    if escapes - _KNOWN_ESCAPES:
-        if escapes & _DOUBTFUL_ESCAPES:
+    if _UNKNOWN_ESCAPE.search(token.replace("\\\\", "..")):
+        if _DOUBTFUL_ESCAPE.search(token):
             return token
         done["kept the backslash of an unknown escape"] = None
-        token = _ESCAPE.sub(_with_backslash_kept, token)
-    if (escaped := token.translate(_BREAKS)) != token:
+        token = "\\\\".join(_UNKNOWN_ESCAPE.split(token))
+    escaped = token.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
+    if escaped != token:
         done["escaped a raw line break or tab"] = None
     return escaped
-
-
-def _with_backslash_kept(escape: re.Match[str]) -> str:
-    known = len(escape[1]) > 1 or escape[1] in _KNOWN_ESCAPES
-    return escape[0] if known else f"\\{escape[0]}"

@@ -4,22 +4,31 @@ The plan knows types, keys and enums, but no bounds. So every valid value fits a
 is never changed, and what comes out must be validated again.
 """
 
+import marshal
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from ..plans import ArrayNode, EnumNode, Node, ObjectNode, RepairPlan
-from .faults import InvalidArguments, Path, Repair
+from .faults import MAX_FAULTS, InvalidArguments, Path, Repair
 from .json_types import json_type, kind_of, same_json
 from .repair_decode import RepairingDecoder
+from .repair_fit import members_fit
 from .repair_text import read_repairing
+from .schema_validator import refused
 
 _MOST_LAYERS = 8
+_MOST_STEPS = 10_000
+"""A step is one reading of a value that does not fit as it is, or a look at so many bytes."""
+_BYTES_PER_STEP = 4_000
+_LEFT_OUT = object()
 _OPENS_JSON = re.compile(r'\s*(?:\[|"|```)')
 _NO_ITEM = frozenset(["", "null", "none", "undefined", "{}"])
 _LIST_SEPARATOR = re.compile(r"[,;\n，、]")
-_LONGEST_LISTED_ITEM = 3  # words; longer pieces between commas are prose
+# Four words with no separator between them are not an item of a list.
+_PROSE = re.compile(r"[^\s,;，、](?:[^\S\n]++[^\s,;，、]++){3}")
 
 
 class TooManyReadings(Exception):
@@ -42,20 +51,18 @@ class ValueRepairer:
         plan: RepairPlan,
         lists: Mapping[str, Any],
         decoder: RepairingDecoder,
-        steps: int,
     ) -> None:
+        self._plan = plan
         self._defs = plan.get("defs", {})
         self._lists = lists
         self._decoder = decoder
-        self._steps_left = steps
+        self._steps_left = _MOST_STEPS
         # Without these, a recursive union would take exponential time.
         self._readings: dict[tuple[int, Path, bool], tuple[Any, Reading]] = {}
         self._parsed: dict[tuple[Path, str], Reading | None] = {}
 
     def read(self, node: Node, value: Any, at: Path, may_wrap: bool = True) -> Reading:
-        self._steps_left -= 1
-        if self._steps_left < 0:
-            raise TooManyReadings
+        self._take_steps(1)
         node = self._resolved(node)
         if node == "any":
             return Reading(value)
@@ -74,6 +81,27 @@ class ValueRepairer:
                 reading = self._as_enum(node, value, at)
             self._readings[key] = value, reading
         return self._readings[key][1]
+
+    def _take_steps(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise TooManyReadings
+
+    def _misfits(
+        self, node: Node, span: range, members: Callable[[slice], Any]
+    ) -> Iterator[int]:
+        """The indexes of those members of a list or object that need a reading."""
+
+        def fit(run: slice) -> bool:
+            some = members(run)
+            try:
+                size = len(marshal.dumps(some))
+            except ValueError:  # a DoubtfulFloat, which jsonschema-rs does not take
+                return False
+            self._take_steps(size // _BYTES_PER_STEP)
+            return members_fit(self._plan, node, some)
+
+        return refused(span, fit)
 
     def _resolved(self, node: Node) -> Node:
         while isinstance(node, dict) and node["op"] == "ref":
@@ -135,11 +163,21 @@ class ValueRepairer:
         self, node: ArrayNode, value: list[Any], at: Path, may_wrap: bool = True
     ) -> Reading:
         prefix, rest = node.get("prefix", ()), node["item"]
-        items = [
-            self.read(prefix[i] if i < len(prefix) else rest, item, (*at, i), may_wrap)
-            for i, item in enumerate(value)
-        ]
-        return _joined([item.value for item in items], items)
+        first = range(min(len(prefix), len(value)))
+        indexes = chain(
+            first,
+            self._misfits(node, range(len(prefix), len(value)), value.__getitem__),
+        )
+        parts = _until_hopeless(
+            (
+                i,
+                self.read(
+                    prefix[i] if i in first else rest, value[i], (*at, i), may_wrap
+                ),
+            )
+            for i in indexes
+        )
+        return _joined(value, parts)
 
     def _as_object(self, node: ObjectNode, value: Any, at: Path) -> Reading:
         if not isinstance(value, dict):
@@ -147,22 +185,30 @@ class ValueRepairer:
             if parsed and isinstance(parsed.value, dict):
                 return _after(parsed.repairs, self.read(node, parsed.value, at))
             return _misfit(value)
-        fields, required = node.get("fields", {}), node.get("required", ())
-        members: dict[str, Any] = {}
-        parts = [_misfit(None) for key in required if key not in value]
-        for key, member in value.items():
-            place = (*at, key)
-            part = self.read(fields.get(key, node.get("rest", "any")), member, place)
-            optional = key in fields and key not in required
-            if optional and part.verdict == "misfit" and member in (None, ""):
-                # Where null differs from leaving out, "" may mean either.
-                nullable = self.read(fields[key], None, place).verdict == "fits"
-                if not nullable or key in node.get("null_by_default", ()):
-                    parts.append(Reading(None, (_left_out(member, place),)))
-                    continue
-            members[key] = part.value
-            parts.append(part)
-        return _joined(members, parts)
+        keys, members = list(value), list(value.values())
+        unread = self._misfits(
+            node,
+            range(len(keys)),
+            lambda run: dict(zip(keys[run], members[run], strict=True)),
+        )
+        parts = _until_hopeless(
+            (keys[i], self._as_member(node, keys[i], members[i], at)) for i in unread
+        )
+        reading = _joined(value, parts)
+        if all(key in value for key in node.get("required", ())):
+            return reading
+        return reading._replace(verdict="misfit")
+
+    def _as_member(self, node: ObjectNode, key: str, member: Any, at: Path) -> Reading:
+        fields, at = node.get("fields", {}), (*at, key)
+        part = self.read(fields.get(key, node.get("rest", "any")), member, at)
+        optional = key in fields and key not in node.get("required", ())
+        if optional and part.verdict == "misfit" and member in (None, ""):
+            # Where null differs from leaving out, "" may mean either.
+            nullable = self.read(fields[key], None, at).verdict == "fits"
+            if not nullable or key in node.get("null_by_default", ()):
+                return Reading(_LEFT_OUT, (_left_out(member, at),))
+        return part
 
     def _as_union(
         self, variants: list[Node], value: Any, at: Path, may_wrap: bool
@@ -238,8 +284,8 @@ def _is_one_item(value: Any) -> bool:
         return value is not None and value != {}
     if value.strip().lower() in _NO_ITEM or _OPENS_JSON.match(value):
         return False
-    pieces = [piece.split() for piece in _LIST_SEPARATOR.split(value.strip())]
-    is_list = len(pieces) > 1 and all(len(p) <= _LONGEST_LISTED_ITEM for p in pieces)
+    text = value.strip()
+    is_list = _LIST_SEPARATOR.search(text) and not _PROSE.search(text[:10_000])
     return not is_list or value.lstrip().startswith("{")
 
 
@@ -256,9 +302,27 @@ def _after(repairs: tuple[Repair, ...], reading: Reading) -> Reading:
     return reading._replace(repairs=repairs + reading.repairs)
 
 
-def _joined(value: Any, parts: list[Reading]) -> Reading:
-    repairs = tuple(repair for part in parts for repair in part.repairs)
-    verdicts = {part.verdict for part in parts}
+def _until_hopeless(parts: Iterable[tuple[Any, Reading]]) -> dict[Any, Reading]:
+    """Readings by index or key, until they hold more misfits than the model would be told of."""
+    found, misfits = {}, 0
+    for step, part in parts:
+        found[step] = part
+        misfits += part.verdict == "misfit"
+        if misfits > MAX_FAULTS:
+            break
+    return found
+
+
+def _joined(value: Any, parts: dict[Any, Reading]) -> Reading:
+    """A list or object with these readings in place of its members."""
+    if changed := {step: part for step, part in parts.items() if part.repairs}:
+        value = value.copy()
+        for step, part in changed.items():
+            value[step] = part.value
+            if part.value is _LEFT_OUT:
+                del value[step]
+    repairs = tuple(repair for part in parts.values() for repair in part.repairs)
+    verdicts = {part.verdict for part in parts.values()}
     if "misfit" in verdicts:
         return Reading(value, repairs, "misfit")
     return Reading(value, repairs, "ambiguous" if "ambiguous" in verdicts else "fits")

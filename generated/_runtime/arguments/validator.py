@@ -12,13 +12,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..lazy import LazyType
-from .conversion import LEAVE_OUT, JsonContext, findings_in
+from .conversion import FAIL_FAST, LEAVE_OUT, JsonContext, findings_in
 from .faults import Fault, InvalidArguments, Path
-from .lazy_validators import validator_of
+from .lazy_validators import fail_fast_validator_of, validator_of
 from .model import to_data
 from .spellings import remember
 
-_SHARED_CONTEXT = JsonContext()
+_MOST_REFUSALS = 100
 
 
 class Validator:
@@ -30,15 +30,15 @@ class Validator:
 
     def check(self, data: Any) -> Any:
         """The typed value. Raises InvalidArguments."""
-        context = _SHARED_CONTEXT
-        if not self._exact:
-            context = JsonContext()
-            if not self._is_valid(data):
-                raise self._explained(data)
-        try:
-            value = self._typed(data, context=context, by_name=False)
-        except ValidationError as error:
-            value = self._second_try(data, context, error)
+        if self._exact:
+            try:
+                return self._fail_fast(data, context=FAIL_FAST, by_name=False)
+            except ValidationError:
+                pass
+        if not self._is_valid(data):
+            raise self._explained(data)
+        context = JsonContext()
+        value = self._converted(data, context)
         if context.converted:
             with suppress(ValueError):  # the user's class may hold what is not JSON
                 remember(value, data, to_data(value))
@@ -68,29 +68,37 @@ class Validator:
                 _put(top, (0, *path), value)
         return top[0]
 
-    def _second_try(
-        self, data: Any, context: JsonContext, error: ValidationError
-    ) -> Any:
-        if self._exact and not self._is_valid(data):
-            raise self._explained(data) from None
-        inputs = (detail["input"] for detail in error.errors(include_url=False))
-        if whole := {id(n) for n in inputs if isinstance(n, float) and n.is_integer()}:
-            data = _as_ints(data, whole)
+    def _converted(self, data: Any, context: JsonContext) -> Any:
+        """The typed value of data that the schema allows."""
+        most_refusals, tries_left = _MOST_REFUSALS, 3
+        while True:
+            context.converts, context.refusals_left = True, most_refusals
             try:
-                return self._typed(data, context=context, by_name=False)
-            except ValidationError as again:
-                error = again
-        faults = [
-            Fault(*finding) for finding in dict.fromkeys(findings_in(error, data))
-        ]
-        if not faults:  # deeper than pydantic goes
-            faults = [Fault((), error.errors()[0]["msg"], "flatten the value")]
-        raise InvalidArguments(faults) from None
+                value = self._typed(data, context=context, by_name=False)
+            except ValidationError as error:
+                inputs = (detail["input"] for detail in error.errors(include_url=False))
+                whole = {id(n) for n in inputs if type(n) is float and n.is_integer()}
+                tries_left -= 1
+                if not (whole and tries_left):
+                    raise _refusal(error, data) from None
+                data = _as_ints(data, whole)
+            else:
+                if context.converts:
+                    return value
+                most_refusals = -1  # another variant of a union took each refused value
+
+    @cached_property
+    def _type(self) -> Any:
+        lazy = isinstance(self._annotation, LazyType)
+        return self._annotation.load() if lazy else self._annotation
 
     @cached_property
     def _typed(self) -> Callable[..., Any]:
-        lazy = isinstance(self._annotation, LazyType)
-        return validator_of(self._annotation.load() if lazy else self._annotation)
+        return validator_of(self._type)
+
+    @cached_property
+    def _fail_fast(self) -> Callable[..., Any]:
+        return fail_fast_validator_of(self._type)
 
     @cached_property
     def _is_valid(self) -> Callable[[Any], bool]:
@@ -106,6 +114,13 @@ class Validator:
 
     def _explained(self, data: Any) -> InvalidArguments:
         return InvalidArguments(self._explain(data))
+
+
+def _refusal(error: ValidationError, data: Any) -> InvalidArguments:
+    faults = [Fault(*finding) for finding in dict.fromkeys(findings_in(error, data))]
+    if not faults:  # deeper than pydantic goes
+        faults = [Fault((), error.errors()[0]["msg"], "flatten the value")]
+    return InvalidArguments(faults)
 
 
 def _as_ints(data: Any, ids: set[int]) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any
 
-from ..arguments.faults import Fault
+from ..arguments.faults import MORE_FAULTS, Fault
 from ..calls import Call, Result, Status, TemporaryError, ToolError, with_exception
 from ..redaction import Redactor
 from .logs import log_error
@@ -39,12 +39,13 @@ def invalid(
         {"field": fault.field, "fault": fault.message, "suggestion": fault.suggestion}
         for fault in faults[:_MOST_FAULTS]
     ]
+    more = len(faults) - len(listed)
     return _failure(
         call,
         "invalid",
         error,
         faults=[{key: text for key, text in f.items() if text} for f in listed],
-        more_faults=len(faults) - len(listed),
+        more_faults=f"at least {more}" if MORE_FAULTS in faults else more,
         suggestion="Correct the arguments and call the tool again.",
     )
 

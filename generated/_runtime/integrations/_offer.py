@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..calls import Target
-from ..execution.catalogue import Entry
-from ..toolbox import Toolbox, executor_of
+from ..calls import Call, Target
+from ..execution.catalogue import Catalogue, Entry
+from ..toolbox import Toolbox, changed, executor_of
 from ..tools.policy import Policy
 from ..tools.target import target_record
+from ..tools.tool import Binding
 from ..tools.tool_list import declaration
 
 _USUAL_TARGET = "openai_chat"
@@ -76,3 +78,22 @@ def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
         Offer(*declaration(entry.tool, record, executor.values), entry)
         for entry in [*catalogue.entries.values(), *reader]
     ]
+
+
+def shows_all(entry: Entry, written: object, shown: Call) -> bool:
+    """Whether the arguments as the model wrote them tell a person all that will run."""
+    unseen = entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
+    return not unseen and written == shown.arguments
+
+
+def uncut(toolbox: Toolbox) -> Toolbox:
+    """With no limit on results, for a program that ends before a handle could be used."""
+    catalogue = executor_of(toolbox).catalogue
+    entries = {
+        name: Entry(
+            Binding(entry.tool, entry.function, entry.check),
+            replace(entry.policy, max_result_tokens=None),
+        )
+        for name, entry in catalogue.whole.entries.items()
+    }
+    return changed(toolbox, catalogue=Catalogue(entries).subset(catalogue.entries))

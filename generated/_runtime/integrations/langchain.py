@@ -8,25 +8,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import monotonic
 from typing import Any
 
+from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
 from ..calls import Call, Result, Target
+from ..execution.async_driver import AsyncDriver
+from ..execution.catalogue import Entry
+from ..execution.driver import Driver
+from ..execution.signals import Signal
+from ..execution.sync_driver import SyncDriver
 from ..tool_run import ToolRun
-from ..toolbox import Toolbox
+from ..toolbox import Toolbox, executor_of
 from ..tools.target import target_record
 from ..wires import wire_named
 from ..wires.wire import base64_of
 from ._offer import Offer, offers, target_or_default
+from ._sessions import Session, session_of
 
 __all__ = ["tools"]
 
 _NO_IMAGES = "\n[Images were left out: a result on this API is only text.]"
 
+# An earlier call may never come: it ended before an interrupt, or a middleware answers it.
+_SECONDS_TO_ARRIVE = 1
+
 # LangChain gives `_run` the arguments as keywords, and not the call's id.
 _current: ContextVar[Call] = ContextVar("current_call")
+_enclosing: ContextVar[ToolRun | None] = ContextVar("enclosing_run", default=None)
 
 
 def tools(
@@ -47,6 +59,7 @@ class _Tool(BaseTool):
     _toolbox: Toolbox = PrivateAttr()
     _target: Target = PrivateAttr()
     _ask_approval: bool = PrivateAttr()
+    _entry: Entry = PrivateAttr()
 
     @classmethod
     def of(
@@ -59,6 +72,7 @@ class _Tool(BaseTool):
             handle_tool_error=True,
         )
         tool._toolbox, tool._target, tool._ask_approval = toolbox, target, ask_approval
+        tool._entry = offer.entry
         return tool
 
     def run(self, tool_input: Any, *args: Any, **options: Any) -> Any:
@@ -79,20 +93,78 @@ class _Tool(BaseTool):
             _current.reset(token)
 
     def _run(self, /, *_: Any, **keywords: Any) -> Any:
-        run = ToolRun(self._toolbox, [_current.get()])
-        if self._ask_approval:
-            _interrupt_for(run, run.approvals())
-        return self._content(*run.run())
+        driver = SyncDriver()
+        return driver.run(self._answer(driver))
 
     async def _arun(self, /, *_: Any, **keywords: Any) -> Any:
-        run = ToolRun(self._toolbox, [_current.get()])
-        if self._ask_approval:
-            _interrupt_for(run, await run.aapprovals())
-        return self._content(*await run.arun())
+        return await self._answer(AsyncDriver())
+
+    async def _answer(self, driver: Driver) -> Any:
+        call, settings = _current.get(), ensure_config()["configurable"]
+        session, step = _place(settings)
+        arrived, ended = _signals(session, step, call.id)
+        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
+        arrived.send(None)
+        outer = _enclosing.set(run)
+        try:
+            # LangGraph starts a turn's calls at once, and they arrive here in any order.
+            deadline = monotonic() + _SECONDS_TO_ARRIVE
+            for earlier in self._must_follow(call, settings):
+                has_arrived, has_ended = _signals(session, step, earlier)
+                await driver.wait(has_arrived, max(0, deadline - monotonic()))
+                if has_arrived.done:
+                    await driver.wait(has_ended)
+            outcome = await self._in_turn(session, run, call, bool(step), driver.blocks)
+        finally:
+            ended.send(None)
+            _enclosing.reset(outer)
+        if "error" in outcome:
+            raise ToolException(outcome["error"])
+        return outcome["content"]
+
+    def _must_follow(self, call: Call, settings: dict[str, Any]) -> list[str]:
+        """The ids of the Toolbox's earlier calls in the turn, if either of the two writes."""
+        entries = executor_of(self._toolbox).catalogue.offered_on(self._target)
+        ids: list[str] = []
+        for other in _open_calls(settings):
+            if other["id"] == call.id:
+                return ids
+            entry = entries.get(other["name"])
+            if entry is not None and (entry.writes or self._entry.writes):
+                ids.append(other["id"])
+        return []
+
+    async def _in_turn(
+        self, session: Session, run: ToolRun, call: Call, in_graph: bool, blocks: bool
+    ) -> dict[str, Any]:
+        if not (self._ask_approval and (in_graph or self._entry.needs_approval)):
+            return self._outcome(await session.answer(self._toolbox, run, blocks))
+        from ._checkpoint import Node
+
+        node = Node.of(session)
+        name = node.name(call)
+        await node.load(blocks)
+        try:
+            waiting = run.approvals() if blocks else await run.aapprovals()
+            node.decide(run, name, waiting.get(0))
+            outcome: dict[str, Any] | None = node.result(name)
+            if outcome is None:
+                outcome = self._outcome(
+                    await session.answer(self._toolbox, run, blocks)
+                )
+                if self._entry.writes or self._entry.needs_approval:
+                    node.keep(name, outcome)
+            return outcome
+        finally:
+            await node.save(blocks)
+
+    def _outcome(self, result: Result) -> dict[str, Any]:
+        """As JSON data, which a checkpoint can hold."""
+        if result.status != "ok":
+            return {"error": result.content}
+        return {"content": self._content(result)}
 
     def _content(self, result: Result) -> str | list[dict[str, str]]:
-        if result.status != "ok":
-            raise ToolException(result.content)
         if not result.images:
             return result.content
         # LangChain would put them in the tool message, which Chat Completions refuses.
@@ -105,17 +177,31 @@ class _Tool(BaseTool):
         return [{"type": "text", "text": result.content}, *images]
 
 
-def _interrupt_for(run: ToolRun, waiting: dict[int, Call]) -> None:
-    """The request and its answer have the shapes of LangChain's HumanInTheLoopMiddleware."""
-    from langgraph.types import interrupt
+def _place(settings: dict[str, Any]) -> tuple[Session, str | None]:
+    """The graph's run, and its step. Outside a graph, each call is a run of its own."""
+    runtime = settings.get("__pregel_runtime")
+    if runtime is None or runtime.execution_info is None:
+        return Session(), None
+    # LangGraph makes the writer anew for each run. A graph that a handler invokes may
+    # inherit it, and must not wait for the very call that it is part of.
+    session = session_of(runtime.stream_writer, _enclosing.get())
+    return session, runtime.execution_info.checkpoint_id
 
-    for position, call in waiting.items():
-        review = {"action_name": call.name, "allowed_decisions": ["approve", "reject"]}
-        action = {"name": call.name, "args": call.arguments}
-        match interrupt({"action_requests": [action], "review_configs": [review]}):
-            case True | {"decisions": [{"type": "approve"}]}:
-                run.decide(position, True)
-            case {"decisions": [{"message": str(reason)}]}:
-                run.decide(position, False, reason)
-            case _:
-                run.decide(position, False)
+
+def _signals(session: Session, step: str | None, call_id: str | None) -> Any:
+    """That a call has arrived, and that it has ended."""
+    return session.notes.setdefault((step, call_id), (Signal(), Signal()))
+
+
+def _open_calls(settings: dict[str, Any]) -> list[Any]:
+    """Those of the model's latest turn that have no result, if the state has `messages`."""
+    try:
+        messages = settings["__pregel_read"]("messages")
+    except KeyError:
+        return []
+    answered = set()
+    for message in reversed(messages if isinstance(messages, list) else []):
+        if calls := getattr(message, "tool_calls", None):
+            return [call for call in calls if call["id"] not in answered]
+        answered.add(getattr(message, "tool_call_id", None))
+    return []

@@ -5,24 +5,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+import json
+from typing import Any, cast
 
 from agents import (
+    AgentBase,
     FunctionTool,
     RunContextWrapper,
     Tool,
+    ToolApprovalItem,
     ToolOutputImage,
     ToolOutputText,
 )
 from agents.tool_context import ToolContext
 
 from ..calls import Call, Target
+from ..execution.callers import digest, new_token
 from ..tool_run import ToolRun
-from ..toolbox import Toolbox
+from ..toolbox import Toolbox, executor_of
 from ..wires.wire import data_url
-from ._offer import Offer, offers, target_or_default
+from ._offer import Offer, offers, shows_all, target_or_default
+from ._sessions import session_of
 
-__all__ = ["tools"]
+__all__ = ["pending_call", "tools"]
 
 
 def tools(
@@ -34,38 +39,121 @@ def tools(
     """
     target = target_or_default(toolbox, target)
     return [
-        _tool(offer, toolbox, target, ask_approval) for offer in offers(toolbox, target)
+        _Tool(offer, toolbox, target, ask_approval).for_the_sdk()
+        for offer in offers(toolbox, target)
     ]
 
 
-def _tool(
-    offer: Offer, toolbox: Toolbox, target: Target, ask_approval: bool
-) -> FunctionTool:
-    asks = ask_approval and offer.entry.needs_approval
+async def pending_call(interruption: ToolApprovalItem) -> Call:
+    """The call to show a person: in the spec's terms, with its defaults.
 
-    async def needs_approval(
-        context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
+    The interruption itself has only the arguments that the model wrote.
+    """
+    name, written = interruption.name or "", interruption.arguments or "{}"
+    call = Call(name, _parsed(written), interruption.call_id)
+    for tool in interruption.agent.tools:
+        ours = getattr(getattr(tool, "needs_approval", None), "__self__", None)
+        if tool.name == name and isinstance(ours, _Tool):
+            run = ToolRun(ours.toolbox, [Call(name, written, call.id, ours.target)])
+            return (await run.aapprovals()).get(0, call)
+    return call
+
+
+class _Tool:
+    """The SDK makes a context's `usage` anew for each run, so that names the run."""
+
+    def __init__(
+        self, offer: Offer, toolbox: Toolbox, target: Target, ask_approval: bool
+    ) -> None:
+        self.offer, self.toolbox, self.target = offer, toolbox, target
+        self._asks = ask_approval and offer.entry.needs_approval
+
+    def for_the_sdk(self) -> FunctionTool:
+        # The SDK's default, strict, would make every optional argument required.
+        return FunctionTool(
+            self.offer.name,
+            self.offer.description,
+            self.offer.schema,
+            self._invoke,
+            strict_json_schema=self.offer.strict,
+            is_enabled=self._is_offered if self.offer.entry.is_reader else True,
+            needs_approval=self._needs_approval if self._asks else False,
+        )
+
+    def _is_offered(self, context: RunContextWrapper[Any], agent: AgentBase) -> bool:
+        """An agent with several Toolboxes is given the first one's `read_result`."""
+        session_of(context.usage).meet(self.toolbox)
+        named = (tool for tool in agent.tools if tool.name == self.offer.name)
+        return getattr(next(named, None), "is_enabled", None) in (
+            None,
+            self._is_offered,
+        )
+
+    async def _needs_approval(
+        self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        call = Call(offer.name, arguments, call_id, target)
-        return bool(await ToolRun(toolbox, [call]).aapprovals())
+        run = self._run_of(context, arguments, call_id)
+        waits = bool(await run.aapprovals())
+        if waits and _kept_seal(context, self.offer.name, call_id) is None:
+            _keep_seal(context, self.offer.name, call_id, run.seal(0))
+        return waits
 
-    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-        call = Call(offer.name, arguments, context.tool_call_id, target)
-        run = ToolRun(toolbox, [call], ask=not asks)
-        if asks and context.is_tool_approved(offer.name, context.tool_call_id):
-            run.decide(0, True)
-        [result] = await run.arun()
+    async def _invoke(self, context: ToolContext[Any], arguments: str) -> Any:
+        run = self._run_of(context, arguments, context.tool_call_id)
+        if context.is_tool_approved(self.offer.name, context.tool_call_id):
+            await self._approve(run, context, arguments)
+        result = await session_of(context.usage).answer(self.toolbox, run)
         if not result.images:
             return result.content
         images = [ToolOutputImage(image_url=data_url(i)) for i in result.images]
         return [ToolOutputText(text=result.content), *images]
 
-    # The SDK's default, strict, would make every optional argument required.
-    return FunctionTool(
-        offer.name,
-        offer.description,
-        offer.schema,
-        invoke,
-        strict_json_schema=offer.strict,
-        needs_approval=needs_approval if asks else False,
-    )
+    def _run_of(
+        self, context: RunContextWrapper[Any], arguments: Any, call_id: str
+    ) -> ToolRun:
+        call = Call(self.offer.name, arguments, call_id, self.target)
+        return session_of(context.usage).run_of(self.toolbox, call, not self._asks)
+
+    async def _approve(
+        self, run: ToolRun, context: ToolContext[Any], arguments: str
+    ) -> None:
+        """The SDK cannot ask again, so a call that has changed goes back to the model."""
+        name, call_id = self.offer.name, context.tool_call_id
+        if seal := _kept_seal(context, name, call_id):
+            run.decide(0, True, seal=seal)
+        elif not self._asks:
+            return
+        elif context.is_tool_approved(name, new_token()):  # `always_approve`
+            run.decide(0, True)
+        elif shown := (await run.aapprovals()).get(0):  # a state with no seals
+            holds = shows_all(self.offer.entry, _parsed(arguments), shown)
+            values = executor_of(self.toolbox).values.digest
+            claim = digest(repr(context.turn_input), call_id, arguments, values)
+            run.decide(0, True, seal=run.seal(0, claim) if holds else "")
+
+
+def _parsed(arguments: str) -> Any:
+    try:
+        return json.loads(arguments)
+    except ValueError:
+        return arguments
+
+
+def _keep_seal(
+    context: RunContextWrapper[Any], name: str, call_id: str, seal: str
+) -> None:
+    """The one text of ours that a RunState saves is the reason for rejecting a tool.
+
+    So the seal is such a reason, for a name that no tool can have.
+    """
+    item = ToolApprovalItem(cast(Any, None), {}, _seal_key(name, call_id))
+    context.reject_tool(item, always_reject=True, rejection_message=seal)
+
+
+def _kept_seal(context: RunContextWrapper[Any], name: str, call_id: str) -> str | None:
+    seal: str | None = context.get_rejection_message(_seal_key(name, call_id), "")
+    return seal
+
+
+def _seal_key(name: str, call_id: str) -> str:
+    return f"toolbake seal of {name} {call_id}"

@@ -5,25 +5,31 @@
 
 from __future__ import annotations
 
-from copy import copy
+from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import BinaryContent, RunContext, ToolDefinition
+from pydantic_ai import BinaryContent, ModelResponse, RunContext, ToolDefinition
 from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
 from pydantic_ai.tools import ToolAnnotations
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from ..calls import Call, Target
-from ..execution.callers import Caller
+from ..execution.async_driver import AsyncDriver
+from ..execution.callers import digest
 from ..tool_run import ToolRun
 from ..toolbox import Toolbox, executor_of
-from ._offer import Offer, hints_of, offers, target_or_default
+from ._offer import Offer, hints_of, offers, shows_all, target_or_default
+from ._sessions import Session, session_of
 
 __all__ = ["toolset"]
 
 # Any object passes here, unchanged: the Toolbox is the judge.
 _ANY_OBJECT = SchemaValidator(core_schema.dict_schema())
+
+_SEALS = "toolbake_seals"  # in a response's metadata, by call id
+_SECTION = "_seals"  # of the store
+_SECONDS = 30 * 24 * 3600
 
 
 def toolset(
@@ -45,7 +51,6 @@ class _Toolset(AbstractToolset[Any]):
         self, toolbox: Toolbox, target: Target, id: str | None, ask_approval: bool
     ) -> None:
         self._toolbox = toolbox
-        self._caller: Caller | None = None
         self._target = target
         self._offered = offers(toolbox, target)
         self._ask_approval = ask_approval
@@ -54,12 +59,6 @@ class _Toolset(AbstractToolset[Any]):
     @property
     def id(self) -> str | None:
         return self._id
-
-    async def for_run(self, ctx: RunContext[Any]) -> AbstractToolset[Any]:
-        """Each run has a window of its own, so that one user's write holds up no other."""
-        own = copy(self)
-        own._caller = Caller(concurrency=executor_of(self._toolbox).concurrency)
-        return own
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return {
@@ -70,7 +69,14 @@ class _Toolset(AbstractToolset[Any]):
                 args_validator=_ANY_OBJECT,
             )
             for offer in self._offered
+            if not offer.entry.is_reader or self._is_first_with(offer, ctx)
         }
+
+    def _is_first_with(self, reader: Offer, ctx: RunContext[Any]) -> bool:
+        """An agent with several Toolboxes is given the first one's `read_result`."""
+        session = _session(ctx)
+        session.meet(self._toolbox)
+        return session.notes.setdefault((reader.name, ctx.run_step), self) is self
 
     async def call_tool(
         self,
@@ -80,20 +86,110 @@ class _Toolset(AbstractToolset[Any]):
         tool: ToolsetTool[Any],
     ) -> Any:
         call = Call(name, tool_args, ctx.tool_call_id, self._target)
-        run = ToolRun(self._toolbox, [call], caller=self._caller)
-        if self._ask_approval and (waiting := await run.aapprovals()):
-            if not ctx.tool_call_approved:
-                shown = waiting[0]
-                raise ApprovalRequired(
-                    {"name": shown.name, "arguments": shown.arguments}
-                )
-            run.decide(0, True)
-        [result] = await run.arun()
+        session = _session(ctx)
+        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
+        if self._ask_approval or ctx.tool_call_approved:
+            await self._approve(run, call, _Pending(self._toolbox, ctx))
+        result = await session.answer(self._toolbox, run)
         if result.status != "ok":
             # A ModelRetry would end the run at the model's second mistake.
             raise ToolFailed(result.content)
         images = [BinaryContent(i.data, media_type=i.media_type) for i in result.images]
         return [result.content, *images] if images else result.content
+
+    async def _approve(self, run: ToolRun, call: Call, pending: _Pending) -> None:
+        """Gives the run the person's decision, or defers the call to ask for one."""
+        shown = (await run.aapprovals()).get(0) if self._ask_approval else None
+        if shown is None:
+            if seal := pending.saved_seal():  # it has ceased to need approval
+                run.decide(0, pending.approved, seal=seal)
+            return
+        old = pending.saved_seal() or await pending.stored_seal()
+        seal = run.seal(0, old or pending.claim())
+        if pending.approved and (
+            seal == old or await self._holds(call, shown, pending, old)
+        ):
+            run.decide(0, True, seal=seal)
+            return
+        await pending.keep(seal)
+        raise ApprovalRequired({"name": shown.name, "arguments": shown.arguments})
+
+    async def _holds(
+        self, call: Call, shown: Call, pending: _Pending, seal: str | None
+    ) -> bool:
+        """For a history with no seals, and for arguments that the person has edited."""
+        if seal is None:
+            entry = executor_of(self._toolbox).catalogue.find(call)
+            plain = entry is not None and shows_all(entry, call.arguments, shown)
+            return plain and pending.claim() is not None
+        asked = ToolRun(self._toolbox, [replace(call, arguments=pending.written())])
+        if not (seen := (await asked.aapprovals()).get(0)):
+            return False
+        edited = seen.arguments | call.arguments
+        return asked.seal(0, seal) == seal and shown.arguments == edited
+
+
+class _Pending:
+    """A call in the history. Its seal is kept in the metadata of the response that made it.
+
+    The store has a copy, since a chat UI sends the history back without the metadata.
+    """
+
+    def __init__(self, toolbox: Toolbox, ctx: RunContext[Any]) -> None:
+        self.approved: bool = ctx.tool_call_approved
+        self._id, self._messages = ctx.tool_call_id, ctx.messages
+        self._store = executor_of(toolbox).store
+        responses = [
+            index
+            for index, message in enumerate(ctx.messages)
+            if isinstance(message, ModelResponse)
+        ]
+        self._index = responses[-1] if responses else None
+        self._key = digest(ctx.conversation_id, len(responses), self._id)
+
+    @property
+    def _response(self) -> Any:
+        return None if self._index is None else self._messages[self._index]
+
+    def written(self) -> Any:
+        """The arguments as the model wrote them."""
+        parts = self._response.tool_calls if self._response else ()
+        return next(
+            (part.args_as_dict() for part in parts if part.tool_call_id == self._id), {}
+        )
+
+    def claim(self) -> str | None:
+        """For an approval with no seal: a name that each copy of the history gives."""
+        response = self._response
+        if not (self.approved and response and response.run_id):
+            return None
+        return digest(response.run_id, response.timestamp.timestamp(), self._id)
+
+    def saved_seal(self) -> str | None:
+        metadata = (self._response and self._response.metadata) or {}
+        seal: str | None = metadata.get(_SEALS, {}).get(self._id)
+        return seal
+
+    async def stored_seal(self) -> str | None:
+        if not self.approved:  # a new call, where an earlier one may have stood
+            return None
+        found = await self._store.get(AsyncDriver(), _SECTION, self._key)
+        return found[1] if found else None
+
+    async def keep(self, seal: str) -> None:
+        if self._index is not None:
+            # In a copy: the history that was passed in still stands for the old question.
+            metadata = dict(self._response.metadata or {})
+            metadata[_SEALS] = {**metadata.get(_SEALS, {}), self._id: seal}
+            self._messages[self._index] = replace(self._response, metadata=metadata)
+        driver = AsyncDriver()
+        if found := await self._store.get(driver, _SECTION, self._key):
+            await self._store.set(driver, _SECTION, found[0], self._key, seal, _SECONDS)
+
+
+def _session(ctx: RunContext[Any]) -> Session:
+    """The host may give two runs one `usage`, or one `run_id`."""
+    return session_of(ctx.usage, ctx.run_id)
 
 
 def _definition(offer: Offer) -> ToolDefinition:

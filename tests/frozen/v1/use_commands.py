@@ -104,7 +104,16 @@ assert asyncio.run(
 with socket.create_server(("127.0.0.1", 0)) as free:
     port = free.getsockname()[1]
 with subprocess.Popen(
-    [TOOLBAKE, *serve, "--http", "--no-auth", "--host", "127.0.0.1", "--port", str(port)]
+    [
+        TOOLBAKE,
+        *serve,
+        "--http",
+        "--no-auth",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
 ) as server:
     try:
         while socket.socket().connect_ex(("127.0.0.1", port)) and server.poll() is None:

@@ -1,4 +1,4 @@
-"""One `tools/call` request: its approval, its place in line, its progress and its result."""
+"""One `tools/call` request: its approval, its questions, its progress and its result."""
 
 # The package is type-checked also where this library is not installed.
 # mypy: disable-error-code="import-not-found"
@@ -6,53 +6,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from functools import partial
 from math import inf
 from typing import Any
-from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
 from ...calls import Call, Progress, Result
-from ...execution.async_driver import AsyncDriver
 from ...execution.caching import has_answers
-from ...execution.window import Window
+from ...execution.callers import Caller
 from ...tool_run import ToolRun
 from ...toolbox import Toolbox, executor_of
 from . import _questions
 from ._questions import APPROVAL, InputNeeded, is_stateless
 
-
-class Queues:
-    """Who waits for whom. A read never waits for another client's write.
-
-    Writes run one at a time among all clients, and reads `concurrency` at a time. Within
-    one connection a write runs alone, so a read that is sent after it sees its change.
-    """
-
-    def __init__(self, concurrency: int) -> None:
-        self._concurrency = concurrency
-        self._reads, self._writes = Window(concurrency), Window(1)
-        self._by_connection: WeakValueDictionary[int, Window] = WeakValueDictionary()
-
-    async def inside(
-        self,
-        context: ServerRequestContext[Any, Any],
-        writes: bool,
-        work: Callable[[], Awaitable[Result]],
-    ) -> Result:
-        driver, shared = AsyncDriver(), self._writes if writes else self._reads
-        if not is_stateless(context):
-            connection = context.session.client_params
-        else:  # over HTTP this protocol has no connections
-            connection = context.lifespan_context if context.request is None else None
-        own = Window(self._concurrency)
-        if connection is not None:
-            own = self._by_connection.setdefault(id(connection), own)
-        return await own.inside(driver, partial(shared.inside, driver, work), writes)
+_SEAL = "toolbake_seal"
 
 
 class ServedCall:
@@ -65,35 +34,35 @@ class ServedCall:
     ) -> None:
         self._context, self._toolbox, self._call = context, toolbox, call
         self._progress = -inf
-        # The state is sealed, and tied to this tool, these arguments and this caller.
-        state = params.request_state if is_stateless(context) else None
+        # The SDK encrypts the state, and ties it to this tool, its arguments and the user.
+        state = json.loads((is_stateless(context) and params.request_state) or "{}")
+        self._seal: str | None = state.pop(_SEAL, None)
+        """Of the call that the client's user was shown."""
         responses = (params.input_responses or {}).items()
         self._answers: dict[str, Any] = {
-            key: _questions.as_data(answer)
-            for key, answer in responses
-            if state or key != APPROVAL
-        } | json.loads(state or "{}")
+            key: _questions.as_data(answer) for key, answer in responses
+        } | state
 
     async def answer(
-        self, queues: Queues, ask_approval: bool
+        self, caller: Caller, ask_approval: bool
     ) -> Result | types.InputRequiredResult:
-        entry = executor_of(self._toolbox).catalogue.find(self._call)
-        writes = entry is not None and entry.writes
         while True:
-            run = ToolRun(self._toolbox, [self._call])
+            run = ToolRun(self._toolbox, [self._call], caller=caller)
             questions = await self._approval(run) if ask_approval else {}
             if not questions:
-                work = partial(self._run, run)
-                result = await queues.inside(self._context, writes, work)
+                result = await self._run(run)
                 if not isinstance(result.exception, InputNeeded):
                     return result
                 questions = result.exception.questions
                 if self._cannot_ask(questions):
                     return result
+                # The handler will start again, and this attempt has spent its claim.
+                self._seal = self._seal and run.seal(0)
             if is_stateless(self._context):
                 kept = {k: a for k, a in self._answers.items() if k not in questions}
                 return types.InputRequiredResult(
-                    input_requests=questions, request_state=json.dumps(kept)
+                    input_requests=questions,
+                    request_state=json.dumps(kept | {_SEAL: self._seal}),
                 )
             for key, question in questions.items():
                 answer = await _questions.ask_now(self._context, question)
@@ -103,16 +72,24 @@ class ServedCall:
 
     async def _approval(self, run: ToolRun) -> dict[str, types.InputRequest]:
         """The question for the client's user, if one is still to be asked."""
-        if not (waiting := await run.aapprovals()):
+        seal = self._seal
+        verdict = _questions.verdict_in(self._answers.get(APPROVAL))
+        if seal and verdict is False:
+            run.decide(0, False)
             return {}
-        question = _questions.approval_question(waiting[0])
-        answer = _questions.answer_to(question, self._answers.get(APPROVAL))
-        if answer is None:
-            questions: dict[str, types.InputRequest] = {APPROVAL: question}
-            return {} if _questions.lacking(self._context, questions) else questions
+        waiting = await run.aapprovals()
+        if waiting and not (seal and verdict and run.seal(0, seal) == seal):
+            questions: dict[str, types.InputRequest]
+            questions = {APPROVAL: _questions.approval_question(waiting[0])}
+            if not _questions.lacking(self._context, questions):
+                self._seal, self._answers = run.seal(0, seal), {}
+                return questions
+            self._seal = None
         # A client can say yes to anything, so the Toolbox's `approve` keeps its veto.
-        if answer.action != "accept" or executor_of(self._toolbox).approve is None:
-            run.decide(0, answer.action == "accept")
+        elif waiting and seal and executor_of(self._toolbox).approve is not None:
+            run.claim(0, seal)
+        elif seal:
+            run.decide(0, bool(verdict), seal=seal)
         return {}
 
     def _cannot_ask(self, questions: dict[str, types.InputRequest]) -> bool:

@@ -18,6 +18,7 @@ from mcp.server import ServerRequestContext
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import ValidationError
 
+from ...arguments.schema_validator import compile_schema
 from ...calls import Call, ToolError
 
 APPROVAL = "toolbake_approval"
@@ -52,7 +53,16 @@ def ask(**questions: types.InputRequest) -> dict[str, Any]:
     answers = {key: answer_to(q, given.get(key)) for key, q in questions.items()}
     if open_keys := [key for key, answer in answers.items() if answer is None]:
         raise InputNeeded({key: questions[key] for key in open_keys})
+    if not all(_fits(questions[key], answer) for key, answer in answers.items()):
+        raise ToolError("The client's answer does not fit the tool's question.")
     return answers
+
+
+def _fits(question: types.InputRequest, answer: Any) -> bool:
+    schema = getattr(question.params, "requested_schema", None)
+    if schema is None or answer.action != "accept":
+        return True
+    return compile_schema(schema).is_valid(answer.content or {})
 
 
 def answer_to(question: types.InputRequest, data: object) -> Any:
@@ -71,6 +81,14 @@ def approval_question(call: Call) -> types.ElicitRequest:
         requested_schema={"type": "object", "properties": {}},
     )
     return types.ElicitRequest(params=form)
+
+
+def verdict_in(data: object) -> bool | None:
+    """What an answer to `approval_question` says; None if the data is no answer."""
+    try:
+        return bool(types.ElicitResult.model_validate(data).action == "accept")
+    except ValidationError:
+        return None
 
 
 def is_stateless(context: ServerRequestContext[Any, Any]) -> bool:

@@ -5,25 +5,30 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
+from traceback import format_tb
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
+from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from ...calls import Call, Result, Target, ToolError
+from ...execution import failures
 from ...execution.async_driver import AsyncDriver
 from ...execution.catalogue import Entry
-from ...execution.driver import invoke, is_async
+from ...execution.driver import invoke, is_async, join
+from ...execution.logs import log
+from ...execution.window import Window
+from ...redaction import Redactor
 from ...toolbox import Toolbox, executor_of
 from ...tools.target import target_record
 from .._offer import built_in, hints_of
-from ._call import Queues, ServedCall
-
-_log = logging.getLogger("toolbake")
+from ._call import ServedCall
+from ._clients import Clients, Load, mark_connections
 
 
 def server(
@@ -35,6 +40,7 @@ def server(
         Callable[[ServerRequestContext[Any, Any]], Toolbox | Awaitable[Toolbox]] | None
     ) = None,
     request_state_security: RequestStateSecurity | None = None,
+    max_calls: int = 1000,
     **options: Any,
 ) -> Server[Any]:
     """The SDK's low-level `Server`, which takes `options` such as `instructions`.
@@ -45,6 +51,8 @@ def server(
             caller, such as `toolbox.given(tenant=...).only(role)`.
         request_state_security: The keys that seal a call's state while its client is
             asked something. Workers behind one address must share them.
+        max_calls: The most calls that run or wait at once. More are refused, and so is
+            a call from a client that already holds as many as are left.
     """
     executor = executor_of(toolbox)
     target = built_in(toolbox, "mcp")
@@ -54,24 +62,36 @@ def server(
             'add "mcp" to `targets` and run `toolbake generate`'
         )
     fixed = None if for_caller else _listing(toolbox, target)
-    queues = Queues(executor.concurrency)
+    clients, load = Clients(), Load(max_calls)
 
-    async def toolbox_for(context: ServerRequestContext[Any, Any]) -> Toolbox:
-        return await _callers_toolbox(for_caller, context) if for_caller else toolbox
+    async def toolbox_for(
+        context: ServerRequestContext[Any, Any], line: Window
+    ) -> Toolbox:
+        if for_caller is None:
+            return toolbox
+        return await _callers_toolbox(toolbox, for_caller, context, line)
 
     async def list_tools(
         context: ServerRequestContext[Any, Any], params: object
     ) -> types.ListToolsResult:
         return types.ListToolsResult(
-            tools=fixed or _listing(await toolbox_for(context), target)
+            tools=fixed or _listing(await toolbox_for(context, Window(1)), target)
         )
 
     async def call_tool(
         context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         call = Call(params.name, params.arguments, target=target)
-        served = ServedCall(context, params, await toolbox_for(context), call)
-        result = await served.answer(queues, ask_approval)
+        session = clients.session(context)
+        own = await toolbox_for(context, session.notes.setdefault("line", Window(1)))
+        result: Result | types.InputRequiredResult
+        with load.place_for(clients.name(context, own)) as has_room:
+            if has_room:
+                served = ServedCall(context, params, own, call)
+                result = await served.answer(session.caller(own), ask_approval)
+            else:
+                reason = "the server has too many calls under way"
+                result = failures.skipped(call, reason, "Call it again later.")
         if not isinstance(result, Result):
             return result
         if result.status == "not_found":  # the protocol makes this one no result
@@ -89,6 +109,7 @@ def server(
         get_tool_input_schema=input_schema,
         **options,
     )
+    mark_connections(made)
     security = request_state_security or RequestStateSecurity.ephemeral()
     sealing = RequestStateBoundary(security, default_audience=name)
 
@@ -102,19 +123,28 @@ def server(
 
 
 async def _callers_toolbox(
-    for_caller: Callable[..., Any], context: ServerRequestContext[Any, Any]
+    served: Toolbox,
+    for_caller: Callable[..., Any],
+    context: ServerRequestContext[Any, Any],
+    line: Window,
 ) -> Toolbox:
+    """Requests ask side by side, and leave the `line` in the order in which they came."""
     driver = AsyncDriver()
-    toolbox, error = await driver.run(
-        invoke(driver, for_caller, (context,), is_async(for_caller))
-    )
+    job = driver.spawn(invoke(driver, for_caller, (context,), is_async(for_caller)))
+    toolbox, error = await driver.run(line.inside(driver, partial(join, driver, job)))
     if isinstance(toolbox, Toolbox):
         return toolbox
     if isinstance(error, MCPError):
         raise error
     if isinstance(error, ToolError):
-        raise MCPError(types.INVALID_REQUEST, str(error))
-    _log.error("`for_caller` gave no Toolbox", exc_info=error)
+        token, values = get_access_token(), executor_of(served).values
+        hidden = Redactor([values.data, token and token.token])
+        raise MCPError(types.INVALID_REQUEST, hidden.message(str(error)))
+    if error is None:
+        log.error("`for_caller` gave a %s, not a Toolbox", type(toolbox).__name__)
+    else:  # its text may quote the caller's values, which are not known here
+        frames = "".join(format_tb(error.__traceback__)).rstrip()
+        log.error("`for_caller` raised %s\n%s", type(error).__name__, frames)
     raise MCPError(types.INTERNAL_ERROR, "Internal server error")
 
 
