@@ -43,7 +43,7 @@ def test_a_conversation_waits_for_its_own_write_across_a_save(pkg, box, hang, en
 
     async def cancel():
         task = asyncio.create_task(chat.astep(model.acreate))
-        await asyncio.to_thread(began.wait)
+        assert await asyncio.to_thread(began.wait, 10)
         task.cancel()
         await asyncio.wait([task])
 

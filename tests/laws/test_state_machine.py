@@ -285,7 +285,7 @@ def machine_for(packages, all_ways, tally):
         def cancel_save_and_write_again(self, person):
             async def cancelled():
                 task = asyncio.create_task(chat.arun(model.acreate))
-                await asyncio.to_thread(write.began.wait)
+                assert await asyncio.to_thread(write.began.wait, 10)
                 task.cancel()
                 await asyncio.wait([task])
 
