@@ -35,6 +35,8 @@ GET = "method: GET, path: /a"
         (f"{GET}, header: limit", "[brackets]"),
         (f"{GET}, header: [a b]", "cannot be the name of a header"),
         (f"{GET}, header: [Host]", "the client's to set"),
+        (f"{GET}, response_headers: ETag", "a list of header names"),
+        (f"{GET}, response_headers: [a b]", "a list of header names"),
         (f"{GET}, querystring: id", "the whole query"),
         (f'{GET}, content_type: "a/b\\r\\nX: y"', "a media type"),
         (f"{GET}, encoding: {{id: {{name: limit}}}}", "one name in the request"),

@@ -26,6 +26,7 @@ class HttpRoute:
     others: Literal["query", "field"] | None
     content_type: str
     accept: str
+    response_headers: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -44,6 +45,8 @@ def request_plan(route: HttpRoute) -> RequestPlan:
         plan["content_type"] = route.content_type
     if route.accept:
         plan["accept"] = route.accept
+    if route.response_headers:
+        plan["response_headers"] = list(route.response_headers)
     return plan
 
 

@@ -63,3 +63,5 @@ class RequestPlan(TypedDict):
     content_type: NotRequired[str]
     """The body's media type. Without it the request has no body."""
     accept: NotRequired[str]
+    response_headers: NotRequired[list[str]]
+    """The reply's headers that the model reads, beside `Location` and `Link`."""

@@ -81,6 +81,7 @@ class _RouteChecker:
                 "content_type", "application/json" if has_body else ""
             ),
             accept=http.get("accept", ""),
+            response_headers=tuple(http.get("response_headers", ())),
         )
 
     def _objects_of(self, node: Type) -> list[Object]:

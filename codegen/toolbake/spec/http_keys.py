@@ -113,6 +113,11 @@ _HTTP_KEYS = {
     ),
     "content_type": _media_type("The body's media type; application/json by default."),
     "accept": _media_type("The Accept header."),
+    "response_headers": _Key(
+        "a list of header names",
+        lambda value: _is_names(value) and all(map(TOKEN.fullmatch, value)),
+        _names("Headers of the reply that the model reads.").schema,
+    ),
     "encoding": _by_name(_ENCODING_KEYS, "How arguments are written, by argument."),
 }
 _MEANT = {"url": "path", "params": "query", "json": "body", "data": "body"}
