@@ -139,7 +139,7 @@ def arguments(source: Any) -> None:
     }
     call = {name: value(source) for name in plan["arguments"]}
     try:
-        request = Exchange(CLIENT, plan, call, call, 1000).request
+        request = Exchange(CLIENT, plan, call, call, 1000, {}).prepared()
     except ValueError:
         return
     segments = request.url.raw_path.partition(b"?")[0].split(b"/")
@@ -150,7 +150,7 @@ def arguments(source: Any) -> None:
 
 def reply(source: Any) -> None:
     plan: RequestPlan = {"method": "GET", "path": "/", "arguments": {}}
-    exchange = Exchange(CLIENT, plan, {}, {}, 200)
+    exchange = Exchange(CLIENT, plan, {}, {}, 200, {})
     types = ["", "application/json", "text/plain; charset=", "text/html; charset*="]
     charsets = [
         "",
@@ -166,6 +166,7 @@ def reply(source: Any) -> None:
         "content-type": source.PickValueInList(types)
         + source.PickValueInList(charsets),
         "content-encoding": source.PickValueInList(["", "", "gzip", "deflate", "br"]),
+        "link": source.PickValueInList(["", f"</?page=2&key={KEY}>"]),
         "retry-after": source.PickValueInList(["", "1 Jan "])
         + source.ConsumeUnicodeNoSurrogates(12),
     }
@@ -175,7 +176,8 @@ def reply(source: Any) -> None:
     response = httpx.Response(status, headers=raw, request=exchange.request)
     exchange.feed(response, gzip.compress(content, mtime=0) if packs else content)
     try:
-        shown = json.dumps(exchange.value(response, was_read=False), allow_nan=False)
+        relayed = exchange.value(response, was_read=False)
+        shown = json.dumps(relayed, allow_nan=False, default=repr)
     except ToolError as error:
         shown = error.message
     assert KEY not in shown

@@ -5,6 +5,8 @@ import importlib
 
 import pytest
 
+BIND_OPTIONS = ("max_reply_bytes", "secrets")
+
 
 class Api:
     """A toolset bound to a client. `replies` are sent in turn, and the last one repeats."""
@@ -14,15 +16,19 @@ class Api:
         self.library = library = importlib.import_module(library)
         self._package, self._is_async = package, is_async
         self._replies = list(replies) or [(200, {}, b"")]
-        limit = {k: options.pop(k) for k in ("max_reply_bytes",) if k in options}
-        client = (library.AsyncClient if is_async else library.Client)(
+        limit = {k: options.pop(k) for k in BIND_OPTIONS if k in options}
+        scope = options.pop("cache_scope", None)
+        self.client = client = (library.AsyncClient if is_async else library.Client)(
             **{"base_url": "http://127.0.0.1/v1", **options},
             transport=library.MockTransport(self._answer),
         )
         http = importlib.import_module(f"{package.__name__}.integrations.http")
         bound = http.bind(package.api, client, **limit)
         self.toolbox = package.Toolbox(
-            bound, policy={"*": {"backoff": 0.001}}, approve=lambda call: True
+            bound,
+            policy={"*": {"backoff": 0.001}},
+            approve=lambda call: True,
+            cache_scope=scope,
         )
         if given:
             self.toolbox = self.toolbox.given(**given)
@@ -37,10 +43,12 @@ class Api:
         return self.library.Response(status, headers=headers, stream=stream)
 
     def call(self, name, arguments=None):
-        calls = [self._package.Call(name, arguments or {})]
-        if self._is_async:
-            return asyncio.run(self.toolbox.arun(calls))[0]
-        return self.toolbox.run(calls)[0]
+        return self.run(self.toolbox, [self._package.Call(name, arguments or {})])[0]
+
+    def run(self, toolbox, calls):
+        return (
+            asyncio.run(toolbox.arun(calls)) if self._is_async else toolbox.run(calls)
+        )
 
     def request(self, name, arguments=None):
         result = self.call(name, arguments)

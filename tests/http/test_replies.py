@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import re
 import time
+import traceback
 import tracemalloc
 import zlib
 
@@ -30,6 +32,13 @@ tools:
     check_returns: warn
     returns: {properties: {id: {type: string}}}
     http: {method: POST, path: /a}
+  typed:
+    effect: read
+    cache: true
+    max_result_tokens: 200
+    keep: [price, rows]
+    returns: {type: object, properties: {price: {type: number}}}
+    http: {method: GET, path: /a, response_headers: [ETag, link, Set-Cookie]}
 """
 JSON = {"content-type": "application/json"}
 OK = (200, JSON, b'{"id": 1, "more": 2}')
@@ -51,11 +60,7 @@ def package(build):
         ("text/plain; charset=latin-1", b"\xe9", "é"),
         ("text/plain; charset=rot13", b"12", "12"),
         ("image/svg+xml", b"<svg/>", "<svg/>"),
-        (
-            "application/zip",
-            b"PK\3\4\0",
-            "[5 bytes of application/zip, which cannot be shown]",
-        ),
+        ("application/octet-stream", b"a,b\n", "a,b\n"),
     ],
 )
 def test_values(connect, media_type, content, value):
@@ -66,6 +71,86 @@ def test_values(connect, media_type, content, value):
 def test_an_image(connect, package):
     result = connect((200, {"content-type": "image/png"}, b"\x89PNG")).call("read")
     assert result.images == (package.Image(b"\x89PNG", "image/png"),)
+
+
+@pytest.mark.parametrize("tool", ["read", "typed"])
+@pytest.mark.parametrize(
+    "media_type, content",
+    [
+        ("application/zip", b"PK\3\4\0"),
+        ("application/pdf", b"%PDF-1.4 all ASCII"),
+        ("application/octet-stream", b"\xff\xfe"),
+        ("audio/wav", b"RIFF"),
+    ],
+)
+def test_a_binary_reply_is_an_attachment(connect, package, tool, media_type, content):
+    result = connect((200, {"content-type": media_type}, content)).call(tool)
+    assert (result.status, result.value) == (
+        "ok",
+        package.Attachment(content, media_type),
+    )
+
+
+@pytest.mark.parametrize("status", [201, 202, 204])
+@pytest.mark.parametrize("tool", ["write", "trimmed", "typed"])
+def test_an_empty_reply_gives_its_location(connect, tool, status):
+    result = connect((status, {"location": "/v1/a/7"}, b"")).call(tool)
+    assert result.value is None
+    assert result.content == '{"result":null,"headers":{"Location":"/v1/a/7"}}'
+
+
+def test_only_links_and_declared_headers_are_read(connect):
+    headers = [
+        *JSON.items(),
+        ("link", "</a?page=2&appid=0f3a9c1d7e&lang=english>; rel=next"),
+        ("link", "</a?page=9>; rel=last"),
+        ("etag", "v7"),
+        ("set-cookie", "a=b"),
+        ("server", "nginx"),
+    ]
+    params = {"appid": "0f3a9c1d7e", "lang": "english"}
+    api = connect((200, headers, b'{"price": 1}'), params=params, cache_scope="me")
+    first, again = api.call("typed"), api.call("typed")
+    link = "</a?page=2&appid=[redacted]&lang=english>; rel=next, </a?page=9>; rel=last"
+    assert json.loads(first.content) == {
+        "result": {"price": 1},
+        "headers": {"Link": link, "ETag": "v7"},
+    }
+    assert (again.content, again.value) == (first.content, {"price": 1})
+    assert len(api.requests) == 1
+
+
+def test_an_error_has_its_headers(connect):
+    reply = 409, {"location": "/v1/a/7", "etag": "v7"}, b"taken"
+    message = json.loads(connect(reply).call("typed").content)["message"]
+    assert message == "HTTP 409 Conflict: taken\nLocation: /v1/a/7\nETag: v7"
+
+
+@pytest.mark.parametrize("digits", ["19.90", "12345678901234567.89", "1E+2", "-0.0"])
+def test_a_decimal_keeps_its_digits(connect, digits):
+    body = f'{{"price": {digits}, "other": 1}}'.encode()
+    api = connect((200, JSON, body), cache_scope="me")
+    assert api.call("read").content == f'{{"price":{digits},"other":1}}'
+    for result in api.call("typed"), api.call("typed"):
+        assert result.content == f'{{"price":{digits}}}'
+        assert type(result.value["price"]) is float
+    assert len(api.requests) == 2
+    assert digits in connect((422, JSON, body)).call("read").content
+
+
+def test_a_cut_reply_keeps_its_digits_and_ends_with_its_link(connect):
+    body = b'{"rows": [%s]}' % b",".join([b"19.90"] * 300)
+    api = connect((200, JSON | {"link": "</a?page=2>"}, body))
+    pages = [api.call("typed").content]
+    while handle := re.search(r"res_[\w-]+", pages[-1]):
+        pages.append(api.call("read_result", {"handle": handle[0]}).content)
+    assert len(pages) > 1 and "".join(pages).count("19.90") == 300
+    assert ["page=2" in page for page in pages].index(True) == len(pages) - 1
+
+
+def test_keep_does_not_withhold_that_a_write_succeeded(connect):
+    result = connect(OK, max_reply_bytes=5).call("trimmed")
+    assert result.status == "ok" and "do not repeat" in result.content
 
 
 def test_keep_and_check_returns_apply(connect):
@@ -152,6 +237,64 @@ def test_what_the_clients_auth_adds_is_redacted_too(connect, auth, secret):
     )
 
 
+@pytest.mark.parametrize("status", [200, 400])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"headers": {"X-Auth-Mode": "standard", "X-Api-Version": "2024-01-01"}},
+        {"headers": {"X-Token-Type": "standard", "X-Session-Kind": "standard"}},
+        {"params": {"sort_key": "standard"}, "cookies": {"theme": "standard"}},
+    ],
+)
+def test_a_setting_of_the_client_is_no_credential(connect, options, status):
+    body = '{"plan":"standard","standard_since":"2024-01-01"}'
+    result = connect((status, JSON, body.encode()), **options).call("read")
+    said = result.content if status == 200 else json.loads(result.content)["message"]
+    assert said.endswith(body)
+
+
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_credential_goes_from_values_and_the_json_stays(connect, status):
+    body = b'{"n":12345678,"12345678":9912345678,"price":1.50}'
+    api = connect((status, JSON, body), headers={"X-Session-Id": "12345678"})
+    content = api.call("read").content
+    said = content if status == 200 else json.loads(content)["message"]
+    assert said.endswith('{"n":"[redacted]","12345678":9912345678,"price":1.50}')
+
+
+def test_a_value_is_redacted_before_an_error_is_shortened(connect):
+    tenant = "tenant-with-a-long-name"
+    api = connect(
+        (400, {}, b"x " * 293 + tenant.encode()), given={"tenant": tenant, "token": "t"}
+    )
+    assert "tenant-" not in api.call("as_tenant").content
+
+
+def test_a_named_secret_is_removed_whatever_carries_it(connect):
+    options = {"headers": {"X-Shop": "a1b2c3d4e5"}}
+    assert "a1b2c3d4e5" in connect(echo(200), **options).call("read").content
+    api = connect(echo(200), secrets={"shop": "a1b2c3d4e5"}, **options)
+    assert "a1b2c3d4e5" not in api.call("read").content
+
+
+@pytest.mark.parametrize("told", [False, True])
+def test_a_hooks_exception_and_the_clients_log_hold_no_key(
+    connect, package, caplog, told
+):
+    def fail(request):
+        error = package.ToolError if told else ValueError
+        raise error(f"refused {request.url}") from KeyError(str(request.url))
+
+    caplog.set_level("INFO")
+    key = "-".join(["SECRET", "in", "query"])
+    api = connect(OK, fail, params={"api_key": key})
+    assert api.call("write").status == "ok"
+    assert "/v1/a?api_key=[redacted]" in caplog.text
+    result = api.call("write")
+    trace = "".join(traceback.format_exception(result.exception))
+    assert "refused" in trace and key not in result.content + trace + caplog.text
+
+
 @pytest.mark.parametrize(
     "tool, failure, tries",
     [
@@ -207,7 +350,7 @@ def test_a_long_wait_is_told_to_the_model(connect, wait):
         ("write", 303, "/v2/a", ["POST", "GET"]),
         ("write", 301, "/v2/a", ["POST"]),
         ("replace", 302, "/v2/a", ["PUT"]),
-        ("read", 302, "http://127.0.0.1:81/?key=SECRET", ["GET"]),
+        ("read", 302, "http://127.0.0.1:81/?file=7", ["GET"]),
         ("read", 302, "https://127.0.0.1/", ["GET"]),
         ("write", 308, "//127.0.0.2/", ["POST"]),
     ],
@@ -216,9 +359,8 @@ def test_redirects_stay_on_the_origin(connect, tool, status, location, methods):
     api = connect((status, {"location": location}, b""), OK, follow_redirects=True)
     result = api.call(tool)
     assert [request.method for request in api.requests] == methods
-    assert (result.status == "ok") == (
-        len(methods) == 2
-    ) and "SECRET" not in result.content
+    assert (result.status == "ok") == (len(methods) == 2)
+    assert (f"Location: {location}" in result.content) == (len(methods) == 1)
 
 
 def test_a_circle_of_redirects_ends(connect):

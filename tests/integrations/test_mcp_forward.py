@@ -108,7 +108,7 @@ def test_images_errors_and_structured_content(pkg, forwarded):
     assert (sloppy.status, sloppy.value) == ("ok", {"total": None})
     assert json.loads(refused.content) == {
         "error": "failed",
-        "message": "Not [hidden].",
+        "message": "Not [redacted].",
     }
     assert "Unknown tool." in gone.content and local.status == "not_found"
 

@@ -7,18 +7,20 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 from .. import cache
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, did_you_mean
+from ..runtime.redaction import Redactor
 from .printing import print_diagnostics
 from .toolboxes import LoadedToolbox, from_environment, load_name
 
@@ -27,6 +29,7 @@ T = TypeVar("T")
 _KEY = "{key}"
 _BEARER = f"Authorization: Bearer {_KEY}"
 _CONNECT_SECONDS = 60
+_MAX_EVENT_BYTES = 64 * 2**20  # the SDK drops a result of over 1 MiB by default
 _GENERATE = "run `toolbake generate`"
 
 
@@ -91,6 +94,7 @@ def run_connected(
     """Does the work while the clients are open."""
     package, tools = _routed_tools(options.toolbox.split(","))
     _check_addresses(options, tools)
+    keys, redactor = _keys(options), _redactor(options)
 
     async def main() -> T:
         async with AsyncExitStack() as stack:
@@ -100,7 +104,9 @@ def run_connected(
                     client = await connect(options, stack)
                     module = import_module(f"{package.__name__}.integrations.{route}")
                     named = {repr(tool): tool for tool in tools[route]}
-                    bound += module.bind(SimpleNamespace(TOOLS=named), client)
+                    bound += module.bind(
+                        SimpleNamespace(TOOLS=named), client, secrets=keys
+                    )
             try:
                 toolbox = package.Toolbox(bound)
             except ValueError as error:  # two toolsets have a tool of one name
@@ -109,9 +115,70 @@ def run_connected(
             return await work(LoadedToolbox(toolbox, runtime))
 
     try:
-        return asyncio.run(main())
-    except BaseExceptionGroup as group:  # the SDK's task groups wrap what passes them
-        raise _innermost(group) from None
+        with _redacting_logs(redactor):
+            return asyncio.run(main())
+    except BaseException as raised:
+        error = _innermost(raised)  # the SDK's task groups wrap what passes them
+        if isinstance(error, Exception) and not isinstance(error, Failure):
+            error = redactor.error(error)
+        raise error from None
+
+
+def _keys(options: argparse.Namespace) -> dict[str, str]:
+    """The values of --key-env, by name. With --url it is a key, whatever its name."""
+    return {
+        "key" if options.url else name: from_environment(name, "--key-env")
+        for name in options.key_env
+    }
+
+
+def _redactor(options: argparse.Namespace) -> Redactor:
+    """Each line of a key counts, since a command's errors are read by the line."""
+    return Redactor(
+        [line.strip() for key in _keys(options).values() for line in key.splitlines()]
+    )
+
+
+@contextmanager
+def _redacting_logs(redactor: Redactor) -> Iterator[None]:
+    """No record of any library's logger holds a key."""
+    make_record = logging.getLogRecordFactory()
+
+    def redacted_record(*args: Any, **named: Any) -> logging.LogRecord:
+        record = make_record(*args, **named)
+        text = logging.Formatter().format(record)
+        if (safe := redactor.text(text)) != text:
+            record.msg, record.message, record.args = safe, safe, ()
+            record.exc_info = record.exc_text = record.stack_info = None
+        return record
+
+    logging.setLogRecordFactory(redacted_record)
+    try:
+        yield
+    finally:
+        logging.setLogRecordFactory(make_record)
+
+
+@contextmanager
+def _redacted_stderr(redactor: Redactor) -> Iterator[TextIO]:
+    """A pipe to standard error, for a command that may print the keys that it was given."""
+    source, sink = os.pipe()
+
+    def copy() -> None:
+        with open(source, encoding="utf-8", errors="replace") as lines:
+            for line in lines:
+                with suppress(
+                    OSError, ValueError
+                ):  # the command must never block on it
+                    print(redactor.text(line), end="", file=sys.__stderr__, flush=True)
+
+    copier = threading.Thread(target=copy, daemon=True)
+    copier.start()
+    try:
+        with open(sink, "w", encoding="utf-8") as pipe:
+            yield pipe
+    finally:
+        copier.join(1)  # a child of the command can keep the pipe open
 
 
 def _routed_tools(names: list[str]) -> tuple[ModuleType, dict[str, list[Any]]]:
@@ -217,7 +284,7 @@ async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any
         if statuses and statuses[-1] >= 300:
             reason = f"it answered HTTP {statuses[-1]}"
         elif isinstance(cause, MCPError):
-            reason = str(cause)[:200]
+            reason = _redactor(options).text(str(cause))[:200]
         message = f"cannot connect to the MCP server: {reason}"
         fix = f"check {'--command' if options.command else '--url'} and --key-env"
         raise Failure(Diagnostic("no-upstream", message, None, fix)) from error
@@ -235,13 +302,14 @@ async def _transport(
         command, *words = options.command
         keys = {name: from_environment(name, "--key-env") for name in options.key_env}
         server = StdioServerParameters(command=command, args=words, env=keys)
-        return stdio_client(server, sys.__stderr__ or sys.stderr)
+        errors = stack.enter_context(_redacted_stderr(_redactor(options)))
+        return stdio_client(server, errors)
     headers, query = _credentials(options)
     parts = urlsplit(options.url)
     joined = "&".join(filter(None, [parts.query, urlencode(query)]))
     url = parts._replace(query=joined).geturl()
     if parts.path.rstrip("/").endswith("/sse"):
-        return sse_client(url, headers)
+        return sse_client(url, headers, max_sse_event_size=_MAX_EVENT_BYTES)
 
     async def note_status(response: httpx2.Response) -> None:
         statuses[:] = [response.status_code]
@@ -249,7 +317,9 @@ async def _transport(
     hooks = {"response": [note_status]}
     http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
     return streamable_http_client(
-        url, http_client=await stack.enter_async_context(http)
+        url,
+        http_client=await stack.enter_async_context(http),
+        max_sse_event_size=_MAX_EVENT_BYTES,
     )
 
 

@@ -7,6 +7,7 @@ import re
 from datetime import UTC, datetime
 
 from ..diagnostics import Diagnostic, Failure
+from ..runtime.redaction import MARK, Redactor
 
 _RECOGNISABLE = 12  # characters of a key, in a row, that give too much of it away
 _HIDDEN = "[key]"
@@ -48,15 +49,6 @@ def expired_at(key: str) -> datetime | None:
 
 def redacted(text: str, key: str) -> str:
     """Some servers repeat the key in an error: whole, cut short, or with escapes in it."""
-    if len(key) < _RECOGNISABLE:
-        return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", _HIDDEN, text) if key else text
     starts = range(len(key) - _RECOGNISABLE + 1)
-    pieces = {key[start : start + _RECOGNISABLE] for start in starts}
-    kept: list[str] = []
-    end = -1
-    for at in range(len(text)):
-        if text[at : at + _RECOGNISABLE] in pieces:
-            if at > end:
-                kept += [text[max(end, 0) : at], _HIDDEN]
-            end = at + _RECOGNISABLE
-    return "".join(kept) + text[max(end, 0) :]
+    pieces = [key[start : start + _RECOGNISABLE] for start in starts]
+    return Redactor([key, pieces]).text(text).replace(MARK, _HIDDEN)
