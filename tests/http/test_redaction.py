@@ -14,7 +14,7 @@ KEY = "sk-0123456789/abcdef"
         ("standard", "standardise, standard", "standardise, *"),
         ("changeme", "?next=key%3Dchangeme", "?next=key%3D*"),
         ("id", 'HTTP 400: {"id": "id"} id', 'HTTP 400: {"id":"*"} *'),
-        (7, '{"7": 7}\n{"7": 17}', '{"7":"*"}\n{"7": 17}'),
+        (7, '{"7": 7}\n{"7": 17}', '{"7":"*"}\n{"7":17}'),
         (KEY, f'{{"{KEY}": "expired"}}', '{"*":"expired"}'),
         ("customer_reference", '{"customer_reference":1}', '{"customer_reference":1}'),
         (KEY, f'{{"a": "{KEY}", "a": 1}}', '{"a":1}'),

@@ -37,7 +37,7 @@ tools:
     cache: true
     max_result_tokens: 200
     keep: [price, rows]
-    returns: {type: object, properties: {price: {type: number}}}
+    returns: {type: object, properties: {price: {type: number}, rows: {type: array}}}
     http: {method: GET, path: /a, response_headers: [ETag, link, Set-Cookie]}
 """
 JSON = {"content-type": "application/json"}

@@ -169,7 +169,7 @@ def test_serve_asks_the_clients_user_and_then_calls_the_api(shop, api):
             return listed, await client.call_tool("cancel", {"why": "late"})
 
     asked = []
-    (_, cancel), result = asyncio.run(main())
+    (_, cancel, _), result = asyncio.run(main())
     assert cancel.input_schema["properties"] == {
         "why": {"type": "string", "enum": ["late"]}
     }
