@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TextIO, TypeVar
@@ -103,6 +104,11 @@ def run_connected(
                 if tools[route]:
                     client = await connect(options, stack)
                     module = import_module(f"{package.__name__}.integrations.{route}")
+                    if "secrets" not in signature(module.bind).parameters:
+                        message = "a TOOLSET needs a newer generated package"
+                        raise Failure(
+                            Diagnostic("bad-toolbox", message, None, _GENERATE)
+                        )
                     named = {repr(tool): tool for tool in tools[route]}
                     bound += module.bind(
                         SimpleNamespace(TOOLS=named), client, secrets=keys

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .calls import ToolError
 from .exact_json import RESULT_DECODER, exact_text
 
 MARK = "[redacted]"
@@ -64,17 +63,9 @@ class Redactor:
         if not self._spellings:
             return error
         trace = "".join(format_exception(error)).rstrip()
-        if isinstance(error, ToolError):
-            error.message = self.message(str(getattr(error, "message", error)))
-            error.suggestion = error.suggestion and self.text(str(error.suggestion))
-            error.args = (error.message,)
-            if self.finds(trace):
-                error.__cause__ = error.__context__ = None
-        elif self.finds([trace, error.args]):
-            return RuntimeError(
-                f"an exception that quotes a secret:\n{self.text(trace)}"
-            )
-        return error
+        if not self.finds([trace, error.args]):
+            return error
+        return RuntimeError(f"an exception that quotes a secret:\n{self.text(trace)}")
 
     def _key(self, key: Any) -> Any:
         """A key stays, unless it holds what is no name, as in `{"<token>": "has expired"}`."""

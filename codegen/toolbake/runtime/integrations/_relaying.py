@@ -12,8 +12,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from os.path import isabs
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
+from ..calls import ToolError
 from ..redaction import LONG, Redactor, is_words
 
 Named: TypeAlias = tuple[str, str]
@@ -62,6 +63,17 @@ class Credentials:
     @cached_property
     def in_error(self) -> Redactor:
         return Redactor([self._sure, self._possible])
+
+    def raise_without(self, error: Exception) -> NoReturn:
+        """Raise the error, or its like with no credential. A ToolError keeps its kind."""
+        redactor = self.in_error
+        if (safe := redactor.error(error)) is error:
+            raise error
+        if isinstance(error, ToolError):
+            error.message = redactor.message(str(getattr(error, "message", error)))
+            error.suggestion = error.suggestion and redactor.text(str(error.suggestion))
+            error.args, safe = (error.message,), error
+        raise safe from None
 
     def in_link(self, address: Iterable[str]) -> Redactor:
         """A link repeats the request's address, where a key can go by any name."""

@@ -146,9 +146,7 @@ class Exchange:
             self._deadline.check()
             raise self._failure(error) from None
         except Exception as error:  # the client's hooks and `auth` can raise anything
-            if (safe := self._credentials().in_error.error(error)) is error:
-                raise
-            raise safe from None
+            self._credentials().raise_without(error)
         finally:
             if step:
                 keep_cookies(self._client, caller, client.cookies)

@@ -78,11 +78,9 @@ def _forwarder(
                 there = asyncio.run_coroutine_threadsafe(sending, loop)
                 result = await asyncio.wrap_future(there)
         except MCPError as error:
-            raise credentials.in_error.error(_failure(error)) from None
+            raise _failure(error, credentials.in_error) from None
         except Exception as error:
-            if (safe := credentials.in_error.error(error)) is error:
-                raise
-            raise safe from None
+            credentials.raise_without(error)
         if result.is_error:
             raise ToolError(credentials.in_error.message(_error_text(result)))
         return _value_of(result, compiled(tool).has_returns, credentials.in_result)
@@ -127,10 +125,10 @@ def _result_adapter() -> TypeAdapter[Any]:
     return TypeAdapter(types.CallToolResult | types.InputRequiredResult)
 
 
-def _failure(error: MCPError) -> ToolError:
+def _failure(error: MCPError, redactor: Redactor) -> ToolError:
     if error.code not in _NO_ANSWER:
         details = [] if error.data in (None, "") else [exact_text(error.data)]
-        return ToolError("\n".join([error.message, *details]))
+        return ToolError(redactor.message("\n".join([error.message, *details])))
     if "event exceeded" in error.message:  # it would be as large again
         return ToolError(
             "The tool ran, but its answer is over the MCP client's `max_sse_event_size`.",
