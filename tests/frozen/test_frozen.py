@@ -17,7 +17,7 @@ from tests.support.projects import Project
 from toolbake.diagnostics.ids import known
 
 HERE = Path(__file__).parent
-DIGESTS = {"v1": "48d35711a8674e39", "v2": "0e0959806feab84e"}
+DIGESTS = {"v1": "980fcc905449fa09", "v2": "48f2f6ffc63c7838", "v3": "0a0294eb34449712"}
 
 
 @pytest.mark.parametrize("release", DIGESTS)

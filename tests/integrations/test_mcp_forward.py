@@ -205,7 +205,7 @@ def test_a_real_server_is_served_again_with_no_python(everything):
 
 
 def test_call_reaches_a_server_by_its_address(everything):
-    words = "everything", "--command", EVERYTHING, "--http", "--port", "0"
+    words = "everything", "--command", EVERYTHING, "--http", "--no-auth", "--port", "0"
     with started(*words) as (process, line):
         command = [TOOLBAKE, "call", "everything", "echo", '{"message": "北京"}']
         printed = subprocess.check_output([*command, "--url", line.split()[-1]])

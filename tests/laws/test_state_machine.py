@@ -226,6 +226,11 @@ def machine_for(packages, all_ways, tally):
 
             self._talk(way, person, script())
 
+        @rule(way=any_way, people=st.permutations(list(KEYS)))
+        def all_read(self, way, people):
+            for person in people:
+                self.read_write_read(way, person, False)
+
         @rule(target=handles, way=any_way, person=PEOPLE, count=st.integers(0, 90))
         def read_to_the_end(self, way, person, count):
             def script():

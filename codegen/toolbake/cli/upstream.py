@@ -190,7 +190,8 @@ def _redacted_stderr(redactor: Redactor) -> Iterator[TextIO]:
 def _routed_tools(names: list[str]) -> tuple[ModuleType, dict[str, list[Any]]]:
     """The generated package, and the toolsets' tools that have `http:` and `mcp:`."""
     config = load_config()
-    known = [file.stem for file in config.output.glob("_data/tools/*.json")]
+    records = config.output.glob("_data/tools/*.json")
+    known = [file.stem for file in records if file.stem != "_builtin"]
     sys.path.insert(0, str(config.root))
     tools: dict[str, list[Any]] = {"http": [], "mcp": [], "": []}
     for name in dict.fromkeys(names):

@@ -162,6 +162,8 @@ def _spellings(secret: str) -> set[str]:
         escaped.replace("/", "\\/"),
         json.dumps(secret, ensure_ascii=False)[1:-1],
         repr(secret)[1:-1],
+        # As a KeyError shows a text that holds both kinds of quote.
+        *(repr(f"'\"{text}")[4:-1] for text in (secret, escaped, repr(secret)[1:-1])),
         repr(encoded)[2:-1],
         *in_urls,
         *(re.sub("%..", lambda escape: escape[0].lower(), url) for url in in_urls),

@@ -63,7 +63,9 @@ def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
         if isinstance(item, Image) and not isinstance(item.data, bytes):
             raise TypeError(f"an Image holds bytes, not {type(item.data).__name__}")
     data = to_data(rest, True)
-    if (returns := entry.compiled.returns) is not None:
+    # `returns` describes a reply's JSON, and a file or an empty reply has none.
+    has_json = relayed is None or data is not None
+    if has_json and (returns := entry.compiled.returns) is not None:
         data = returns.fitted(data)
         try:
             returns.verify(data)

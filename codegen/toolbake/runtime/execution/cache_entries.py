@@ -67,7 +67,8 @@ def unpacked(entry: Entry, text: str) -> Output:
     """A value of the caller's own, checked again: `returns` may have changed since."""
     stored = json.loads(text)
     data, images = stored["data"], stored["images"]
-    if entry.compiled.returns is not None and entry.policy.check_returns == "error":
+    has_json = data is not None or "relayed" not in stored
+    if has_json and entry.compiled.returns and entry.policy.check_returns == "error":
         entry.compiled.returns.verify(data)
     if "value" in stored:
         value = _rebuilt(stored["value"], images)

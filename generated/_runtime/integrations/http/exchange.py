@@ -1,17 +1,23 @@
 """One call's request and reply on an httpx client. The sending is left to the caller."""
 
+import logging
 import re
 import string
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from ...calls import TemporaryError, ToolError
+from ...execution.outputs import Relayed
+from ...execution.step import Step
 from ...request_plan import RequestPlan
-from .redaction import Redaction, hidden_values
+from .._relaying import Credentials, hidden_values
+from .cookies import client_for, keep_cookies
+from .deadline import Deadline
 from .reply import (
     ACCEPT_ENCODING,
     MAX_ERROR_BYTES,
@@ -32,6 +38,10 @@ _PLAIN_HEADERS = (
     "accept", "accept-encoding", "connection", "content-length", "content-type", "cookie",
     "host", "user-agent",
 )  # fmt: skip
+_ALWAYS_SHOWN = ("Location", "Link")
+_NEVER_SHOWN = ("set-cookie", "set-cookie2", "authorization")
+
+_under_way: ContextVar["Exchange"] = ContextVar("under_way")
 
 
 def library_of(client: object) -> ModuleType:
@@ -44,7 +54,7 @@ def library_of(client: object) -> ModuleType:
 
 
 class Exchange:
-    """Send `request`, and again while `follow` says so. Then `feed` it the body, for `value`.
+    """In `sending`, send `prepared()` while `follow` says so. Then `feed` it the body, for `value`.
 
     `arguments` has the call's hidden values, and `shown` only what the model wrote.
     Raises ValueError if the arguments cannot be sent as they are.
@@ -57,15 +67,21 @@ class Exchange:
         arguments: Mapping[str, Any],
         shown: Mapping[str, Any],
         max_reply_bytes: int,
+        secrets: Mapping[str, str],
     ) -> None:
         self._client = client
         self._library = library_of(client)
         self._arguments, self._shown = arguments, shown
         self._limit = max_reply_bytes
         self._parts = request_parts(plan, arguments)
+        self._header_names = (*_ALWAYS_SHOWN, *plan.get("response_headers", ()))
+        self._secrets = secrets
+        self._step: Step | None = None
+        self._deadline = Deadline(None)
+        self._callers_cookies = self._library.Cookies()
         self._redirects = 0
         self._raw = bytearray()
-        self.request = self._build()
+        self.request = self._first_request = self._build()
 
     def _build(self) -> Any:
         client, parts = self._client, self._parts
@@ -80,8 +96,8 @@ class Exchange:
         )
         # httpx ends a base URL with "/", even after its query.
         query = "&".join([root_query.removesuffix("/"), request.url.query.decode()])
-        cookies = _cookies(request.headers.get("cookie", ""))
-        self._refuse_overrides(parse_qsl(query, True), cookies)
+        self._clients_cookies = _cookies(request.headers.get("cookie", ""))
+        self._refuse_overrides(parse_qsl(query, True), self._clients_cookies)
 
         taken = {(location, name) for _, location, name, _ in parts.written}
         kept = [
@@ -92,14 +108,9 @@ class Exchange:
         if kept or parts.query:
             written = "&".join([*parts.query, *kept])
             request.url = request.url.copy_with(query=_escaped(written))
-        if parts.cookies:
-            cookies = [pair for pair in cookies if ("cookie", pair[0]) not in taken]
-            headers["Cookie"] = "; ".join(map("=".join, [*cookies, *parts.cookies]))
         request.headers.update(
             {name: text.encode() for name, text in (headers | parts.headers).items()}
         )
-        # httpx has settled on ASCII for the old object, and a value may be UTF-8.
-        request.headers = self._library.Headers(request.headers.raw)
         return request
 
     def _refuse_overrides(self, query: list[Pair], cookies: list[Pair]) -> None:
@@ -120,8 +131,64 @@ class Exchange:
                     "application sets itself. Leave it out"
                 )
 
+    @contextmanager
+    def sending(self, step: Step | None) -> Iterator[Any]:
+        """Gives the client to send on. No exception and no log line leaves with a secret."""
+        self._step, self._deadline = step, Deadline(step.deadline if step else None)
+        caller = step.caller_key() if step else ""
+        client = client_for(self._client, caller)
+        self._callers_cookies = client.cookies
+        logging.getLogger(self._library.__name__).addFilter(_redact_log_line)
+        outer = _under_way.set(self)
+        try:
+            yield client
+        except (self._library.RequestError, self._library.InvalidURL) as error:
+            self._deadline.check()
+            raise self._failure(error) from None
+        except Exception as error:  # the client's hooks and `auth` can raise anything
+            self._credentials().raise_without(error)
+        finally:
+            if step:
+                keep_cookies(self._client, caller, client.cookies)
+            with suppress(ValueError):  # the collector closes a coroutine from anywhere
+                _under_way.reset(outer)
+
+    def prepared(self) -> Any:
+        """`request`, with its cookies and the time that is left. A later cookie takes the name."""
+        request, client = self.request, self._client
+        as_header = {name.lower(): text for name, text in self._parts.headers.items()}
+        cookies: list[Pair] = []
+        for layer in (
+            _cookies(as_header.get("cookie", "")),
+            self._cookies_in(client.cookies),
+            self._clients_cookies,
+            self._cookies_in(self._callers_cookies),
+            self._parts.cookies,
+        ):
+            names = dict(layer)
+            cookies = [*(pair for pair in cookies if pair[0] not in names), *layer]
+        headers = [pair for pair in request.headers.raw if pair[0].lower() != b"cookie"]
+        if cookies:
+            headers.append((b"Cookie", "; ".join(map("=".join, cookies)).encode()))
+        # httpx has settled on ASCII for the old object, and a value may be UTF-8.
+        request.headers = self._library.Headers(headers)
+        limits = self._deadline.extensions(client, self._library)
+        request.extensions = {**request.extensions, **limits}
+        return request
+
+    def _cookies_in(self, cookies: Any) -> list[Pair]:
+        """Those of a jar that are for the address of `request`."""
+        if not cookies:
+            return []
+        blank = self._library.Request("GET", self.request.url)
+        cookies.set_cookie_header(blank)
+        return _cookies(blank.headers.get("cookie", ""))
+
     def follow(self, response: Any) -> bool:
         """Whether the reply is a redirect to follow, which `request` now holds."""
+        self.request = response.request  # `auth` may have made another
+        if not self._redirects:
+            self._first_request = self.request
         following = response.next_request
         if following is None:
             return False
@@ -138,29 +205,28 @@ class Exchange:
             # A GET would succeed, and look as if the change had been made.
             reason = f"would turn the {method} into a GET"
         else:
-            if "cookie" in self.request.headers:  # httpx keeps only its own jar's
-                jar = _cookies(following.headers.get("cookie", ""))
-                cookies = dict([*_cookies(self.request.headers["cookie"]), *jar])
-                following.headers["Cookie"] = "; ".join(map("=".join, cookies.items()))
             self.request = following
             self._redirects += 1
             return True
-        summary = Reply(status, {}, b"").summary
+        reply = self._reply(response, b"", self._credentials())
         caution = "The change may have been made. Check before you repeat it."
         raise ToolError(
-            f"{summary}. The redirect {reason}, so it was not followed.",
+            reply.with_headers(
+                f"{reply.summary}. The redirect {reason}, so it was not followed."
+            ),
             None if self._parts.method in _SAFE_METHODS else caution,
         )
 
     def feed(self, response: Any, chunk: bytes) -> bool:
         """Keep a piece of the body as it was sent. False once there is enough."""
+        self._deadline.check()
         self._raw += chunk
         return len(self._raw) <= self._limit_for(response)
 
     def _limit_for(self, response: Any) -> int:
         return self._limit if response.is_success else MAX_ERROR_BYTES
 
-    def value(self, response: Any, was_read: bool) -> Any:
+    def value(self, response: Any, was_read: bool) -> Relayed:
         """The handler's value. `was_read` says that a hook or a mock had read the body."""
         limit, problem, content = self._limit_for(response), "", b""
         try:
@@ -171,47 +237,66 @@ class Exchange:
             problem = str(error)
         if max(len(content), len(self._raw)) > limit:
             problem = f"is larger than {limit:,} bytes"
-        reply = Reply(response.status_code, response.headers, content[:limit])
-        redaction = Redaction(
-            self._added_by_client(response.request),
-            hidden_values(self._arguments, self._shown),
-        )
-        if not response.is_success and response.status_code != 304:
-            raise error_of(reply, redaction, self._redirects > 0)
+        credentials = self._credentials()
+        reply = self._reply(response, content[:limit], credentials)
         if response.status_code == 304:
-            return reply.summary
+            return reply.relayed(None, note=reply.summary)
+        if not response.is_success:
+            raise error_of(reply, self.redacted, self._redirects > 0)
         if not problem:
-            return value_of(reply, redaction)
+            return value_of(reply, credentials.in_result)
         message = f"{reply.summary}, but the reply {problem}."
         if self._parts.method in _SAFE_METHODS:
-            raise ToolError(message, "Ask for less, if the tool allows it.")
-        return f"{message} The request succeeded, so do not repeat it."
+            advice = "Ask for less, if the tool allows it."
+            raise ToolError(reply.with_headers(message), advice)
+        note = f"{message} The request succeeded, so do not repeat it."
+        return reply.relayed(None, note=note)
 
-    def _added_by_client(self, sent: Any) -> Iterator[Pair]:
-        """What a request holds, once the client's `auth` has run, that no argument gave."""
-        written = {(name.lower(), text) for _, _, name, text in self._parts.written}
-        url, headers = sent.url, sent.headers.multi_items()
-        for name, text in (
-            *(pair for pair in headers if pair[0] not in _PLAIN_HEADERS),
-            *_cookies(sent.headers.get("cookie", "")),
-            *url.params.multi_items(),
-            *self._client.params.multi_items(),
-            ("password", self._client.base_url.password),
-            # Some APIs, such as Telegram's, have the key in their address.
-            *(("", step) for step in _KEY_IN_PATH.findall(self._client.base_url.path)),
-        ):
-            if (name.lower(), text) not in written:
-                yield name, text
+    def _reply(self, response: Any, content: bytes, credentials: Credentials) -> Reply:
+        shown = {
+            name.lower(): (name, response.headers[name])
+            for name in reversed(self._header_names)
+            if name in response.headers and name.lower() not in _NEVER_SHOWN
+        }
+        headers = dict(reversed(shown.values()))
+        if headers:
+            redactor = credentials.in_link(text for _, text in self._in_address())
+            headers = {name: redactor.text(text) for name, text in headers.items()}
+        return Reply(response.status_code, response.headers, content, headers)
 
-    @contextmanager
-    def translating_errors(self) -> Iterator[None]:
-        """Keep only the kind of a client's error: its text can hold a header or a URL."""
-        try:
-            yield
-        except (self._library.RequestError, self._library.InvalidURL) as error:
-            raise self._failure(error) from None
+    def redacted(self, error: str) -> str:
+        """The text without the host's values, or anything that may be a credential."""
+        error = self._credentials().in_error.message(error)
+        return self._step.hidden().message(error) if self._step else error
+
+    def _credentials(self) -> Credentials:
+        """Of all that the model did not write, once the client's `auth` has run."""
+        written = self._parts.written
+        own = {
+            (name.lower(), text) for arg, _, name, text in written if arg in self._shown
+        }
+        headers = self.request.headers
+        sent = (
+            *(pair for pair in headers.multi_items() if pair[0] not in _PLAIN_HEADERS),
+            *_cookies(headers.get("cookie", "")),
+            *self._in_address(),
+            *hidden_values(self._arguments, self._shown),
+        )
+        added = (pair for pair in sent if (pair[0].lower(), pair[1]) not in own)
+        return Credentials(added, self._secrets)
+
+    def _in_address(self) -> Iterator[Pair]:
+        base_url = self._client.base_url
+        yield from self._client.params.multi_items()
+        yield from parse_qsl(base_url.query.decode().removesuffix("/"))
+        yield "password", base_url.password
+        # Some APIs, such as Telegram's, have the key in their address.
+        yield from (("", step) for step in _KEY_IN_PATH.findall(base_url.path))
+        # The query of a redirect is the server's, and so is no credential of the client's.
+        yield from self._first_request.url.params.multi_items()
 
     def _failure(self, error: Exception) -> ToolError:
+        """Only the kind of a client's error: its text can hold a header or a URL."""
         library, kind = self._library, type(error).__name__
         if isinstance(error, library.LocalProtocolError | library.UnsupportedProtocol):
             return ToolError(f"The HTTP client could not send the request ({kind}).")
@@ -220,6 +305,15 @@ class Exchange:
             message = f"The server could not be reached ({kind})."
             return TemporaryError(message, may_have_run=False)
         return TemporaryError(f"The server gave no whole reply ({kind}).")
+
+
+def _redact_log_line(record: logging.LogRecord) -> bool:
+    """httpx logs the address of each request, which can hold a key or a host's value."""
+    if exchange := _under_way.get(None):
+        line = record.getMessage()
+        if (safe := exchange.redacted(line)) != line:
+            record.msg, record.args = safe, ()
+    return True
 
 
 def _origin(url: Any) -> tuple[str, str, int | None]:

@@ -2,11 +2,11 @@
 
 import gzip
 import io
-import json
 import math
+import re
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -14,14 +14,22 @@ from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import Any
 
-from ...calls import Image, TemporaryError, ToolError
-from .redaction import Redaction
-from .styles import is_json, json_text, media_type_of
+from ...calls import Attachment, Image, TemporaryError, ToolError
+from ...exact_json import RESULT_DECODER, exact_text
+from ...execution.outputs import Relayed
+from ...redaction import Redactor
+from .._relaying import parsed_json
+from .styles import is_json, media_type_of
 
 ACCEPT_ENCODING = "gzip"
 MAX_ERROR_BYTES = 65_536
 _MAX_ERROR_CHARS = 600
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_BINARY = re.compile(
+    r"(image|audio|video|font)/(?!.*(xml|mpegurl)).*"
+    r"|application/(pdf|msword|(.*[-+.])?(g?zip|tar|cbor|msgpack|protobuf|wasm))"
+)
+_NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _TEMPORARY = (408, 429, 500, 502, 503, 504)
 
 
@@ -34,11 +42,22 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     content: bytes
+    shown_headers: dict[str, str]
+    """Those that the model reads, redacted."""
 
     @property
     def summary(self) -> str:
         """`HTTP 404 Not Found`. The server's own phrase could hold anything."""
         return f"HTTP {self.status} {responses.get(self.status, '')}".rstrip()
+
+    def relayed(self, value: Any, **extras: Any) -> Relayed:
+        if self.shown_headers:
+            extras["headers"] = self.shown_headers
+        return Relayed(value, extras)
+
+    def with_headers(self, error: str) -> str:
+        headers = (f"{name}: {text}" for name, text in self.shown_headers.items())
+        return "\n".join([error, *headers])
 
     def text(self, errors: str) -> str:
         header = Message()
@@ -67,42 +86,45 @@ def decompressed(raw: bytes, coding: str, limit: int) -> bytes:
     raise UnreadableBody("is compressed in a way that cannot be read")
 
 
-def value_of(reply: Reply, redaction: Redaction) -> Any:
-    """JSON data, text, an Image, or None for an empty reply."""
+def value_of(reply: Reply, redactor: Redactor) -> Relayed:
+    """JSON data, text, an Image, an Attachment, or None for an empty reply."""
     media_type = media_type_of(reply.headers.get("content-type", ""))
     if not reply.content:
-        return None
-    if media_type in _IMAGES:
-        return Image(reply.content, media_type)
-    is_text = media_type.startswith("text/") or is_json(media_type)
-    try:
-        text = redaction.of_result(reply.text("replace" if is_text else "strict"))
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        kind = media_type or "binary data"
-        return f"[{len(reply.content)} bytes of {kind}, which cannot be shown]"
+        return reply.relayed(None)
+    if (text := _as_text(reply, media_type)) is None:
+        content = redactor.data(reply.content)
+        if media_type in _IMAGES:
+            return reply.relayed(Image(content, media_type))
+        return reply.relayed(
+            Attachment(content, media_type or "application/octet-stream")
+        )
+    text = redactor.message(text)
     if is_json(media_type) or not media_type:
-        with suppress(ValueError, RecursionError):
-            data = json.loads(text, parse_float=_finite, parse_constant=_finite)
-            if "\\u" not in text:
-                return data
-            # Go writes "&" as \u0026, which would hide a credential from the search.
-            return json.loads(redaction.of_result(json_text(data)))
-    return text
+        value, exact = parsed_json(text)
+        return reply.relayed(value)._replace(json_text=exact)
+    return reply.relayed(text)
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text} is not a JSON number")
-    return number
+def _as_text(reply: Reply, media_type: str) -> str | None:
+    """Where the media type does not say whether it is text, the bytes do."""
+    if media_type.startswith("text/") or is_json(media_type):
+        text = reply.text("replace")
+        return None if "\0" in text else text
+    if not _BINARY.fullmatch(media_type):
+        with suppress(UnicodeError):
+            text = reply.text("strict")
+            return None if _NOT_IN_TEXT.search(text) else text
+    return None
 
 
-def error_of(reply: Reply, redaction: Redaction, was_redirected: bool) -> ToolError:
+def error_of(
+    reply: Reply, redact: Callable[[str], str], was_redirected: bool
+) -> ToolError:
     """The status and the start of the body. A TemporaryError if another try may succeed."""
     message = reply.summary
-    if excerpt := _excerpt(reply, redaction):
+    if excerpt := _excerpt(reply, redact):
         message += f": {excerpt}"
+    message = reply.with_headers(message)
     wait = _retry_after(reply.headers)
     if reply.status in _TEMPORARY:
         # Only 429 says that nothing was done. A proxy can send 503 after the server has acted.
@@ -113,13 +135,14 @@ def error_of(reply: Reply, redaction: Redaction, was_redirected: bool) -> ToolEr
     return ToolError(message, f"Try again in {math.ceil(wait)} s." if wait else None)
 
 
-def _excerpt(reply: Reply, redaction: Redaction) -> str:
+def _excerpt(reply: Reply, redact: Callable[[str], str]) -> str:
     text = reply.text("replace")
     with suppress(ValueError, RecursionError):
-        text = json_text(json.loads(text))  # one line, with no needless escape
+        # One line, with no needless escape.
+        text = exact_text(RESULT_DECODER.decode(text))
     if "\0" in text:
         return ""
-    text = " ".join(redaction.of_error(text).split())
+    text = " ".join(redact(text).split())
     return text if len(text) <= _MAX_ERROR_CHARS else f"{text[:_MAX_ERROR_CHARS]}..."
 
 
@@ -127,7 +150,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     """Seconds, from a number or a date. A date is measured by the server's own clock."""
     text = headers.get("retry-after", "")
     with suppress(ValueError):
-        return max(_finite(text), 0)
+        if math.isfinite(seconds := float(text)):
+            return max(seconds, 0)
     if (until := _timestamp(text)) is None:
         return None
     return max(until - (_timestamp(headers.get("date", "")) or time.time()), 0)

@@ -6,31 +6,38 @@
 from __future__ import annotations
 
 import asyncio
-import json
-import re
 from base64 import b64decode
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from mcp import Client, ClientSession, MCPError, types
 from pydantic import TypeAdapter
 
-from ...arguments.host_values import host_values_in
 from ...arguments.model import to_data
 from ...calls import Attachment, Image, TemporaryError, ToolError, progress_listener
-from ...execution.outputs import WithMedia
+from ...exact_json import RESULT_DECODER, exact_text, is_inexact
+from ...execution.outputs import Relayed, WithMedia
+from ...redaction import Redactor
 from ...tools.tool import Bound, Tool, compiled
 from ...tools.tool_list import tools_of
+from .._relaying import Credentials, hidden_values, parsed_json
 
 _NO_ANSWER = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT)
 
 
-def bind(toolset: object, client: Client | ClientSession) -> list[Bound]:
+def bind(
+    toolset: object,
+    client: Client | ClientSession,
+    *,
+    secrets: Mapping[str, str] | None = None,
+) -> list[Bound]:
     """Every tool of a toolset that has `mcp:`, tied to a client of the server.
 
     Run the calls while the client is open, with `arun` or from another thread.
+    `secrets` are values, by name, to take out of results and errors, such as the server's key.
     """
     if not isinstance(client, Client | ClientSession):
         raise TypeError(f"expected an mcp.Client, not {client!r}")
@@ -40,25 +47,29 @@ def bind(toolset: object, client: Client | ClientSession) -> list[Bound]:
     loop = None
     with suppress(RuntimeError):
         loop = asyncio.get_running_loop()
-    return [tool.bind(_forwarder(tool, client, loop)) for tool in tools]
+    return [
+        tool.bind(_forwarder(tool, client, loop, dict(secrets or {}))) for tool in tools
+    ]
 
 
 def _forwarder(
     tool: Tool[Any, Any],
     client: Client | ClientSession,
     loop: asyncio.AbstractEventLoop | None,
+    secrets: dict[str, str],
 ) -> Callable[[Any], Awaitable[Any]]:
     name = compiled(tool).record["mcp"]["name"]
     lenient = tool.policy.check_returns == "warn"
 
     async def forward(args: Any) -> Any:
+        arguments = compiled(tool).parameters.fitted(to_data(args))
+        credentials = Credentials(hidden_values(arguments, tool.dump(args)), secrets)
         listener = progress_listener.get()
 
         async def relay(done: float, total: float | None, message: str | None) -> None:
             if listener is not None:
-                listener(done, total, message)
+                listener(done, total, message and credentials.in_result.text(message))
 
-        arguments = compiled(tool).parameters.fitted(to_data(args))
         sending = _send(client, name, arguments, relay if listener else None, lenient)
         try:
             if loop is None or loop is asyncio.get_running_loop() or loop.is_closed():
@@ -67,14 +78,12 @@ def _forwarder(
                 there = asyncio.run_coroutine_threadsafe(sending, loop)
                 result = await asyncio.wrap_future(there)
         except MCPError as error:
-            if error.code in _NO_ANSWER:
-                raise TemporaryError("The tool's server gave no answer.") from error
-            raise _refusal(error.message, tool, arguments) from None
+            raise _failure(error, credentials.in_error) from None
+        except Exception as error:
+            credentials.raise_without(error)
         if result.is_error:
-            details = result.structured_content
-            said = _text_of(result) or (json.dumps(details) if details else "")
-            raise _refusal(said, tool, arguments)
-        return _value_of(result, compiled(tool).has_returns)
+            raise ToolError(credentials.in_error.message(_error_text(result)))
+        return _value_of(result, compiled(tool).has_returns, credentials.in_result)
 
     return forward
 
@@ -102,7 +111,13 @@ async def _send(
             if error.code != types.HEADER_MISMATCH:
                 raise
         # The server did nothing yet: it wants input or a header, which `call_tool` gives.
-    return await client.call_tool(name, arguments, progress_callback=on_progress)
+    try:
+        return await client.call_tool(name, arguments, progress_callback=on_progress)
+    except RuntimeError as error:
+        if not str(error).startswith("Invalid structured content"):
+            raise
+    # The SDK's error quotes the result, which no log may hold.
+    raise RuntimeError(f"a result of {name} breaks the server's own `outputSchema`")
 
 
 @cache
@@ -110,31 +125,94 @@ def _result_adapter() -> TypeAdapter[Any]:
     return TypeAdapter(types.CallToolResult | types.InputRequiredResult)
 
 
-def _refusal(message: str, tool: Tool[Any, Any], arguments: Any) -> ToolError:
-    """The server's error, without the `valueFrom` values that it may quote."""
-    fields = compiled(tool).record.get("host_fields", [])
-    for value in host_values_in(fields, arguments):
-        if value and isinstance(value, str):
-            for spelling in {value, json.dumps(value)[1:-1]}:
-                whole_word = rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])"
-                message = re.sub(whole_word, "[hidden]", message)
-    return ToolError(message)
+def _failure(error: MCPError, redactor: Redactor) -> ToolError:
+    if error.code not in _NO_ANSWER:
+        details = [] if error.data in (None, "") else [exact_text(error.data)]
+        return ToolError(redactor.message("\n".join([error.message, *details])))
+    if "event exceeded" in error.message:  # it would be as large again
+        return ToolError(
+            "The tool ran, but its answer is over the MCP client's `max_sse_event_size`.",
+            "If it only reads, ask for less. Otherwise do not repeat it; tell the user.",
+        )
+    return TemporaryError("The tool's server gave no answer.")
 
 
-def _text_of(result: types.CallToolResult) -> str:
-    return "\n".join(b.text for b in result.content if isinstance(b, types.TextContent))
+def _error_text(result: types.CallToolResult) -> str:
+    """All that an error says: as text, as structured content and in resources."""
+    data, said = _without_repeats(result.structured_content, _texts_of(result))
+    if result.structured_content is not None:
+        said.append(exact_text(data))
+    return "\n".join([*said, *map(_in_words, _media_in(result))])
 
 
-def _value_of(result: types.CallToolResult, has_returns: bool) -> Any:
+def _in_words(item: Image | Attachment) -> str:
+    if isinstance(item, Attachment):
+        if item.data is None:
+            return str(item.uri)
+        with suppress(UnicodeError):  # a blob can be text too
+            return item.data if isinstance(item.data, str) else item.data.decode()
+    return f"[{len(item.data or '')} bytes of {item.media_type or 'binary data'}]"
+
+
+def _value_of(
+    result: types.CallToolResult, has_returns: bool, redactor: Redactor
+) -> Any:
     """The structured content, or else the text; with any images and attachments."""
-    blocks, text, value = result.content, _text_of(result), result.structured_content
-    if value is None and text:
-        value = text
-        if has_returns:  # some servers send their JSON only as text
-            with suppress(ValueError):
-                value = to_data(json.loads(text))
-    media = [_media_of(b) for b in blocks if not isinstance(b, types.TextContent)]
-    return WithMedia([value, *media]) if media else value
+    value, texts, exact = result.structured_content, _texts_of(result), None
+    if value is not None:
+        data, texts = _without_repeats(value, texts)
+        value = redactor.data(value)
+        exact = exact_text(redactor.data(data)) if is_inexact(data) else None
+    text = "\n".join(map(redactor.message, texts))
+    if value is None and text:  # some servers send their JSON only as text
+        (value, exact), text = parsed_json(text) if has_returns else (text, None), ""
+    if media := [_redacted(item, redactor) for item in _media_in(result)]:
+        value = WithMedia([value, *media])
+    extras = {"text": text} if text.strip() else {}
+    return Relayed(value, extras, exact) if extras or exact or media else value
+
+
+def _without_repeats(structured: Any, texts: list[str]) -> tuple[Any, list[str]]:
+    """The structured content, and the texts that say something else.
+
+    The SDK reads structured numbers as floats, so a text that repeats them gives their digits.
+    """
+    said = [_data_in(text) for text in texts]
+    is_wrapped = isinstance(structured, dict) and structured.keys() == {"result"}
+    if is_wrapped and structured["result"] in (said, texts):  # a block for each item
+        return {"result": said} if structured["result"] == said else structured, []
+    data, others = structured, []
+    for text, value in zip(texts, said, strict=True):
+        if structured is not None and value == structured:
+            data = value
+        elif is_wrapped and value == structured["result"]:
+            data = {"result": value}
+        elif not (is_wrapped and text == structured["result"]):
+            others.append(text)
+    return data, others
+
+
+def _data_in(text: str) -> Any:
+    try:
+        return RESULT_DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _texts_of(result: types.CallToolResult) -> list[str]:
+    return [b.text for b in result.content if isinstance(b, types.TextContent)]
+
+
+def _media_in(result: types.CallToolResult) -> list[Image | Attachment]:
+    return [
+        _media_of(b) for b in result.content if not isinstance(b, types.TextContent)
+    ]
+
+
+def _redacted(item: Image | Attachment, redactor: Redactor) -> Image | Attachment:
+    if isinstance(item, Image):
+        return item
+    return replace(item, data=redactor.data(item.data), uri=redactor.data(item.uri))
 
 
 def _media_of(block: Any) -> Image | Attachment:
