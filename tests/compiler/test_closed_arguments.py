@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 import jsonschema_rs
+import pytest
 
 from tests.support.random_schemas import Drawer
 from toolbake.spec.files import SpecFolder
@@ -127,3 +128,22 @@ def test_declared_keys_pass_stray_ones_do_not_and_results_stay_open():
     )
     # These are where several branches of a union list different keys for one property.
     assert len(lost) < kept / 50 and len(missed) < refused / 15
+
+
+@pytest.mark.parametrize(
+    ("count", "field", "mixes"),
+    [(3, {}, True), (4, {}, False), (2, {"properties": {"x": {}}}, False)],
+)
+def test_a_generated_union_is_taken_for_alternatives(build, count, field, mixes):
+    defs = {
+        key.upper(): {"type": "object", "properties": {key: field}}
+        for key in KEYS[:count]
+    }
+    union = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in defs]}
+    tools = {"t": {"description": "T.", "parameters": {"properties": {"it": union}}}}
+    pkg = build({"s": {"closed": "arguments", "$defs": defs, "tools": tools}})
+    toolbox = pkg.Toolbox(pkg.s.TOOLS["t"].bind(id))
+    calls = [
+        pkg.Call("t", {"it": dict.fromkeys(keys, {})}) for keys in ("a", "ab", "az")
+    ]
+    assert [r.status == "ok" for r in toolbox.run(calls)] == [True, mixes, False]

@@ -36,12 +36,12 @@ def converse(pkg, tools, ran):
 @pytest.mark.parametrize("stream", [False, True])
 def test_openai_gets_the_static_json(pkg, tools, converse, stream):
     sent = converse("openai/gpt-4.1", "/v1", stream)
-    assert sent == pkg.targets.openai_chat.tools(tools)
+    assert sent == pkg.targets.openai_chat.tools(tools.tools)
 
 
 def test_anthropic_gets_the_same_schemas_in_its_envelope(pkg, tools, converse):
     sent = converse("anthropic/claude-sonnet-4-5")
-    static = pkg.targets.openai_chat.tools(tools)
+    static = pkg.targets.openai_chat.tools(tools.tools)
     assert [t["input_schema"] for t in sent] == [
         t["function"]["parameters"] for t in static
     ]

@@ -195,7 +195,10 @@ def test_a_real_server_is_served_again_with_no_python(everything):
         slow = "trigger-long-running-operation"
         words = ["serve", "everything", "--command", EVERYTHING, "--only", slow]
         async with Client(stdio(command=TOOLBAKE, args=words)) as client:
-            assert [tool.name for tool in (await client.list_tools()).tools] == [slow]
+            assert [tool.name for tool in (await client.list_tools()).tools] == [
+                slow,
+                "read_result",
+            ]
             arguments = {"duration": 0.3, "steps": 3}
             return await client.call_tool(slow, arguments, progress_callback=note)
 

@@ -71,7 +71,7 @@ def test_the_sdk_sends_the_marks(bank, tools, wire):
     with serve([Say(calls=[CALL]), Say("Done.")]) as server:
         chat = bank.Conversation(target, tools, "USD to EUR?")
         chat.run(clients.create(wire, server.url), **clients.options(wire))
-    assert server.seen[0].body["tools"] == target.tools(tools)
+    assert server.seen[0].body["tools"] == target.tools(tools.tools)
     assert server.seen[1].results[0].content == "0.92"
 
 

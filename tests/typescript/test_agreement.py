@@ -190,7 +190,8 @@ def test_each_request_has_the_same_tools(desk, queues):
         **given
     )
     assert dict(desk.run(program, json.dumps(given))) == {
-        name: getattr(desk.python.targets, name).tools(toolbox) for name in laws.TARGETS
+        name: getattr(desk.python.targets, name).tools(toolbox.tools)
+        for name in laws.TARGETS
     }
 
 

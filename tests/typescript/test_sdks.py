@@ -114,7 +114,7 @@ def offered(desk, name):
     """A target's tools as Python sends them, and the call as its model would write it."""
     python, target = desk.python, getattr(desk.python.targets, name)
     toolbox = python.Toolbox([tool.bind(print) for tool in python.desk.TOOLS.values()])
-    tools = target.tools(toolbox.given(tenant="TENANT-1"))
+    tools = target.tools(toolbox.given(tenant="TENANT-1").tools)
     return tools, python.desk.TOOLS["tickets.update"].encode(CALL, target)
 
 

@@ -28,6 +28,7 @@ _CHOICES = ("anyOf", "oneOf")
 _TESTS = k.words("if not contains propertyNames contentSchema")
 _ALL_OF = frozenset({"allOf"})
 _ARGUMENTS = "arguments"
+_MOST_MIXED = 3
 
 
 def apply_closed(graph: Graph, roots: Collection[str], results: Sequence[str]) -> None:
@@ -156,6 +157,8 @@ class _Closer:
                     return False  # this one takes any keys
             elif not self.limits_other_keys(branch):
                 silent.append(branch)
+        if self.are_alternatives(silent):
+            return False
         tags = [self.tags(branch) for branch in silent]
         keys = [dict(self.fields(branch)).keys() for branch in silent]
         sure = [dict(self.fields(branch, _ALL_OF)).keys() for branch in silent]
@@ -165,6 +168,15 @@ class _Closer:
             for b in range(len(silent))
             for a in range(b)
         )
+
+    def are_alternatives(self, branches: Sequence[Any]) -> bool:
+        """Many named types, or one with objects inside, are how a generator writes a union.
+
+        To let them mix, most targets would be told all that they hold a second time, in words.
+        """
+        named = [branch for branch in branches if is_reference(branch)]
+        nested = (self.keys_within(field) for b in named for _, field in self.fields(b))
+        return len(named) > _MOST_MIXED or any(nested)
 
     def tags(self, branch: Any) -> dict[str, set[str]]:
         """The values of each property that has only a few."""
