@@ -118,7 +118,7 @@ def _one_async_call(package: Any, runner: asyncio.Runner) -> Row:
 def _request_tools(package: Any, runner: asyncio.Runner) -> Row:
     tools = package.Toolbox([t.bind(forecast) for t in package.bench.TOOLS.values()])
     target = package.targets.openai
-    assert len(target.tools(tools)) == _TOOLS
+    assert len(target.tools(tools)) == _TOOLS + 1  # with read_result
     ours, full, empty = _best(
         (lambda: target.tools(tools), 20),
         (_agent_run(runner, tools=_TOOLS, calls=0), 1),

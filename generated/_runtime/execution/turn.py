@@ -26,9 +26,9 @@ def steps_of(
     steps, caller = [], caller or Caller()
     for call in calls:
         step = Step(executor, caller, call)
-        if step.entry is not None and step.entry.slots:
-            step.entry.compiled.host_values(executor.values)
-        if (terms := getattr(call, "_terms", None)) is not None:
+        if (entry := step.entry) is not None and entry.slots:
+            entry.compiled.host_values(executor.values)
+        if entry and entry.minds_caller and (terms := getattr(call, "_terms", None)):
             step.caller, step.decision, step.claim = terms
         steps.append(step)
     return steps

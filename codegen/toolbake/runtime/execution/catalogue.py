@@ -53,6 +53,13 @@ class Entry:
         return "http" in self.compiled.record or "mcp" in self.compiled.record
 
     @cached_property
+    def minds_caller(self) -> bool:
+        """False for a plain read, which is the same whoever calls and however often."""
+        return bool(
+            self.writes or self.needs_approval or self.policy.cache or self.relays
+        )
+
+    @cached_property
     def labels(self) -> frozenset[str]:
         """The words by which `Toolbox.only` picks it."""
         return frozenset(_labels_of(self.tool.name, self.compiled.record))

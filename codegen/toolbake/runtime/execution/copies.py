@@ -22,7 +22,7 @@ _PLAIN = frozenset(
 def copy_if_users(args: Any) -> Any:
     """A deep copy. None if `args` holds no class of the user's, or cannot be copied."""
     written = written_data(args)
-    if written is None and isinstance(args, Model):  # nothing was converted
+    if written is None and Model in type(args).__mro__:  # nothing was converted
         return None
     try:
         if _is_generated(args):

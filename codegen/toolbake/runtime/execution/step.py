@@ -47,69 +47,44 @@ class Listener(Protocol):
 
 
 class Step:
-    __slots__ = (
-        "_untouched",
-        "abandoned",
-        "approval_queue",
-        "began",
-        "call",
-        "caller",
-        "checked",
-        "claim",
-        "context",
-        "deadline",
-        "decision",
-        "entry",
-        "executor",
-        "handler_result",
-        "listener",
-        "may_ask",
-        "name_repairs",
-        "outcome_unknown",
-        "output",
-        "refusal",
-        "repairs",
-        "result",
-        "skip",
-    )
     checked: CheckedCall
     deadline: float | None
     """When the attempt that is running times out, by `time.monotonic`."""
     _untouched: Any
 
+    # Set before the call's turn comes.
+    listener: Listener | None = None
+    decision: Decision | None = None
+    """Takes the place of the Toolbox's `approve`."""
+    claim: str | None = None
+    """Only the first run to claim this name runs the call."""
+    may_ask = True
+    """Whether the Toolbox's `approve` is asked, if there is no decision."""
+    refusal: Result | None = None
+    """The result, if the call was found invalid ahead of its turn."""
+    skip: str | None = None
+    """Why the call must not run."""
+    approval_queue: Window | None = None
+    """Makes the calls of a turn ask for approval one at a time."""
+
+    # Set as the call goes on.
+    context: Context | None = None
+    """The context variables as the `around` hook has set them."""
+    began = False
+    """Its handler has been called."""
+    output: Output | None = None
+    handler_result: Result | None = None
+    """The result as the last attempt left it, before the `around` hook."""
+    outcome_unknown = False
+    """It is a write that may or may not have happened."""
+    result: Result | None = None
+
     def __init__(self, executor: Executor, caller: Caller, call: Call) -> None:
         self.executor, self.caller, self.call = executor, caller, call
         self.entry, self.repairs = executor.catalogue.lookup(call)
         self.name_repairs = self.repairs
-
-        # Set before the call's turn comes.
-        self.listener: Listener | None = None
-        self.decision: Decision | None = None
-        """Takes the place of the Toolbox's `approve`."""
-        self.claim: str | None = None
-        """Only the first run to claim this name runs the call."""
-        self.may_ask = True
-        """Whether the Toolbox's `approve` is asked, if there is no decision."""
-        self.refusal: Result | None = None
-        """The result, if the call was found invalid ahead of its turn."""
-        self.skip: str | None = None
-        """Why the call must not run."""
-        self.approval_queue: Window | None = None
-        """Makes the calls of a turn ask for approval one at a time."""
-
-        # Set as the call goes on.
-        self.context: Context | None = None
-        """The context variables as the `around` hook has set them."""
-        self.began = False
-        """Its handler has been called."""
         self.abandoned: list[Job] = []
         """Attempts that were still running when the call stopped waiting for them."""
-        self.output: Output | None = None
-        self.handler_result: Result | None = None
-        """The result as the last attempt left it, before the `around` hook."""
-        self.outcome_unknown = False
-        """It is a write that may or may not have happened."""
-        self.result: Result | None = None
 
     def scope(self) -> str | int | None:
         """The `cache_scope` of this call. None if there is none, or it is not known."""
