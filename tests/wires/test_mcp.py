@@ -90,3 +90,19 @@ def test_structured_content_that_nothing_promises_is_bounded(pkg):
     policy = {"*": {"check_returns": "warn"}}
     _, answer = serve(pkg, "record", {"ids": MANY}, policy=policy)
     assert not answer["isError"] and "4999" not in str(answer)
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_hook_that_redacts_is_not_bypassed_by_a_text_file(build, alone):
+    pkg = build(
+        {"data": {"tools": {"file": {"description": "A file."}}}}, targets=["mcp"]
+    )
+    file = pkg.Attachment("card 4111", "text/plain")
+    value = file if alone else ["Here.", file, pkg.Attachment(b"1", "audio/wav")]
+    hook = rewriting(lambda text: text.replace("4111", "****"))
+    _, redacted = serve(pkg, "file", value, around=hook)
+    assert "4111" not in str(redacted) and "card ****" in str(redacted)
+    assert [block["type"] for block in redacted["content"][1:]] == (
+        [] if alone else ["audio"]
+    )
+    assert serve(pkg, "file", value, around=rewriting(str)) == serve(pkg, "file", value)

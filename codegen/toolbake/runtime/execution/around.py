@@ -16,6 +16,7 @@ from . import failures
 from .driver import Driver, invoke, is_async, join
 from .executor import Around
 from .logs import log_error
+from .mcp_results import after_the_hook, for_the_hook
 from .signals import Signal
 from .step import Step
 
@@ -49,17 +50,19 @@ async def run_around(
     running = invoke(driver, around, (step.call, proceed), is_async(around))
     hook = driver.spawn(running, copy_context())
     hook.then(lambda: ask(None))
-    result = None
+    own = result = None
     try:
         await driver.wait(asked)
         if (context := asked.value) is not None:
             step.context = context.copy()
-            result = await join(driver, driver.spawn(inner(), context))
+            own = await join(driver, driver.spawn(inner(), context))
+            result = for_the_hook(step, own)
             with suppress(InvalidStateError):  # the hook has stopped waiting
                 answered.set_result(result)
     finally:
         answered.cancel()  # frees a hook that waits for a run that was cancelled
-    return _final_result(step, result, *await join(driver, hook)), result
+    final = _final_result(step, result, *await join(driver, hook))
+    return after_the_hook(own, result, final) if own and result else (final, None)
 
 
 def _final_result(

@@ -5,7 +5,7 @@ unless the tool's `outputSchema` promises the whole value, which clients check.
 """
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from ..calls import Attachment, Result, StructuredResult, amended
@@ -13,8 +13,35 @@ from . import failures
 from .attempts import unusable
 from .catalogue import Entry
 from .keep import trimmed
-from .outputs import is_for_mcp, output_of, shown_file
+from .outputs import is_for_mcp, output_of, result_of, shown_file
 from .step import Step
+
+
+def for_the_hook(step: Step, result: Result) -> Result:
+    """With the text of its files in `content`, as on other wires: the hook may redact it."""
+    if step.entry is None or step.output is None or not is_for_mcp(step.call):
+        return result
+    if not any(map(_is_text_file, step.output[2])):
+        return result
+    plain = result_of(step.entry, replace(step.call, target=None), step.output)
+    return amended(result, content=plain.content)
+
+
+def after_the_hook(own: Result, shown: Result, result: Result) -> tuple[Result, Result]:
+    """The result, and what to compare it with. Text files go out only if the hook left them."""
+    if shown.content == own.content:
+        return result, own
+    if shown.content in result.content:
+        content = result.content.replace(shown.content, own.content)
+        return amended(result, content=content), own
+    value = result.value
+    if isinstance(value, list | tuple):
+        value = type(value)(item for item in value if not _is_text_file(item))
+    return amended(result, value=None if _is_text_file(value) else value), shown
+
+
+def _is_text_file(item: object) -> bool:
+    return isinstance(item, Attachment) and isinstance(item.data, str)
 
 
 def for_mcp(
