@@ -15,13 +15,13 @@ from fuzz.wire_cases import edited, reader_words
 
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
-    from toolbake.runtime.calls import Image, Result
-    from toolbake.runtime.conversation.conversation import Conversation
-    from toolbake.runtime.conversation.pairing import pair_calls
-    from toolbake.runtime.conversation.text_calls import calls_in_text
-    from toolbake.runtime.toolbox import Toolbox
-    from toolbake.runtime.tools.target import CompiledTarget
-    from toolbake.runtime.wires import wire_named
+    from toolbake.runtime.agent.conversation import Conversation
+    from toolbake.runtime.agent.pairing import pair_calls
+    from toolbake.runtime.agent.text_calls import calls_in_text
+    from toolbake.runtime.agent.wires import wire_named
+    from toolbake.runtime.core.calls import Image, Result
+    from toolbake.runtime.core.target import CompiledTarget
+    from toolbake.runtime.toolbox.toolbox import Toolbox
 
 TARGETS = [CompiledTarget(wire, wire) for wire in API_OF_WIRE]
 TOOLBOX = Toolbox()

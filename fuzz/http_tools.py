@@ -25,8 +25,8 @@ with atheris.instrument_imports(
 from toolbake.diagnostics import Failure
 from toolbake.importers.selection import Selection
 from toolbake.jsonschema.document import read_document
-from toolbake.runtime.calls import ToolError
-from toolbake.runtime.request_plan import RequestPlan, Style
+from toolbake.runtime.core.calls import ToolError
+from toolbake.runtime.core.request_plan import RequestPlan, Style
 
 PET = {"$ref": "b.json#/Pet"}
 LIST = {"name": "a", "in": "query", "type": "array", "items": {"type": "string"}}

@@ -69,7 +69,7 @@ def main() -> None:
         assert project.run("generate").code == 0
         sys.path.insert(0, folder)
         with atheris.instrument_imports(include=["fuzzed"]):
-            for module in ("shop", "targets", "_runtime.arguments.repair"):
+            for module in ("shop", "targets", "_runtime.core.repair"):
                 importlib.import_module(f"fuzzed.{module}")
         atheris.Setup(sys.argv, lambda raw: _check(sys.modules["fuzzed"], raw))
         atheris.Fuzz()

@@ -16,12 +16,12 @@ import atheris
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
     from tests.wires.recordings import recordings
-    from toolbake.runtime.calls import Image, Result
-    from toolbake.runtime.conversation.conversation import Conversation
-    from toolbake.runtime.toolbox import Toolbox
-    from toolbake.runtime.tools.target import CompiledTarget
-    from toolbake.runtime.wires import wire_named
-    from toolbake.runtime.wires.data import ReplyError
+    from toolbake.runtime.agent.conversation import Conversation
+    from toolbake.runtime.agent.wires import wire_named
+    from toolbake.runtime.agent.wires.data import ReplyError
+    from toolbake.runtime.core.calls import Image, Result
+    from toolbake.runtime.core.target import CompiledTarget
+    from toolbake.runtime.toolbox.toolbox import Toolbox
 
     WIRES = [name for name in [*API_OF_WIRE, "mcp"] if wire_named(name)]
 

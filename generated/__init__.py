@@ -3,7 +3,7 @@
 
 from typing import TYPE_CHECKING
 
-from ._runtime import lazy as _lazy
+from ._runtime.core import lazy as _lazy
 
 __all__ = [
     "ABSENT",
@@ -50,9 +50,11 @@ if TYPE_CHECKING:
         weather,
         web,
     )
-    from ._runtime.arguments.faults import InvalidArguments
-    from ._runtime.arguments.model import ABSENT, Absent
-    from ._runtime.calls import (
+    from ._runtime.agent.conversation import Conversation
+    from ._runtime.agent.events import Ended, Event, Paused
+    from ._runtime.agent.wires.data import ReplyError
+    from ._runtime.agent.wires.turn import TextDelta
+    from ._runtime.core.calls import (
         Attachment,
         Call,
         CallFinished,
@@ -63,37 +65,35 @@ if TYPE_CHECKING:
         Target,
         ToolError,
     )
-    from ._runtime.conversation.conversation import Conversation
-    from ._runtime.conversation.events import Ended, Event, Paused
-    from ._runtime.toolbox import Toolbox
-    from ._runtime.tools.tool import Bound, Tool
-    from ._runtime.wires.data import ReplyError
-    from ._runtime.wires.turn import TextDelta
+    from ._runtime.core.faults import InvalidArguments
+    from ._runtime.core.model import ABSENT, Absent
+    from ._runtime.core.tool import Bound, Tool
+    from ._runtime.toolbox.toolbox import Toolbox
 else:
     __getattr__ = _lazy.attributes(
         __name__,
         {
-            "ABSENT": "._runtime.arguments.model",
-            "Absent": "._runtime.arguments.model",
-            "Attachment": "._runtime.calls",
-            "Bound": "._runtime.tools.tool",
-            "Call": "._runtime.calls",
-            "CallFinished": "._runtime.calls",
-            "CallStarted": "._runtime.calls",
-            "Conversation": "._runtime.conversation.conversation",
-            "Ended": "._runtime.conversation.events",
-            "Event": "._runtime.conversation.events",
-            "Image": "._runtime.calls",
-            "InvalidArguments": "._runtime.arguments.faults",
-            "Paused": "._runtime.conversation.events",
-            "Progress": "._runtime.calls",
-            "ReplyError": "._runtime.wires.data",
-            "Result": "._runtime.calls",
-            "Target": "._runtime.calls",
-            "TextDelta": "._runtime.wires.turn",
-            "Tool": "._runtime.tools.tool",
-            "ToolError": "._runtime.calls",
-            "Toolbox": "._runtime.toolbox",
+            "ABSENT": "._runtime.core.model",
+            "Absent": "._runtime.core.model",
+            "Attachment": "._runtime.core.calls",
+            "Bound": "._runtime.core.tool",
+            "Call": "._runtime.core.calls",
+            "CallFinished": "._runtime.core.calls",
+            "CallStarted": "._runtime.core.calls",
+            "Conversation": "._runtime.agent.conversation",
+            "Ended": "._runtime.agent.events",
+            "Event": "._runtime.agent.events",
+            "Image": "._runtime.core.calls",
+            "InvalidArguments": "._runtime.core.faults",
+            "Paused": "._runtime.agent.events",
+            "Progress": "._runtime.core.calls",
+            "ReplyError": "._runtime.agent.wires.data",
+            "Result": "._runtime.core.calls",
+            "Target": "._runtime.core.calls",
+            "TextDelta": "._runtime.agent.wires.turn",
+            "Tool": "._runtime.core.tool",
+            "ToolError": "._runtime.core.calls",
+            "Toolbox": "._runtime.toolbox.toolbox",
             "common": ".",
             "database": ".",
             "files": ".",

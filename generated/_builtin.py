@@ -6,11 +6,11 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Protocol
 
-from ._runtime.arguments.model import Model, Omittable
-from ._runtime.tools.handlers import bind_all as _bind_all
-from ._runtime.tools.policy import Policy
-from ._runtime.tools.tool import Bound, Tool
-from ._runtime.tools.toolset import Toolset
+from ._runtime.core.handlers import bind_all as _bind_all
+from ._runtime.core.model import Model, Omittable
+from ._runtime.core.policy import Policy
+from ._runtime.core.tool import Bound, Tool
+from ._runtime.core.toolset import Toolset
 
 
 class ReadResultArgs(Model):

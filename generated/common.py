@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.arguments.model import Number
-from ._runtime.tools.tool import Tool
+from ._runtime.core.model import Number
+from ._runtime.core.tool import Tool
 
 City: TypeAlias = Annotated[
     str, Field(max_length=50, min_length=1, pattern="^[A-Za-z一-\u9fff ]+$")

@@ -3,6 +3,6 @@
 JSON.
 """
 
-from ._runtime.testing import CutOff, Model, Refusal, Request, ToolResult
+from ._runtime.agent.testing import CutOff, Model, Refusal, Request, ToolResult
 
 __all__ = ["CutOff", "Model", "Refusal", "Request", "ToolResult"]

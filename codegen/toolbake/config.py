@@ -14,6 +14,7 @@ from typing import Any
 from .diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from .diagnostics.levels import LEVELS, Levels, can_lower, known_ids
 from .locate import CONFIG_FILE, project_root
+from .runtime import LAYERS
 
 DEFAULT_TARGETS = ("openai", "openai_chat", "anthropic", "gemini", "xai", "mcp")
 _KINDS = {
@@ -36,7 +37,7 @@ _PROJECT_KEYS = {
     "python": dict,
     "typescript": dict,
 }
-_PYTHON_KEYS = {"formats": bool, "types": dict, "runtime": str}
+_PYTHON_KEYS = {"formats": bool, "types": dict, "runtime": str, "include": list}
 _ENDPOINT_KEYS = {"base_url": str, "model": str, "api_key_env": str}
 _TARGET_KEYS = {"wire": str, "dialect": str, "drop": list, **_ENDPOINT_KEYS}
 _PROVIDER_KEYS = {"schema_policy": str, **_ENDPOINT_KEYS}
@@ -80,7 +81,9 @@ class PythonSettings:
     types: Mapping[str, MappedType] = field(default_factory=dict)
     """By `toolset.Name`, where the name is one of the toolset's `$defs`."""
     runtime: str | None = None
-    """The import path of another generated package, whose runtime this one uses."""
+    """`toolbake_runtime`, or the import path of another generated package."""
+    include: tuple[str, ...] = LAYERS
+    """The layers of the runtime to copy, beside its core."""
     mark: Mark | None = None
 
 
@@ -253,8 +256,13 @@ class _Reader:
                 fix = 'write "common.Order" = "support.domain:Order"'
                 self.problems.append(Diagnostic("bad-config", message, mark, fix))
         if not _is_import_path(given.get("runtime", "generated")):
-            message = '"runtime" must be the import path of a generated package'
-            self.report("runtime", message, 'write "shared.generated"', "python")
+            message = '"runtime" must be the import path of a runtime'
+            fix = 'write "toolbake_runtime", or a package such as "shared.generated"'
+            self.report("runtime", message, fix, "python")
+        for name in given.get("include", ()):
+            if name not in (*LAYERS, "core"):
+                fix = did_you_mean(name, LAYERS, f"the layers are {', '.join(LAYERS)}")
+                self.report(name, f'unknown layer "{name}"', fix, "include")
         return PythonSettings(**given, types=types, mark=self.mark("python"))
 
     def typescript(self, table: Any, root: Path, specs: Path, python: Path) -> Path:

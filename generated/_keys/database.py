@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict, overload
 
 from .. import database as _database
-from .._runtime.tools.tool import Tool
+from .._runtime.core.tool import Tool
 
 # ruff: noqa: UP013
 # fmt: off

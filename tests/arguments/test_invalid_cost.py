@@ -103,7 +103,7 @@ def test_pydantic_keeps_one_error_but_a_model_still_lists_all(built, arguments):
     with pytest.raises(ValidationError) as raised:
         built.s.TakeArgs.model_validate(arguments)
     assert raised.value.error_count() == 99
-    validators = import_module(f"{built.__name__}._runtime.arguments.lazy_validators")
+    validators = import_module(f"{built.__name__}._runtime.core.lazy_validators")
     with pytest.raises(ValidationError) as raised:
         validators.fail_fast_validator_of(built.s.TakeArgs)(arguments)
     assert raised.value.error_count() == 1
@@ -120,7 +120,7 @@ def test_the_faults_say_whether_they_are_all(built, bad, repair):
 
 
 def test_converting_stops_after_many_refusals(built, monkeypatch):
-    real_types = import_module(f"{built.__name__}._runtime.arguments.real_types")
+    real_types = import_module(f"{built.__name__}._runtime.core.real_types")
     made, make = [], real_types.Refusal.__init__
     monkeypatch.setattr(
         real_types.Refusal, "__init__", lambda *a: made.append(make(*a))

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import laws
-from toolbake.runtime import records
-from toolbake.runtime.tools.toolset import TargetFile
+from toolbake.runtime.core import records
+from toolbake.runtime.core.toolset import TargetFile
 
 
 def internal(package, module):
@@ -97,9 +97,9 @@ def test_a_request_is_what_the_public_file_holds(package, every_target):
 
 
 def test_a_declaration_is_the_entry_without_its_envelope(package, find, every_target):
-    record_of = internal(package, "tools.target").target_record
+    record_of = internal(package, "core.target").target_record
     for target in every_target:
-        declared = internal(package, "tools.tool_list").declaration(
+        declared = internal(package, "core.tool_list").declaration(
             find, record_of(target)
         )
         function = laws.declaration(target, find)
@@ -129,7 +129,7 @@ def test_changing_a_request_changes_no_later_one(package, every_target):
 
 def test_a_handler_cannot_change_the_checked_call(package, find):
     call = {"word": "a", "tags": ["x"], "extra": {"deep": [1]}, "anything": [[2]]}
-    checked = internal(package, "tools.tool").compiled(find).check(call)
+    checked = internal(package, "core.tool").compiled(find).check(call)
     for args in (checked.args, checked.fresh_args()):
         emptied([args.tags, args.extra, args.anything, checked.data])
     assert checked.data == checked.full_data == find.dump(checked.fresh_args()) == call
@@ -156,7 +156,7 @@ def test_a_copied_call_equals_its_original_and_is_not_kept(package, find, copied
 
 
 def test_a_target_that_the_package_lacks_is_a_clear_error(package, find):
-    make = internal(package, "tools.target").CompiledTarget
+    make = internal(package, "core.target").CompiledTarget
     with pytest.raises(
         ValueError, match='shop was generated without the target "acme"'
     ):

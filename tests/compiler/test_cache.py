@@ -84,7 +84,7 @@ def test_a_dependencys_version_rebuilds_all(compiled, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "again"), [("uses.py", ["uses"]), ("_runtime/toolbox.py", [])]
+    ("name", "again"), [("uses.py", ["uses"]), ("_runtime/toolbox/toolbox.py", [])]
 )
 def test_an_edited_output_is_mended(compiled, project, name, again):
     before = project.files()

@@ -37,7 +37,9 @@ def monorepo(tmp_path_factory):
 
 
 def test_a_project_carries_only_the_wires_of_its_targets(monorepo):
-    wires = {p.stem for p in monorepo.glob("billing/generated/_runtime/wires/*.py")}
+    wires = {
+        p.stem for p in monorepo.glob("billing/generated/_runtime/agent/wires/*.py")
+    }
     assert {"anthropic", "chat"} <= wires
     assert not wires & {"bedrock", "cohere", "gemini", "gemini_interactions", "openai"}
     assert not (monorepo / "desk/generated/_runtime").exists()
@@ -68,7 +70,7 @@ billing.targets.mistral.tools(box)
 
 def test_a_shared_runtime_must_have_the_wires_and_the_version(monorepo):
     assert 'has the target "gemini"' in python(monorepo, "import maps.generated").stderr
-    code = "import billing.generated._runtime.records as r; r.VERSION += 1; import desk.generated"
+    code = "import billing.generated._runtime.core.records as r; r.VERSION += 1; import desk.generated"
     assert "generate both with the same toolbake" in python(monorepo, code).stderr
 
 
@@ -115,7 +117,7 @@ def large(build):
 
 def test_a_large_toolset_builds_only_the_classes_that_a_call_needs(large):
     def classes():
-        base = sys.modules[f"{large.__name__}._runtime.arguments.model"].OpenModel
+        base = sys.modules[f"{large.__name__}._runtime.core.model"].OpenModel
         return {cls.__name__ for cls in base.__subclasses__()} - {"AliasedModel"}
 
     tool = large.api.TOOLS["t7"]

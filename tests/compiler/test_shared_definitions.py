@@ -9,7 +9,7 @@ import yaml
 
 from tests.typescript.both import CONFIG, Both
 from toolbake.pipeline import memo
-from toolbake.runtime.arguments.schema_validator import compile_schema
+from toolbake.runtime.core.schema_validator import compile_schema
 
 TYPES = 60
 GOOD = {"id": "aa", "next": {"id": "bb", "next": {"id": "cc"}}}

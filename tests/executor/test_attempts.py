@@ -170,7 +170,7 @@ def test_an_interrupt_cancels_the_async_handlers_of_a_run(box, calls):
 
 @pytest.fixture
 def temporary(pkg):
-    return import_module(f"{pkg.__name__}._runtime.calls").TemporaryError
+    return import_module(f"{pkg.__name__}._runtime.core.calls").TemporaryError
 
 
 @pytest.mark.parametrize(

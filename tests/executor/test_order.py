@@ -105,7 +105,7 @@ def test_simultaneous_runs_do_not_wait_for_each_other(box, calls):
 def test_one_window_spans_simultaneous_runs(pkg, box, calls):
     gauge = Gauge()
     handlers = {name: gauge.handler(name) for name in ("look", "pay")}
-    runtime = import_module(f"{pkg.__name__}._runtime.tool_run")
+    runtime = import_module(f"{pkg.__name__}._runtime.toolbox.tool_run")
     tools, caller = box(handlers), runtime.Caller(concurrency=3)
     turn = ["look"] * 8 + ["pay", "pay", "look", "pay", "look"]
 

@@ -12,7 +12,7 @@ from tests.executor.probes import Script, as_async, statuses
 
 @pytest.fixture
 def start(pkg, calls):
-    module = import_module(f"{pkg.__name__}._runtime.tool_run")
+    module = import_module(f"{pkg.__name__}._runtime.toolbox.tool_run")
     return lambda tools, *turn, **options: module.ToolRun(
         tools, calls(*turn), **options
     )

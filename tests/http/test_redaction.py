@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolbake.runtime.redaction import Redactor
+from toolbake.runtime.core.redaction import Redactor
 
 KEY = "sk-0123456789/abcdef"
 

@@ -217,7 +217,7 @@ def test_no_logger_of_the_command_gives_a_key_away(caplog):
     import logging
 
     from toolbake.cli.upstream import _redacting_logs
-    from toolbake.runtime.redaction import Redactor
+    from toolbake.runtime.core.redaction import Redactor
 
     with _redacting_logs(Redactor(KEY)):
         logging.getLogger("library").error("GET %s", KEY, exc_info=OSError(KEY))

@@ -94,7 +94,7 @@ class LateWrite:
 
 
 def late_writes_of(pkg):
-    return import_module(f"{pkg.__name__}._runtime.execution.late_writes")
+    return import_module(f"{pkg.__name__}._runtime.toolbox.late_writes")
 
 
 def shared_store(pkg, values, versions):

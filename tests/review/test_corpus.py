@@ -10,7 +10,7 @@ import pytest
 from tests.review.judging import changes_between, tool_of
 from toolbake.config import load_config
 from toolbake.pipeline.project import load_project
-from toolbake.runtime.arguments.schema_validator import compile_schema
+from toolbake.runtime.core.schema_validator import compile_schema
 
 pytestmark = pytest.mark.shared
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from tests.review.judging import changes_between, tool_of
-from toolbake.runtime.arguments.schema_validator import compile_schema
+from toolbake.runtime.core.schema_validator import compile_schema
 
 CIRCLE = "{type: object, required: [kind], properties: {kind: {const: circle}, r: {type: %s}}}"
 SQUARE = "{type: object, required: [kind], properties: {kind: {const: square}}}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from toolbake.runtime.selection.terms import terms
+from toolbake.runtime.search.terms import terms
 
 
 def test_a_toolsets_index_depends_on_no_other(package, build):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.laws import TARGETS
 from toolbake.jsonschema import marked, yaml_reader
-from toolbake.runtime.arguments import json_input
+from toolbake.runtime.core import json_input
 from toolbake.spec import build_types, resolve
 
 pytestmark = pytest.mark.external

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.support.laws import canonical
-from toolbake.runtime.arguments.json_types import same_json
+from toolbake.runtime.core.json_types import same_json
 
 CONFIG = '[tool.toolbake.typescript]\noutput = "web"'
 HERE = Path(__file__).parent
@@ -76,7 +76,7 @@ class Both:
     @cache  # noqa: B019
     def plan(self, toolset, key, target):
         """A tool's decode plan as text. It is all that Python reads of a target to parse."""
-        compiled = import_module(f"{self.python.__name__}._runtime.tools.tool").compiled
+        compiled = import_module(f"{self.python.__name__}._runtime.core.tool").compiled
         record = compiled(self.tool(toolset, key)).on_named(target) if target else {}
         return json.dumps(record.get("plan"))
 
@@ -87,9 +87,7 @@ class Both:
         return self._outcomes[same]
 
     def _outcome(self, toolset, key, target, text, options):
-        to_data = import_module(
-            f"{self.python.__name__}._runtime.arguments.model"
-        ).to_data
+        to_data = import_module(f"{self.python.__name__}._runtime.core.model").to_data
         tool = self.tool(toolset, key)
         try:
             args = tool.parse(

@@ -2,9 +2,9 @@
 
 import json
 
-from toolbake.runtime.conversation.conversation import Conversation
-from toolbake.runtime.toolbox import Toolbox
-from toolbake.runtime.tools.target import CompiledTarget
+from toolbake.runtime.agent.conversation import Conversation
+from toolbake.runtime.core.target import CompiledTarget
+from toolbake.runtime.toolbox.toolbox import Toolbox
 
 APIS = [
     "openai",

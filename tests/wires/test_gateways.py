@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.servers import Say, rendered
 from tests.wires.reading import chat_call, chat_stream, received, said, target
-from toolbake.runtime.wires.data import ReplyError
+from toolbake.runtime.agent.wires.data import ReplyError
 
 WHOLE = '{"a": 1}'
 A, B = ("f", {"a": 1}), ("f", {"b": 2})

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.servers import Say, rendered
 from tests.wires.reading import APIS, begun, chat_call, chat_reply, received, target
-from toolbake.runtime.wires.data import ReplyError
+from toolbake.runtime.agent.wires.data import ReplyError
 
 
 @pytest.mark.parametrize(

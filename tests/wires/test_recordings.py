@@ -8,7 +8,7 @@ import pytest
 from tests.support.servers import clients, serve
 from tests.wires.reading import begun, received, said, target
 from tests.wires.recordings import recordings
-from toolbake.runtime.wires.data import ReplyError
+from toolbake.runtime.agent.wires.data import ReplyError
 
 pytestmark = pytest.mark.shared
 

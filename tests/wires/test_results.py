@@ -3,7 +3,7 @@
 import pytest
 
 from tests.wires.reading import APIS, target
-from toolbake.runtime.calls import Call, Image, Result
+from toolbake.runtime.core.calls import Call, Image, Result
 
 OK = Result(Call("f", id="a"), "ok", '{"n":1}')
 FAILED = Result(Call("g", id="b"), "failed", "No.")

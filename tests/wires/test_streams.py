@@ -17,7 +17,7 @@ from tests.wires.reading import (
     said,
     target,
 )
-from toolbake.runtime.wires.data import ReplyError
+from toolbake.runtime.agent.wires.data import ReplyError
 
 TURN = Say(
     "I will look up both.",

@@ -26,7 +26,7 @@ from ..review.diff.revision import specs_at
 from ..review.diff.summary import summary
 from ..review.diff.targets import TokenChange
 from ..review.fatal import fatal_errors
-from ..runtime.arguments.faults import short_json
+from ..runtime.core.faults import short_json
 from .printing import as_json, paint, print_diagnostics, printable
 
 _HEADINGS = {

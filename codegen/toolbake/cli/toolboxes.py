@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..importers.loading import load
 
-_RUNTIME = "._runtime.toolbox"
+_RUNTIME = "._runtime.toolbox.toolbox"
 _NAME = r"[^\W\d]\w*"
 
 
@@ -50,12 +50,12 @@ class LoadedToolbox(NamedTuple):
 
     def uncut(self) -> "LoadedToolbox":
         """The same, with no limit on the size of a result."""
-        offer = import_module(".integrations._offer", self.runtime.__package__)
+        offer = import_module("..integrations._offer", self.runtime.__package__)
         return self._replace(toolbox=offer.uncut(self.toolbox))
 
     def require_current(self, what: str) -> None:
         """A runtime that cannot keep callers apart is too old for these commands."""
-        if find_spec(".integrations._sessions", self.runtime.__package__) is None:
+        if find_spec("..integrations._sessions", self.runtime.__package__) is None:
             message = f"{what} is of a package that an older toolbake generated"
             fix = "run `toolbake generate`"
             raise Failure(Diagnostic("bad-toolbox", message, None, fix))

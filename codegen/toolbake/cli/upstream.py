@@ -21,7 +21,7 @@ from urllib.parse import urlencode, urlsplit
 from .. import cache
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, did_you_mean
-from ..runtime.redaction import Redactor
+from ..runtime.core.redaction import Redactor
 from .printing import print_diagnostics
 from .toolboxes import LoadedToolbox, from_environment, load_name
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from ..diagnostics import Mark
-from ..runtime.tools.policy import Policy
+from ..runtime.core.policy import Policy
 from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..diagnostics import Mark
-from ..runtime.plans import DecodePlan
-from ..runtime.records import EnumLimits
+from ..runtime.core.plans import DecodePlan
+from ..runtime.core.records import EnumLimits
 
 Status: TypeAlias = Literal["exact", "re-encoded", "local"]
 SchemaPath: TypeAlias = tuple[str | int, ...]

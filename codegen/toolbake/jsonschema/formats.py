@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from ..runtime.arguments.formats import SINK_FORMATS
-from ..runtime.arguments.schema_validator import compile_schema
+from ..runtime.core.formats import SINK_FORMATS
+from ..runtime.core.schema_validator import compile_schema
 from .keywords import words
 
 CHECKED_FORMATS = frozenset(SINK_FORMATS) | words(

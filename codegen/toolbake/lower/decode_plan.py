@@ -34,7 +34,7 @@ from ..ir.queries import (
 from ..ir.rewrite import map_children, walk, with_outer_info
 from ..jsonschema.graph import components
 from ..names import wire_definition
-from ..runtime.plans import (
+from ..runtime.core.plans import (
     ArrayStep,
     Case,
     DecodePlan,

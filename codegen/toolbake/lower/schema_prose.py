@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import types_of
-from ..runtime.arguments.phrases import LIMITS, literal, only_required
+from ..runtime.core.phrases import LIMITS, literal, only_required
 from .wording import (
     ENUM_FROM,
     annotation_phrases,

@@ -13,8 +13,8 @@ from ..ir import Shape, ToolSpec, Type
 from ..ir.lowered import LoweredSlot, SchemaPath
 from ..ir.rewrite import rewrite
 from ..jsonschema import keywords as k
-from ..runtime.arguments.json_types import json_type
-from ..runtime.records import EnumLimits
+from ..runtime.core.json_types import json_type
+from ..runtime.core.records import EnumLimits
 from .dialect import Dialect
 from .dialect_check import schema_sizes
 from .wording import ENUM_FROM, list_name

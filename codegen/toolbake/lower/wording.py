@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import COUNTS, NUMBER_LIMITS
-from ..runtime.arguments.phrases import literal, phrase
+from ..runtime.core.phrases import literal, phrase
 
 ENUM_FROM = "enumFrom"
 # Generators such as Zod put this bound on every integer.

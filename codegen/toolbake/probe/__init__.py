@@ -9,9 +9,9 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
-from ..runtime.wires import wire_named
-from ..runtime.wires.data import ReplyError
-from ..runtime.wires.turn import Turn
+from ..runtime.agent.wires import wire_named
+from ..runtime.agent.wires.data import ReplyError
+from ..runtime.agent.wires.turn import Turn
 from .bisection import refused_tools
 from .calls import call_problem
 from .exchange import Channel, Reply

@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime
 
 from ..diagnostics import Diagnostic, Failure
-from ..runtime.redaction import MARK, Redactor
+from ..runtime.core.redaction import MARK, Redactor
 
 _RECOGNISABLE = 12  # characters of a key, in a row, that give too much of it away
 _HIDDEN = "[key]"

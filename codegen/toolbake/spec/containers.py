@@ -8,7 +8,7 @@ from ..diagnostics import Mark
 from ..ir import Anything, Array, Field, Info, Nothing, Object, Rule, Type
 from ..jsonschema import keywords as k
 from ..names import class_part
-from ..runtime.arguments.schema_validator import matches
+from ..runtime.core.schema_validator import matches
 from .graph import Graph
 
 OBJECT_KEYWORDS = k.words(

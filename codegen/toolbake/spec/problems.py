@@ -5,7 +5,7 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Mark
 from ..diagnostics.ids import known
-from ..runtime.arguments.faults import short_json
+from ..runtime.core.faults import short_json
 
 
 @dataclass(frozen=True)

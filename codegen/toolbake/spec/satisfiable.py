@@ -8,7 +8,7 @@ from ..ir import Array, Defs, Enum, Nothing, Object, Ref, Scalar, Type, Union
 from ..ir.queries import references
 from ..ir.rewrite import walk
 from ..jsonschema.graph import components
-from ..runtime.arguments.schema_validator import compile_schema
+from ..runtime.core.schema_validator import compile_schema
 
 
 def empty_definitions(defs: Defs) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 from ..diagnostics import Mark, did_you_mean
 from ..jsonschema.document import Map
 from ..jsonschema.keywords import KEYWORDS
-from ..runtime.tools.policy import Effect
+from ..runtime.core.policy import Effect
 from .http_keys import HTTP_SCHEMA
 from .problems import Problems
 from .schema_check import (

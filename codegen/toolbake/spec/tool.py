@@ -6,7 +6,7 @@ from typing import Any
 from ..diagnostics import Mark
 from ..ir import DEPRECATED, HostField, McpRoute, Part, Step, ToolSpec
 from ..jsonschema.document import Map, plain
-from ..runtime.tools.policy import Policy
+from ..runtime.core.policy import Policy
 from .files import SpecFile
 from .http import checked_route
 from .keep import kept_paths

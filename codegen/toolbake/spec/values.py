@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..jsonschema import keywords as k
-from ..runtime.arguments.explain import Explainer
-from ..runtime.arguments.faults import short_json
-from ..runtime.arguments.schema_validator import compile_schema
+from ..runtime.core.explain import Explainer
+from ..runtime.core.faults import short_json
+from ..runtime.core.schema_validator import compile_schema
 from .graph import Graph, Node
 from .problems import Problems
 

@@ -14,8 +14,8 @@ from functools import cached_property
 from os.path import isabs
 from typing import Any, NoReturn, TypeAlias
 
-from ..calls import ToolError
-from ..redaction import LONG, Redactor, is_words
+from ..core.calls import ToolError
+from ..core.redaction import LONG, Redactor, is_words
 
 Named: TypeAlias = tuple[str, str]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import weakref
 from typing import Any
 
-from ..calls import Call, Result
-from ..execution.callers import Caller, new_token
-from ..execution.catalogue import Catalogue
-from ..locks import fork_safe_lock
-from ..tool_run import ToolRun
-from ..toolbox import Toolbox, executor_of
+from ..core.calls import Call, Result
+from ..toolbox.callers import Caller, new_token
+from ..toolbox.catalogue import Catalogue
+from ..toolbox.locks import fork_safe_lock
+from ..toolbox.tool_run import ToolRun
+from ..toolbox.toolbox import Toolbox, executor_of
 
 _lock = fork_safe_lock()
 _by_owner: dict[int, dict[object, Session]] = {}

@@ -15,17 +15,17 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
-from ..calls import Call, Result, Target
-from ..execution.async_driver import AsyncDriver
-from ..execution.catalogue import Entry
-from ..execution.driver import Driver
-from ..execution.signals import Signal
-from ..execution.sync_driver import SyncDriver
-from ..tool_run import ToolRun
-from ..toolbox import Toolbox, executor_of
-from ..tools.target import target_record
-from ..wires import wire_named
-from ..wires.wire import base64_of
+from ..agent.wires import wire_named
+from ..agent.wires.wire import base64_of
+from ..core.calls import Call, Result, Target
+from ..core.target import target_record
+from ..toolbox.async_driver import AsyncDriver
+from ..toolbox.catalogue import Entry
+from ..toolbox.driver import Driver
+from ..toolbox.signals import Signal
+from ..toolbox.sync_driver import SyncDriver
+from ..toolbox.tool_run import ToolRun
+from ..toolbox.toolbox import Toolbox, executor_of
 from ._offer import Offer, offers, target_or_default
 from ._sessions import Session, session_of
 

@@ -14,11 +14,11 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
-from ..calls import Call, Target
-from ..execution.async_driver import AsyncDriver
-from ..execution.callers import digest
-from ..tool_run import ToolRun
-from ..toolbox import Toolbox, executor_of
+from ..core.calls import Call, Target
+from ..toolbox.async_driver import AsyncDriver
+from ..toolbox.callers import digest
+from ..toolbox.tool_run import ToolRun
+from ..toolbox.toolbox import Toolbox, executor_of
 from ._offer import Offer, hints_of, offers, shows_all, target_or_default
 from ._sessions import Session, session_of
 

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 from ...ir import ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
 from ...jsonschema.keywords import map_children
-from ...runtime.arguments.encode import encode
-from ...runtime.arguments.schema_validator import compile_schema
-from ...runtime.records import EntrySlot
-from ...runtime.tools.tokens import estimate_tokens
+from ...runtime.core.encode import encode
+from ...runtime.core.records import EntrySlot
+from ...runtime.core.schema_validator import compile_schema
+from ...runtime.core.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
 

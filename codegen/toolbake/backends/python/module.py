@@ -23,13 +23,13 @@ _LIBRARIES = {
     "typing_extensions": "TypeAliasType",
 }
 _RUNTIME = {
-    "arguments.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
-    "arguments.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
-    "lazy": "_LazyType _attributes",
-    "tools.handlers": "_bind_all",
-    "tools.policy": "Policy",
-    "tools.tool": "Bound Tool",
-    "tools.toolset": "Toolset",
+    "core.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
+    "core.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
+    "core.lazy": "_LazyType _attributes",
+    "core.handlers": "_bind_all",
+    "core.policy": "Policy",
+    "core.tool": "Bound Tool",
+    "core.toolset": "Toolset",
 }
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...config import PythonSettings
 from ...ir.lowered import Endpoint
-from ...runtime.records import VERSION
-from ...runtime.wires import module_of_wire
+from ...runtime.agent.wires import module_of_wire
+from ...runtime.core.records import VERSION
 from ..records.targets import target_record
 from ..rendering import render
 from .formatting import formatted
@@ -29,7 +29,7 @@ def package_files(
 ) -> Iterator[tuple[str, str]]:
     runtime, endpoints = runtime_package(settings), list(endpoints)
     wires = {endpoint.name: module_of_wire(endpoint.wire) for endpoint in endpoints}
-    modules = {module_of(path).partition(".")[0] for path in facades()}
+    modules = {"integrations", "stores", "testing"}
     yield "__init__.py", _init([*toolsets, *modules, "targets"], runtime, wires)
     yield "targets.py", _targets(endpoints, runtime)
     yield from (_facade(path, runtime) for path in facades())
@@ -69,6 +69,7 @@ def _facade(path: str, runtime: str) -> tuple[str, str]:
     """The path and text of a public module that gives the `__all__` of a private one."""
     module, names = module_of(path), exports(path)
     public = "integrations.__init__" if module == "integrations" else module
+    public = public.removeprefix("toolbox.").removeprefix("agent.")
     up = "." * ("." in public and runtime.startswith("."))
     text = ast.get_docstring(ast.parse(sources()[path])) or ""
     source = render(

@@ -13,7 +13,7 @@ from ...locate import COMPILER
 _RUNTIME = COMPILER / "runtime"
 _ALL = re.compile(r"^__all__ = (\[.*?\])", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r"^ *from (\.[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_FACADE = re.compile(r"stores|testing|integrations(\.[a-z]\w*)?")
+_FACADE = re.compile(r"toolbox.stores|agent.testing|integrations(\.[a-z]\w*)?")
 
 
 def runtime_package(settings: PythonSettings) -> str:
@@ -44,8 +44,8 @@ def needed_files(wire_modules: Iterable[str]) -> list[str]:
             modules = (home, *(f"{home}.{n}" for n in re.findall(r"\w+", names)))
             yield from (paths[module] for module in modules if module in paths)
 
-    always = (path for path in sources() if not path.startswith("wires/"))
-    wires = (f"wires/{module}.py" for module in ("__init__", *wire_modules))
+    always = (path for path in sources() if not path.startswith("agent/wires/"))
+    wires = (f"agent/wires/{module}.py" for module in ("__init__", *wire_modules))
     return sorted(reachable([*always, *wires], imported))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from ...ir import Part, ToolsetSpec, ToolSpec
-from ...runtime.tools.policy import Policy
+from ...runtime.core.policy import Policy
 from ..rendering import render
 from .exactness import is_exact
 from .formatting import bracketed, by_black, fits

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
-from ...runtime.tools.toolset import HEADER
+from ...runtime.core.toolset import HEADER
 from ..provider_json.envelopes import Entry
 from .selection_index import index_record
 from .tools import schema_record, shared_definitions, target_tool_record, tool_record

@@ -6,8 +6,8 @@ from typing import assert_never
 
 from ... import ir
 from ...ir.queries import leaves, with_named_variants
-from ...runtime.arguments.schema_validator import compile_schema
-from ...runtime.plans import ArrayNode, Node, ObjectNode, RepairPlan
+from ...runtime.core.plans import ArrayNode, Node, ObjectNode, RepairPlan
+from ...runtime.core.schema_validator import compile_schema
 
 
 def repair_plan(shape: ir.Shape) -> RepairPlan:

@@ -6,8 +6,8 @@ from functools import lru_cache
 from ... import ir
 from ...ir.queries import leaves, resolved
 from ...ir.rewrite import nodes
-from ...runtime.records import IndexRecord
-from ...runtime.selection.terms import spaced, terms
+from ...runtime.core.records import IndexRecord
+from ...runtime.search.terms import spaced, terms
 
 
 def index_record(toolset: ir.ToolsetSpec, tool: ir.ToolSpec) -> IndexRecord:

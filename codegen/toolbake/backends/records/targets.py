@@ -3,7 +3,7 @@
 from typing import cast
 
 from ...ir.lowered import Endpoint
-from ...runtime.records import TargetRecord
+from ...runtime.core.records import TargetRecord
 from .tools import non_empty
 
 

@@ -7,7 +7,7 @@ from ...ir import EnumSlot, HostField, ToolsetSpec, ToolSpec
 from ...ir.http import request_plan
 from ...ir.lowered import Endpoint, LoweredTool
 from ...names import portable_name
-from ...runtime.records import (
+from ...runtime.core.records import (
     EnumSlotRecord,
     HostFieldRecord,
     SchemaRecord,

@@ -9,7 +9,7 @@ from typing import get_args
 
 from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
-from ...runtime.tools.policy import Effect
+from ...runtime.core.policy import Effect
 from ..source_tools import shown
 from .operations import Operation
 

@@ -11,7 +11,7 @@ from itertools import combinations
 from ...ir import Anything, Array, Info, Object, Pairs, Shape, Text, Type, Union
 from ...ir.queries import is_free_form, is_null, kinds, leaves, resolved
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
-from ...runtime.plans import Case
+from ...runtime.core.plans import Case
 from ..context import Context
 from ..decode_plan import Planner, has_other_keys, unencoded
 from .merging import constraints, documentation

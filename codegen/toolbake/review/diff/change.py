@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.diff import IDS
 from ...ir import ToolSpec
-from ...runtime.arguments.phrases import literal
+from ...runtime.core.phrases import literal
 
 KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
 

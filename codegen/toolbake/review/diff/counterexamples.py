@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.core.schema_validator import compile_schema
 from .mismatch import Mismatch, Step
 from .samples import Sampler
 from .schema_version import Leaf, SchemaVersion

@@ -9,9 +9,9 @@ from typing import Any, get_args
 
 from ...ir import HostField, ToolSpec
 from ...ir.queries import canonical_json
-from ...runtime.arguments.faults import short_json
-from ...runtime.arguments.formats import SINK_FORMATS
-from ...runtime.tools.policy import Effect
+from ...runtime.core.faults import short_json
+from ...runtime.core.formats import SINK_FORMATS
+from ...runtime.core.policy import Effect
 from .change import Verdict, change_text, default_verdict
 from .pairing import pairs
 from .schema_version import Leaf, kind_of_leaf

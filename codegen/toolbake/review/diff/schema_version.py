@@ -21,9 +21,9 @@ from ...ir import (
 from ...ir.queries import are_disjoint, canonical_json, resolved, tags
 from ...ir.rewrite import merge_info, with_outer_info
 from ...jsonschema.keywords import walk
-from ...runtime.arguments.faults import short_json
-from ...runtime.arguments.json_types import json_type, kind_of
-from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.core.faults import short_json
+from ...runtime.core.json_types import json_type, kind_of
+from ...runtime.core.schema_validator import compile_schema
 from .limits import number_range
 
 Leaf: TypeAlias = Scalar | Enum | Array | Object

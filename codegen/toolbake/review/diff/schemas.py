@@ -13,7 +13,7 @@ from ...ir import Part
 from ...ir.queries import canonical_json
 from ...ir.rewrite import nodes
 from ...jsonschema.keywords import located, walk, words
-from ...runtime.arguments.faults import short_json
+from ...runtime.core.faults import short_json
 from .annotations import changed_annotations, defaults_of_new_fields
 from .change import Change, as_texts, change_text
 from .counterexamples import Counterexamples

@@ -11,9 +11,9 @@ from typing import Any
 
 from ...ir import Anything, Array, Enum, Object, Type
 from ...ir.queries import resolved
-from ...runtime.arguments.faults import short_json
-from ...runtime.arguments.json_types import json_type
-from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.core.faults import short_json
+from ...runtime.core.json_types import json_type
+from ...runtime.core.schema_validator import compile_schema
 from .comparison import Comparison
 from .limits import size_range, unmet_limits
 from .mismatch import Mismatch, Step, deduplicated

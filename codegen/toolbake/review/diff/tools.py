@@ -6,7 +6,7 @@ from ...diagnostics import Mark
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.http import route_changes
 from ...ir.queries import canonical_json
-from ...runtime.arguments.faults import short_json
+from ...runtime.core.faults import short_json
 from .change import Change, Verdict, as_texts, change_text, default_verdict
 from .equivalence import constraints_text
 from .guards import guard_changes

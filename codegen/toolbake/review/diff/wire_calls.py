@@ -10,10 +10,10 @@ from itertools import islice
 from typing import Any
 
 from ...ir.queries import canonical_json
-from ...runtime.arguments.decode import decode
-from ...runtime.arguments.encode import encode
-from ...runtime.arguments.faults import short_json
-from ...runtime.arguments.schema_validator import compile_schema
+from ...runtime.core.decode import decode
+from ...runtime.core.encode import encode
+from ...runtime.core.faults import short_json
+from ...runtime.core.schema_validator import compile_schema
 from ..costs import ToolOnTarget
 from .change import Verdict
 from .counterexamples import Counterexamples

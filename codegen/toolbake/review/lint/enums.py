@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
-from ...runtime.arguments.faults import short_json
+from ...runtime.core.faults import short_json
 from .parameters import LintedTool, takes_any_string, words_of
 
 _READ_CHARACTERS = 2_000

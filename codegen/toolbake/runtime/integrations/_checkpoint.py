@@ -20,9 +20,9 @@ from langgraph.errors import GraphInterrupt
 from langgraph.runtime import get_runtime
 from langgraph.types import interrupt
 
-from ..calls import Call
-from ..execution.callers import digest
-from ..tool_run import ToolRun
+from ..core.calls import Call
+from ..toolbox.callers import digest
+from ..toolbox.tool_run import ToolRun
 from ._sessions import Session
 
 # These are writes of tasks that no graph has, which LangGraph keeps and otherwise ignores.

@@ -6,13 +6,13 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..calls import Call, Target
-from ..execution.catalogue import Catalogue, Entry
-from ..toolbox import Toolbox, changed, executor_of
-from ..tools.policy import Policy
-from ..tools.target import target_record
-from ..tools.tool import Binding
-from ..tools.tool_list import declaration
+from ..core.calls import Call, Target
+from ..core.policy import Policy
+from ..core.target import target_record
+from ..core.tool import Binding
+from ..core.tool_list import declaration
+from ..toolbox.catalogue import Catalogue, Entry
+from ..toolbox.toolbox import Toolbox, changed, executor_of
 
 _USUAL_TARGET = "openai_chat"
 

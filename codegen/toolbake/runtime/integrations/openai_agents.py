@@ -19,11 +19,11 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from ..calls import Call, Target
-from ..execution.callers import digest, new_token
-from ..tool_run import ToolRun
-from ..toolbox import Toolbox, executor_of
-from ..wires.wire import data_url
+from ..agent.wires.wire import data_url
+from ..core.calls import Call, Target
+from ..toolbox.callers import digest, new_token
+from ..toolbox.tool_run import ToolRun
+from ..toolbox.toolbox import Toolbox, executor_of
 from ._offer import Offer, offers, shows_all, target_or_default
 from ._sessions import session_of
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from contextlib import aclosing
 from typing import Any
 
-from ...arguments.model import to_data
-from ...execution.step import running
-from ...tools.tool import Bound, Tool, compiled
-from ...tools.tool_list import tools_of
+from ...core.model import to_data
+from ...core.tool import Bound, Tool, compiled
+from ...core.tool_list import tools_of
+from ...toolbox.step import running
 from .exchange import Exchange, library_of
 
 __all__ = ["bind"]

@@ -14,10 +14,10 @@ from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import Any
 
-from ...calls import Attachment, Image, TemporaryError, ToolError
-from ...exact_json import RESULT_DECODER, exact_text
-from ...execution.outputs import Relayed
-from ...redaction import Redactor
+from ...core.calls import Attachment, Image, TemporaryError, ToolError
+from ...core.exact_json import RESULT_DECODER, exact_text
+from ...core.redaction import Redactor
+from ...toolbox.outputs import Relayed
 from .._relaying import parsed_json
 from .styles import is_json, media_type_of
 

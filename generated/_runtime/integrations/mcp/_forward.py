@@ -16,13 +16,19 @@ from typing import Any
 from mcp import Client, ClientSession, MCPError, types
 from pydantic import TypeAdapter
 
-from ...arguments.model import to_data
-from ...calls import Attachment, Image, TemporaryError, ToolError, progress_listener
-from ...exact_json import RESULT_DECODER, exact_text, is_inexact
-from ...execution.outputs import Relayed, WithMedia
-from ...redaction import Redactor
-from ...tools.tool import Bound, Tool, compiled
-from ...tools.tool_list import tools_of
+from ...core.calls import (
+    Attachment,
+    Image,
+    TemporaryError,
+    ToolError,
+    progress_listener,
+)
+from ...core.exact_json import RESULT_DECODER, exact_text, is_inexact
+from ...core.model import to_data
+from ...core.redaction import Redactor
+from ...core.tool import Bound, Tool, compiled
+from ...core.tool_list import tools_of
+from ...toolbox.outputs import Relayed, WithMedia
 from .._relaying import Credentials, hidden_values, parsed_json
 
 _NO_ANSWER = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT)

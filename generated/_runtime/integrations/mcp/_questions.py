@@ -18,8 +18,8 @@ from mcp.server import ServerRequestContext
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import ValidationError
 
-from ...arguments.schema_validator import compile_schema
-from ...calls import Call, ToolError
+from ...core.calls import Call, ToolError
+from ...core.schema_validator import compile_schema
 
 APPROVAL = "toolbake_approval"
 """The key of the question whether a call may run."""

@@ -9,7 +9,7 @@ from time import monotonic
 from types import ModuleType
 from typing import Any
 
-from ...execution.driver import Overdue
+from ...toolbox.driver import Overdue
 
 
 class Deadline:

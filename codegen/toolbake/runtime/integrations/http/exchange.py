@@ -11,10 +11,10 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from ...calls import TemporaryError, ToolError
-from ...execution.outputs import Relayed
-from ...execution.step import Step
-from ...request_plan import RequestPlan
+from ...core.calls import TemporaryError, ToolError
+from ...core.request_plan import RequestPlan
+from ...toolbox.outputs import Relayed
+from ...toolbox.step import Step
 from .._relaying import Credentials, hidden_values
 from .cookies import client_for, keep_cookies
 from .deadline import Deadline

@@ -13,11 +13,11 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from ...calls import Call, Progress, Result
-from ...execution.caching import has_answers
-from ...execution.callers import Caller
-from ...tool_run import ToolRun
-from ...toolbox import Toolbox, executor_of
+from ...core.calls import Call, Progress, Result
+from ...toolbox.caching import has_answers
+from ...toolbox.callers import Caller
+from ...toolbox.tool_run import ToolRun
+from ...toolbox.toolbox import Toolbox, executor_of
 from . import _questions
 from ._questions import APPROVAL, InputNeeded, is_stateless
 

@@ -18,8 +18,8 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import principal_components
 from mcp.server.lowlevel import Server
 
-from ...execution.callers import digest, new_token
-from ...toolbox import Toolbox, executor_of
+from ...toolbox.callers import digest, new_token
+from ...toolbox.toolbox import Toolbox, executor_of
 from .._sessions import Session, session_of
 from ._questions import is_stateless
 

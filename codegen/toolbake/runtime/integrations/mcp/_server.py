@@ -16,16 +16,16 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
-from ...calls import Call, Result, Target, ToolError
-from ...execution import failures
-from ...execution.async_driver import AsyncDriver
-from ...execution.catalogue import Entry
-from ...execution.driver import invoke, is_async, join
-from ...execution.logs import log
-from ...execution.window import Window
-from ...redaction import Redactor
-from ...toolbox import Toolbox, executor_of
-from ...tools.target import target_record
+from ...core.calls import Call, Result, Target, ToolError
+from ...core.redaction import Redactor
+from ...core.target import target_record
+from ...toolbox import failures
+from ...toolbox.async_driver import AsyncDriver
+from ...toolbox.catalogue import Entry
+from ...toolbox.driver import invoke, is_async, join
+from ...toolbox.logs import log
+from ...toolbox.toolbox import Toolbox, executor_of
+from ...toolbox.window import Window
 from .._offer import built_in, hints_of
 from ._call import ServedCall
 from ._clients import Clients, Load, mark_connections

@@ -1,0 +1,195 @@
+"""The scripted model: it reads each request in the spec's terms, and says the next turn."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from ...core.calls import Call, Image, Target
+from ...core.faults import InvalidArguments
+from ...core.target import target_record
+from ...core.tool import builtin_tools, compiled
+from ...core.tool_list import tools_of
+from ..call_ids import ids_in, new_ids
+from ..transcript import Exchange, ModelTurn, UserTurn, read_transcript, texts_in
+from ..wires import wire_named
+from ..wires.data import Object, to_plain
+from ..wires.history import PastCall, dict_at, dicts_in, text_at
+from ..wires.options import value_at
+from ..wires.wire import ModelWire
+from .replies import Ending, reply_events, whole_reply
+
+
+@dataclass(frozen=True, slots=True)
+class CutOff:
+    """A turn that reaches the token limit after this text."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A turn that the provider's safety filter ends."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """A result as the model got it. `name` is the tool's name in its spec."""
+
+    name: str
+    content: str
+    is_error: bool
+    images: tuple[Image, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the model was sent."""
+
+    system: str
+    prompt: str
+    """The text of the latest message with the user's role."""
+    tools: list[str]
+    """The tools on offer, by their names in the specs."""
+    results: list[ToolResult]
+    """The results of the model's latest turn."""
+    body: dict[str, Any] = field(repr=False)
+    """The keyword arguments, in the provider's shape."""
+
+
+Turn: TypeAlias = str | Call | Sequence[str | Call] | CutOff | Refusal | Exception
+Script: TypeAlias = (
+    Iterable[Turn | Callable[[Request], Turn]] | Callable[[Request], Turn]
+)
+
+
+class Model:
+    """Pass `create` to `Conversation.run`, or `acreate` to `arun`.
+
+    Args:
+        tools: A Toolbox, a toolset, a tool or a list of those: all that the script calls.
+        script: The turns in order, or one function that gives each turn for its `Request`.
+            A turn is text, a `Call` in the spec's terms, a list of those, a `CutOff`, a
+            `Refusal`, an exception to raise, or a function that gives one of them.
+        stream: Answer with streams, as the request's option `stream=True` also makes it.
+    """
+
+    def __init__(
+        self, target: Target, tools: object, script: Script, *, stream: bool = False
+    ) -> None:
+        self._wire_name = target_record(target)["wire"]
+        wire = wire_named(self._wire_name)
+        if not isinstance(wire, ModelWire):
+            raise ValueError(
+                f"{target.name} serves tools; it has no model to stand in for"
+            )
+        if isinstance(script, str):
+            raise TypeError(f"the script is a list of turns, such as [{script!r}]")
+        self._wire, self._target, self._stream = wire, target, stream
+        self._tools = {tool.name: compiled(tool) for tool in tools_of([tools])}
+        for tool in list(self._tools.values())[:1]:
+            for own in builtin_tools(tool.toolset.package).values():
+                self._tools.setdefault(own.name, compiled(own))
+        self._spec_names = {
+            tool.name_on(target): name for name, tool in self._tools.items()
+        }
+        self._script = script if callable(script) else deque(script)
+        self.requests: list[Request] = []
+
+    def create(self, **request: Any) -> Any:
+        """Stands in for the SDK's create function."""
+        self.requests.append(self._read(request))
+        turn = self._next_turn()
+        if isinstance(turn, Exception):
+            raise turn
+        ending: Ending = "answer"
+        if isinstance(turn, CutOff | Refusal):
+            turn, ending = turn.text, (
+                "cut_off" if isinstance(turn, CutOff) else "refused"
+            )
+        parts = list(turn) if isinstance(turn, list | tuple) else [turn]
+        if not all(isinstance(part, str | Call) for part in parts):
+            raise TypeError(f"a turn is text, a Call or a list of those, not {turn!r}")
+        history = request[self._wire.history_key]
+        ids = new_ids(len(history), ids_in(self._wire, history))
+        calls = [
+            self._written(p, p.id or next(ids)) for p in parts if isinstance(p, Call)
+        ]
+        text = "".join(part for part in parts if isinstance(part, str))
+        streams = self._stream or request.get("stream")
+        write = reply_events if streams else whole_reply
+        return write(self._wire, text, calls, "calls" if calls else ending)
+
+    async def acreate(self, **request: Any) -> Any:
+        """Stands in for an async SDK's create function."""
+        reply = self.create(**request)
+        return reply if isinstance(reply, dict) else _as_async(reply)
+
+    def _next_turn(self) -> Turn:
+        request = self.requests[-1]
+        if not isinstance(self._script, deque):
+            return self._script(request)
+        if not self._script:
+            raise AssertionError(
+                f"the script has no turn for request {len(self.requests)}: {request}"
+            )
+        turn = self._script.popleft()
+        return turn(request) if callable(turn) else turn
+
+    def _written(self, call: Call, call_id: str) -> PastCall:
+        """The call as the target's model writes it. Text as arguments is sent as it is."""
+        arguments = {} if call.arguments is None else to_plain(call.arguments)
+        tool = self._tools.get(call.name)
+        if tool is None and call.name in self.requests[-1].tools:
+            raise ValueError(
+                f"{call.name} is not among the Model's `tools`; give it that tool's toolset"
+            )
+        if tool is None:
+            return PastCall(call_id, call.name, arguments)
+        if isinstance(arguments, dict):
+            with suppress(InvalidArguments):  # a script may make a mistake on purpose
+                arguments = tool.encode(arguments, self._target)
+        return PastCall(call_id, tool.name_on(self._target), arguments)
+
+    def _read(self, body: Object) -> Request:
+        wire = self._wire
+        system, turns = read_transcript(wire, body[wire.history_key])
+        system[:0] = texts_in(wire.history.parts(value_at(body, wire.system_path)))
+        prompts = [texts_in(t.parts) for t in turns if isinstance(t, UserTurn)]
+        exchanges = [t.exchanges for t in turns if isinstance(t, ModelTurn)]
+        names = _declared_names(value_at(body, wire.tools_path))
+        return Request(
+            "\n\n".join(system),
+            "\n".join(prompts[-1] if prompts else []),
+            [self._spec_names.get(name, name) for name in names],
+            [self._tool_result(each) for each in (exchanges[-1] if exchanges else [])],
+            body,
+        )
+
+    def _tool_result(self, exchange: Exchange) -> ToolResult:
+        name, parts = exchange.call.name, exchange.result or []
+        images = tuple(part for part in parts if isinstance(part, Image))
+        content = "\n".join(texts_in(parts))
+        return ToolResult(
+            self._spec_names.get(name, name), content, exchange.is_error, images
+        )
+
+
+def _declared_names(tools: object) -> list[str]:
+    entries = [
+        e
+        for tool in dicts_in(tools)
+        for e in dicts_in(tool.get("functionDeclarations")) or [tool]
+    ]
+    names = (text_at(dict_at(e, "function", "toolSpec") or e, "name") for e in entries)
+    return list(filter(None, names))
+
+
+async def _as_async(events: Iterable[Object]) -> AsyncIterator[Object]:
+    for event in events:
+        yield event

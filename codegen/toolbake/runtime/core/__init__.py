@@ -1,0 +1,1 @@
+"""Tools and targets: validating a call, decoding it, and a request's tool JSON."""

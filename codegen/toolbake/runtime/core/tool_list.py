@@ -1,0 +1,137 @@
+"""A request's `tools` value, put together from the entries that were compiled."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .compiled import NO_VALUES, Given
+from .json_input import copy_json
+from .json_types import value_at
+from .records import TargetRecord
+from .tool import Bound, Tool, binding, compiled
+
+
+class GivenTools(Mapping[str, Tool[Any, Any]]):
+    """A Toolbox's tools by name, which carry the host's values to `target.tools`."""
+
+    def __init__(self, tools: Mapping[str, Tool[Any, Any]], given: Given) -> None:
+        self._tools = tools
+        self._given = given
+
+    def __getitem__(self, name: str) -> Tool[Any, Any]:
+        return self._tools[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tools)
+
+    def __len__(self) -> int:
+        return len(self._tools)
+
+    def __repr__(self) -> str:
+        return repr(self._tools)
+
+
+def tools_of(sources: Iterable[object]) -> dict[Tool[Any, Any], Given]:
+    """The tools of toolsets, toolboxes, tools and lists of those, each once, with its values."""
+    tools: dict[Tool[Any, Any], Given] = {}
+    _collect(sources, NO_VALUES, tools)
+    return tools
+
+
+def _collect(
+    sources: Iterable[object], given: Given, tools: dict[Tool[Any, Any], Given]
+) -> None:
+    for source in sources:
+        if isinstance(source, Tool):
+            tools[source] = tools.get(source) or given
+        elif isinstance(source, Bound):
+            tools.setdefault(binding(source).tool, given)
+        elif isinstance(source, (list, tuple)):
+            _collect(source, given, tools)
+        else:
+            named = getattr(source, "TOOLS", getattr(source, "tools", source))
+            if not isinstance(named, Mapping):
+                raise TypeError(f"expected a toolset, a Toolbox or a tool: {source!r}")
+            own = named._given if isinstance(named, GivenTools) else given
+            _collect(named.values(), own, tools)
+
+
+def _builtin_tools(sources: Iterable[object]) -> Iterator[Tool[Any, Any]]:
+    """Those that the Toolboxes among the sources answer themselves."""
+    for source in sources:
+        if isinstance(source, (list, tuple)):
+            yield from _builtin_tools(source)
+        else:
+            yield from getattr(source, "_builtin_tools", ())
+
+
+def request_value(target: TargetRecord, sources: Sequence[object]) -> list[Any]:
+    tools = tools_of(sources)
+    for tool in _builtin_tools(sources):
+        if all(other.name != tool.name for other in tools):
+            tools[tool] = NO_VALUES
+    entries: list[Any] = []
+    owners: dict[str, Tool[Any, Any]] = {}
+    spent: Counter[str] = Counter()
+    deferred = False
+    for tool, given in tools.items():
+        record = compiled(tool).on_named(target["name"])
+        if record["wire"] != target["wire"]:
+            raise ValueError(
+                f'{tool!r} was generated for a target "{target["name"]}" on the wire '
+                f'"{record["wire"]}", and this one is on "{target["wire"]}"'
+            )
+        other = owners.setdefault(record["name"], tool)
+        if other is not tool:
+            raise ValueError(
+                f"{other!r} and {tool!r} have one name; "
+                "give one of their specs a `prefix`"
+            )
+        if "cost" in record:
+            spent.update(record["cost"])
+        deferred = deferred or "deferred" in record
+        entries.append(compiled(tool).entry(target["name"], given))
+    spent["tools"] = len(entries)
+    _check_limits(target, spent)
+    if deferred and "search_tool" in target:
+        entries.append(copy_json(target["search_tool"]))
+    return [{target["group"]: entries}] if entries and "group" in target else entries
+
+
+def _check_limits(target: TargetRecord, spent: Counter[str]) -> None:
+    over = [
+        f"{spent[kind]} {kind} (at most {most})"
+        for kind, most in target.get("limits", {}).items()
+        if spent[kind] > most
+    ]
+    if over:
+        raise ValueError(
+            f"too much for one request to {target['name']}: {', '.join(over)}; "
+            "send fewer toolsets, narrow them with Toolbox.select, "
+            "or use a target without this limit"
+        )
+
+
+class Declaration(NamedTuple):
+    """A tool as a target's model sees it, without the provider's envelope."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+    """A copy that the caller may change. Empty if the entry has none."""
+    strict: bool
+
+
+def declaration(
+    tool: Tool[Any, Any], target: TargetRecord, given: Given = NO_VALUES
+) -> Declaration:
+    record = compiled(tool).on_named(target["name"])
+    entry = compiled(tool).entry(target["name"], given)
+    return Declaration(
+        record["name"],
+        value_at(entry, record.get("declaration_path", ())).get("description", ""),
+        value_at(entry, record["schema_path"]) if "schema_path" in record else {},
+        record.get("strict", False),
+    )

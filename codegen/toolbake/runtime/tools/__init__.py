@@ -1,1 +1,0 @@
-"""Compiled tools and targets, as read from the files that the compiler wrote."""

@@ -1,0 +1,259 @@
+"""Anthropic's Messages API."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.calls import Image, Result
+from . import claude
+from .data import (
+    MalformedData,
+    Object,
+    append_text,
+    as_object,
+    get,
+    objects,
+    text_of,
+    tokens,
+    without_nulls,
+)
+from .fragments import append_arguments, is_whole, without_resent
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    decoded_image,
+    dict_at,
+    dicts_in,
+    image_at,
+    role_of,
+    text_at,
+    without_blocks,
+)
+from .options import as_dict, with_value
+from .turn import Choice, Ending, Turn, Usage
+from .wire import Assembler, ModelWire, base64_of, ending_of, object_call
+
+_ENDINGS: dict[str, Ending] = {
+    "end_turn": "whole",
+    "stop_sequence": "whole",
+    "tool_use": "whole",
+    "pause_turn": "paused",
+    "compaction": "paused",
+    "server_timeout": "paused",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "refusal": "refused",
+}
+_THOUGHTS = ("thinking", "redacted_thinking")
+
+
+class _History(HistoryFormat):
+    results_key = "content"
+
+    def read(self, message: Object) -> Message:
+        calls, results = [], []
+        for block in dicts_in(message.get("content")):
+            if block.get("type") == "tool_use":
+                name = text_at(block, "name")
+                calls.append(PastCall(text_at(block, "id"), name, block.get("input")))
+            elif block.get("type") == "tool_result":
+                failed = bool(block.get("is_error")) or block.get("status") == "failed"
+                call_id = text_at(block, "tool_use_id")
+                results.append(
+                    PastResult(call_id, "", block.get("content"), failed, block)
+                )
+        return Message(role_of(message), message.get("content"), calls, results)
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        blocks: list[Object] = [{"type": "text", "text": text}] if text else []
+        for call in calls:
+            use = {"type": "tool_use", "id": call.id, "name": call.name}
+            blocks.append({**use, "input": call.arguments})
+        return [{"role": "assistant", "content": blocks}]
+
+    def image_link(self, url: str) -> Object | None:
+        return {"type": "image", "source": {"type": "url", "url": url}}
+
+    def unbound(self, messages: list[Object], model: str) -> list[Object]:
+        if not claude.binds_thinking(model):
+            return messages
+        return without_blocks(messages, lambda block: block.get("type") in _THOUGHTS)
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        source = dict_at(part, "source") if part.get("type") == "image" else {}
+        inline = decoded_image(source.get("data"), text_at(source, "media_type"))
+        return inline or image_at(text_at(source, "url"))
+
+
+class Anthropic(ModelWire):
+    api = "Anthropic"
+    shape = "anthropic"
+    history = _History()
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
+        # Code that waits for one of our results goes on only in its own container
+        # (`container` in the SDK's types/message_create_params.py).
+        if container := state.get("container"):
+            theirs = request.setdefault("container", container)
+            if isinstance(theirs, Mapping) and not theirs.get("id"):
+                request = with_value(request, ("container", "id"), container)
+        # A paused turn goes on with its token (types/beta/beta_resumption_available.py).
+        token = state.get("resumption")
+        if token and request["messages"][-1].get("role") == "assistant":
+            request = {**request, "resumption": {"type": "enabled", "token": token}}
+        return request
+
+    def can_force(self, options: Object) -> bool:
+        model = str(options.get("model"))
+        return claude.takes_forced_choice(model, options.get("thinking"))
+
+    def _with_defaults(self, options: Object) -> Object:
+        limit = claude.default_max_tokens(
+            str(options.get("model")), options.get("thinking")
+        )
+        return {"max_tokens": limit, **options}  # the API has no default
+
+    def _choice(self, choice: Choice) -> Any:
+        if choice.tool:
+            return {"type": "tool", "name": choice.tool}
+        return {"type": "any" if choice.mode == "required" else choice.mode}
+
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
+        ours = self._choice(choice)
+        theirs = as_dict(request.get("tool_choice"))
+        if choice.mode == "required" and theirs.get("disable_parallel_tool_use"):
+            ours["disable_parallel_tool_use"] = True
+        return {**request, "tool_choice": ours}
+
+    def _image(self, image: Image) -> Object:
+        source = {"type": "base64", "media_type": image.media_type}
+        return {"type": "image", "source": {**source, "data": base64_of(image)}}
+
+    def _read(self, reply: Object) -> Turn:
+        blocks = objects(reply, "content", True)
+        reason = get(reply, "stop_reason", str)
+        end = ending_of(reason, _ENDINGS)
+        resumption = get(get(reply, "stop_details", dict), "resumption", dict)
+        token = get(resumption, "token", str) if end == "paused" else ""
+        if reason == "server_timeout" and resumption and not token:
+            end = "cut_off"
+        state = {"resumption": token}
+        if container := get(get(reply, "container", dict), "id", str):
+            state["container"] = container
+        calls = []
+        for block in blocks:
+            block.pop("parsed_output", None)  # the SDK's helpers add it
+            if block.get("type") == "tool_use":
+                calls.append(object_call(block, "input", "id"))
+            elif isinstance(block.get("input"), str):  # a server's call, from a stream
+                block["input"] = as_object(block["input"]) or {}
+        # A blank text block is a 400, and so is a turn of thoughts alone.
+        kept = [
+            b for b in blocks if b.get("type") != "text" or get(b, "text", str).strip()
+        ]
+        while end == "cut_off" and kept and kept[-1].get("type") != "text":
+            kept.pop()
+        spoke = any(block.get("type") not in _THOUGHTS for block in kept)
+        usage = reply.get("usage")
+        cached = tokens(usage, "cache_read_input_tokens")
+        fresh = tokens(usage, "input_tokens", "cache_creation_input_tokens")
+        return Turn(
+            (
+                [{"role": "assistant", "content": kept}]
+                if spoke or (token and kept)
+                else []
+            ),
+            calls,
+            text_of(blocks),
+            end,
+            reason,
+            Usage(fresh + cached, tokens(usage, "output_tokens"), cached),
+            server_state=state,
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        blocks = [
+            {
+                "type": "tool_result",
+                "tool_use_id": result.call.id or "",
+                "content": self._content(result),
+                **({} if result.status == "ok" else {"is_error": True}),
+            }
+            for result in results
+        ]
+        return [{"role": "user", "content": blocks}]
+
+
+class _Assembler(Assembler):
+    def __init__(self) -> None:
+        self._blocks: list[Object] = []
+        self._open: dict[int, Object] = {}
+        self._usage: Object = {}
+        self._end: Object = {}
+        self._stopped = False
+
+    def feed(self, event: Object) -> str:
+        match event.get("type"):
+            case "message_start":
+                message = get(event, "message", dict, True)
+                self._blocks += objects(message, "content")
+                self._record_stop_and_usage(message, message)
+            case "content_block_start":
+                block = get(event, "content_block", dict, True)
+                self._blocks.append(block)
+                self._open[get(event, "index", int)] = block
+                return text_of([block])
+            case "content_block_delta":
+                index = get(event, "index", int)
+                if index not in self._open:
+                    raise MalformedData("it continues a block that never began")
+                return _apply_delta(self._open[index], get(event, "delta", dict, True))
+            case "message_delta":
+                self._record_stop_and_usage(get(event, "delta", dict), event)
+            case "message_stop":
+                self._stopped = True
+        return ""
+
+    def reply(self) -> Object | None:
+        blocks = without_resent(self._blocks, lambda block: block, "id", "input")
+        if not self._end.get("stop_reason"):
+            # Some gateways give no reason. A call cut off at its start still has `{}`.
+            inputs = [block["input"] for block in blocks if "input" in block]
+            if not (
+                self._stopped and blocks and all(i and is_whole(i) for i in inputs)
+            ):
+                return None
+        return {**self._end, "content": blocks, "usage": self._usage}
+
+    def _record_stop_and_usage(self, stop_in: Object, usage_in: Object) -> None:
+        for key in ("stop_reason", "stop_details", "container"):
+            self._end[key] = stop_in.get(key) or self._end.get(key)
+        if isinstance(usage_in.get("usage"), dict):
+            self._usage.update(without_nulls(usage_in["usage"]))
+
+
+def _apply_delta(block: Object, delta: Object) -> str:
+    match delta.pop("type", None):
+        case "text_delta":
+            append_text(block, "text", text := get(delta, "text", str))
+            return text
+        case "input_json_delta":
+            append_arguments(block, "input", get(delta, "partial_json", str))
+        case "thinking_delta":
+            append_text(block, "thinking", get(delta, "thinking", str))
+        case "citations_delta":
+            block["citations"] = get(block, "citations", list)
+            block["citations"].append(get(delta, "citation", dict, True))
+        case _:  # signatures and compactions arrive whole
+            block.update(without_nulls(delta))
+    return ""
+
+
+WIRES = {"anthropic": Anthropic()}

@@ -1,0 +1,241 @@
+"""OpenAI's Responses API, used without state: every request holds the whole history."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ...core.calls import Call, Image, Result
+from .data import MalformedData, Object, get, json_safe, objects, text_of, tokens
+from .fragments import join_arguments, without_resent
+from .history import (
+    HistoryFormat,
+    ImageLink,
+    Message,
+    PastCall,
+    PastResult,
+    image_at,
+    role_of,
+    text_at,
+)
+from .options import as_dict
+from .turn import Choice, Ending, ProgramCall, Turn, Usage, WireCall
+from .wire import Assembler, ModelWire, data_url, ending_of, text_call
+
+_ENDINGS: dict[str, Ending] = {"completed": "whole", "incomplete": "cut_off"}
+# Items that wait for an answer from the client, unless the reply has answered them.
+_CLIENT_CALL_TYPES = (
+    "custom_tool_call",
+    "computer_call",
+    "local_shell_call",
+    "shell_call",
+    "apply_patch_call",
+    "mcp_approval_request",
+)
+# These read `instructions` after the input, where the cache does not reach
+# (pydantic-ai's profiles/openai.py).
+_UNCACHED_INSTRUCTIONS = re.compile(r"gpt-(6\.[2-9]|[7-9]\b)")
+_UNFINISHED = ("incomplete", "in_progress")
+
+
+class _History(HistoryFormat):
+    def read(self, message: Object) -> Message:
+        call_id = text_at(message, "call_id")
+        match message.get("type"):
+            case "function_call":
+                name, arguments = text_at(message, "name"), message.get("arguments")
+                return Message("assistant", calls=[PastCall(call_id, name, arguments)])
+            case "function_call_output":
+                result = PastResult(call_id, "", message.get("output"), False, message)
+                return Message("user", results=[result])
+            case "message" | None if "role" in message:
+                return Message(role_of(message), message.get("content"))
+        return Message("assistant")  # reasoning, and the provider's own tools
+
+    def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
+        items: list[Object] = [{"role": "assistant", "content": text}] if text else []
+        for call in calls:
+            item = {"type": "function_call", "call_id": call.id, "name": call.name}
+            arguments = json.dumps(call.arguments, ensure_ascii=False)
+            items.append({**item, "arguments": arguments})
+        return items
+
+    def image_link(self, url: str) -> Object | None:
+        return {"type": "input_image", "image_url": url}
+
+    def _read_image(self, part: Object) -> Image | ImageLink | None:
+        return image_at(text_at(part, "image_url"))
+
+
+class Responses(ModelWire):
+    api = "Responses"
+    shape = "responses"
+    history = _History()
+    history_key = "input"
+    system_path = ("instructions",)
+    id_key = "call_id"
+
+    def assembler(self) -> Assembler:
+        return _Assembler()
+
+    def _with_system(self, request: Object, system: Any) -> Object:
+        uncached = _UNCACHED_INSTRUCTIONS.search(str(request.get("model")))
+        if not uncached or not isinstance(system, str) or request.get("instructions"):
+            return super()._with_system(request, system)
+        first = {"role": "developer", "content": system}
+        return {**request, "input": [first, *request["input"]]}
+
+    def _with_choice(self, request: Object, choice: Choice) -> Object:
+        # A choice cannot name a deferred tool, and a search needs one to find
+        # (models/openai_responses.py of the openai-agents package).
+        tools = [tool for tool in request["tools"] if isinstance(tool, dict)]
+        chosen = [t for t in tools if choice.tool and t.get("name") == choice.tool]
+        if chosen and chosen[0].get("defer_loading"):
+            loaded = {k: v for k, v in chosen[0].items() if k != "defer_loading"}
+            tools = [loaded if t is chosen[0] else t for t in request["tools"]]
+            if not any(as_dict(tool).get("defer_loading") for tool in tools):
+                tools = [t for t in tools if t != {"type": "tool_search"}]
+            request = {**request, "tools": tools}
+        return super()._with_choice(request, choice)
+
+    def _choice(self, choice: Choice) -> Any:
+        return {"type": "function", "name": choice.tool} if choice.tool else choice.mode
+
+    def _text(self, text: str) -> Object:
+        return {"type": "input_text", "text": text}
+
+    def _image(self, image: Image) -> Object:
+        return {"type": "input_image", "image_url": data_url(image)}
+
+    def _read(self, reply: Object) -> Turn:
+        items = [_as_input(item) for item in objects(reply, "output", True)]
+        status = get(reply, "status", str)
+        if status in ("queued", "in_progress"):
+            raise MalformedData("it is not finished yet")
+        reason = get(get(reply, "incomplete_details", dict), "reason", str) or status
+        entries = [item for item in items if item.get("type") == "function_call"]
+        messages = [item for item in items if item.get("type") == "message"]
+        # Commentary is what the model says on its way to the answer.
+        final = [item for item in messages if item.get("phase") != "commentary"]
+        parts = [
+            part for item in final or messages for part in objects(item, "content")
+        ]
+        refusal = text_of(parts, "refusal", "refusal")
+        end = ending_of(status, _ENDINGS)
+        if refusal or reason == "content_filter":
+            end = "refused"
+        elif end == "whole" and any(e.get("status") in _UNFINISHED for e in entries):
+            end = "cut_off"
+        while items and items[-1].get("type") == "reasoning":
+            items.pop()  # one without the item that followed it is a 400
+        usage = reply.get("usage")
+        details = usage.get("input_tokens_details") if isinstance(usage, dict) else None
+        return Turn(
+            items,
+            [_read_call(entry) for entry in entries],
+            text_of(parts, "output_text") or refusal,
+            end,
+            reason,
+            Usage(
+                tokens(usage, "input_tokens"),
+                tokens(usage, "output_tokens"),
+                tokens(details, "cached_tokens"),
+            ),
+            _foreign_calls(items),
+        )
+
+    def _results(self, results: list[Result], model: str) -> list[Object]:
+        return [
+            {
+                "type": "function_call_output",
+                "call_id": result.call.id or "",
+                "output": self._content(result),
+                **_caller_of(result.call),
+            }
+            for result in results
+        ]
+
+
+def _read_call(item: Object) -> WireCall:
+    caller = get(item, "caller", dict)
+    by_program = caller.get("type") not in (None, "direct")
+    call = text_call(item, item, "call_id")
+    return call._replace(caller=json_safe(caller)) if by_program else call
+
+
+def _caller_of(call: Call) -> Object:
+    """See `caller` of FunctionCallOutput, in the SDK's response_input_param.py."""
+    return {"caller": call.caller} if isinstance(call, ProgramCall) else {}
+
+
+def _foreign_calls(items: list[Object]) -> tuple[str, ...]:
+    outputs = [item for item in items if str(item.get("type")).endswith("_output")]
+    answered = {get(item, "call_id", str) for item in outputs} - {""}
+    return tuple(
+        get(item, "type", str)
+        for item in items
+        if item.get("type") in _CLIENT_CALL_TYPES or item.get("execution") == "client"
+        if get(item, "call_id", str) not in answered
+    )
+
+
+def _as_input(item: Object) -> Object:
+    """Without what the SDK's helpers and a bare `model_dump()` add: each is a 400."""
+    item.pop("parsed_arguments", None)
+    # The SDK's output types have `created_by`, and its input types do not.
+    item.pop("created_by", None)
+    if item.get("type") == "shell_call_output":
+        for chunk in objects(item, "output"):
+            chunk.pop("created_by", None)
+    if item.get("status") is None:
+        item.pop("status", None)
+    if (is_async := item.pop("async_", None)) is not None:
+        item["async"] = is_async
+    if item.get("type") == "message":
+        for part in objects(item, "content"):
+            part.pop("parsed", None)
+    return item
+
+
+class _Assembler(Assembler):
+    def __init__(self) -> None:
+        self._items: list[tuple[int, Object]] = []
+        self._response: Object | None = None
+
+    def feed(self, event: Object) -> str:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                return get(event, "delta", str)
+            case "response.output_item.done":
+                index = get(event, "output_index", int)
+                self._items.append((index, get(event, "item", dict, True)))
+            case "response.completed" | "response.incomplete" | "response.failed":
+                status = event["type"].removeprefix("response.")
+                self._response = {
+                    "status": status,
+                    **get(event, "response", dict, True),
+                }
+            case "error":
+                raise MalformedData("it reports an error")
+        return ""
+
+    def reply(self) -> Object | None:
+        if self._response is None:
+            return None
+        # Some servers list the items only as each is done, and some only at the end.
+        done = [item for _, item in sorted(self._items, key=lambda pair: pair[0])]
+        output = max(done, objects(self._response, "output"), key=len)
+        for call in filter(_function_call, output):
+            if isinstance(call.get("arguments"), str):  # the gateway joined them itself
+                call["arguments"] = join_arguments([call["arguments"]])
+        output = without_resent(output, _function_call, "call_id", "arguments")
+        return {**self._response, "output": output}
+
+
+def _function_call(item: Object) -> Object | None:
+    return item if item.get("type") == "function_call" else None
+
+
+WIRES = {"openai": Responses()}

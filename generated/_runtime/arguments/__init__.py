@@ -1,1 +1,0 @@
-"""A call's arguments: read from JSON, decoded, validated, and their faults explained."""

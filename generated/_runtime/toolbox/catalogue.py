@@ -1,0 +1,262 @@
+"""A Toolbox's tools, each with its handler and its policy in force, found by name."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from types import MappingProxyType
+from typing import Any
+
+from ..core.calls import Call, Target
+from ..core.faults import Repair
+from ..core.policy import Policy
+from ..core.records import ToolRecord
+from ..core.target import target_record
+from ..core.tool import BUILTIN, Binding, Bound, Tool, binding, builtin_tools, compiled
+from ..core.toolset import RecordFile
+from .driver import is_async
+from .keep import KeepTree, keep_tree
+
+_KEPT_SUBSETS = 64
+_READER, _SPARE_READER = "read_result", "toolbake_read_result"
+
+
+class Entry:
+    """One tool of a Toolbox."""
+
+    def __init__(self, bound: Binding, policy: Policy, is_answer: bool = False) -> None:
+        self.tool, self.function, self.check = bound
+        self.compiled = compiled(self.tool)
+        self.policy = policy
+        self.is_answer = is_answer
+        """Its arguments are a conversation's final answer, so no handler runs."""
+        self.toolset = self.compiled.toolset.name
+        self.is_reader = self.toolset == BUILTIN
+        """It is `read_result`, which the Toolbox answers itself."""
+        self.writes = policy.effect != "read"
+        self.uncut_length = policy.max_result_tokens or sys.maxsize
+        """A result of no more characters than this is surely within its limit."""
+        self.needs_approval = policy.needs_approval
+        self.inline = policy.timeout is None or is_async(self.function)
+        """Whether the handler is called on the run's own thread."""
+
+    @cached_property
+    def slots(self) -> frozenset[str]:
+        """The names of the values that it takes from `Toolbox.given`."""
+        return frozenset(self.compiled.record.get("uses", ()))
+
+    @cached_property
+    def relays(self) -> bool:
+        """Whether its calls go to another service."""
+        return "http" in self.compiled.record or "mcp" in self.compiled.record
+
+    @cached_property
+    def minds_caller(self) -> bool:
+        """False for a plain read, which is the same whoever calls and however often."""
+        return bool(
+            self.writes or self.needs_approval or self.policy.cache or self.relays
+        )
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The words by which `Toolbox.only` picks it."""
+        return frozenset(_labels_of(self.tool.name, self.compiled.record))
+
+    @cached_property
+    def keep(self) -> KeepTree | None:
+        return keep_tree(self.compiled.record.get("keep", ()))
+
+
+class Catalogue:
+    """`whole` is the catalogue that `only` or `select` took these entries from."""
+
+    def __init__(
+        self, entries: Mapping[str, Entry], whole: Catalogue | None = None
+    ) -> None:
+        self.entries = entries
+        self.whole: Catalogue = whole or self
+        self.tools: Mapping[str, Tool[Any, Any]] = MappingProxyType(
+            {name: entry.tool for name, entry in entries.items()}
+        )
+        self._by_target: dict[str, Mapping[str, Entry]] = {}
+        self._by_labels: dict[frozenset[str], Catalogue] = {}
+        self.ranking: Any = None
+        """The index of `Toolbox.select`, once that has made it."""
+        self.serves_mcp = False
+        """Whether any call so far was on the MCP wire, whose results need more work."""
+
+    @cached_property
+    def can_cut(self) -> bool:
+        """Whether a result may be cut, so that `reader` must be offered beside these tools."""
+        entries = self.entries.values()
+        return any(e.policy.max_result_tokens and not e.is_answer for e in entries)
+
+    @cached_property
+    def reader(self) -> Entry:
+        """`read_result`, under another name if a tool of the user's has that one."""
+        taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
+        package = next(iter(self.entries.values())).compiled.toolset.package
+        tool = builtin_tools(package)[_SPARE_READER if _READER in taken else _READER]
+        return Entry(Binding(tool, id, None), tool.policy)
+
+    def subset(self, names: Iterable[str]) -> Catalogue:
+        return Catalogue({name: self.entries[name] for name in names}, self.whole)
+
+    def labelled(self, labels: frozenset[str]) -> Catalogue:
+        """The tools that have one of these names or tags. A service asks this per request."""
+        if (subset := self._by_labels.get(labels)) is None:
+            subset = self.subset(
+                n for n, e in self.entries.items() if e.labels & labels
+            )
+            if len(self._by_labels) < _KEPT_SUBSETS:
+                self._by_labels[labels] = subset
+        return subset
+
+    def require_slots(self, names: Collection[str]) -> None:
+        """Raises for a name that is no slot of any tool in these tools' packages.
+
+        A conversation's `output` tool takes its values from a Toolbox that need not hold it.
+        """
+        known = self._slots if self._slots.issuperset(names) else self._package_slots
+        self._require(names, known, "given", "`valueFrom` or `enumFrom` name")
+
+    def require_labels(self, labels: Iterable[str]) -> None:
+        """Raises for a word that names or tags none of these tools, nor another in their specs."""
+        self._require(labels, self._labels, "only", "tool's name or tag")
+
+    def _require(
+        self, names: Iterable[str], known: set[str], method: str, kind: str
+    ) -> None:
+        for name in names:
+            if not isinstance(name, str):
+                raise TypeError(f'expected text, as in only("a", "b"), not {name!r}')
+            if name not in known:
+                from .overrides import require_known
+
+                require_known(name, sorted(known), f"Toolbox.{method}", kind)
+
+    @cached_property
+    def lists(self) -> set[str]:
+        """The names that `enumFrom` uses."""
+        records = (record for _, record in self._records)
+        return {slot["name"] for each in records for slot in each.get("enum_slots", ())}
+
+    @cached_property
+    def _slots(self) -> set[str]:
+        return {name for _, record in self._records for name in record.get("uses", ())}
+
+    @cached_property
+    def _package_slots(self) -> set[str]:
+        packages = {entry.compiled.toolset.package for entry in self.entries.values()}
+        runtime_package = __name__.rsplit(".", 3)[0]
+        return self._slots.union(*map(_slots_of_package, {runtime_package, *packages}))
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        return {word for each in self._records for word in _labels_of(*each)}
+
+    @cached_property
+    def _records(self) -> list[tuple[str, ToolRecord]]:
+        toolsets = {entry.compiled.toolset for entry in self.entries.values()}
+        return [each for toolset in toolsets for each in toolset.records.items()]
+
+    def offered_on(self, target: Target | None) -> Mapping[str, Entry]:
+        """The entries by the names that a target's model sees."""
+        if target is None:
+            return self.entries
+        try:
+            return self._by_target[target.name]
+        except (KeyError, AttributeError):
+            record = target_record(target)  # raises for what is no target
+        self.serves_mcp |= record["wire"] == "mcp"
+        offered = {e.compiled.name_on(target): e for e in self.entries.values()}
+        return self._by_target.setdefault(target.name, offered)
+
+    def find(self, call: Call) -> Entry | None:
+        return self.lookup(call)[0]
+
+    def lookup(self, call: Call) -> tuple[Entry | None, tuple[Repair, ...]]:
+        """The tool that a call means, and the repair if its name needed one.
+
+        A description may name a renamed tool as its spec does, so that name is found too.
+        """
+        if not isinstance(call, Call):
+            raise TypeError(f"expected a Call, not {call!r}")
+        name = call.name
+        if not isinstance(name, str):
+            return None, ()
+        if entry := self.offered_on(call.target).get(name) or self.entries.get(name):
+            return entry, ()
+        may_read = name in (_READER, _SPARE_READER) and self.whole.can_cut
+        if may_read and name == self.whole.reader.tool.name:
+            return self.whole.reader, ()
+
+        from ..core.repair_name import repair_name
+
+        # Among all tools: the name of one that `only` left out must not reach another.
+        known = self.whole._every_name(call.target)
+        repairs: tuple[Repair, ...] = ()
+        if name not in known and (repaired := repair_name(name, known)):
+            name, repairs = repaired[0], (repaired[1],)
+        entry = self.entries.get(known.get(name, ""))
+        if entry is None or (repairs and not entry.policy.repair):
+            return None, ()
+        return entry, repairs
+
+    def _every_name(self, target: Target | None) -> dict[str, str]:
+        """Each name that a call may use, aliases included, with the tool's own name."""
+        names = {
+            alias: name
+            for name, entry in self.entries.items()
+            for alias in entry.compiled.aliases_on(target)
+        }
+        for spelling in (self.entries, self.offered_on(target)):
+            names.update({key: entry.tool.name for key, entry in spelling.items()})
+        return names
+
+
+@cache
+def _slots_of_package(package: str) -> frozenset[str]:
+    """Read from the records, so that no toolset is imported."""
+    from pathlib import Path
+
+    names: set[str] = set()
+    for folder in getattr(sys.modules.get(package), "__path__", ()):
+        for file in Path(folder, "_data", "tools").glob("*.json"):
+            for record in RecordFile[ToolRecord](str(file)).values():
+                names.update(record.get("uses", ()))
+    return frozenset(names)
+
+
+def _labels_of(name: str, record: ToolRecord) -> list[str]:
+    return [name, *record.get("tags", ()), *record.get("aliases", ())]
+
+
+def by_name(groups: Iterable[object]) -> dict[str, Binding]:
+    """What was given to a Toolbox, by tool name."""
+    named: dict[str, Binding] = {}
+    for bound in map(binding, _flattened(groups)):
+        first = named.setdefault(bound.tool.name, bound)
+        if first.tool is not bound.tool:
+            raise ValueError(
+                f"{first.tool!r} and {bound.tool!r} have one name; "
+                "give one of their specs a `prefix`"
+            )
+        if first != bound:
+            raise ValueError(f"{bound.tool!r} is bound to two handlers")
+    return named
+
+
+def _flattened(groups: Iterable[object]) -> Iterator[Bound]:
+    for group in groups:
+        if isinstance(group, Bound):
+            yield group
+        elif isinstance(group, (list, tuple)):
+            yield from _flattened(group)
+        else:
+            raise TypeError(
+                "a Toolbox takes what <toolset>.bind(handlers) or tool.bind(function) "
+                f"returns, not {group!r}"
+            )
