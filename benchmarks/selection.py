@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from toolbake.runtime.core.tokens import estimate_tokens
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 ROOT = Path(__file__).parent.parent
 # Model-labelled requests, each about one topic of the example specs.

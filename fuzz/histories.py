@@ -16,7 +16,7 @@ from fuzz.wire_cases import edited, reader_words
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
     from toolbake.runtime.agent.conversation import Conversation
-    from toolbake.runtime.agent.pairing import pair_calls
+    from toolbake.runtime.agent.history import pair_calls
     from toolbake.runtime.agent.text_calls import calls_in_text
     from toolbake.runtime.agent.wires import wire_named
     from toolbake.runtime.core.calls import Image, Result

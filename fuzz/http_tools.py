@@ -26,7 +26,7 @@ from toolbake.diagnostics import Failure
 from toolbake.importers.selection import Selection
 from toolbake.jsonschema.document import read_document
 from toolbake.runtime.core.calls import ToolError
-from toolbake.runtime.core.request_plan import RequestPlan, Style
+from toolbake.runtime.integrations._request_plan import RequestPlan, Style
 
 PET = {"$ref": "b.json#/Pet"}
 LIST = {"name": "a", "in": "query", "type": "array", "items": {"type": "string"}}

@@ -3,7 +3,7 @@
 
 from typing import TYPE_CHECKING
 
-from ._runtime.core import lazy as _lazy
+from ._runtime.core import package as _package
 
 __all__ = [
     "ABSENT",
@@ -50,8 +50,7 @@ if TYPE_CHECKING:
         weather,
         web,
     )
-    from ._runtime.agent.conversation import Conversation
-    from ._runtime.agent.events import Ended, Event, Paused
+    from ._runtime.agent.conversation import Conversation, Ended, Event, Paused
     from ._runtime.agent.wires.data import ReplyError
     from ._runtime.agent.wires.turn import TextDelta
     from ._runtime.core.calls import (
@@ -70,7 +69,7 @@ if TYPE_CHECKING:
     from ._runtime.core.tool import Bound, Tool
     from ._runtime.toolbox.toolbox import Toolbox
 else:
-    __getattr__ = _lazy.attributes(
+    __getattr__ = _package.register(
         __name__,
         {
             "ABSENT": "._runtime.core.model",
@@ -81,11 +80,11 @@ else:
             "CallFinished": "._runtime.core.calls",
             "CallStarted": "._runtime.core.calls",
             "Conversation": "._runtime.agent.conversation",
-            "Ended": "._runtime.agent.events",
-            "Event": "._runtime.agent.events",
+            "Ended": "._runtime.agent.conversation",
+            "Event": "._runtime.agent.conversation",
             "Image": "._runtime.core.calls",
             "InvalidArguments": "._runtime.core.faults",
-            "Paused": "._runtime.agent.events",
+            "Paused": "._runtime.agent.conversation",
             "Progress": "._runtime.core.calls",
             "ReplyError": "._runtime.agent.wires.data",
             "Result": "._runtime.core.calls",

@@ -82,7 +82,7 @@ class PythonSettings:
     """By `toolset.Name`, where the name is one of the toolset's `$defs`."""
     runtime: str | None = None
     """`toolbake_runtime`, or the import path of another generated package."""
-    include: tuple[str, ...] = LAYERS
+    include: tuple[str, ...] = tuple(LAYERS)
     """The layers of the runtime to copy, beside its core."""
     mark: Mark | None = None
 

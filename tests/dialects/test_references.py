@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import laws
-from toolbake.runtime.core.tokens import estimate_tokens
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 
 def ref(name):

@@ -102,16 +102,16 @@ def test_simultaneous_runs_do_not_wait_for_each_other(box, calls):
     assert [r.status for (r,) in asyncio.run(main())] == ["ok"] * 12
 
 
-def test_one_window_spans_simultaneous_runs(pkg, box, calls):
+def test_one_semaphore_spans_simultaneous_runs(pkg, box, calls):
     gauge = Gauge()
     handlers = {name: gauge.handler(name) for name in ("look", "pay")}
-    runtime = import_module(f"{pkg.__name__}._runtime.toolbox.tool_run")
+    runtime = import_module(f"{pkg.__name__}._runtime.toolbox.supervised")
     tools, caller = box(handlers), runtime.Caller(concurrency=3)
     turn = ["look"] * 8 + ["pay", "pay", "look", "pay", "look"]
 
     async def main():
-        runs = [runtime.ToolRun(tools, calls(name), caller=caller) for name in turn]
-        tasks = [asyncio.create_task(run.arun()) for run in runs]
+        runs = [runtime.Run(tools._settings, calls(name), caller) for name in turn]
+        tasks = [asyncio.create_task(runtime.run_on_loop(run.answer)) for run in runs]
         await asyncio.sleep(0)
         tasks.pop(9).cancel()  # while it waits its turn
         return await asyncio.gather(*tasks)

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolbake.runtime.core.tokens import estimate_tokens
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 ROWS = [{"id": n, "name": f"row {n}", "tags": ["a", "b"]} for n in range(1000)]
 NOTE = re.compile(r"… \[(cut: |items )[^\]]*\]$")

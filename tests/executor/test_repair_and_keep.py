@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from tests.executor.probes import Script, statuses
-from toolbake.runtime.toolbox.keep import WITHHELD
+from toolbake.runtime.toolbox.results import WITHHELD
 
 SPEC = """
 closed: true

@@ -12,10 +12,15 @@ from tests.executor.probes import Script, as_async, statuses
 
 @pytest.fixture
 def start(pkg, calls):
-    module = import_module(f"{pkg.__name__}._runtime.toolbox.tool_run")
-    return lambda tools, *turn, **options: module.ToolRun(
-        tools, calls(*turn), **options
+    module = import_module(f"{pkg.__name__}._runtime.toolbox.supervised")
+    return lambda tools, *turn, **options: module.SupervisedRun(
+        tools._settings, calls(*turn), **options
     )
+
+
+@pytest.fixture
+def scheduler(pkg):
+    return import_module(f"{pkg.__name__}._runtime.toolbox.scheduler")
 
 
 @pytest.fixture(params=["events", "aevents"])
@@ -37,7 +42,7 @@ def watch(request):
     return go
 
 
-def test_a_run_stops_between_deciding_and_running(pkg, box, start, watch):
+def test_a_run_stops_between_deciding_and_running(pkg, box, start, watch, scheduler):
     handler = Script()
     tools = box({"pay": handler, "drop": handler}, approve=lambda call: 1 / 0)
     turn = ["pay", *[("drop", {"n": n}, f"c{n}") for n in (1, -1, 2)]]
@@ -46,8 +51,8 @@ def test_a_run_stops_between_deciding_and_running(pkg, box, start, watch):
         1: pkg.Call("drop", {"n": 1, "unit": "celsius"}, "c1"),
         3: pkg.Call("drop", {"n": 2, "unit": "celsius"}, "c2"),
     }
-    assert run.approvals() == asyncio.run(run.aapprovals()) == expected
-    assert not run.began and handler.seen == []
+    assert scheduler.run_blocking(run.approvals) == expected
+    assert handler.seen == []
     run.decide(1, False, "Too soon.")
     run.decide(3, True)
     watch(run, lambda event: None)
@@ -56,9 +61,10 @@ def test_a_run_stops_between_deciding_and_running(pkg, box, start, watch):
     assert [args.n for args in handler.seen] == [None, 2]
 
 
-def test_an_undecided_call_never_runs(box, start):
+def test_an_undecided_call_never_runs(box, start, scheduler):
     tools = box({"drop": Script()}, approve=lambda call: True)
-    assert statuses(start(tools, "drop", ask=False).run()) == ["skipped"]
+    run = start(tools, "drop", ask=False)
+    assert statuses(scheduler.run_blocking(run.answer)) == ["skipped"]
 
 
 @pytest.mark.parametrize("kind", ["sync", "async"])
@@ -115,11 +121,11 @@ def test_a_call_does_not_begin_until_its_start_is_taken(box, start, watch):
     handler = Script()
     run = start(box({"pay": as_async(handler)}), "pay")
     watch(run, lambda event: True)
-    assert (run.began, handler.seen, statuses(run.results)) == (False, [], ["skipped"])
+    assert (handler.seen, statuses(run.results)) == ([], ["skipped"])
 
 
 @pytest.mark.parametrize("hooked", [False, True])
-def test_a_handler_that_ends_as_its_run_is_cancelled(box, start, hooked):
+def test_a_handler_that_ends_as_its_run_is_cancelled(box, start, scheduler, hooked):
     async def main():
         async def pay(args):
             task.cancel()
@@ -129,22 +135,9 @@ def test_a_handler_that_ends_as_its_run_is_cancelled(box, start, hooked):
             return await proceed()
 
         run = start(box({"pay": pay}, around=around if hooked else None), "pay")
-        task = asyncio.create_task(run.arun())
+        task = asyncio.create_task(scheduler.run_on_loop(run.answer))
         await asyncio.wait([task])
         return run.results[0].content
 
     content = asyncio.run(main())
     assert "The call ran" in content if hooked else content == "receipt"
-
-
-def test_a_subclass_cannot_lose_a_refusal(pkg, start, watch):
-    class Copying(pkg.Toolbox):
-        def run(self, calls):
-            return super().run([pkg.Call(c.name, c.arguments) for c in calls])
-
-    handler = Script()
-    tools = Copying(pkg.shop.TOOLS["drop"].bind(handler), approve=lambda call: True)
-    run = start(tools, "drop")
-    run.decide(0, False)
-    watch(run, lambda event: None)
-    assert (statuses(run.results), handler.seen) == (["denied"], [])

@@ -9,7 +9,7 @@ from tests.http.conftest import Api
 from tests.importers.drawing import drawn
 from tests.importers.test_openapi import TEXT, content, posting, ref
 from toolbake.importers.slimming import shortened
-from toolbake.runtime.core.tokens import estimate_tokens
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 
 def closed(**fields):

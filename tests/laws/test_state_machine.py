@@ -94,7 +94,7 @@ class LateWrite:
 
 
 def late_writes_of(pkg):
-    return import_module(f"{pkg.__name__}._runtime.toolbox.late_writes")
+    return import_module(f"{pkg.__name__}._runtime.toolbox.invocation")
 
 
 def shared_store(pkg, values, versions):
@@ -317,7 +317,7 @@ def machine_for(packages, all_ways, tally):
                 write.gate.set()
             for pkg in packages.values():
                 runtime = late_writes_of(pkg)
-                until(lambda runtime=runtime: not runtime.running)
+                until(lambda runtime=runtime: not runtime.late_writes)
             self.late = []
 
         @rule()

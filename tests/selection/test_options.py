@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from toolbake.runtime.core.tokens import estimate_tokens
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 FORECAST = "the forecast for tomorrow"
 

@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
-from .json_text import Placeholder, json_text
+from .json_text import json_text
 from .provider_json import envelopes
 from .records.files import files_from_lines, tool_lines
 from .reports.markdown import ToolReport, tool_report, toolset_report
@@ -98,10 +98,10 @@ def data_files(
 def _provider_json(
     toolset: ToolsetSpec, endpoint: Endpoint, texts: Sequence[ToolText]
 ) -> bytes:
+    """Each entry's text is put in the place of a stand-in, so that it is written only once."""
     deferred = any(envelopes.is_deferred(tool, endpoint) for tool in toolset.tools)
-    all_entries = Placeholder({"defer_loading": True} if deferred else {})
-    frame = json_text(envelopes.request_value([all_entries], endpoint)).encode()
-    before, _, after = frame.partition(b"\0")
+    frame = json_text(envelopes.request_value(["\0"], endpoint, deferred)).encode()
+    before, _, after = frame.partition(b'"\\u0000"')
     newline = before[before.rindex(b"\n") :]
     entries = [
         text["entries"][endpoint.name]["json"].replace(b"\n", newline) for text in texts

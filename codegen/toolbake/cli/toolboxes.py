@@ -45,24 +45,24 @@ class LoadedToolbox(NamedTuple):
 
     def approving(self, verdict: bool = True) -> "LoadedToolbox":
         """The same, with one answer to every request for approval."""
-        toolbox = self.runtime.changed(self.toolbox, approve=lambda call: verdict)
+        toolbox = self.toolbox._with(approve=lambda call: verdict)
         return self._replace(toolbox=toolbox)
 
     def uncut(self) -> "LoadedToolbox":
         """The same, with no limit on the size of a result."""
-        offer = import_module("..integrations._offer", self.runtime.__package__)
-        return self._replace(toolbox=offer.uncut(self.toolbox))
+        uncut = self.executor.catalogue.with_policy(max_result_tokens=None)
+        return self._replace(toolbox=self.toolbox._with(catalogue=uncut))
 
     def require_current(self, what: str) -> None:
         """A runtime that cannot keep callers apart is too old for these commands."""
-        if find_spec("..integrations._sessions", self.runtime.__package__) is None:
+        if find_spec(".run", self.runtime.__package__) is None:
             message = f"{what} is of a package that an older toolbake generated"
             fix = "run `toolbake generate`"
             raise Failure(Diagnostic("bad-toolbox", message, None, fix))
 
     @property
     def executor(self) -> Any:
-        return self.runtime.executor_of(self.toolbox)
+        return self.runtime.settings_of(self.toolbox)
 
 
 def add_toolbox_arguments(parser: argparse.ArgumentParser) -> None:

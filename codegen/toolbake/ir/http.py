@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ..runtime.core.request_plan import Encoding, Location, RequestPlan
+from ..runtime.integrations._request_plan import Encoding, Location, RequestPlan
 
 WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS", "TRACE")
 """The methods whose arguments go in the query, unless `http` places them."""

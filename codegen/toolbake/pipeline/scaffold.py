@@ -11,6 +11,8 @@ from ..backends.rendering import render
 from ..config import DEFAULT_TARGETS, load_config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..locate import CONFIG_FILE, spec_files
+from ..runtime import LAYERS
+from ..text import decode_text
 from .lookup import package_path
 
 HANDLER = "hello_tools.py"
@@ -46,19 +48,17 @@ def _appended(data: bytes, text: str) -> bytes:
 
 
 def _config(path: Path, is_new: bool) -> dict[Path, bytes]:
-    """Only a project with no spec yet gets the settings that would change its handlers' types."""
+    """Only a project with no spec yet gets the settings that could break a program that it has."""
     data = _read(path)
-    tool = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
+    tool = tomllib.loads(decode_text(data)).get("tool", {})
     if isinstance(tool, dict) and "toolbake" in tool:
         return {}
-    joined = _appended(
-        data,
-        render(
-            "init/config.toml", targets=literal(list(DEFAULT_TARGETS)), is_new=is_new
-        ),
-    )
+    layers = ", ".join(f'"{name}"' for name in LAYERS if name != "toolbox")
+    targets = literal(list(DEFAULT_TARGETS))
+    table = render("init/config.toml", targets=targets, layers=layers, is_new=is_new)
+    joined = _appended(data, table)
     try:
-        tomllib.loads(joined.decode("utf-8-sig"))
+        tomllib.loads(decode_text(joined))
     except tomllib.TOMLDecodeError:
         message = '"tool" is written so that no table can be added to it'
         fix = "write its members as [tool.NAME] tables"

@@ -4,14 +4,16 @@ Each folder is a layer, which imports only those before it: core, toolbox, agent
 and the integrations.
 """
 
-LAYERS = (
-    "toolbox",
-    "agent",
-    "search",
-    "http",
-    "mcp",
-    "pydantic_ai",
-    "langchain",
-    "openai_agents",
-)
-"""What a project can copy beside the core, by the names that `include` takes."""
+__version__ = "0.2.0"
+
+LAYERS = {
+    "toolbox": "toolbox.toolbox",
+    "agent": "agent.conversation",
+    "search": "search.choice",
+    "http": "integrations.http",
+    "mcp": "integrations.mcp",
+    "pydantic_ai": "integrations.pydantic_ai",
+    "langchain": "integrations.langchain",
+    "openai_agents": "integrations.openai_agents",
+}
+"""What a project can `include` beside the core, each with its main module."""

@@ -9,7 +9,7 @@ from ..ir import Field, Nothing, Object, Part, Type
 from ..ir.http import CLIENT_HEADERS, WITHOUT_BODY, HttpRoute
 from ..ir.queries import leaves, resolved
 from ..jsonschema.document import Map, plain
-from ..runtime.core.request_plan import PLACEHOLDER, Encoding, Location
+from ..runtime.integrations._request_plan import PLACEHOLDER, Encoding, Location
 from .http_keys import TOKEN, has_valid_keys
 from .problems import Problems
 

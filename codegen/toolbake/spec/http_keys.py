@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 from ..diagnostics import did_you_mean
 from ..jsonschema.document import Map
-from ..runtime.core.request_plan import Style
+from ..runtime.integrations._request_plan import Style
 from .problems import Problems
 
 TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")

@@ -1,15 +1,26 @@
-"""Everything that a conversation remembers. saved.py writes it as JSON."""
+"""Everything that a conversation remembers, and the JSON that it is saved as.
+
+What one release saved, every later one must open: add members with a default, and
+raise VERSION only for a change that an older release would misread.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import base64
+import json
+from dataclasses import asdict, dataclass, field, fields
+from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, Strict, StrictBool, StrictStr
+from pydantic import Field, Strict, StrictBool, StrictStr, TypeAdapter, ValidationError
 
-from .wires.data import Object
+from .wires.data import MAX_DEPTH, MalformedData, Object, json_safe, to_plain
 from .wires.turn import Choice, Usage
 
+FORMAT = "toolbake.conversation"
+VERSION = 2
+
+_Place: TypeAlias = list[str | int]
 Stop: TypeAlias = Literal[
     "answer", "approval", "max_turns", "cut_off", "refused", "failed"
 ]
@@ -26,7 +37,7 @@ class Approval:
     approved: StrictBool | None = None
     reason: StrictStr | None = None
     seal: StrictStr | None = None
-    """Tells whether the call has changed since. See execution/seals.py."""
+    """Tells whether the call has changed since. See toolbox/arguments.py."""
 
 
 @dataclass(slots=True)
@@ -87,3 +98,106 @@ class State:
     output_tool: OutputTool | None = None
     output: Object | None = None
     """The arguments of the final answer, in the spec's terms."""
+
+
+def dump_state(state: State) -> str:
+    data = _members(state)
+    data["choice"], data["usage"] = state.choice._asdict(), asdict(state.usage)
+    data["pending"] = [_dump_pending(call) for call in state.pending]
+    if state.output_tool:
+        data["output_tool"] = asdict(state.output_tool)
+    places: list[_Place] = []
+    data = _bytes_to_base64(data, [], places)
+    return json.dumps({"format": FORMAT, "version": VERSION, **data, "bytes": places})
+
+
+def _dump_pending(call: Pending) -> dict[str, Any]:
+    data = _members(call) | {"arguments": _without_nan(call.arguments)}
+    return data | {"approval": _members(call.approval)} if call.approval else data
+
+
+def _members(record: State | Pending | Approval) -> dict[str, Any]:
+    """But for those that have their default."""
+    values = ((each, getattr(record, each.name)) for each in fields(record))
+    return {each.name: value for each, value in values if value != each.default}
+
+
+def _without_nan(arguments: Any) -> Any:
+    """JSON has no NaN. Kept as text, such arguments are refused just the same."""
+    try:
+        json.dumps(arguments, allow_nan=False, default=repr)
+    except ValueError:
+        return json.dumps(arguments, default=repr)
+    return arguments
+
+
+def _bytes_to_base64(value: Any, path: _Place, paths: list[_Place]) -> Any:
+    """Bytes become base64. Their places are listed apart, where no text can pose as one."""
+    if isinstance(value, bytes):
+        paths.append(path)
+        return base64.b64encode(value).decode("ascii")
+    if isinstance(value, list):
+        return [
+            _bytes_to_base64(item, [*path, i], paths) for i, item in enumerate(value)
+        ]
+    if isinstance(value, dict):
+        return {
+            k: _bytes_to_base64(item, [*path, k], paths) for k, item in value.items()
+        }
+    return value
+
+
+def load_state(saved: object) -> State:
+    try:
+        data = saved.removeprefix("\ufeff") if isinstance(saved, str) else saved
+        data = json.loads(data) if isinstance(data, (str, bytes)) else data
+        data = to_plain(data, MAX_DEPTH + 10)
+    except (ValueError, RecursionError, MalformedData) as error:
+        raise _damaged(f"it is not whole JSON: {error}") from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError(
+            f'this is not a saved conversation: it lacks "format": "{FORMAT}"; '
+            "pass what Conversation.save returned"
+        )
+    version = data.get("version")
+    if type(version) is not int or version < 1:
+        raise _damaged(f"its version is {version!r}")
+    if version > VERSION:
+        raise ValueError(
+            f"this conversation was saved in version {version} of the format, and this "
+            f"package reads up to {VERSION}; upgrade toolbake and generate it again"
+        )
+    try:
+        for *steps, last in data.get("bytes", []):
+            holder = data
+            for step in steps:
+                holder = holder[step]
+            holder[last] = base64.b64decode(holder[last], validate=True)
+    except (LookupError, TypeError, ValueError):
+        raise _damaged('"bytes" names a place that holds no base64') from None
+    try:
+        state = _state_validator().validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    state.messages, state.system, state.tools = json_safe(
+        [state.messages, state.system, state.tools]
+    )
+    waits = any(call.undecided for call in state.pending)
+    ended = state.stop not in (None, "approval")
+    if (
+        not state.messages
+        or (state.pending and ended)
+        or waits != (state.stop == "approval")
+    ):
+        raise _damaged("its messages, pending calls and stop contradict each other")
+    return state
+
+
+@cache
+def _state_validator() -> TypeAdapter[State]:
+    return TypeAdapter(State)
+
+
+def _damaged(why: str) -> ValueError:
+    return ValueError(f"this saved conversation is damaged ({why})")

@@ -1,17 +1,17 @@
-"""The public Tool and Bound. The runtime reaches what is behind them by `compiled` and `binding`."""
+"""The public Tool and Bound. The runtime reaches what is behind them by `compiled`."""
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .calls import Target
 from .compiled import NO_VALUES, CompiledTool
 from .model import to_data
 from .policy import Policy
-from .toolset import Toolset
+from .toolset import BUILTIN, Toolset
 
 __all__ = ["Bound", "Tool"]
 
@@ -19,9 +19,6 @@ ArgsT = TypeVar("ArgsT")
 ReturnT = TypeVar("ReturnT")
 
 _DEFAULT_POLICY = Policy()
-
-BUILTIN = "_builtin"
-"""The toolset that every package has, whose tools a Toolbox answers itself."""
 
 
 class Tool(Generic[ArgsT, ReturnT]):
@@ -93,20 +90,16 @@ class Tool(Generic[ArgsT, ReturnT]):
             raise TypeError(f"{self.name} needs a function, not {function!r}")
         if check is not None and not callable(check):
             raise TypeError(f"the check of {self.name} must be a function: {check!r}")
-        return Bound(Binding(self, function, check))
-
-
-class Binding(NamedTuple):
-    tool: Tool[Any, Any]
-    function: Callable[[Any], Any]
-    check: Callable[[Any], object] | None
+        return Bound(self, function, check)
 
 
 @dataclass(frozen=True, slots=True)
 class Bound:
     """A tool tied to its handler, for a Toolbox. `bind` makes these."""
 
-    _binding: Binding
+    _tool: Tool[Any, Any]
+    _function: Callable[[Any], Any]
+    _check: Callable[[Any], object] | None
 
 
 def builtin_tools(package: str) -> Mapping[str, Tool[Any, Any]]:
@@ -116,7 +109,3 @@ def builtin_tools(package: str) -> Mapping[str, Tool[Any, Any]]:
 
 def compiled(tool: Tool[Any, Any]) -> CompiledTool:
     return tool._compiled
-
-
-def binding(bound: Bound) -> Binding:
-    return bound._binding

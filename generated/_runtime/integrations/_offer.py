@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..core.calls import Call, Target
+from ..core.package import packages
 from ..core.policy import Policy
 from ..core.target import target_record
-from ..core.tool import Binding
 from ..core.tool_list import declaration
-from ..toolbox.catalogue import Catalogue, Entry
-from ..toolbox.toolbox import Toolbox, changed, executor_of
+from ..toolbox.catalogue import Entry
+from ..toolbox.toolbox import Toolbox, settings_of
 
 _USUAL_TARGET = "openai_chat"
 
@@ -45,9 +44,8 @@ def hints_of(policy: Policy) -> Hints:
 
 def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
     """The target of this name in the generated package that the tools are of."""
-    entries = executor_of(toolbox).catalogue.whole.entries.values()
-    own = str(__package__).rsplit(".", 2)[0]
-    package = next((entry.compiled.toolset.package for entry in entries), own)
+    entries = settings_of(toolbox).catalogue.whole.entries.values()
+    package = next((entry.compiled.toolset.package for entry in entries), packages[0])
     target = getattr(import_module(f"{package}.targets"), name, None)
     if not isinstance(target, Target):
         raise ValueError(
@@ -65,17 +63,17 @@ def target_or_default(toolbox: Toolbox, target: Target | None) -> Target:
 
 
 def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
-    executor, record = executor_of(toolbox), target_record(target)
+    settings, record = settings_of(toolbox), target_record(target)
     if record.get("envelope") == "gemini_openapi":
         raise ValueError(
             f"a framework takes JSON Schema, which {target.name} does not hold; "
             'use the target "gemini"'
         )
     target.tools(toolbox)  # refuses what is too much for one request
-    catalogue = executor.catalogue
+    catalogue = settings.catalogue
     reader = [catalogue.whole.reader] if catalogue.can_cut else []
     return [
-        Offer(*declaration(entry.tool, record, executor.values), entry)
+        Offer(*declaration(entry.tool, record, settings.values), entry)
         for entry in [*catalogue.entries.values(), *reader]
     ]
 
@@ -84,16 +82,3 @@ def shows_all(entry: Entry, written: object, shown: Call) -> bool:
     """Whether the arguments as the model wrote them tell a person all that will run."""
     unseen = entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
     return not unseen and written == shown.arguments
-
-
-def uncut(toolbox: Toolbox) -> Toolbox:
-    """With no limit on results, for a program that ends before a handle could be used."""
-    catalogue = executor_of(toolbox).catalogue
-    entries = {
-        name: Entry(
-            Binding(entry.tool, entry.function, entry.check),
-            replace(entry.policy, max_result_tokens=None),
-        )
-        for name, entry in catalogue.whole.entries.items()
-    }
-    return changed(toolbox, catalogue=Catalogue(entries).subset(catalogue.entries))

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,17 +16,13 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import PrivateAttr
 
-from ..agent.wires import wire_named
-from ..agent.wires.wire import base64_of
 from ..core.calls import Call, Result, Target
 from ..core.target import target_record
-from ..toolbox.async_driver import AsyncDriver
 from ..toolbox.catalogue import Entry
-from ..toolbox.driver import Driver
-from ..toolbox.signals import Signal
-from ..toolbox.sync_driver import SyncDriver
-from ..toolbox.tool_run import ToolRun
-from ..toolbox.toolbox import Toolbox, executor_of
+from ..toolbox.scheduler import run_blocking, run_on_loop
+from ..toolbox.supervised import SupervisedRun
+from ..toolbox.tasks import Driver, Future
+from ..toolbox.toolbox import Toolbox, settings_of
 from ._offer import Offer, offers, target_or_default
 from ._sessions import Session, session_of
 
@@ -38,7 +35,7 @@ _SECONDS_TO_ARRIVE = 1
 
 # LangChain gives `_run` the arguments as keywords, and not the call's id.
 _current: ContextVar[Call] = ContextVar("current_call")
-_enclosing: ContextVar[ToolRun | None] = ContextVar("enclosing_run", default=None)
+_enclosing: ContextVar[SupervisedRun | None] = ContextVar("enclosing_run", default=None)
 
 
 def tools(
@@ -93,30 +90,29 @@ class _Tool(BaseTool):
             _current.reset(token)
 
     def _run(self, /, *_: Any, **keywords: Any) -> Any:
-        driver = SyncDriver()
-        return driver.run(self._answer(driver))
+        return run_blocking(self._answer)
 
     async def _arun(self, /, *_: Any, **keywords: Any) -> Any:
-        return await self._answer(AsyncDriver())
+        return await run_on_loop(self._answer)
 
     async def _answer(self, driver: Driver) -> Any:
         call, settings = _current.get(), ensure_config()["configurable"]
         session, step = _place(settings)
-        arrived, ended = _signals(session, step, call.id)
+        arrived, ended = _arrival_and_end(session, step, call.id)
         run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
-        arrived.send(None)
+        arrived.resolve(None)
         outer = _enclosing.set(run)
         try:
             # LangGraph starts a turn's calls at once, and they arrive here in any order.
             deadline = monotonic() + _SECONDS_TO_ARRIVE
             for earlier in self._must_follow(call, settings):
-                has_arrived, has_ended = _signals(session, step, earlier)
+                has_arrived, has_ended = _arrival_and_end(session, step, earlier)
                 await driver.wait(has_arrived, max(0, deadline - monotonic()))
                 if has_arrived.done:
                     await driver.wait(has_ended)
-            outcome = await self._in_turn(session, run, call, bool(step), driver.blocks)
+            outcome = await self._in_turn(session, run, call, bool(step), driver)
         finally:
-            ended.send(None)
+            ended.resolve(None)
             _enclosing.reset(outer)
         if "error" in outcome:
             raise ToolException(outcome["error"])
@@ -124,7 +120,7 @@ class _Tool(BaseTool):
 
     def _must_follow(self, call: Call, settings: dict[str, Any]) -> list[str]:
         """The ids of the Toolbox's earlier calls in the turn, if either of the two writes."""
-        entries = executor_of(self._toolbox).catalogue.offered_on(self._target)
+        entries = settings_of(self._toolbox).catalogue.offered_on(self._target)
         ids: list[str] = []
         for other in _open_calls(settings):
             if other["id"] == call.id:
@@ -135,28 +131,33 @@ class _Tool(BaseTool):
         return []
 
     async def _in_turn(
-        self, session: Session, run: ToolRun, call: Call, in_graph: bool, blocks: bool
+        self,
+        session: Session,
+        run: SupervisedRun,
+        call: Call,
+        in_graph: bool,
+        driver: Driver,
     ) -> dict[str, Any]:
         if not (self._ask_approval and (in_graph or self._entry.needs_approval)):
-            return self._outcome(await session.answer(self._toolbox, run, blocks))
+            return self._outcome(await session.answer(self._toolbox, run, driver))
         from ._checkpoint import Node
 
         node = Node.of(session)
         name = node.name(call)
-        await node.load(blocks)
+        await node.load(driver.blocks)
         try:
-            waiting = run.approvals() if blocks else await run.aapprovals()
+            waiting = await run.approvals(driver)
             node.decide(run, name, waiting.get(0))
             outcome: dict[str, Any] | None = node.result(name)
             if outcome is None:
                 outcome = self._outcome(
-                    await session.answer(self._toolbox, run, blocks)
+                    await session.answer(self._toolbox, run, driver)
                 )
                 if self._entry.writes or self._entry.needs_approval:
                     node.keep(name, outcome)
             return outcome
         finally:
-            await node.save(blocks)
+            await node.save(driver.blocks)
 
     def _outcome(self, result: Result) -> dict[str, Any]:
         """As JSON data, which a checkpoint can hold."""
@@ -168,11 +169,15 @@ class _Tool(BaseTool):
         if not result.images:
             return result.content
         # LangChain would put them in the tool message, which Chat Completions refuses.
-        if wire_named(target_record(self._target)["wire"]).shape == "chat":
+        if target_record(self._target).get("envelope") == "chat":
             return result.content + _NO_IMAGES
         images = [
-            {"type": "image", "base64": base64_of(image), "mime_type": image.media_type}
-            for image in result.images
+            {
+                "type": "image",
+                "base64": b64encode(i.data).decode(),
+                "mime_type": i.media_type,
+            }
+            for i in result.images
         ]
         return [{"type": "text", "text": result.content}, *images]
 
@@ -188,9 +193,9 @@ def _place(settings: dict[str, Any]) -> tuple[Session, str | None]:
     return session, runtime.execution_info.checkpoint_id
 
 
-def _signals(session: Session, step: str | None, call_id: str | None) -> Any:
+def _arrival_and_end(session: Session, step: str | None, call_id: str | None) -> Any:
     """That a call has arrived, and that it has ended."""
-    return session.notes.setdefault((step, call_id), (Signal(), Signal()))
+    return session.notes.setdefault((step, call_id), (Future(), Future()))
 
 
 def _open_calls(settings: dict[str, Any]) -> list[Any]:

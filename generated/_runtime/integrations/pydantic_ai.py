@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic_ai import BinaryContent, ModelResponse, RunContext, ToolDefinition
@@ -15,10 +16,11 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from ..core.calls import Call, Target
-from ..toolbox.async_driver import AsyncDriver
+from ..toolbox.aio import AsyncDriver
 from ..toolbox.callers import digest
-from ..toolbox.tool_run import ToolRun
-from ..toolbox.toolbox import Toolbox, executor_of
+from ..toolbox.scheduler import run_on_loop
+from ..toolbox.supervised import SupervisedRun
+from ..toolbox.toolbox import Toolbox, settings_of
 from ._offer import Offer, hints_of, offers, shows_all, target_or_default
 from ._sessions import Session, session_of
 
@@ -90,16 +92,18 @@ class _Toolset(AbstractToolset[Any]):
         run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
         if self._ask_approval or ctx.tool_call_approved:
             await self._approve(run, call, _Pending(self._toolbox, ctx))
-        result = await session.answer(self._toolbox, run)
+        result = await run_on_loop(partial(session.answer, self._toolbox, run))
         if result.status != "ok":
             # A ModelRetry would end the run at the model's second mistake.
             raise ToolFailed(result.content)
         images = [BinaryContent(i.data, media_type=i.media_type) for i in result.images]
         return [result.content, *images] if images else result.content
 
-    async def _approve(self, run: ToolRun, call: Call, pending: _Pending) -> None:
+    async def _approve(self, run: SupervisedRun, call: Call, pending: _Pending) -> None:
         """Gives the run the person's decision, or defers the call to ask for one."""
-        shown = (await run.aapprovals()).get(0) if self._ask_approval else None
+        shown = (
+            (await run_on_loop(run.approvals)).get(0) if self._ask_approval else None
+        )
         if shown is None:
             if seal := pending.saved_seal():  # it has ceased to need approval
                 run.decide(0, pending.approved, seal=seal)
@@ -119,11 +123,12 @@ class _Toolset(AbstractToolset[Any]):
     ) -> bool:
         """For a history with no seals, and for arguments that the person has edited."""
         if seal is None:
-            entry = executor_of(self._toolbox).catalogue.find(call)
+            entry = settings_of(self._toolbox).catalogue.find(call)
             plain = entry is not None and shows_all(entry, call.arguments, shown)
             return plain and pending.claim() is not None
-        asked = ToolRun(self._toolbox, [replace(call, arguments=pending.written())])
-        if not (seen := (await asked.aapprovals()).get(0)):
+        written = replace(call, arguments=pending.written())
+        asked = SupervisedRun(settings_of(self._toolbox), [written])
+        if not (seen := (await run_on_loop(asked.approvals)).get(0)):
             return False
         edited = seen.arguments | call.arguments
         return asked.seal(0, seal) == seal and shown.arguments == edited
@@ -138,7 +143,7 @@ class _Pending:
     def __init__(self, toolbox: Toolbox, ctx: RunContext[Any]) -> None:
         self.approved: bool = ctx.tool_call_approved
         self._id, self._messages = ctx.tool_call_id, ctx.messages
-        self._store = executor_of(toolbox).store
+        self._store = settings_of(toolbox).store
         responses = [
             index
             for index, message in enumerate(ctx.messages)
@@ -182,9 +187,7 @@ class _Pending:
             metadata = dict(self._response.metadata or {})
             metadata[_SEALS] = {**metadata.get(_SEALS, {}), self._id: seal}
             self._messages[self._index] = replace(self._response, metadata=metadata)
-        driver = AsyncDriver()
-        if found := await self._store.get(driver, _SECTION, self._key):
-            await self._store.set(driver, _SECTION, found[0], self._key, seal, _SECONDS)
+        await self._store.put(AsyncDriver(), _SECTION, self._key, seal, _SECONDS)
 
 
 def _session(ctx: RunContext[Any]) -> Session:

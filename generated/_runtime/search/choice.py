@@ -1,4 +1,4 @@
-"""From ranked tools to the names that are kept: pins, whole toolsets, a limit and a budget."""
+"""`Toolbox.select`: from ranked tools to those that are kept, by pins, a limit and a budget."""
 
 from __future__ import annotations
 
@@ -7,14 +7,37 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from ..core.calls import Target
-from ..core.tokens import estimate_tokens
 from ..core.tool import Tool, compiled
 from ..core.tool_list import tools_of
+from ..toolbox.catalogue import Catalogue
+from ..toolbox.tokens import estimate_tokens
+from .ranking import Ranking
 
 Tools: TypeAlias = list[Tool[Any, Any]]
 
 
-def check_options(
+def select(
+    catalogue: Catalogue,
+    text: str,
+    limit: int | None,
+    pinned: object,
+    whole_toolsets: bool,
+    max_tokens: int | None,
+    target: Target | None,
+    embed: Any,
+) -> Iterator[str]:
+    _check_options(text, limit, max_tokens, target, embed)
+    pins, tools = _pinned_tools(pinned, catalogue.tools), catalogue.tools.values()
+    if catalogue.ranking is None:
+        catalogue.ranking = Ranking(tools)
+    ranked = catalogue.ranking.relevant(text, embed)
+    if not ranked:
+        ranked, limit = list(tools), None
+    groups = _by_toolset(ranked, tools) if whole_toolsets else ([t] for t in ranked)
+    return _kept(pins, groups, limit, max_tokens, target)
+
+
+def _check_options(
     text: object, limit: object, max_tokens: object, target: object, embed: object
 ) -> None:
     if not isinstance(text, str):
@@ -28,10 +51,10 @@ def check_options(
         raise TypeError(f"embed must be a function, not {embed!r}")
 
 
-def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
+def _pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     """The tools that `pinned` names. A toolset pins those of its tools that the Toolbox holds."""
     if isinstance(pinned, Iterable) and not isinstance(pinned, str):
-        return list({t: None for item in pinned for t in pinned_tools(item, tools)})
+        return list({t: None for item in pinned for t in _pinned_tools(item, tools)})
     if isinstance(pinned, str):
         held = [tools[pinned]] if pinned in tools else []
     else:
@@ -41,7 +64,7 @@ def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     return held
 
 
-def by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
+def _by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
     """The tools grouped by toolset, with the groups in the order of their best tools."""
     groups: dict[object, Tools] = {compiled(tool).toolset: [] for tool in ranked}
     for tool in tools:
@@ -50,7 +73,7 @@ def by_toolset(ranked: Tools, tools: Iterable[Tool[Any, Any]]) -> list[Tools]:
     return list(groups.values())
 
 
-def kept(
+def _kept(
     pinned: Tools,
     groups: Iterable[Tools],
     limit: int | None,
@@ -83,5 +106,5 @@ def _tokens(tool: Tool[Any, Any], target: Target | None) -> int:
         schema = compiled(tool).offered_schema
         entry = {"name": tool.name, "description": tool.description, "schema": schema}
     else:
-        entry = compiled(tool).on(target)["entry"]
+        entry = compiled(tool).toolset.entry(target.name, compiled(tool).on(target))
     return estimate_tokens(json.dumps(entry, ensure_ascii=False, separators=(",", ":")))

@@ -11,8 +11,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, TypeAlias
 
-from .locks import fork_safe_lock
-from .window import Window
+from .tasks import Semaphore, fork_safe_lock
 
 Scope: TypeAlias = str | int | Callable[[], str | int | None] | None
 
@@ -38,11 +37,11 @@ class Caller:
     Those runs then share that cap, and a write runs alone among all of them.
     """
 
-    __slots__ = ("__weakref__", "_id", "window")
+    __slots__ = ("__weakref__", "_id", "semaphore")
 
     def __init__(self, id: str | None = None, concurrency: int | None = None) -> None:
         self._id = id
-        self.window = None if concurrency is None else Window(concurrency)
+        self.semaphore = None if concurrency is None else Semaphore(concurrency)
 
     @property
     def id(self) -> str:

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, KeysView, Mapping, Sequence, ValuesView
+from collections.abc import (
+    Callable,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    Sequence,
+    ValuesView,
+)
 from copy import deepcopy
 from dataclasses import replace
-from functools import lru_cache
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, SupportsFloat
 
 from ..core.calls import Call, Result, Target
+from ..core.package import load
 from ..core.policy import Policy
-from ..core.tool import Binding, Bound, Tool
+from ..core.tool import Bound, Tool
 from ..core.tool_list import GivenTools
-from .answer import answer
 from .callers import GivenValues, Scope
-from .catalogue import Catalogue, Entry, by_name
-from .executor import Approve, Around, Executor
-from .store_breaker import StoreBreaker
-from .stores import Memory, Store
-from .sync_driver import SyncDriver
-from .turn import Turn, steps_of
-
-if TYPE_CHECKING:
-    from ..search.vectors import Embed
-    from .async_driver import AsyncDriver
+from .catalogue import Approve, Around, Catalogue, Entry, Settings
+from .run import Run
+from .scheduler import run_blocking, run_on_loop
+from .stores import Memory, Store, StoreBreaker
 
 __all__ = ["Toolbox"]
 
@@ -67,8 +68,8 @@ class Toolbox:
             raise TypeError(
                 f"cache_scope must be a str, an int or a function, not {cache_scope!r}"
             )
-        named = by_name(bound)
-        policies = {name: each.tool.policy for name, each in named.items()}
+        named = _by_name(bound)
+        policies = {name: each._tool.policy for name, each in named.items()}
         common: dict[str, Any] = {}
         if policy is not None:
             from .overrides import overridden
@@ -78,7 +79,7 @@ class Toolbox:
         # Another Toolbox on the same store may cache what this one does not.
         reads = (e for e in entries.values() if not e.writes)
         cached = {e.toolset for e in reads if e.policy.cache or cache is not None}
-        self._executor = Executor(
+        self._settings = Settings(
             Catalogue(entries),
             concurrency,
             approve,
@@ -96,36 +97,28 @@ class Toolbox:
     @property
     def tools(self) -> Mapping[str, Tool[Any, Any]]:
         """By name, in the order given."""
-        tools, values = self._executor.catalogue.tools, self._executor.values
+        tools, values = self._settings.catalogue.tools, self._settings.values
         return GivenTools(tools, values) if values else tools
 
     @property
     def policies(self) -> Mapping[str, Policy]:
         """Each tool's policy in force: its spec's, with this Toolbox's overrides."""
-        entries = self._executor.catalogue.entries
+        entries = self._settings.catalogue.entries
         return MappingProxyType({name: e.policy for name, e in entries.items()})
 
     @property
     def _builtin_tools(self) -> list[Tool[Any, Any]]:
         """What a request offers beside `tools`."""
-        catalogue = self._executor.catalogue
+        catalogue = self._settings.catalogue
         return [catalogue.whole.reader.tool] if catalogue.can_cut else []
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
-        driver, executor = SyncDriver(), self._executor
-        steps = steps_of(executor, calls)
-        if len(steps) == 1:  # there is nothing to order
-            return [driver.run(answer(driver, steps[0]))]
-        return driver.run(Turn(driver, executor, steps).run())
+        return run_blocking(Run(self._settings, calls).answer)
 
     async def arun(self, calls: Iterable[Call]) -> list[Result]:
         """`run` for async code. To cancel it cancels its async handlers."""
-        driver, executor = _async_driver()(), self._executor
-        steps = steps_of(executor, calls)
-        if len(steps) == 1:
-            return [await driver.run(answer(driver, steps[0]))]
-        return await driver.run(Turn(driver, executor, steps).run())
+        return await run_on_loop(Run(self._settings, calls).answer)
 
     def given(self, /, **values: Any) -> Self:
         """A Toolbox whose `valueFrom` and `enumFrom` slots hold these values.
@@ -133,25 +126,25 @@ class Toolbox:
         All else is shared, and so are the values given before. A value that no tool
         takes, or that does not fit its slot, is a ValueError.
         """
-        catalogue = self._executor.catalogue
+        catalogue = self._settings.catalogue
         catalogue.whole.require_slots(values)
-        merged = GivenValues(self._executor.values)
+        merged = GivenValues(self._settings.values)
         for name, value in values.items():  # such as `d.keys()`, which cannot be copied
             is_view = isinstance(value, KeysView | ValuesView)
             merged[name] = deepcopy(list(value) if is_view else value)
         for entry in catalogue.entries.values():
             if entry.slots <= merged.keys() and not entry.slots.isdisjoint(values):
                 entry.compiled.host_values(merged)
-        return changed(self, values=merged)
+        return self._with(values=merged)
 
     def only(self, *names_or_tags: str) -> Self:
         """A Toolbox with just the tools that have one of these names or tags.
 
         A tool that is left out cannot run. Handlers, policy, cache and values are shared.
         """
-        catalogue = self._executor.catalogue
+        catalogue = self._settings.catalogue
         catalogue.whole.require_labels(names_or_tags)
-        return changed(self, catalogue=catalogue.labelled(frozenset(names_or_tags)))
+        return self._with(catalogue=catalogue.labelled(frozenset(names_or_tags)))
 
     def select(
         self,
@@ -162,7 +155,7 @@ class Toolbox:
         whole_toolsets: bool = False,
         max_tokens: int | None = None,
         target: Target | None = None,
-        embed: Embed | None = None,
+        embed: Callable[[list[str]], Iterable[Iterable[SupportsFloat]]] | None = None,
     ) -> Toolbox:
         """The tools that `text` is about, best first; all of them if nothing matches.
 
@@ -176,60 +169,47 @@ class Toolbox:
             target: Whose definitions `max_tokens` measures; by default, the specs'.
             embed: Is given a list of texts, and returns a vector for each.
         """
-        from ..search import choice, ranking
-
-        choice.check_options(text, limit, max_tokens, target, embed)
-        pins = choice.pinned_tools(pinned, self.tools)
-        tools = self.tools.values()
-        catalogue = self._executor.catalogue
-        if catalogue.ranking is None:
-            catalogue.ranking = ranking.Ranking(tools)
-        ranked = catalogue.ranking.relevant(text, embed)
-        if not ranked:
-            ranked, limit = list(tools), None
-        groups = (
-            choice.by_toolset(ranked, tools)
-            if whole_toolsets
-            else ([tool] for tool in ranked)
+        catalogue = self._settings.catalogue
+        names = load(".search.choice", "Toolbox.select").select(
+            catalogue, text, limit, pinned, whole_toolsets, max_tokens, target, embed
         )
-        names = choice.kept(pins, groups, limit, max_tokens, target)
-        return changed(self, catalogue=catalogue.subset(names))
+        return self._with(catalogue=catalogue.subset(names))
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy with some of its settings replaced."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _settings=replace(self._settings, **changes))
+        return other
 
 
-@lru_cache
-def _async_driver() -> type[AsyncDriver]:
-    """asyncio is slow to import, and an import statement is slow to repeat."""
-    from .async_driver import AsyncDriver
-
-    return AsyncDriver
-
-
-AnyToolbox = TypeVar("AnyToolbox", bound=Toolbox)
-
-
-def executor_of(toolbox: Toolbox) -> Executor:
+def settings_of(toolbox: Toolbox) -> Settings:
     if not isinstance(toolbox, Toolbox):
         raise TypeError(f"expected a Toolbox of this package, not {toolbox!r}")
-    return toolbox._executor
+    return toolbox._settings
 
 
-def changed(toolbox: AnyToolbox, **fields: Any) -> AnyToolbox:
-    """A copy of a Toolbox with some fields of its Executor replaced."""
-    other = object.__new__(type(toolbox))
-    vars(other).update(vars(toolbox), _executor=replace(toolbox._executor, **fields))
-    return other
+def _by_name(groups: Iterable[object]) -> dict[str, Bound]:
+    named: dict[str, Bound] = {}
+    for bound in _flattened(groups):
+        first = named.setdefault(bound._tool.name, bound)
+        if first._tool is not bound._tool:
+            raise ValueError(
+                f"{first._tool!r} and {bound._tool!r} have one name; "
+                "give one of their specs a `prefix`"
+            )
+        if first != bound:
+            raise ValueError(f"{bound._tool!r} is bound to two handlers")
+    return named
 
 
-def with_answer_tool(toolbox: Toolbox, tool: Tool[Any, Any]) -> Toolbox:
-    """With a tool that only validates: a valid call's `.value` is its typed arguments."""
-    executor = executor_of(toolbox)
-    catalogue = executor.catalogue
-    own = catalogue.whole.entries.get(tool.name)
-    if own is not None and own.tool is not tool:
-        raise ValueError(f"{own.tool!r} and {tool!r} have one name")
-    policy = own.policy if own else replace(tool.policy, **executor.common_policy)
-    policy = replace(policy, effect="read", approval=False, cache=None)
-    bound = Binding(tool, id, own.check if own else None)
-    added = {tool.name: Entry(bound, policy, is_answer=True)}
-    whole = Catalogue({**catalogue.whole.entries, **added})
-    return changed(toolbox, catalogue=whole.subset({**catalogue.entries, **added}))
+def _flattened(groups: Iterable[object]) -> Iterator[Bound]:
+    for group in groups:
+        if isinstance(group, Bound):
+            yield group
+        elif isinstance(group, (list, tuple)):
+            yield from _flattened(group)
+        else:
+            raise TypeError(
+                "a Toolbox takes what <toolset>.bind(handlers) or tool.bind(function) "
+                f"returns, not {group!r}"
+            )

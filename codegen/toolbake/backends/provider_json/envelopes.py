@@ -13,7 +13,7 @@ from ...jsonschema.keywords import map_children
 from ...runtime.core.encode import encode
 from ...runtime.core.records import EntrySlot
 from ...runtime.core.schema_validator import compile_schema
-from ...runtime.core.tokens import estimate_tokens
+from ...runtime.toolbox.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
 
@@ -71,9 +71,9 @@ def is_wrapped(lowered: LoweredTool) -> bool:
     return lowered.output is not None and lowered.output.get("type") != "object"
 
 
-def request_value(entries: list[Entry], endpoint: Endpoint) -> list[Entry]:
-    """The `tools` of a request that holds these entries."""
-    if endpoint.search_tool and any("defer_loading" in each for each in entries):
+def request_value(entries: list[Any], endpoint: Endpoint, deferred: bool) -> list[Any]:
+    """The `tools` of a request that holds these entries, of which some may be `deferred`."""
+    if endpoint.search_tool and deferred:
         entries = [*entries, dict(endpoint.search_tool)]
     return [{endpoint.group: entries}] if endpoint.group else entries
 

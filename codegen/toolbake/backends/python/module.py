@@ -9,8 +9,8 @@ from .declarations import Declarer
 from .formatting import by_black
 from .keys import has_typed_keys, keys_source
 from .models import RunUnits, TypeSource, type_sources
+from .package import runtime_package
 from .real_types import FORMAT_TYPES, RealTypes, mapped_name
-from .runtime_source import runtime_package
 from .source_text import docstring, import_lines, literal
 from .splitting import split
 from .tools import bind_source, handlers_source, tools_source
@@ -25,7 +25,7 @@ _LIBRARIES = {
 _RUNTIME = {
     "core.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
     "core.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
-    "core.lazy": "_LazyType _attributes",
+    "core.package": "_LazyType _attributes",
     "core.handlers": "_bind_all",
     "core.policy": "Policy",
     "core.tool": "Bound Tool",

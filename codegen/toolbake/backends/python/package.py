@@ -1,25 +1,44 @@
-"""The files of the generated package that belong to no one toolset."""
+"""The files of the generated package that belong to no one toolset, with its copy of the runtime."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.util import resolve_name
 
+from ... import runtime
 from ...config import PythonSettings
 from ...ir.lowered import Endpoint
+from ...jsonschema.graph import reachable
+from ...locate import COMPILER
 from ...runtime.agent.wires import module_of_wire
-from ...runtime.core.records import VERSION
-from ..records.targets import target_record
+from ..records.tools import target_record
 from ..rendering import render
 from .formatting import formatted
-from .runtime_source import (
-    exports,
-    facades,
-    module_of,
-    needed_files,
-    public_names,
-    runtime_package,
-    sources,
-)
 from .source_text import docstring, import_lines, literal
+
+INSTALLED = "toolbake_runtime"
+"""The package of the distribution that holds the runtime alone."""
+
+_ALL = re.compile(r"^__all__ = (\[.*?\])", re.MULTILINE | re.DOTALL)
+_IMPORT = re.compile(r"^ *from (\.[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+# Each public module that gives the `__all__` of one of the runtime's: that one, and its layer.
+_FACADES = {
+    "stores": ("toolbox.stores", "toolbox"),
+    "testing": ("agent.testing", "agent"),
+    **{
+        module: (module, layer)
+        for layer, module in runtime.LAYERS.items()
+        if module.startswith("integrations.")
+    },
+}
+
+
+def runtime_package(settings: PythonSettings) -> str:
+    """What the generated package imports its runtime as."""
+    if settings.runtime == INSTALLED:
+        return INSTALLED
+    return f"{settings.runtime or ''}._runtime"
 
 
 def package_files(
@@ -27,55 +46,115 @@ def package_files(
     endpoints: Iterable[Endpoint],
     settings: PythonSettings = PythonSettings(),  # noqa: B008
 ) -> Iterator[tuple[str, str]]:
-    runtime, endpoints = runtime_package(settings), list(endpoints)
+    home, endpoints = runtime_package(settings), list(endpoints)
     wires = {endpoint.name: module_of_wire(endpoint.wire) for endpoint in endpoints}
-    modules = {"integrations", "stores", "testing"}
-    yield "__init__.py", _init([*toolsets, *modules, "targets"], runtime, wires)
-    yield "targets.py", _targets(endpoints, runtime)
-    yield from (_facade(path, runtime) for path in facades())
+    layers = set(runtime.LAYERS)
     if not settings.runtime:
-        for path in needed_files(wires.values()):
-            yield f"_runtime/{path}", sources()[path]
+        copied = _needed_modules(settings.include, wires.values())
+        layers = {name for name, main in runtime.LAYERS.items() if main in copied}
+        for module in copied:
+            yield f"_runtime/{_paths()[module]}", _source(module)
+    yield "__init__.py", _init(toolsets, home, layers, wires)
+    yield "targets.py", _targets(endpoints, home)
+    yield "integrations/__init__.py", render("header")
+    for public, (module, layer) in _FACADES.items():
+        source = _facade(public, module, home, layer, layer in layers)
+        yield f"{public.replace('.', '/')}.py", source
     for folder in ("_data", "_data/types", "_keys"):
         yield f"{folder}/__init__.py", render("header")
     yield "py.typed", ""
     yield ".gitattributes", render("gitattributes")
 
 
-def _init(modules: list[str], runtime: str, wires: dict[str, str]) -> str:
-    public = {name: f"{runtime}.{home}" for name, home in public_names().items()}
-    homes = dict(sorted((dict.fromkeys(modules, ".") | public).items()))
+def _init(
+    toolsets: Iterable[str], home: str, layers: set[str], wires: Mapping[str, str]
+) -> str:
+    """A name of a layer that is left out still has a home, so that its use says what to add."""
+    homes = dict.fromkeys([*toolsets, "integrations", "targets"], ".")
+    held = list(homes)
+    for public in ("stores", "testing"):
+        homes[public] = "."
+        held += [public] * (_FACADES[public][1] in layers)
+    for module in _paths().keys() - {module for module, _ in _FACADES.values()}:
+        for name in _exports(module):
+            homes[name] = f"{home}.{module}"
+            held += [name] * (module.partition(".")[0] in {"core", *layers})
     source = render(
         "init.py",
-        runtime=runtime,
-        version=VERSION,
-        wires=not runtime.startswith(".") and literal(wires),
-        everything=literal(list(homes)),
-        imports=import_lines(homes, homes, 4),
-        homes=literal(homes),
+        runtime=home,
+        installed=home == INSTALLED,
+        version=not home.startswith(".") and runtime.__version__,
+        wires=literal(wires),
+        everything=literal(sorted(held)),
+        imports=import_lines(held, homes, 4),
+        homes=literal(dict(sorted(homes.items()))),
     )
     return formatted(source)
 
 
-def _targets(endpoints: Sequence[Endpoint], runtime: str) -> str:
+def _targets(endpoints: Sequence[Endpoint], home: str) -> str:
     arguments = {
         endpoint.name: [f"{k}={literal(v)}" for k, v in target_record(endpoint).items()]
         for endpoint in endpoints
     }
-    return formatted(render("targets.py", runtime=runtime, targets=arguments))
+    return formatted(render("targets.py", runtime=home, targets=arguments))
 
 
-def _facade(path: str, runtime: str) -> tuple[str, str]:
-    """The path and text of a public module that gives the `__all__` of a private one."""
-    module, names = module_of(path), exports(path)
-    public = "integrations.__init__" if module == "integrations" else module
-    public = public.removeprefix("toolbox.").removeprefix("agent.")
-    up = "." * ("." in public and runtime.startswith("."))
-    text = ast.get_docstring(ast.parse(sources()[path])) or ""
+def _facade(public: str, module: str, home: str, layer: str, is_held: bool) -> str:
+    """Another project's runtime may lack the layer, so that is checked at import too."""
+    is_shared = home != INSTALLED and not home.startswith(".")
+    if "." in public and home.startswith("."):
+        home = f".{home}"
+    names = _exports(module) if is_held else []
+    text = ast.get_docstring(ast.parse(_source(module))) or ""
     source = render(
         "facade.py",
         docstring=docstring(text.partition("\n\n")[0]),
-        imports=import_lines(names, dict.fromkeys(names, f"{up}{runtime}.{module}")),
+        runtime=home,
+        layer=(is_shared or not is_held) and layer,
+        imports=import_lines(names, dict.fromkeys(names, f"{home}.{module}")),
         everything=names and literal(names),
     )
-    return f"{public.replace('.', '/')}.py", formatted(source)
+    return formatted(source)
+
+
+def _needed_modules(include: Iterable[str], wires: Iterable[str]) -> list[str]:
+    """The core, these layers, and whatever they import. Of the wires, only these."""
+    roots = [module for module in _paths() if module.startswith("core.")]
+    roots += [main for layer, main in runtime.LAYERS.items() if layer in include]
+    roots += [module for module, layer in _FACADES.values() if layer in include]
+    if "agent" in include:
+        roots += [f"agent.wires.{module}" for module in wires]
+    return sorted(reachable(roots, _imported))
+
+
+def _imported(module: str) -> Iterator[str]:
+    """The runtime's modules that this one imports, and the package that it is in."""
+    yield module.rpartition(".")[0]
+    package = ".".join(["runtime", *_paths()[module].split("/")[:-1]])
+    for source, names in _IMPORT.findall(_source(module)):
+        home = resolve_name(source, package)
+        for found in (home, *(f"{home}.{n}" for n in re.findall(r"\w+", names))):
+            if (name := found.partition(".")[2]) in _paths():
+                yield name
+
+
+@cache
+def _paths() -> dict[str, str]:
+    """The file of each of the runtime's modules: `{"core.tool": "core/tool.py", ...}`."""
+    top = COMPILER / "runtime"
+    files = sorted(path.relative_to(top) for path in top.rglob("*.py"))
+    modules = (file.parent if file.stem == "__init__" else file for file in files)
+    names = (".".join(module.parts).removesuffix(".py") for module in modules)
+    return {name: file.as_posix() for name, file in zip(names, files, strict=True)}
+
+
+@cache
+def _source(module: str) -> str:
+    return (COMPILER / "runtime" / _paths()[module]).read_text("utf-8")
+
+
+def _exports(module: str) -> list[str]:
+    """The `__all__` of a module; empty if it has none."""
+    match = _ALL.search(_source(module))
+    return list(ast.literal_eval(match[1])) if match else []

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
-from ...runtime.core.toolset import HEADER
+from ...runtime.core.toolset import BUILTIN, HEADER
 from ..provider_json.envelopes import Entry
 from .selection_index import index_record
 from .tools import schema_record, shared_definitions, target_tool_record, tool_record
@@ -29,7 +29,9 @@ def tool_lines(
         "index": index_record(toolset, tool),
     }
     for endpoint, lowered, entry in targets:
-        record = target_tool_record(tool, lowered, endpoint, entry)
+        record = target_tool_record(tool, lowered, endpoint)
+        if toolset.name == BUILTIN:  # it has no file in `schemas/`
+            record["entry"] = entry
         records[f"targets/{endpoint.name}"] = record
     key = _COMPACT.encode(tool.name)
     return {folder: f"{key}:{_COMPACT.encode(r)}" for folder, r in records.items()}

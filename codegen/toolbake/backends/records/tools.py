@@ -1,6 +1,5 @@
-"""The records of one tool. Each is a function of that tool alone, so it can be cached."""
+"""The records of a tool and of a target. A tool's are made from it alone, so they can be cached."""
 
-from dataclasses import asdict
 from typing import Any, cast
 
 from ...ir import EnumSlot, HostField, ToolsetSpec, ToolSpec
@@ -11,6 +10,7 @@ from ...runtime.core.records import (
     EnumSlotRecord,
     HostFieldRecord,
     SchemaRecord,
+    TargetRecord,
     TargetToolRecord,
     ToolRecord,
 )
@@ -32,9 +32,7 @@ def tool_record(tool: ToolSpec) -> ToolRecord:
         host_fields=[_host_field(field) for field in tool.host_fields],
         enum_slots=[_enum_slot(slot) for slot in tool.enum_slots],
     )
-    policy = {**asdict(tool.policy), "after": list(tool.policy.after)}
-    record = {"description": tool.description, "policy": policy, **optional}
-    return cast(ToolRecord, record)
+    return cast(ToolRecord, {"description": tool.description, **optional})
 
 
 def _host_field(field: HostField) -> HostFieldRecord:
@@ -77,7 +75,7 @@ def shared_definitions(toolset: ToolsetSpec) -> dict[str, Any]:
 
 
 def target_tool_record(
-    tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint, entry: envelopes.Entry
+    tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint
 ) -> TargetToolRecord:
     schema_path = envelopes.schema_path(lowered, endpoint) or []
     spellings = (portable_name(alias, "tool") for alias in tool.aliases)
@@ -85,17 +83,34 @@ def target_tool_record(
         # An envelope that nests the schema has the name and the description one level in.
         declaration_path=schema_path[:1] if len(schema_path) > 1 else [],
         schema_path=schema_path,
+        group=endpoint.group,
         aliases=[name for name in spellings if name not in tool.aliases],
         plan=lowered.plan,
         slots=envelopes.slots(lowered, endpoint),
         strict=lowered.strict,
         cost=dict(lowered.cost),
         deferred=envelopes.is_deferred(tool, endpoint),
+        has_output_schema=endpoint.envelope == "mcp" and lowered.output is not None,
         wrapped=envelopes.is_wrapped(lowered),
     )
-    record = {"name": lowered.name, "wire": endpoint.wire, "entry": entry, **optional}
+    record = {"name": lowered.name, "wire": endpoint.wire, **optional}
     return cast(TargetToolRecord, record)
 
 
 def non_empty(**members: Any) -> dict[str, Any]:
     return {key: value for key, value in members.items() if value}
+
+
+def target_record(endpoint: Endpoint) -> TargetRecord:
+    record = non_empty(
+        name=endpoint.name,
+        wire=endpoint.wire,
+        envelope=endpoint.envelope,
+        group=endpoint.group,
+        limits=dict(endpoint.limits),
+        search_tool=dict(endpoint.search_tool or {}),
+        base_url=endpoint.base_url,
+        model=endpoint.model,
+        api_key_env=endpoint.api_key_env,
+    )
+    return cast(TargetRecord, record)

@@ -4,15 +4,16 @@ The records are those that the Python runtime reads, held as strings so that the
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint
-from ..records.targets import target_record
 from ..records.tools import (
     schema_record,
     shared_definitions,
+    target_record,
     target_tool_record,
     tool_record,
 )
@@ -58,7 +59,9 @@ def toolset_files(
         records = (
             (
                 literal(tool.name),
-                json_string(target_tool_record(tool, lowered, on.endpoint, entry)),
+                json_string(
+                    {**target_tool_record(tool, lowered, on.endpoint), "entry": entry}
+                ),
             )
             for tool, lowered, entry in zip(
                 toolset.tools, on.lowered, on.entries, strict=True
@@ -81,7 +84,7 @@ def _signature(tool: ToolSpec) -> dict[str, str]:
 
 def _records(tool: ToolSpec) -> dict[str, str]:
     records: dict[str, Any] = {
-        "tool": tool_record(tool),
+        "tool": {**tool_record(tool), "policy": asdict(tool.policy)},
         "schemas": schema_record(tool),
     }
     if plan := defaults_plan(tool.parameters.shape):

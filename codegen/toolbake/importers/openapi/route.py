@@ -3,7 +3,7 @@
 import re
 
 from ...ir.http import WITHOUT_BODY
-from ...runtime.core.request_plan import PLACEHOLDER
+from ...runtime.integrations._request_plan import PLACEHOLDER
 from ..source_tools import Place, shown
 from ..upgrade import Schema
 from . import media_types

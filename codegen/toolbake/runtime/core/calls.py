@@ -124,20 +124,6 @@ class StructuredResult(Result):
     """The whole value, in the shape of the tool's `outputSchema`."""
 
 
-class _UnfrozenResult(_HoldsException):
-    __slots__ = Result.__slots__
-
-
-def success(call: Call, content: str, value: Any, attempts: int) -> Result:
-    """A Result that is "ok". A frozen dataclass's `__init__` would take four times as long."""
-    result: Any = _UnfrozenResult()
-    result.call, result.status, result.content = call, "ok", content
-    result.value, result.attempts = value, attempts
-    result.images = result.repairs = ()
-    result.__class__ = Result
-    return result  # type: ignore[no-any-return]
-
-
 def with_exception(result: Result, error: BaseException | None) -> Result:
     object.__setattr__(result, "_exception", error)
     return result

@@ -69,7 +69,6 @@ class CompiledTool:
         self._args_type, self._returns_type = args, returns
         self._schema_checks = schema_checks
         self._on: dict[str, TargetToolRecord] = {}
-        self._entries: dict[str, bytes] = {}
 
     @cached_property
     def record(self) -> ToolRecord:
@@ -143,10 +142,7 @@ class CompiledTool:
 
     def entry(self, target_name: str, given: Given = NO_VALUES) -> dict[str, Any]:
         """Its element of a request's `tools`, as a copy that the caller may change."""
-        if target_name not in self._entries:
-            entry = self.on_named(target_name)["entry"]
-            self._entries[target_name] = marshal.dumps(entry)
-        copy: dict[str, Any] = marshal.loads(self._entries[target_name])
+        copy = self.toolset.entry(target_name, self.on_named(target_name))
         if self.slots is not None:
             slots = self.on_named(target_name).get("slots", ())
             fill_slots(copy, slots, self.slots.values(given))

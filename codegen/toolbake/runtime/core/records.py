@@ -15,28 +15,12 @@ it would be empty or false.
 from typing import Any, Final, Literal, NotRequired, TypeAlias, TypedDict
 
 from .plans import DecodePlan, RepairPlan
-from .request_plan import RequestPlan
 
 VERSION: Final = 1
 """Goes up when a runtime could misread the records of another version."""
 
 Schema: TypeAlias = dict[str, Any]
 """JSON Schema 2020-12, as one document: each `$ref` is `#/$defs/NAME`."""
-
-
-class PolicyRecord(TypedDict):
-    """Times are in seconds. Null turns off the timeout, the cache or the cutting."""
-
-    effect: Literal["read", "idempotent", "write", "destructive"]
-    timeout: float | None
-    retries: int
-    cache: float | None
-    max_result_tokens: int | None
-    approval: bool
-    after: list[str]
-    backoff: float
-    repair: bool
-    check_returns: Literal["error", "warn"]
 
 
 class HostFieldRecord(TypedDict):
@@ -70,12 +54,12 @@ class ToolRecord(TypedDict):
     """All of a tool but its schemas, so it is quick to read for every tool."""
 
     description: str
-    policy: PolicyRecord
     tags: NotRequired[list[str]]
     aliases: NotRequired[list[str]]
     deprecated: NotRequired[str]
     keep: NotRequired[list[list[str]]]
-    http: NotRequired[RequestPlan]
+    http: NotRequired[Any]
+    """A RequestPlan: see request_plan.py."""
     mcp: NotRequired[McpRecord]
     uses: NotRequired[list[str]]
     """The names of the values that the host must give."""
@@ -122,8 +106,11 @@ class TargetToolRecord(TypedDict):
     name: str
     """As the model sees it. Always the first member, to be read without the rest."""
     wire: str
-    entry: dict[str, Any]
-    """One element of a request's `tools`."""
+    entry: NotRequired[dict[str, Any]]
+    """Its element of a request's `tools`. Python reads that from `schemas/`, so only our own
+    tools, which have no file there, and TypeScript's records hold it."""
+    group: NotRequired[str]
+    """The key that the entries are under, in that file."""
     declaration_path: NotRequired[list[str]]
     """The steps from the entry to the object that holds `name` and `description`."""
     schema_path: NotRequired[list[str]]
@@ -136,6 +123,7 @@ class TargetToolRecord(TypedDict):
     cost: NotRequired[dict[str, int]]
     """What it takes of each of the target's limits."""
     deferred: NotRequired[bool]
+    has_output_schema: NotRequired[bool]
     wrapped: NotRequired[bool]
     """Whether its structured result goes under the key "result"."""
 

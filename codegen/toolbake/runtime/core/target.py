@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from . import calls as public
 from .calls import Call, Result
+from .package import load, require
 from .records import TargetOptions, TargetRecord
 from .tool_list import request_value
 
@@ -36,18 +37,22 @@ class CompiledTarget(public.Target):
     def tools(self, *sources: object) -> list[Any]:
         return request_value(self._record, sources)
 
-    # The wires are imported on first use: a program that only validates needs none.
     def calls(self, reply: object) -> list[Call]:
-        from ..agent.wires import wire_named
-        from ..agent.wires.streams import read_turn
-
-        turn = read_turn(wire_named(self._record["wire"]), reply)
+        wire = self._wire("Target.calls")
+        turn = load(".agent.wires.streams", "Target.calls").read_turn(wire, reply)
         return [call.as_call(self) for call in turn.runnable_calls]
 
     def results(self, results: Iterable[Result]) -> list[Any]:
-        from ..agent.wires import wire_named
+        wire = self._wire("Target.results")
+        messages: list[Any] = wire.results(results, self.model or "")
+        return messages
 
-        return wire_named(self._record["wire"]).results(results, self.model or "")
+    def _wire(self, user: str) -> Any:
+        try:
+            return load(".agent.wires", user).wire_named(self._record["wire"])
+        except ValueError:  # the MCP server brings along only its own wire
+            require("agent", user)
+            raise
 
 
 def target_record(target: object) -> TargetRecord:

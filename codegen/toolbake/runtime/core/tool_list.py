@@ -10,7 +10,7 @@ from .compiled import NO_VALUES, Given
 from .json_input import copy_json
 from .json_types import value_at
 from .records import TargetRecord
-from .tool import Bound, Tool, binding, compiled
+from .tool import Bound, Tool, compiled
 
 
 class GivenTools(Mapping[str, Tool[Any, Any]]):
@@ -47,7 +47,7 @@ def _collect(
         if isinstance(source, Tool):
             tools[source] = tools.get(source) or given
         elif isinstance(source, Bound):
-            tools.setdefault(binding(source).tool, given)
+            tools.setdefault(source._tool, given)
         elif isinstance(source, (list, tuple)):
             _collect(source, given, tools)
         else:

@@ -1,14 +1,20 @@
-"""The record files of one toolset. A file, and each record in it, is read on first use."""
+"""The JSON files of one toolset. A file, and each record in it, is read on first use."""
 
 import json
+import marshal
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from .installation import check_installed
+from .json_types import value_at
 from .records import VERSION, IndexRecord, SchemaRecord, TargetToolRecord, ToolRecord
+
+BUILTIN = "_builtin"
+"""The toolset that every package has, whose tools a Toolbox answers itself."""
 
 RecordT = TypeVar("RecordT")
 
@@ -60,14 +66,34 @@ def _string(quoted: bytes) -> str:
 
 
 class Toolset:
-    """`file` and `module` are those of the generated module; `_data` is beside it."""
+    """`file` and `module` are those of the generated module; the JSON is beside it."""
 
     def __init__(self, name: str, file: str, module: str) -> None:
-        check_installed(module, file)
         self.name = name
         self.package = module.rpartition(".")[0]
-        self._folder = os.path.join(os.path.dirname(os.path.abspath(file)), "_data")
+        self._folder = os.path.dirname(os.path.abspath(file))
         self._targets: dict[str, TargetFile] = {}
+        self._entries: dict[str, dict[str, bytes]] = {}
+        self._check_installed()
+
+    def _check_installed(self) -> None:
+        """Raises at import for what a deployment may lack. It loads nothing."""
+        if not (sys.modules.get("jsonschema_rs") or find_spec("jsonschema_rs")):
+            raise ModuleNotFoundError(
+                f'{self.package} needs "jsonschema-rs>=0.66,<1" at run time; add it to '
+                "your project's dependencies, not only to those for development",
+                name="jsonschema_rs",
+            )
+        needed = [self._path("tools")]
+        if self.name != BUILTIN and os.path.isdir(f"{self._folder}/_data/targets"):
+            needed.append(os.path.join(self._folder, "schemas"))
+        for path in needed:
+            if not os.path.exists(path):
+                raise ImportError(
+                    f"{path} is missing; ship the JSON files of {self.package} with its "
+                    f'code. With setuptools, add "{self.package}" = ["**/*.json", "py.typed"] '
+                    "to [tool.setuptools.package-data]. In a checkout, run `toolbake generate`"
+                )
 
     @cached_property
     def records(self) -> Mapping[str, ToolRecord]:
@@ -101,5 +127,37 @@ class Toolset:
             self._targets[target_name] = file
         return self._targets[target_name]
 
+    def entry(self, target_name: str, record: TargetToolRecord) -> dict[str, Any]:
+        """A tool's element of a request's `tools`, as a copy that the caller may change."""
+        if target_name not in self._entries:
+            named = {}
+            for entry in reversed(self._provider_json(target_name, record)):
+                declared = value_at(entry, record.get("declaration_path", ()))
+                named[declared.get("name")] = marshal.dumps(entry)
+            self._entries[target_name] = named
+        copy: dict[str, Any] = marshal.loads(self._entries[target_name][record["name"]])
+        return copy
+
+    def _provider_json(self, target_name: str, record: TargetToolRecord) -> Any:
+        if self.name == BUILTIN:
+            return [each["entry"] for each in self.on(target_name).values()]
+        path = os.path.join(self._folder, "schemas", target_name, f"{self.name}.json")
+        with open(path, "rb") as file:
+            tools = json.load(file)
+        return tools[0][record["group"]] if "group" in record else tools
+
     def _path(self, *folders: str) -> str:
-        return os.path.join(self._folder, *folders, f"{self.name}.json")
+        return os.path.join(self._folder, "_data", *folders, f"{self.name}.json")
+
+
+@cache
+def slots_of_package(package: str) -> frozenset[str]:
+    """The names that `Toolbox.given` can fill. They are read without importing a toolset."""
+    from pathlib import Path
+
+    names: set[str] = set()
+    for folder in getattr(sys.modules.get(package), "__path__", ()):
+        for file in Path(folder, "_data", "tools").glob("*.json"):
+            for record in RecordFile[ToolRecord](str(file)).values():
+                names.update(record.get("uses", ()))
+    return frozenset(names)

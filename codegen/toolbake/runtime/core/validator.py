@@ -13,9 +13,9 @@ from pydantic import ValidationError
 
 from .conversion import FAIL_FAST, LEAVE_OUT, JsonContext, findings_in
 from .faults import Fault, InvalidArguments, Path
-from .lazy import LazyType
 from .lazy_validators import fail_fast_validator_of, validator_of
 from .model import to_data
+from .package import LazyType
 from .spellings import remember
 
 _MOST_REFUSALS = 100

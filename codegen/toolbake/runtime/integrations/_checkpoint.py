@@ -22,7 +22,7 @@ from langgraph.types import interrupt
 
 from ..core.calls import Call
 from ..toolbox.callers import digest
-from ..toolbox.tool_run import ToolRun
+from ..toolbox.supervised import SupervisedRun
 from ._sessions import Session
 
 # These are writes of tasks that no graph has, which LangGraph keeps and otherwise ignores.
@@ -100,7 +100,7 @@ class Node:
         with self._lock:
             self._unsaved.append((self._checkpoint, [write], task))
 
-    def decide(self, run: ToolRun, name: str, shown: Call | None) -> None:
+    def decide(self, run: SupervisedRun, name: str, shown: Call | None) -> None:
         """Gives the run the person's decision, or interrupts the graph to ask for one."""
         saved = self._saved or {}
         own = [int(k) for k in saved if k.isdecimal() and saved[k]["call"] == name]

@@ -8,9 +8,10 @@ from typing import Any
 from ..core.calls import Call, Result
 from ..toolbox.callers import Caller, new_token
 from ..toolbox.catalogue import Catalogue
-from ..toolbox.locks import fork_safe_lock
-from ..toolbox.tool_run import ToolRun
-from ..toolbox.toolbox import Toolbox, executor_of
+from ..toolbox.run import Run
+from ..toolbox.supervised import SupervisedRun
+from ..toolbox.tasks import Driver, fork_safe_lock
+from ..toolbox.toolbox import Toolbox, settings_of
 
 _lock = fork_safe_lock()
 _by_owner: dict[int, dict[object, Session]] = {}
@@ -22,41 +23,41 @@ class Session:
         self._toolboxes: dict[tuple[Catalogue, str], Toolbox] = {}
         self.notes: dict[object, Any] = {}
         """For an integration's own state."""
-        # A Caller that no call holds has an empty window, so the next one is as good.
+        # A Caller that no call holds holds no place of its semaphore, so the next one is as good.
         self._callers: weakref.WeakValueDictionary[tuple[str, int], Caller]
         self._callers = weakref.WeakValueDictionary()
 
     def caller(self, toolbox: Toolbox) -> Caller:
         """Different `given` values are different callers, and do not wait for each other."""
-        executor = executor_of(toolbox)
-        key = executor.values.digest, executor.concurrency
+        settings = settings_of(toolbox)
+        key = settings.values.digest, settings.concurrency
         with _lock:
-            return self._callers.setdefault(key, Caller(self.id, executor.concurrency))
+            return self._callers.setdefault(key, Caller(self.id, settings.concurrency))
 
     def meet(self, toolbox: Toolbox) -> None:
         """Notes a Toolbox that may have cut a result for this session's model."""
-        executor = executor_of(toolbox)
-        if executor.catalogue.can_cut:
-            self._toolboxes[executor.catalogue.whole, executor.values.digest] = toolbox
+        settings = settings_of(toolbox)
+        if settings.catalogue.can_cut:
+            self._toolboxes[settings.catalogue.whole, settings.values.digest] = toolbox
 
-    def run_of(self, toolbox: Toolbox, call: Call, ask: bool) -> ToolRun:
+    def run_of(self, toolbox: Toolbox, call: Call, ask: bool) -> SupervisedRun:
         self.meet(toolbox)
-        return ToolRun(toolbox, [call], ask=ask, caller=self.caller(toolbox))
+        return SupervisedRun(
+            settings_of(toolbox), [call], self.caller(toolbox), ask=ask
+        )
 
-    async def answer(
-        self, toolbox: Toolbox, run: ToolRun, blocks: bool = False
-    ) -> Result:
+    async def answer(self, toolbox: Toolbox, run: Run, driver: Driver) -> Result:
         """An agent has one `read_result`, so a handle is looked for in all its Toolboxes."""
-        [result] = run.run() if blocks else await run.arun()
+        [result] = await run.answer(driver)
         if result.status != "failed":
             return result
-        entry = executor_of(toolbox).catalogue.find(result.call)
+        entry = settings_of(toolbox).catalogue.find(result.call)
         others = [
             each for each in self._toolboxes.copy().values() if each is not toolbox
         ]
         for other in others if entry is not None and entry.is_reader else ():
-            run = ToolRun(other, [result.call], caller=self.caller(other))
-            [found] = run.run() if blocks else await run.arun()
+            run = Run(settings_of(other), [result.call], self.caller(other))
+            [found] = await run.answer(driver)
             if found.status == "ok":
                 return found
         return result

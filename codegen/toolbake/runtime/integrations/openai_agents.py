@@ -6,6 +6,8 @@
 from __future__ import annotations
 
 import json
+from base64 import b64encode
+from functools import partial
 from typing import Any, cast
 
 from agents import (
@@ -19,11 +21,11 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from ..agent.wires.wire import data_url
 from ..core.calls import Call, Target
 from ..toolbox.callers import digest, new_token
-from ..toolbox.tool_run import ToolRun
-from ..toolbox.toolbox import Toolbox, executor_of
+from ..toolbox.scheduler import run_on_loop
+from ..toolbox.supervised import SupervisedRun
+from ..toolbox.toolbox import Toolbox, settings_of
 from ._offer import Offer, offers, shows_all, target_or_default
 from ._sessions import session_of
 
@@ -54,8 +56,9 @@ async def pending_call(interruption: ToolApprovalItem) -> Call:
     for tool in interruption.agent.tools:
         ours = getattr(getattr(tool, "needs_approval", None), "__self__", None)
         if tool.name == name and isinstance(ours, _Tool):
-            run = ToolRun(ours.toolbox, [Call(name, written, call.id, ours.target)])
-            return (await run.aapprovals()).get(0, call)
+            as_written = Call(name, written, call.id, ours.target)
+            run = SupervisedRun(settings_of(ours.toolbox), [as_written])
+            return (await run_on_loop(run.approvals)).get(0, call)
     return call
 
 
@@ -93,7 +96,7 @@ class _Tool:
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
         run = self._run_of(context, arguments, call_id)
-        waits = bool(await run.aapprovals())
+        waits = bool(await run_on_loop(run.approvals))
         if waits and _kept_seal(context, self.offer.name, call_id) is None:
             _keep_seal(context, self.offer.name, call_id, run.seal(0))
         return waits
@@ -102,20 +105,25 @@ class _Tool:
         run = self._run_of(context, arguments, context.tool_call_id)
         if context.is_tool_approved(self.offer.name, context.tool_call_id):
             await self._approve(run, context, arguments)
-        result = await session_of(context.usage).answer(self.toolbox, run)
+        session = session_of(context.usage)
+        result = await run_on_loop(partial(session.answer, self.toolbox, run))
         if not result.images:
             return result.content
-        images = [ToolOutputImage(image_url=data_url(i)) for i in result.images]
+        urls = (
+            f"data:{i.media_type};base64,{b64encode(i.data).decode()}"
+            for i in result.images
+        )
+        images = [ToolOutputImage(image_url=url) for url in urls]
         return [ToolOutputText(text=result.content), *images]
 
     def _run_of(
         self, context: RunContextWrapper[Any], arguments: Any, call_id: str
-    ) -> ToolRun:
+    ) -> SupervisedRun:
         call = Call(self.offer.name, arguments, call_id, self.target)
         return session_of(context.usage).run_of(self.toolbox, call, not self._asks)
 
     async def _approve(
-        self, run: ToolRun, context: ToolContext[Any], arguments: str
+        self, run: SupervisedRun, context: ToolContext[Any], arguments: str
     ) -> None:
         """The SDK cannot ask again, so a call that has changed goes back to the model."""
         name, call_id = self.offer.name, context.tool_call_id
@@ -125,9 +133,11 @@ class _Tool:
             return
         elif context.is_tool_approved(name, new_token()):  # `always_approve`
             run.decide(0, True)
-        elif shown := (await run.aapprovals()).get(0):  # a state with no seals
+        elif shown := (await run_on_loop(run.approvals)).get(
+            0
+        ):  # a state with no seals
             holds = shows_all(self.offer.entry, _parsed(arguments), shown)
-            values = executor_of(self.toolbox).values.digest
+            values = settings_of(self.toolbox).values.digest
             claim = digest(repr(context.turn_input), call_id, arguments, values)
             run.decide(0, True, seal=run.seal(0, claim) if holds else "")
 

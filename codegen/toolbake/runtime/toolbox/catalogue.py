@@ -1,23 +1,34 @@
-"""A Toolbox's tools, each with its handler and its policy in force, found by name."""
+"""What a Toolbox holds: its tools, each with its handler and policy, and its settings."""
 
 from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import iscoroutinefunction
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
-from ..core.calls import Call, Target
+from ..core.calls import Call, Result, Target
 from ..core.faults import Repair
+from ..core.package import packages
 from ..core.policy import Policy
 from ..core.records import ToolRecord
 from ..core.target import target_record
-from ..core.tool import BUILTIN, Binding, Bound, Tool, binding, builtin_tools, compiled
-from ..core.toolset import RecordFile
-from .driver import is_async
-from .keep import KeepTree, keep_tree
+from ..core.tool import Bound, Tool, builtin_tools, compiled
+from ..core.toolset import BUILTIN, slots_of_package
+from .callers import GivenValues, Scope
+from .stores import StoreBreaker
+
+Approve: TypeAlias = Callable[[Call], bool | Awaitable[bool]]
+Around: TypeAlias = (
+    Callable[[Call, Callable[[], Result]], Result]
+    | Callable[[Call, Callable[[], Awaitable[Result]]], Awaitable[Result]]
+)
+KeepTree: TypeAlias = dict[str, "KeepTree | None"]
+"""The keys of an object that a spec's `keep` lets the model see. None keeps all below a key."""
 
 _KEPT_SUBSETS = 64
 _READER, _SPARE_READER = "read_result", "toolbake_read_result"
@@ -26,8 +37,13 @@ _READER, _SPARE_READER = "read_result", "toolbake_read_result"
 class Entry:
     """One tool of a Toolbox."""
 
-    def __init__(self, bound: Binding, policy: Policy, is_answer: bool = False) -> None:
-        self.tool, self.function, self.check = bound
+    def __init__(self, bound: Bound, policy: Policy, is_answer: bool = False) -> None:
+        self.bound = bound
+        self.tool, self.function, self.check = (
+            bound._tool,
+            bound._function,
+            bound._check,
+        )
         self.compiled = compiled(self.tool)
         self.policy = policy
         self.is_answer = is_answer
@@ -39,7 +55,7 @@ class Entry:
         self.uncut_length = policy.max_result_tokens or sys.maxsize
         """A result of no more characters than this is surely within its limit."""
         self.needs_approval = policy.needs_approval
-        self.inline = policy.timeout is None or is_async(self.function)
+        self.inline = policy.timeout is None or iscoroutinefunction(self.function)
         """Whether the handler is called on the run's own thread."""
 
     @cached_property
@@ -55,9 +71,8 @@ class Entry:
     @cached_property
     def minds_caller(self) -> bool:
         """False for a plain read, which is the same whoever calls and however often."""
-        return bool(
-            self.writes or self.needs_approval or self.policy.cache or self.relays
-        )
+        guarded = self.writes or self.needs_approval
+        return bool(guarded or self.policy.cache or self.relays)
 
     @cached_property
     def labels(self) -> frozenset[str]:
@@ -84,8 +99,6 @@ class Catalogue:
         self._by_labels: dict[frozenset[str], Catalogue] = {}
         self.ranking: Any = None
         """The index of `Toolbox.select`, once that has made it."""
-        self.serves_mcp = False
-        """Whether any call so far was on the MCP wire, whose results need more work."""
 
     @cached_property
     def can_cut(self) -> bool:
@@ -99,10 +112,17 @@ class Catalogue:
         taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
         package = next(iter(self.entries.values())).compiled.toolset.package
         tool = builtin_tools(package)[_SPARE_READER if _READER in taken else _READER]
-        return Entry(Binding(tool, id, None), tool.policy)
+        return Entry(tool.bind(id), tool.policy)
 
     def subset(self, names: Iterable[str]) -> Catalogue:
         return Catalogue({name: self.entries[name] for name in names}, self.whole)
+
+    def with_policy(self, **changes: Any) -> Catalogue:
+        entries = {
+            name: Entry(entry.bound, replace(entry.policy, **changes))
+            for name, entry in self.whole.entries.items()
+        }
+        return Catalogue(entries).subset(self.entries)
 
     def labelled(self, labels: frozenset[str]) -> Catalogue:
         """The tools that have one of these names or tags. A service asks this per request."""
@@ -115,7 +135,7 @@ class Catalogue:
         return subset
 
     def require_slots(self, names: Collection[str]) -> None:
-        """Raises for a name that is no slot of any tool in these tools' packages.
+        """Raises for a name that is no slot of any tool in the generated packages.
 
         A conversation's `output` tool takes its values from a Toolbox that need not hold it.
         """
@@ -149,9 +169,7 @@ class Catalogue:
 
     @cached_property
     def _package_slots(self) -> set[str]:
-        packages = {entry.compiled.toolset.package for entry in self.entries.values()}
-        runtime_package = __name__.rsplit(".", 3)[0]
-        return self._slots.union(*map(_slots_of_package, {runtime_package, *packages}))
+        return self._slots.union(*map(slots_of_package, packages))
 
     @cached_property
     def _labels(self) -> set[str]:
@@ -169,8 +187,7 @@ class Catalogue:
         try:
             return self._by_target[target.name]
         except (KeyError, AttributeError):
-            record = target_record(target)  # raises for what is no target
-        self.serves_mcp |= record["wire"] == "mcp"
+            target_record(target)  # raises for what is no target
         offered = {e.compiled.name_on(target): e for e in self.entries.values()}
         return self._by_target.setdefault(target.name, offered)
 
@@ -217,46 +234,32 @@ class Catalogue:
         return names
 
 
-@cache
-def _slots_of_package(package: str) -> frozenset[str]:
-    """Read from the records, so that no toolset is imported."""
-    from pathlib import Path
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """A Toolbox's arguments, checked, with what `given`, `only` and `select` have changed."""
 
-    names: set[str] = set()
-    for folder in getattr(sys.modules.get(package), "__path__", ()):
-        for file in Path(folder, "_data", "tools").glob("*.json"):
-            for record in RecordFile[ToolRecord](str(file)).values():
-                names.update(record.get("uses", ()))
-    return frozenset(names)
+    catalogue: Catalogue
+    concurrency: int
+    approve: Approve | None
+    store: StoreBreaker
+    scope: Scope
+    cached_toolsets: frozenset[str]
+    """Those whose reads the store may hold."""
+    around: Around | None
+    common_policy: Mapping[str, Any]
+    """The policy overrides under "*"."""
+    values: GivenValues
+
+
+def keep_tree(paths: Iterable[Sequence[str]]) -> KeepTree | None:
+    """`[["id"], ["owner", "name"]]` gives `{"id": None, "owner": {"name": None}}`."""
+    below: dict[str, list[Sequence[str]]] = {}
+    for path in paths:
+        if not path:
+            return None
+        below.setdefault(path[0], []).append(path[1:])
+    return {key: keep_tree(rest) for key, rest in below.items()} or None
 
 
 def _labels_of(name: str, record: ToolRecord) -> list[str]:
     return [name, *record.get("tags", ()), *record.get("aliases", ())]
-
-
-def by_name(groups: Iterable[object]) -> dict[str, Binding]:
-    """What was given to a Toolbox, by tool name."""
-    named: dict[str, Binding] = {}
-    for bound in map(binding, _flattened(groups)):
-        first = named.setdefault(bound.tool.name, bound)
-        if first.tool is not bound.tool:
-            raise ValueError(
-                f"{first.tool!r} and {bound.tool!r} have one name; "
-                "give one of their specs a `prefix`"
-            )
-        if first != bound:
-            raise ValueError(f"{bound.tool!r} is bound to two handlers")
-    return named
-
-
-def _flattened(groups: Iterable[object]) -> Iterator[Bound]:
-    for group in groups:
-        if isinstance(group, Bound):
-            yield group
-        elif isinstance(group, (list, tuple)):
-            yield from _flattened(group)
-        else:
-            raise TypeError(
-                "a Toolbox takes what <toolset>.bind(handlers) or tool.bind(function) "
-                f"returns, not {group!r}"
-            )

@@ -1,5 +1,7 @@
-"""What a model is told when a call gives no value: short JSON that it can act on."""
+"""What is said when a call gives no value: short JSON that the model can act on, and the log."""
 
+import logging
+import re
 from collections.abc import Collection, Sequence
 from math import ceil
 from typing import Any
@@ -7,17 +9,35 @@ from typing import Any
 from ..core.calls import Call, Result, Status, TemporaryError, ToolError, with_exception
 from ..core.faults import MORE_FAULTS, Fault
 from ..core.redaction import Redactor
-from .logs import log_error
-from .outputs import text_for_model
+from .results import log, text_for_model
 
 _MOST_FAULTS = 10
 _MOST_NAMES = 20
+_QUOTED_BY_PYDANTIC = r"input_value=.*, (?=input_type=)"
 
 _TELL = "Try other arguments, or tell the user that the tool failed."
 _CHECK = "Do not repeat the call: check what it did first, or tell the user."
 _UNKNOWN = "The outcome is unknown: the change may or may not have been made."
 _FINAL = "Do not try it again; tell the user."
 _AGAIN = "Call it again if there is still a need."
+
+
+def log_error(
+    error: BaseException | None,
+    hidden: Redactor,
+    message: str,
+    *args: object,
+    level: int = logging.ERROR,
+) -> None:
+    """An exception that quotes a secret or a value is logged as text, without it."""
+    if error is not None and log.isEnabledFor(level):
+        from traceback import format_exception
+
+        trace = "".join(format_exception(error)).rstrip()
+        safe = hidden.text(re.sub(_QUOTED_BY_PYDANTIC, "", trace))
+        if safe != trace or hidden.finds(error.args):
+            message, args, error = f"{message}\n%s", (*args, safe), None
+    log.log(level, message, *args, exc_info=error)
 
 
 def _failure(
@@ -90,6 +110,11 @@ def skipped(
 ) -> Result:
     message = f"The call did not run, because {reason}."
     return _failure(call, "skipped", message=message, suggestion=suggestion)
+
+
+def behind_late_write(call: Call, name: str) -> Result:
+    advice = "Its outcome is unknown. Check what it did before you call again."
+    return skipped(call, f"an earlier attempt at {name} is still running", advice)
 
 
 def never_started(call: Call) -> Result:

@@ -10,20 +10,15 @@ from typing import Any
 
 from ..core.calls import Attachment, Result, StructuredResult, amended
 from . import failures
-from .attempts import unusable
 from .catalogue import Entry
-from .keep import trimmed
-from .outputs import is_for_mcp, output_of, result_of, shown_file
-from .step import Step
+from .results import Output, output_of, result_of, shown_file, trimmed
 
 
-def for_the_hook(step: Step, result: Result) -> Result:
+def for_the_hook(entry: Entry, output: Output, result: Result) -> Result:
     """With the text of its files in `content`, as on other wires: the hook may redact it."""
-    if step.entry is None or step.output is None or not is_for_mcp(step.call):
+    if not any(map(_is_text_file, output.media)):
         return result
-    if not any(map(_is_text_file, step.output[2])):
-        return result
-    plain = result_of(step.entry, replace(step.call, target=None), step.output)
+    plain = result_of(entry, replace(result.call, target=None), output)
     return amended(result, content=plain.content)
 
 
@@ -45,43 +40,45 @@ def _is_text_file(item: object) -> bool:
 
 
 def for_mcp(
-    entry: Entry, step: Step, unhooked: Result | None, whole: Result, cut: Result
+    entry: Entry,
+    output: Output | None,
+    unhooked: Result | None,
+    whole: Result,
+    cut: Result,
 ) -> Result:
-    """One result at three stages: the call's own, after the `around` hook, and cut."""
+    """One result at three stages: the call's own, after the `around` hook, and cut.
+
+    Raises if the hook made a result of its own, with a value that the tool may not return.
+    """
     target = whole.call.target
-    if target is None or not is_for_mcp(whole.call) or whole.status != "ok":
+    if target is None or whole.status != "ok":
         return cut
     if entry.keep is not None:
         cut = amended(cut, value=_with_shown_files(entry, cut.value))
     if (returns := entry.compiled.returns) is None:
         return cut
     record = entry.compiled.on(target)
-    promised = (
-        "outputSchema" in record["entry"] and entry.policy.check_returns == "error"
-    )
+    promised = "has_output_schema" in record and entry.policy.check_returns == "error"
     is_rewritten = unhooked is not None and unhooked.content not in whole.content
-    has_extras = step.output is not None and step.output[3] and step.output[3].extras
+    has_extras = output and output.relayed and output.relayed.extras
     if not promised and (is_rewritten or has_extras or cut.content != whole.content):
         return cut
     if is_rewritten:  # the hook may be there to redact
         try:
-            data = _data_in(step, whole.content, bool(has_extras))
+            data = _data_in(output, whole.content, bool(has_extras))
             if entry.keep is None:
                 returns.verify(data)
         except (ValueError, LookupError, TypeError, RecursionError):
             return failures.out_of_shape(cut.call, cut.content, cut.attempts)
     else:
-        try:
-            data = trimmed(output_of(entry, whole.value, warn=False)[1], entry.keep)
-        except Exception as error:  # an `around` hook can make a result of its own
-            return unusable(entry, step, error, whole.attempts)
+        data = trimmed(output_of(entry, whole.value, warn=False).data, entry.keep)
     wrapped = record.get("wrapped") or not isinstance(data, dict)
     same = {field.name: getattr(cut, field.name) for field in fields(Result)}
     return StructuredResult(**same, structured={"result": data} if wrapped else data)
 
 
-def _data_in(step: Step, content: str, has_extras: bool) -> Any:
-    if step.output and isinstance(step.output[1], str) and not has_extras:
+def _data_in(output: Output | None, content: str, has_extras: bool) -> Any:
+    if output and isinstance(output.data, str) and not has_extras:
         return content
     data = json.loads(content)
     return data["result"] if has_extras else data

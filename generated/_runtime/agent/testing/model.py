@@ -13,8 +13,15 @@ from ...core.faults import InvalidArguments
 from ...core.target import target_record
 from ...core.tool import builtin_tools, compiled
 from ...core.tool_list import tools_of
-from ..call_ids import ids_in, new_ids
-from ..transcript import Exchange, ModelTurn, UserTurn, read_transcript, texts_in
+from ..history import (
+    Exchange,
+    ModelTurn,
+    UserTurn,
+    ids_in,
+    new_ids,
+    read_transcript,
+    texts_in,
+)
 from ..wires import wire_named
 from ..wires.data import Object, to_plain
 from ..wires.history import PastCall, dict_at, dicts_in, text_at

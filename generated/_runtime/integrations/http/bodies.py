@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...core.request_plan import Encoding
+from .._request_plan import Encoding
 from .styles import (
     Pair,
     is_json,

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ...toolbox.locks import fork_safe_lock
+from ...toolbox.tasks import fork_safe_lock
 
 _MOST_CALLERS = 10_000  # of one client; the one that called longest ago goes first
 _MOST_COOKIES = 50  # of one caller

@@ -12,10 +12,10 @@ from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from ...core.calls import TemporaryError, ToolError
-from ...core.request_plan import RequestPlan
-from ...toolbox.outputs import Relayed
-from ...toolbox.step import Step
+from ...toolbox.invocation import Invocation
+from ...toolbox.results import Relayed
 from .._relaying import Credentials, hidden_values
+from .._request_plan import RequestPlan
 from .cookies import client_for, keep_cookies
 from .deadline import Deadline
 from .reply import (
@@ -76,7 +76,7 @@ class Exchange:
         self._parts = request_parts(plan, arguments)
         self._header_names = (*_ALWAYS_SHOWN, *plan.get("response_headers", ()))
         self._secrets = secrets
-        self._step: Step | None = None
+        self._step: Invocation | None = None
         self._deadline = Deadline(None)
         self._callers_cookies = self._library.Cookies()
         self._redirects = 0
@@ -132,7 +132,7 @@ class Exchange:
                 )
 
     @contextmanager
-    def sending(self, step: Step | None) -> Iterator[Any]:
+    def sending(self, step: Invocation | None) -> Iterator[Any]:
         """Gives the client to send on. No exception and no log line leaves with a secret."""
         self._step, self._deadline = step, Deadline(step.deadline if step else None)
         caller = step.caller_key() if step else ""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from ...core.request_plan import Encoding
+from .._request_plan import Encoding
 
 Escape: TypeAlias = Callable[[str], str]
 Pair: TypeAlias = tuple[str, str]

@@ -10,7 +10,7 @@ from typing import Any
 from ...core.model import to_data
 from ...core.tool import Bound, Tool, compiled
 from ...core.tool_list import tools_of
-from ...toolbox.step import running
+from ...toolbox.invocation import running
 from .exchange import Exchange, library_of
 
 __all__ = ["bind"]

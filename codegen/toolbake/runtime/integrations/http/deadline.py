@@ -9,7 +9,7 @@ from time import monotonic
 from types import ModuleType
 from typing import Any
 
-from ...toolbox.driver import Overdue
+from ...toolbox.tasks import Overdue
 
 
 class Deadline:

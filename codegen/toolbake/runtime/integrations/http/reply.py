@@ -17,7 +17,7 @@ from typing import Any
 from ...core.calls import Attachment, Image, TemporaryError, ToolError
 from ...core.exact_json import RESULT_DECODER, exact_text
 from ...core.redaction import Redactor
-from ...toolbox.outputs import Relayed
+from ...toolbox.results import Relayed
 from .._relaying import parsed_json
 from .styles import is_json, media_type_of
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from ...core.request_plan import PLACEHOLDER, Encoding, Location, RequestPlan
+from .._request_plan import PLACEHOLDER, Encoding, Location, RequestPlan
 from .bodies import Body, body_of, form_text
 from .styles import (
     Pair,

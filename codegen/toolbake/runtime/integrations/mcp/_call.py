@@ -14,10 +14,11 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
 from ...core.calls import Call, Progress, Result
-from ...toolbox.caching import has_answers
 from ...toolbox.callers import Caller
-from ...toolbox.tool_run import ToolRun
-from ...toolbox.toolbox import Toolbox, executor_of
+from ...toolbox.invocation import has_answers
+from ...toolbox.scheduler import run_on_loop
+from ...toolbox.supervised import SupervisedRun
+from ...toolbox.toolbox import Toolbox, settings_of
 from . import _questions
 from ._questions import APPROVAL, InputNeeded, is_stateless
 
@@ -47,7 +48,7 @@ class ServedCall:
         self, caller: Caller, ask_approval: bool
     ) -> Result | types.InputRequiredResult:
         while True:
-            run = ToolRun(self._toolbox, [self._call], caller=caller)
+            run = SupervisedRun(settings_of(self._toolbox), [self._call], caller)
             questions = await self._approval(run) if ask_approval else {}
             if not questions:
                 result = await self._run(run)
@@ -70,14 +71,14 @@ class ServedCall:
                     return result
                 self._answers[key] = answer or {"action": "cancel"}
 
-    async def _approval(self, run: ToolRun) -> dict[str, types.InputRequest]:
+    async def _approval(self, run: SupervisedRun) -> dict[str, types.InputRequest]:
         """The question for the client's user, if one is still to be asked."""
         seal = self._seal
         verdict = _questions.verdict_in(self._answers.get(APPROVAL))
         if seal and verdict is False:
             run.decide(0, False)
             return {}
-        waiting = await run.aapprovals()
+        waiting = await run_on_loop(run.approvals)
         if waiting and not (seal and verdict and run.seal(0, seal) == seal):
             questions: dict[str, types.InputRequest]
             questions = {APPROVAL: _questions.approval_question(waiting[0])}
@@ -86,7 +87,7 @@ class ServedCall:
                 return questions
             self._seal = None
         # A client can say yes to anything, so the Toolbox's `approve` keeps its veto.
-        elif waiting and seal and executor_of(self._toolbox).approve is not None:
+        elif waiting and seal and settings_of(self._toolbox).approve is not None:
             run.claim(0, seal)
         elif seal:
             run.decide(0, bool(verdict), seal=seal)
@@ -103,7 +104,7 @@ class ServedCall:
             )
         return bool(missing)
 
-    async def _run(self, run: ToolRun) -> Result:
+    async def _run(self, run: SupervisedRun) -> Result:
         token = _questions.answers_so_far.set(self._answers)
         personal = has_answers.set(bool(self._answers.keys() - {APPROVAL}))
         try:

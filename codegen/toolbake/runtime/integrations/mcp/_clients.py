@@ -19,7 +19,7 @@ from mcp.server.auth.provider import principal_components
 from mcp.server.lowlevel import Server
 
 from ...toolbox.callers import digest, new_token
-from ...toolbox.toolbox import Toolbox, executor_of
+from ...toolbox.toolbox import Toolbox, settings_of
 from .._sessions import Session, session_of
 from ._questions import is_stateless
 
@@ -79,7 +79,7 @@ class Clients:
         if connection := _connection(context):
             return connection.id
         peer = getattr(context.request, "client", None)
-        return digest(peer and peer.host, executor_of(toolbox).values.digest)
+        return digest(peer and peer.host, settings_of(toolbox).values.digest)
 
     def _identity(self, context: ServerRequestContext[Any, Any]) -> str | None:
         if context.request is None or (token := get_access_token()) is None:

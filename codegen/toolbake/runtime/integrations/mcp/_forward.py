@@ -28,7 +28,7 @@ from ...core.model import to_data
 from ...core.redaction import Redactor
 from ...core.tool import Bound, Tool, compiled
 from ...core.tool_list import tools_of
-from ...toolbox.outputs import Relayed, WithMedia
+from ...toolbox.results import Relayed, WithMedia
 from .._relaying import Credentials, hidden_values, parsed_json
 
 _NO_ANSWER = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from inspect import iscoroutinefunction
 from traceback import format_tb
 from typing import Any
 
@@ -16,16 +17,16 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
+from ...agent.wires.mcp import WIRES
 from ...core.calls import Call, Result, Target, ToolError
 from ...core.redaction import Redactor
 from ...core.target import target_record
 from ...toolbox import failures
-from ...toolbox.async_driver import AsyncDriver
+from ...toolbox.aio import AsyncDriver
 from ...toolbox.catalogue import Entry
-from ...toolbox.driver import invoke, is_async, join
-from ...toolbox.logs import log
-from ...toolbox.toolbox import Toolbox, executor_of
-from ...toolbox.window import Window
+from ...toolbox.results import log
+from ...toolbox.tasks import Semaphore, invoke, join
+from ...toolbox.toolbox import Toolbox, settings_of
 from .._offer import built_in, hints_of
 from ._call import ServedCall
 from ._clients import Clients, Load, mark_connections
@@ -54,7 +55,7 @@ def server(
         max_calls: The most calls that run or wait at once. More are refused, and so is
             a call from a client that already holds as many as are left.
     """
-    executor = executor_of(toolbox)
+    settings = settings_of(toolbox)
     target = built_in(toolbox, "mcp")
     if target_record(target)["wire"] != "mcp":
         raise ValueError(
@@ -65,7 +66,7 @@ def server(
     clients, load = Clients(), Load(max_calls)
 
     async def toolbox_for(
-        context: ServerRequestContext[Any, Any], line: Window
+        context: ServerRequestContext[Any, Any], line: Semaphore
     ) -> Toolbox:
         if for_caller is None:
             return toolbox
@@ -75,7 +76,7 @@ def server(
         context: ServerRequestContext[Any, Any], params: object
     ) -> types.ListToolsResult:
         return types.ListToolsResult(
-            tools=fixed or _listing(await toolbox_for(context, Window(1)), target)
+            tools=fixed or _listing(await toolbox_for(context, Semaphore(1)), target)
         )
 
     async def call_tool(
@@ -83,7 +84,7 @@ def server(
     ) -> types.CallToolResult | types.InputRequiredResult:
         call = Call(params.name, params.arguments, target=target)
         session = clients.session(context)
-        own = await toolbox_for(context, session.notes.setdefault("line", Window(1)))
+        own = await toolbox_for(context, session.notes.setdefault("line", Semaphore(1)))
         result: Result | types.InputRequiredResult
         with load.place_for(clients.name(context, own)) as has_room:
             if has_room:
@@ -96,11 +97,14 @@ def server(
             return result
         if result.status == "not_found":  # the protocol makes this one no result
             raise MCPError(types.INVALID_PARAMS, result.content)
-        return types.CallToolResult.model_validate(target.results([result])[0])
+        return types.CallToolResult.model_validate(WIRES["mcp"].results([result])[0])
 
     def input_schema(tool: str) -> Any:
-        entry = executor.catalogue.offered_on(target).get(tool)
-        return entry and entry.compiled.on(target)["entry"]["inputSchema"]
+        entry = settings.catalogue.offered_on(target).get(tool)
+        if entry is None:
+            return None
+        tool_record = entry.compiled.on(target)
+        return entry.compiled.toolset.entry(target.name, tool_record)["inputSchema"]
 
     made: Server[Any] = Server(
         name,
@@ -126,18 +130,20 @@ async def _callers_toolbox(
     served: Toolbox,
     for_caller: Callable[..., Any],
     context: ServerRequestContext[Any, Any],
-    line: Window,
+    line: Semaphore,
 ) -> Toolbox:
     """Requests ask side by side, and leave the `line` in the order in which they came."""
     driver = AsyncDriver()
-    job = driver.spawn(invoke(driver, for_caller, (context,), is_async(for_caller)))
-    toolbox, error = await driver.run(line.inside(driver, partial(join, driver, job)))
+    job = driver.spawn(
+        invoke(driver, for_caller, (context,), iscoroutinefunction(for_caller))
+    )
+    toolbox, error = await driver.run(line.hold(driver, partial(join, driver, job)))
     if isinstance(toolbox, Toolbox):
         return toolbox
     if isinstance(error, MCPError):
         raise error
     if isinstance(error, ToolError):
-        token, values = get_access_token(), executor_of(served).values
+        token, values = get_access_token(), settings_of(served).values
         hidden = Redactor([values.data, token and token.token])
         raise MCPError(types.INVALID_REQUEST, hidden.message(str(error)))
     if error is None:
@@ -149,7 +155,7 @@ async def _callers_toolbox(
 
 
 def _listing(toolbox: Toolbox, target: Target) -> list[types.Tool]:
-    entries = executor_of(toolbox).catalogue.offered_on(target)
+    entries = settings_of(toolbox).catalogue.offered_on(target)
     return [
         types.Tool.model_validate(_under_policy(listed, entries.get(listed["name"])))
         for listed in target.tools(toolbox)
