@@ -125,7 +125,7 @@ def _request_tools(package: Any, runner: asyncio.Runner) -> Row:
         (_agent_run(runner, tools=0, calls=0), 1),
     )
     work = f"A request's tools, {_TOOLS} tools"
-    return Row(work, ours, full - empty, "µs", "pydantic-ai", 1 / 100)
+    return Row(work, ours, full - empty, "µs", "pydantic-ai", 1 / 20)
 
 
 def _agent_run(

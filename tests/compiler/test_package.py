@@ -70,8 +70,8 @@ billing.targets.mistral.tools(box)
 
 def test_a_shared_runtime_must_have_the_wires_and_the_version(monorepo):
     assert 'has the target "gemini"' in python(monorepo, "import maps.generated").stderr
-    code = "import billing.generated._runtime.core.records as r; r.VERSION += 1; import desk.generated"
-    assert "generate both with the same toolbake" in python(monorepo, code).stderr
+    code = "import billing.generated._runtime as r; r.__version__ += '1'; import desk.generated"
+    assert "in both projects, with the same toolbake" in python(monorepo, code).stderr
 
 
 def test_a_missing_library_fails_the_import_with_the_remedy(monorepo):
@@ -79,8 +79,9 @@ def test_a_missing_library_fails_the_import_with_the_remedy(monorepo):
     assert '"jsonschema-rs>=' in python(monorepo, code).stderr
 
 
-def test_missing_json_fails_the_import_with_the_remedy(monorepo, tmp_path):
-    no_json = shutil.ignore_patterns("*.json")
+@pytest.mark.parametrize("left_out", ["*.json", "schemas"])
+def test_missing_json_fails_the_import_with_the_remedy(monorepo, tmp_path, left_out):
+    no_json = shutil.ignore_patterns(left_out)
     shutil.copytree(
         monorepo / "billing/generated", tmp_path / "generated", ignore=no_json
     )
@@ -88,6 +89,16 @@ def test_missing_json_fails_the_import_with_the_remedy(monorepo, tmp_path):
         "tool.setuptools.package-data"
         in python(tmp_path, "import generated.tools").stderr
     )
+
+
+def test_a_request_is_read_from_the_file_that_is_reviewed(tmp_path):
+    project = generate(tmp_path, "desk", ["gemini"])
+    record = project.read("generated/_data/targets/gemini/tools.json")
+    assert "desk_tool" in record and "integer" not in record
+    path = "generated/schemas/gemini/tools.json"
+    project.write(path, project.read(path).replace('"integer"', '"reviewed"'))
+    code = "from generated import targets, tools; print(targets.gemini.tools(tools))"
+    assert "'reviewed'" in python(project.root, code).stdout
 
 
 @pytest.fixture(scope="module")

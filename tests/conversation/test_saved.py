@@ -52,7 +52,10 @@ def test_saving_at_every_step_changes_nothing(sample, wire):
 
 def test_version_1_opens(sample):
     chat = sample.load("bedrock", VERSION_1)
-    assert json.loads(chat.save()).items() >= json.loads(VERSION_1).items()
+    assert (
+        json.loads(chat.save()).items()
+        >= (json.loads(VERSION_1) | {"version": 2}).items()
+    )
     chat.respond(sample.toolbox.run(chat.pending))
     request = chat.request()
     assert (sample.ran, chat.usage.total_tokens) == ([5], 15)

@@ -21,7 +21,7 @@ class Packager:
         self.run(UV, "build", "--out-dir", folder, source)  # by way of the sdist
         return next(folder.glob("*.whl"))
 
-    def install(self, folder, source, python=sys.executable):
+    def install(self, folder, *sources, python=sys.executable):
         """The `bin` folder of a new environment."""
         self.run(UV, "venv", "--python", python, folder)
         options = (
@@ -30,7 +30,7 @@ class Packager:
             "-c",
             REPOSITORY / "constraints.txt",
         )
-        self.run(UV, "pip", "install", *options, source)
+        self.run(UV, "pip", "install", *options, *sources)
         return folder / "bin"
 
 

@@ -145,7 +145,7 @@ def test_each_python_gives_the_same_bytes(packager, tmp_path, wheel, project, py
     project.write_specs({"drawn": {"tools": tools}})
     assert project.run("generate").code == 0
     shutil.rmtree(project.root / ".toolbake_cache")
-    bin = packager.install(tmp_path / "env", wheel, python)
+    bin = packager.install(tmp_path / "env", wheel, python=python)
     packager.run(bin / "toolbake", "check")
     packager.run(
         bin / "python",

@@ -7,7 +7,9 @@ from tests.support.projects import REPOSITORY
 
 pytestmark = pytest.mark.external
 PAGE = REPOSITORY / "docs/how-to/ship.md"
-PROJECT, HATCHLING, UV, SETUPTOOLS = (b.text for b in blocks(PAGE) if b.tested_by)
+PROJECT, HATCHLING, UV, SETUPTOOLS = (
+    b.text for b in blocks(PAGE) if b.tested_by and "shipping" in b.tested_by
+)
 PROGRAM = """
 import importlib.util
 from desk.generated import Call, Toolbox, targets, tickets

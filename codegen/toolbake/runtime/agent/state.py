@@ -20,6 +20,10 @@ from .wires.turn import Choice, Usage
 FORMAT = "toolbake.conversation"
 VERSION = 2
 
+_OPTIONAL = frozenset(
+    "approval caller claim from_text output_tool pause repeats server_state trimmed".split()
+)
+
 _Place: TypeAlias = list[str | int]
 Stop: TypeAlias = Literal[
     "answer", "approval", "max_turns", "cut_off", "refused", "failed"
@@ -106,20 +110,24 @@ def dump_state(state: State) -> str:
     data["pending"] = [_dump_pending(call) for call in state.pending]
     if state.output_tool:
         data["output_tool"] = asdict(state.output_tool)
+    else:
+        del data["output"]
     places: list[_Place] = []
-    data = _bytes_to_base64(data, [], places)
+    data = _bytes_to_base64(_in_use(data), [], places)
     return json.dumps({"format": FORMAT, "version": VERSION, **data, "bytes": places})
 
 
 def _dump_pending(call: Pending) -> dict[str, Any]:
     data = _members(call) | {"arguments": _without_nan(call.arguments)}
-    return data | {"approval": _members(call.approval)} if call.approval else data
+    return _in_use(data | {"approval": call.approval and _members(call.approval)})
+
+
+def _in_use(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value or key not in _OPTIONAL}
 
 
 def _members(record: State | Pending | Approval) -> dict[str, Any]:
-    """But for those that have their default."""
-    values = ((each, getattr(record, each.name)) for each in fields(record))
-    return {each.name: value for each, value in values if value != each.default}
+    return {each.name: getattr(record, each.name) for each in fields(record)}
 
 
 def _without_nan(arguments: Any) -> Any:
