@@ -95,6 +95,14 @@ tools:
       path: /
       content_type: multipart/form-data
       encoding: {photo: {file: true, base64: true, content_type: image/png}}
+  related:
+    parameters: {properties: {body: {type: object}}}
+    http:
+      method: POST
+      path: /
+      body: body
+      content_type: multipart/related
+      encoding: {body: {fields: {csv: {explode: false}}}}
   lines:
     parameters: {properties: {body: {}}}
     http: {method: POST, path: /, body: body, content_type: application/jsonl}
@@ -251,11 +259,9 @@ def test_forms(connect):
     assert request.headers["accept"] == "text/csv"
 
 
-def test_multipart(connect):
-    arguments = {"photo": "/wA=", "tags": ["a", 1], "meta": {"k": 1}, "text": "\r\n--é"}
-    request = connect().request("upload", arguments)
+def parts_of(request):
     head = f"Content-Type: {request.headers['content-type']}\r\n\r\n".encode()
-    assert [
+    return [
         (
             part.get_param("name", header="content-disposition"),
             part.get_filename(),
@@ -263,13 +269,36 @@ def test_multipart(connect):
             part.get_payload(decode=True),
         )
         for part in email.message_from_bytes(head + request.content).get_payload()
-    ] == [
+    ]
+
+
+def test_multipart(connect):
+    arguments = {"photo": "/wA=", "tags": ["a", 1], "meta": {"k": 1}, "text": "\r\n--é"}
+    assert parts_of(connect().request("upload", arguments)) == [
         ("photo", "photo", "image/png", b"\xff\0"),
         ("tags", None, None, b"a"),
         ("tags", None, None, b"1"),
         ("meta", None, "application/json", b'{"k":1}'),
         ("text", None, None, "\r\n--é".encode()),
     ]
+
+
+def test_multipart_keeps_its_own_type_and_a_name_adds_no_header(connect):
+    api = connect(headers={"Content-Type": "application/json"})
+    body = {"csv": [1, 2], "none": None, 'a"\r\nX: 1': "b"}
+    request = api.request("related", {"body": body})
+    assert request.headers["content-type"].startswith("multipart/related; boundary=")
+    assert parts_of(request) == [
+        ("csv", None, None, b"1,2"),
+        ("none", None, None, b""),
+        ("a%22%0D%0AX: 1", None, None, b"b"),
+    ]
+
+
+def test_an_empty_multipart_form_still_has_its_closing_boundary(connect):
+    request = connect().request("upload")
+    boundary = request.headers["content-type"].partition("boundary=")[2]
+    assert request.content == f"--{boundary}--\r\n".encode()
 
 
 def test_the_programmers_mistakes_raise_at_once(package, connect):

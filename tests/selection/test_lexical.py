@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.selection import EXAMPLE_REQUESTS, measure
-from toolbake.runtime.search.english import stem
+from toolbake.runtime.search.terms import stem
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from typing import Any, NoReturn, TypeAlias
 from ..core.calls import ToolError
 from ..core.redaction import LONG, Redactor, is_words
 
-Named: TypeAlias = tuple[str, str]
+NamedText: TypeAlias = tuple[str, str]
+"""A name and its value, such as those of a header, a cookie or a query parameter."""
 
 _CREDENTIAL = re.compile(
     r"(auth|authori[sz]ation|authentication|token|secret|passw(or)?d|passphrase|signature"
@@ -42,7 +43,7 @@ _DATE_OR_VERSION = re.compile(r"\d{4}-\d\d-\d\d([-.][a-z]+)?|v?\d{1,4}(\.\d{1,4}
 class Credentials:
     """`sent` is what the client and the host added to a call. `secrets` were named as such."""
 
-    def __init__(self, sent: Iterable[Named], secrets: Mapping[str, str]) -> None:
+    def __init__(self, sent: Iterable[NamedText], secrets: Mapping[str, str]) -> None:
         self._sure: list[str] = []
         self._possible: list[str] = []
         for name, text in _with_parts(sent):
@@ -98,7 +99,7 @@ def parsed_json(text: str) -> tuple[Any, str | None]:
         return text, None
 
 
-def hidden_values(full: Any, shown: Any, name: str = "") -> Iterator[Named]:
+def hidden_values(full: Any, shown: Any, name: str = "") -> Iterator[NamedText]:
     """The keys and texts that a call has in `full`, and not in the model's own `shown`."""
     if isinstance(full, dict):
         visible = shown if isinstance(shown, dict) else {}
@@ -127,7 +128,7 @@ def _is_plain(text: str) -> bool:
     return (text.isalpha() and is_words(text)) or bool(_DATE_OR_VERSION.fullmatch(text))
 
 
-def _with_parts(values: Iterable[Named]) -> Iterator[Named]:
+def _with_parts(values: Iterable[NamedText]) -> Iterator[NamedText]:
     """`Bearer abc` also gives `abc`, Basic's base64 the password, and a URL its password."""
     for name, text in values:
         yield name, text.strip()

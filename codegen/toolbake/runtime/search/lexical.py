@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import log
 from typing import Any
 
-from .english import VERBS
-from .terms import request_terms
+from .terms import request_terms, stem
 
 # By field: what a term in it weighs, and how far a long field dilutes its terms.
 _FIELDS = {
@@ -25,6 +24,34 @@ _CHARACTER = 0.3  # what one character of an unspaced script is worth beside a p
 _VERB_ALONE = 0.4  # what is left to a tool that shares only a general verb
 _SHORTEST_PREFIX = 4
 _MISSPELT = range(5, 25)  # the lengths of words in which one typo is forgiven
+
+# Verbs that any tool may have in its name. Those of one line stand in for each other.
+_VERB_GROUPS = """
+get fetch retrieve show display view give tell provide
+list show enumerate
+search find lookup locate look
+create make add new insert
+update edit modify change set
+delete remove erase drop clear
+run execute launch start
+stop kill terminate cancel
+calculate compute
+check verify validate
+help use know
+"""
+
+
+def _verb_synonyms() -> dict[str, list[str]]:
+    synonyms: dict[str, list[str]] = {}
+    for line in _VERB_GROUPS.splitlines():
+        stems = [stem(verb) for verb in line.split()]
+        for verb in stems:
+            synonyms.setdefault(verb, []).extend(stems)
+    return synonyms
+
+
+_VERBS = _verb_synonyms()
+"""The stem of a general verb -> the stems of those that mean much the same."""
 
 
 class Lexicon:
@@ -53,9 +80,9 @@ class Lexicon:
             matches = self._matches(term)
             for number, score in matches.items():
                 scores[number] += score
-            if term in self._keywords or (len(term) > 1 and term not in VERBS):
+            if term in self._keywords or (len(term) > 1 and term not in _VERBS):
                 on_topic.update(matches)
-            elif term in VERBS:
+            elif term in _VERBS:
                 named.update(self._counts.get(term, ()))
         # A synonym of a general verb, or a lone character, only reorders other matches.
         shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
@@ -82,7 +109,7 @@ class Lexicon:
 
     def _similar(self, term: str) -> Iterator[str]:
         """Synonyms of a verb, longer and shorter forms (`repo`, `repository`), and typos."""
-        yield from VERBS.get(term, ())
+        yield from _VERBS.get(term, ())
         if len(term) >= _SHORTEST_PREFIX:
             yield from self._starting(term)
             ends = range(_SHORTEST_PREFIX, min(len(term), _MISSPELT.stop))

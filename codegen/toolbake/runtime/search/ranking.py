@@ -1,16 +1,21 @@
-"""A Toolbox's tools in order of relevance to a request. Indexes are built once."""
+"""A Toolbox's tools in order of relevance to a request, by words and by embeddings.
+
+The index of words, and the tools' vectors, are each built once.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from math import dist, hypot, isfinite
 from threading import Lock
-from typing import Any
+from typing import Any, SupportsFloat, TypeAlias
 
 from ..core.records import IndexRecord
 from ..core.tool import Tool, compiled
 from .lexical import Lexicon
 from .terms import spaced
-from .vectors import Embed, Vectors
+
+Embed: TypeAlias = Callable[[list[str]], Iterable[Iterable[SupportsFloat]]]
 
 _LEXICAL_SHARE = 0.4  # of a score that is fused with an embedding's
 # A tool is relevant by its words or by its meaning.
@@ -22,7 +27,7 @@ class Ranking:
     def __init__(self, tools: Iterable[Tool[Any, Any]]) -> None:
         self._tools = list(tools)
         self._lexicon = Lexicon([_index_record(tool) for tool in self._tools])
-        self._vectors: Vectors | None = None
+        self._vectors: _Vectors | None = None
         self._embedding = Lock()
 
     def relevant(self, text: str, embed: Embed | None) -> list[Tool[Any, Any]]:
@@ -41,10 +46,10 @@ class Ranking:
             ]
         return [self._tools[n] for n in sorted(picked, key=lambda n: (-scores[n], n))]
 
-    def _vectors_by(self, embed: Embed) -> Vectors:
+    def _vectors_by(self, embed: Embed) -> _Vectors:
         with self._embedding:
             if self._vectors is None or self._vectors.embed != embed:
-                self._vectors = Vectors(embed, [_summary(t) for t in self._tools])
+                self._vectors = _Vectors(embed, [_summary(t) for t in self._tools])
             return self._vectors
 
 
@@ -56,3 +61,41 @@ def _summary(tool: Tool[Any, Any]) -> str:
     fields = _index_record(tool)
     parts = tool.description, fields["arguments"], fields["keyword_text"]
     return f"{spaced(tool.name)}: {' '.join(filter(None, parts))}"
+
+
+class _Vectors:
+    """How near a request is to each tool, by the user's embedding function."""
+
+    def __init__(self, embed: Embed, texts: list[str]) -> None:
+        self.embed = embed
+        self._vectors = _unit_vectors(embed, texts)
+
+    def scores(self, text: str) -> list[float]:
+        """From 0 for the farthest to 1 for the nearest: models differ in their scales."""
+        (request,) = _unit_vectors(self.embed, [text])
+        if any(len(vector) != len(request) for vector in self._vectors):
+            raise ValueError("embed must return vectors of one length")
+        # Between unit vectors this falls as the cosine rises, and it is computed in C.
+        gaps = [dist(request, vector) ** 2 for vector in self._vectors]
+        nearest, farthest = min(gaps), max(gaps)
+        return [(farthest - gap) / (farthest - nearest or 1) for gap in gaps]
+
+
+def _unit_vectors(embed: Embed, texts: list[str]) -> list[tuple[float, ...]]:
+    answer = embed(list(texts))
+    try:
+        vectors = [tuple(map(float, vector)) for vector in answer]
+    except TypeError as error:
+        raise TypeError(
+            "embed must be a plain function that returns a vector of numbers for each "
+            f"text of a list; it returned a {type(answer).__name__}"
+        ) from error
+    if len(vectors) != len(texts):
+        raise ValueError(f"embed gave {len(vectors)} vectors for {len(texts)} texts")
+    lengths = [hypot(*vector) for vector in vectors]
+    if not all(map(isfinite, lengths)):
+        raise ValueError("embed gave a vector that holds NaN or infinity")
+    return [
+        tuple(number / (length or 1) for number in vector)
+        for vector, length in zip(vectors, lengths, strict=True)
+    ]

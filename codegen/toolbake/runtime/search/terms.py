@@ -1,13 +1,12 @@
-"""Text as the terms that selection compares: the same for a spec and for a request.
+"""Text as the terms that a search compares: the same for a spec and for a request.
 
 Letters are given as ranges and normalised with a frozen Unicode table, so that an index has
 the same bytes on every version of Python.
 """
 
 import re
+from functools import lru_cache
 from unicodedata import ucd_3_2_0
-
-from .english import COMMON, stem
 
 # Thai to Myanmar, Khmer, kana, Han and Hangul: words have no spaces, or take particles.
 _UNSPACED = (
@@ -52,7 +51,7 @@ def terms(text: str) -> list[str]:
         if run:
             result += run
             result += map(str.__add__, run, run[1:])
-        elif len(word) > 1 and word not in COMMON:
+        elif len(word) > 1 and word not in _STOP_WORDS:
             result.append(stem(word[:_LONGEST]))
     return result
 
@@ -61,3 +60,44 @@ def request_terms(text: str) -> list[str]:
     """Each term once. A value also stands for its kind: `a@b.org` for "email"."""
     kinds = [kind for kind, shape in _SHAPES.items() if shape.search(text)]
     return list(dict.fromkeys(terms(" ".join((text, *kinds)))))
+
+
+# English words that say nothing of a topic.
+_COMMON = """
+about also am an and any are aren as at be because been being both but by can could couldn
+did didn do does doesn doing don each either else etc for from had has have having he hello
+her here hers hey hi him his how if in into is isn it its just kindly let like ll may me
+might mine must my myself need no nor not of ok okay on onto or our ours over please pls re
+really shall she should so some such than thank thanks that the their theirs them then there these
+they this those to too us ve very via want wanna was wasn we were what when where whether
+which while who whom whose why will with won would you your yours
+"""
+_STOP_WORDS = frozenset(_COMMON.split())
+
+# English endings. Each rule is tried once, in order. A stem need not be a word: it only
+# has to be the same for all forms of one.
+_ENDINGS = tuple(
+    (re.compile(ending), replacement)
+    for ending, replacement in (
+        (r"(?<=..)ie[sd]$", "y"),
+        (r"(?<=.[^su])(?<!^new)(?<!si)s$", ""),
+        (r"^(.*[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$", r"\1"),
+        (r"(?<=....)ly$", ""),
+        (r"(?<=..)ification$", "ify"),
+        (r"(?<=....)(?:i[sz]ation|i[sz]er?|iz|ment|ness)$|(?<=y)ment$", ""),
+        (r"(?<=...[st])(?:ion|or|ive)$", ""),
+        (r"(?<=....)(?:ate?|er|al|ity|ance|ence|ic)$", ""),
+        (r"(?<=...)e$", ""),
+        (r"(?<=..[^aeiou])y$", "i"),
+        (r"(?<=.....)i$", ""),
+        (r"(?<=..)([^aeiou])\1$", r"\1"),
+    )
+)
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    """One term for `calculates`, `calculated`, `calculation` and `calculator`."""
+    for ending, replacement in _ENDINGS:
+        word = ending.sub(replacement, word)
+    return word

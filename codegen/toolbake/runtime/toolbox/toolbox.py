@@ -23,7 +23,7 @@ from .sync_driver import SyncDriver
 from .turn import Turn, steps_of
 
 if TYPE_CHECKING:
-    from ..search.vectors import Embed
+    from ..search.ranking import Embed
     from .async_driver import AsyncDriver
 
 __all__ = ["Toolbox"]

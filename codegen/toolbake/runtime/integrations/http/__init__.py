@@ -18,7 +18,7 @@ __all__ = ["bind"]
 
 def bind(
     toolset: object,
-    client: object,
+    client: Any,
     *,
     max_reply_bytes: int = 10_000_000,
     secrets: Mapping[str, str] | None = None,
@@ -31,34 +31,19 @@ def bind(
     tools = [tool for tool in tools_of([toolset]) if "http" in compiled(tool).record]
     if not tools:
         raise ValueError(f"no tool of {toolset!r} has `http:` in its spec")
-    sender = _Sender(client, max_reply_bytes, dict(secrets or {}))
-    return [sender.bind(tool) for tool in tools]
+    is_async = isinstance(client, library_of(client).AsyncClient)
+    if client.base_url.scheme not in ("http", "https") or not client.base_url.host:
+        raise ValueError('the client needs a base_url, such as "https://host/v1"')
+    if max_reply_bytes < 1:
+        raise ValueError(f"max_reply_bytes must be above 0, not {max_reply_bytes}")
+    named_secrets = dict(secrets or {})
 
-
-class _Sender:
-    def __init__(
-        self, client: Any, max_reply_bytes: int, secrets: dict[str, str]
-    ) -> None:
-        self._is_async = isinstance(client, library_of(client).AsyncClient)
-        if client.base_url.scheme not in ("http", "https") or not client.base_url.host:
-            raise ValueError('the client needs a base_url, such as "https://host/v1"')
-        if max_reply_bytes < 1:
-            raise ValueError(f"max_reply_bytes must be above 0, not {max_reply_bytes}")
-        self._client = client
-        self._max_reply_bytes = max_reply_bytes
-        self._secrets = secrets
-
-    def bind(self, tool: Tool[Any, Any]) -> Bound:
+    def bind_tool(tool: Tool[Any, Any]) -> Bound:
         def exchange_for(args: Any) -> Exchange:
             plan = compiled(tool).record["http"]
             arguments, shown = to_data(args), tool.dump(args)
             return Exchange(
-                self._client,
-                plan,
-                arguments,
-                shown,
-                self._max_reply_bytes,
-                self._secrets,
+                client, plan, arguments, shown, max_reply_bytes, named_secrets
             )
 
         def check(args: Any) -> None:
@@ -66,44 +51,48 @@ class _Sender:
             exchange_for(args)
 
         def handle(args: Any) -> Any:
-            return self._send(exchange_for(args))
+            return _send(exchange_for(args))
 
         async def ahandle(args: Any) -> Any:
-            return await self._asend(exchange_for(args))
+            return await _asend(exchange_for(args))
 
-        return tool.bind(ahandle if self._is_async else handle, check=check)
+        return tool.bind(ahandle if is_async else handle, check=check)
 
-    def _send(self, exchange: Exchange) -> Any:
-        with exchange.sending(running.get(None)) as client:
-            while True:
-                response = client.send(
-                    exchange.prepared(), stream=True, follow_redirects=False
-                )
-                try:
-                    if exchange.follow(response):
-                        continue
-                    was_read = response.is_stream_consumed
-                    for chunk in () if was_read else response.iter_raw():
-                        if not exchange.feed(response, chunk):
-                            break
-                finally:
-                    response.close()
-                return exchange.value(response, was_read)
+    return [bind_tool(tool) for tool in tools]
 
-    async def _asend(self, exchange: Exchange) -> Any:
-        with exchange.sending(running.get(None)) as client:
-            while True:
-                response = await client.send(
-                    exchange.prepared(), stream=True, follow_redirects=False
-                )
-                try:
-                    if exchange.follow(response):
-                        continue
-                    if not (was_read := response.is_stream_consumed):
-                        async with aclosing(response.aiter_raw()) as chunks:
-                            async for chunk in chunks:
-                                if not exchange.feed(response, chunk):
-                                    break
-                finally:
-                    await response.aclose()
-                return exchange.value(response, was_read)
+
+def _send(exchange: Exchange) -> Any:
+    with exchange.sending(running.get(None)) as client:
+        while True:
+            response = client.send(
+                exchange.prepared(), stream=True, follow_redirects=False
+            )
+            try:
+                if exchange.follow(response):
+                    continue
+                was_read = response.is_stream_consumed
+                for chunk in () if was_read else response.iter_raw():
+                    if not exchange.feed(response, chunk):
+                        break
+            finally:
+                response.close()
+            return exchange.value(response, was_read)
+
+
+async def _asend(exchange: Exchange) -> Any:
+    with exchange.sending(running.get(None)) as client:
+        while True:
+            response = await client.send(
+                exchange.prepared(), stream=True, follow_redirects=False
+            )
+            try:
+                if exchange.follow(response):
+                    continue
+                if not (was_read := response.is_stream_consumed):
+                    async with aclosing(response.aiter_raw()) as chunks:
+                        async for chunk in chunks:
+                            if not exchange.feed(response, chunk):
+                                break
+            finally:
+                await response.aclose()
+            return exchange.value(response, was_read)

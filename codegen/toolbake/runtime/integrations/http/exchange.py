@@ -1,23 +1,32 @@
-"""One call's request and reply on an httpx client. The sending is left to the caller."""
+"""One call's request and reply on an httpx client. The sending is left to the caller.
+
+The exchange ends when its tool's time is up. The cookies that a server sets are kept apart
+by caller, and the client's own jar is only read.
+"""
 
 import logging
 import re
 import string
 import sys
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
+from inspect import currentframe
+from time import monotonic
 from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl, quote
+from weakref import WeakKeyDictionary
 
 from ...core.calls import TemporaryError, ToolError
 from ...core.request_plan import RequestPlan
+from ...toolbox.driver import Overdue
+from ...toolbox.locks import fork_safe_lock
 from ...toolbox.outputs import Relayed
 from ...toolbox.step import Step
-from .._relaying import Credentials, hidden_values
-from .cookies import client_for, keep_cookies
-from .deadline import Deadline
+from .._relaying import Credentials, NamedText, hidden_values
 from .reply import (
     ACCEPT_ENCODING,
     MAX_ERROR_BYTES,
@@ -27,8 +36,7 @@ from .reply import (
     error_of,
     value_of,
 )
-from .request import request_parts
-from .styles import Pair, json_text
+from .request import RequestParts, json_text
 
 _MAX_REDIRECTS = 5
 _KEY_IN_PATH = re.compile(r"[^/]{20,}")
@@ -40,8 +48,13 @@ _PLAIN_HEADERS = (
 )  # fmt: skip
 _ALWAYS_SHOWN = ("Location", "Link")
 _NEVER_SHOWN = ("set-cookie", "set-cookie2", "authorization")
+_MOST_CALLERS = 10_000  # of one client; the one that called longest ago goes first
+_MOST_COOKIES = 50  # of one caller
+_MOST_CHARACTERS = 16_384  # of one caller
 
 _under_way: ContextVar["Exchange"] = ContextVar("under_way")
+_jars_lock = fork_safe_lock()
+_jars: WeakKeyDictionary[Any, OrderedDict[str, Any]] = WeakKeyDictionary()
 
 
 def library_of(client: object) -> ModuleType:
@@ -73,11 +86,11 @@ class Exchange:
         self._library = library_of(client)
         self._arguments, self._shown = arguments, shown
         self._limit = max_reply_bytes
-        self._parts = request_parts(plan, arguments)
+        self._parts = RequestParts(plan, arguments, self._library)
         self._header_names = (*_ALWAYS_SHOWN, *plan.get("response_headers", ()))
         self._secrets = secrets
         self._step: Step | None = None
-        self._deadline = Deadline(None)
+        self._deadline = _Deadline(None)
         self._callers_cookies = self._library.Cookies()
         self._redirects = 0
         self._raw = bytearray()
@@ -96,7 +109,7 @@ class Exchange:
         )
         # httpx ends a base URL with "/", even after its query.
         query = "&".join([root_query.removesuffix("/"), request.url.query.decode()])
-        self._clients_cookies = _cookies(request.headers.get("cookie", ""))
+        self._clients_cookies = _parse_cookies(request.headers.get("cookie", ""))
         self._refuse_overrides(parse_qsl(query, True), self._clients_cookies)
 
         taken = {(location, name) for _, location, name, _ in parts.written}
@@ -113,7 +126,9 @@ class Exchange:
         )
         return request
 
-    def _refuse_overrides(self, query: list[Pair], cookies: list[Pair]) -> None:
+    def _refuse_overrides(
+        self, query: list[NamedText], cookies: list[NamedText]
+    ) -> None:
         """The model never replaces what the client sets, such as a key or a tenant."""
         headers = self._client.headers.items()
         own = {
@@ -134,9 +149,9 @@ class Exchange:
     @contextmanager
     def sending(self, step: Step | None) -> Iterator[Any]:
         """Gives the client to send on. No exception and no log line leaves with a secret."""
-        self._step, self._deadline = step, Deadline(step.deadline if step else None)
+        self._step, self._deadline = step, _Deadline(step.deadline if step else None)
         caller = step.caller_key() if step else ""
-        client = client_for(self._client, caller)
+        client = _with_callers_cookies(self._client, caller)
         self._callers_cookies = client.cookies
         logging.getLogger(self._library.__name__).addFilter(_redact_log_line)
         outer = _under_way.set(self)
@@ -149,7 +164,7 @@ class Exchange:
             self._credentials().raise_without(error)
         finally:
             if step:
-                keep_cookies(self._client, caller, client.cookies)
+                _keep_cookies(self._client, caller, client.cookies)
             with suppress(ValueError):  # the collector closes a coroutine from anywhere
                 _under_way.reset(outer)
 
@@ -157,9 +172,9 @@ class Exchange:
         """`request`, with its cookies and the time that is left. A later cookie takes the name."""
         request, client = self.request, self._client
         as_header = {name.lower(): text for name, text in self._parts.headers.items()}
-        cookies: list[Pair] = []
+        cookies: list[NamedText] = []
         for layer in (
-            _cookies(as_header.get("cookie", "")),
+            _parse_cookies(as_header.get("cookie", "")),
             self._cookies_in(client.cookies),
             self._clients_cookies,
             self._cookies_in(self._callers_cookies),
@@ -176,13 +191,13 @@ class Exchange:
         request.extensions = {**request.extensions, **limits}
         return request
 
-    def _cookies_in(self, cookies: Any) -> list[Pair]:
+    def _cookies_in(self, cookies: Any) -> list[NamedText]:
         """Those of a jar that are for the address of `request`."""
         if not cookies:
             return []
         blank = self._library.Request("GET", self.request.url)
         cookies.set_cookie_header(blank)
-        return _cookies(blank.headers.get("cookie", ""))
+        return _parse_cookies(blank.headers.get("cookie", ""))
 
     def follow(self, response: Any) -> bool:
         """Whether the reply is a redirect to follow, which `request` now holds."""
@@ -262,7 +277,7 @@ class Exchange:
         if headers:
             redactor = credentials.in_link(text for _, text in self._in_address())
             headers = {name: redactor.text(text) for name, text in headers.items()}
-        return Reply(response.status_code, response.headers, content, headers)
+        return Reply(response, content, headers)
 
     def redacted(self, error: str) -> str:
         """The text without the host's values, or anything that may be a credential."""
@@ -278,14 +293,14 @@ class Exchange:
         headers = self.request.headers
         sent = (
             *(pair for pair in headers.multi_items() if pair[0] not in _PLAIN_HEADERS),
-            *_cookies(headers.get("cookie", "")),
+            *_parse_cookies(headers.get("cookie", "")),
             *self._in_address(),
             *hidden_values(self._arguments, self._shown),
         )
         added = (pair for pair in sent if (pair[0].lower(), pair[1]) not in own)
         return Credentials(added, self._secrets)
 
-    def _in_address(self) -> Iterator[Pair]:
+    def _in_address(self) -> Iterator[NamedText]:
         base_url = self._client.base_url
         yield from self._client.params.multi_items()
         yield from parse_qsl(base_url.query.decode().removesuffix("/"))
@@ -320,7 +335,7 @@ def _origin(url: Any) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port or {"http": 80, "https": 443}.get(url.scheme)
 
 
-def _cookies(header: str) -> list[Pair]:
+def _parse_cookies(header: str) -> list[NamedText]:
     pairs = (cookie.strip().partition("=") for cookie in header.split(";"))
     return [(name, text) for name, _, text in pairs if name]
 
@@ -328,3 +343,105 @@ def _cookies(header: str) -> list[Pair]:
 def _escaped(query: str) -> bytes:
     """Arguments are encoded already, but the spec's own text in a query may not be ASCII."""
     return quote(query, safe=string.punctuation).encode()
+
+
+class _Deadline:
+    """Ends a request when its tool's time is up, so that it holds no thread or connection.
+
+    httpx times each read by itself, so a reply that drips never times out. An async request
+    is cancelled by the executor. A thread cannot be, so each of its reads gets only the time
+    left. `at` is a time by `time.monotonic`, or None for a tool with no timeout.
+    """
+
+    def __init__(self, at: float | None) -> None:
+        self._at = at
+        self._stream: Any = None
+
+    def check(self) -> None:
+        self._capped(None)
+
+    def _capped(self, seconds: float | None) -> float | None:
+        if self._at is None:
+            return seconds
+        if (left := self._at - monotonic()) <= 0:
+            raise Overdue("the time is up") from None
+        return left if seconds is None else min(seconds, left)
+
+    def extensions(self, client: Any, library: ModuleType) -> dict[str, Any]:
+        """For a request that is about to be sent."""
+        if self._at is None:
+            return {}
+        limits = client.timeout.as_dict()
+        if client.timeout == library.Timeout(5):  # httpx's default yields to the tool's
+            limits |= {"read": None, "write": None}
+        timeout = {phase: self._capped(seconds) for phase, seconds in limits.items()}
+        if isinstance(client, library.AsyncClient):
+            return {"timeout": timeout}
+        return {"timeout": timeout, "trace": self._trace}
+
+    def _trace(self, event: str, info: object) -> None:
+        """While the request has an HTTP/1.1 connection to itself, its reads pass through here."""
+        if event == "http11.receive_response_headers.started":
+            if stream := _stream_of_caller():
+                self._stream, read = stream, type(stream).read
+                stream.read = lambda size, timeout=None: read(
+                    stream, size, self._capped(timeout)
+                )
+        elif event == "http11.response_closed.started" and self._stream:
+            del self._stream.read
+            self._stream = None
+
+
+def _stream_of_caller() -> Any:
+    """httpcore does not say which pooled connection a request got until its headers are in."""
+    frame = currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "handle_request":
+            return getattr(frame.f_locals.get("self"), "_network_stream", None)
+    return None
+
+
+def _with_callers_cookies(client: Any, caller: str) -> Any:
+    """The same client, with its pool and all its state, but for `cookies`: the caller's."""
+    view: Any = object.__new__(_with_own_jar(client.__class__))
+    view.__dict__ = client.__dict__
+    with _jars_lock:
+        cookies = _jars.get(client, OrderedDict()).get(caller)
+    if cookies is None:
+        cookies = type(client.cookies)()
+        cookies.jar.set_policy(client.cookies.jar._policy)
+    view.cookies = cookies
+    return view
+
+
+@cache
+def _with_own_jar(kind: type) -> type:
+    """httpx files every reply's cookies under `self.cookies`, and has no option not to."""
+    # Some subclasses close their pool when they are collected.
+    members = {"__slots__": ("cookies",), "__del__": lambda view: None}
+    return type(kind.__name__, (kind,), members)
+
+
+def _keep_cookies(client: Any, caller: str, cookies: Any) -> None:
+    """For the caller's later calls on this client."""
+    if not cookies:
+        return
+    with _jars_lock:
+        jars = _jars.setdefault(client, OrderedDict())
+        kept = jars.setdefault(caller, cookies)
+        jars.move_to_end(caller)
+        if len(jars) > _MOST_CALLERS:
+            jars.popitem(last=False)
+    with kept.jar._cookies_lock:  # the caller's other calls use it too
+        if kept is not cookies:
+            kept.update(cookies)
+        kept.jar.clear_expired_cookies()
+        size = 0
+        for count, cookie in enumerate(sorted(kept.jar, key=_size), 1):
+            size += _size(cookie)
+            if count > _MOST_COOKIES or size > _MOST_CHARACTERS:
+                kept.jar.clear(cookie.domain, cookie.path, cookie.name)
+
+
+def _size(cookie: Any) -> int:
+    return len(f"{cookie.name}{cookie.value}{cookie.path}")

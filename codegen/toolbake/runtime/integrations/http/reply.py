@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import Any
@@ -19,7 +18,7 @@ from ...core.exact_json import RESULT_DECODER, exact_text
 from ...core.redaction import Redactor
 from ...toolbox.outputs import Relayed
 from .._relaying import parsed_json
-from .styles import is_json, media_type_of
+from .request import is_json, media_type_of
 
 ACCEPT_ENCODING = "gzip"
 MAX_ERROR_BYTES = 65_536
@@ -39,8 +38,8 @@ class UnreadableBody(Exception):
 
 @dataclass(frozen=True)
 class Reply:
-    status: int
-    headers: Mapping[str, str]
+    response: Any
+    """httpx's, for its status and headers. Its body is read with a limit, into `content`."""
     content: bytes
     shown_headers: dict[str, str]
     """Those that the model reads, redacted."""
@@ -48,7 +47,8 @@ class Reply:
     @property
     def summary(self) -> str:
         """`HTTP 404 Not Found`. The server's own phrase could hold anything."""
-        return f"HTTP {self.status} {responses.get(self.status, '')}".rstrip()
+        status = self.response.status_code
+        return f"HTTP {status} {responses.get(status, '')}".rstrip()
 
     def relayed(self, value: Any, **extras: Any) -> Relayed:
         if self.shown_headers:
@@ -60,10 +60,9 @@ class Reply:
         return "\n".join([error, *headers])
 
     def text(self, errors: str) -> str:
-        header = Message()
-        header["Content-Type"] = self.headers.get("content-type", "")
+        """Not httpx's `text`, which keeps a BOM, is never strict, and raises for `rot13`."""
         with suppress(LookupError, ValueError):  # a charset that is unknown, or wrong
-            if (charset := header.get_content_charset("utf-8")) != "utf-8":
+            if (charset := self.response.charset_encoding) not in (None, "utf-8"):
                 return self.content.decode(charset, errors)
         return self.content.decode("utf-8-sig", errors)
 
@@ -88,7 +87,7 @@ def decompressed(raw: bytes, coding: str, limit: int) -> bytes:
 
 def value_of(reply: Reply, redactor: Redactor) -> Relayed:
     """JSON data, text, an Image, an Attachment, or None for an empty reply."""
-    media_type = media_type_of(reply.headers.get("content-type", ""))
+    media_type = media_type_of(reply.response.headers.get("content-type", ""))
     if not reply.content:
         return reply.relayed(None)
     if (text := _as_text(reply, media_type)) is None:
@@ -125,10 +124,10 @@ def error_of(
     if excerpt := _excerpt(reply, redact):
         message += f": {excerpt}"
     message = reply.with_headers(message)
-    wait = _retry_after(reply.headers)
-    if reply.status in _TEMPORARY:
+    status, wait = reply.response.status_code, _retry_after(reply.response.headers)
+    if status in _TEMPORARY:
         # Only 429 says that nothing was done. A proxy can send 503 after the server has acted.
-        was_refused = reply.status == 429 and not was_redirected
+        was_refused = status == 429 and not was_redirected
         return TemporaryError(message, retry_after=wait, may_have_run=not was_refused)
     if was_redirected:
         message = f"After a redirect, {message}"
