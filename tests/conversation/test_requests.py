@@ -113,9 +113,9 @@ def test_a_wire_is_imported_only_when_it_is_used(sample):
 import sys
 from {name} import targets
 wires = lambda: {{m.rpartition(".")[2] for m in sys.modules if ".wires." in m}}
-assert not wires() & {{"anthropic", "chat_providers"}}, wires()
+assert not wires() & {{"anthropic", "chat"}}, wires()
 targets.anthropic.results([])
-assert wires() & {{"anthropic", "chat_providers"}} == {{"anthropic"}}, wires()
+assert wires() & {{"anthropic", "chat"}} == {{"anthropic"}}, wires()
 """
     folder = Path(sample.pkg.__path__[0]).parent
     subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, timeout=60)

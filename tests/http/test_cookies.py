@@ -81,8 +81,8 @@ def test_what_the_host_sets_later_is_sent(connect, visit):
 
 def test_the_memory_is_bounded(connect, visit, package, monkeypatch):
     http = import_module(f"{package.__name__}.integrations.http")
-    cookies = import_module(f"{http.bind.__module__}.cookies")
-    monkeypatch.setattr(cookies, "_MOST_CALLERS", 2)
+    exchange = import_module(f"{http.bind.__module__}.exchange")
+    monkeypatch.setattr(exchange, "_MOST_CALLERS", 2)
     api = connect(site, cache_scope="desk")
     many = "|".join([f"big={'x' * 20_000}", *(f"c{n}=1" for n in range(80))])
     assert visit(api, {"set": many}, {}).count("=1") == 50

@@ -121,9 +121,9 @@ def test_nothing_of_selection_loads_until_it_is_used(package):
 import sys
 from {package.__name__} import Toolbox, weather
 tools = Toolbox(weather.TOOLS["get_weather"].bind(repr))
-print(any("selection" in name for name in sys.modules))
+print(any("_runtime.search" in name for name in sys.modules))
 tools.select("rain")
-print(any("selection" in name for name in sys.modules))
+print(any("_runtime.search" in name for name in sys.modules))
 """
     folder = Path(package.__path__[0]).parent
     out = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)

@@ -15,7 +15,7 @@ from tests.wires.reading import (
     said,
     target,
 )
-from toolbake.runtime.agent.wires.turn import Usage
+from toolbake.runtime.agent.wires.wire import Usage
 
 CALLS = [("first", {"snake_case": [1, None]}), ("second", {})]
 

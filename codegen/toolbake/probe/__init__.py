@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
 from ..runtime.agent.wires import wire_named
 from ..runtime.agent.wires.data import ReplyError
-from ..runtime.agent.wires.turn import Turn
+from ..runtime.agent.wires.wire import Turn
 from .bisection import refused_tools
 from .calls import call_problem
 from .exchange import Channel, Reply

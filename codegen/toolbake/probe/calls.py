@@ -8,7 +8,7 @@ from typing import Any
 from ..diagnostics import Diagnostic, did_you_mean
 from ..jsonschema.keywords import applied
 from ..runtime.agent.wires.data import as_object
-from ..runtime.agent.wires.turn import WireCall
+from ..runtime.agent.wires.wire import WireCall
 from .exchange import Channel
 from .package import BuiltTarget, OfferedTool
 from .routes import config_table

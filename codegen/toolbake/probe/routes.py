@@ -9,8 +9,7 @@ from urllib.parse import SplitResult, quote, urlsplit
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
 from ..runtime.agent.wires import wire_named
-from ..runtime.agent.wires.turn import Choice
-from ..runtime.agent.wires.wire import ModelWire
+from ..runtime.agent.wires.model_wire import Choice, ModelWire
 
 
 @dataclass(frozen=True)

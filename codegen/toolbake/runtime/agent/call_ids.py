@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from .wires.data import Object
-from .wires.wire import ModelWire
+from .wires.model_wire import ModelWire
 
 
 def new_ids(position: int, taken: set[str]) -> Iterator[str]:

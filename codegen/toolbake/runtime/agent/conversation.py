@@ -32,9 +32,9 @@ from .saved import dump_state, load_state
 from .setup import Setup
 from .state import State, Stop
 from .text_calls import HeldText
-from .wires.streams import ReplyReader, read_turn
-from .wires.turn import TextDelta, Turn, Usage
-from .wires.wire import Prompt
+from .wires.model_wire import Prompt
+from .wires.streams import ReplyReader, TextDelta, read_turn
+from .wires.wire import Turn, Usage
 
 __all__ = ["Conversation"]
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from ..core.calls import Call, CallFinished, CallStarted, Progress
 from .state import Stop
-from .wires.turn import TextDelta
+from .wires.streams import TextDelta
 
 __all__ = ["Ended", "Event", "Paused"]
 

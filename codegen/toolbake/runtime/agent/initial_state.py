@@ -10,14 +10,13 @@ from typing import Any
 
 from ..core.calls import Image
 from ..core.tool import Tool, compiled
-from .foreign_history import refuse_foreign
 from .handles import holds_handle
 from .pairing import with_paired_calls
 from .setup import Setup
 from .state import OutputTool, State
 from .wires.data import MalformedData, json_safe, to_plain
-from .wires.turn import Choice
-from .wires.wire import ModelWire, Prompt
+from .wires.history import refuse_foreign
+from .wires.model_wire import Choice, ModelWire, Prompt
 
 
 def initial_state(

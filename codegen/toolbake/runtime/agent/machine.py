@@ -23,8 +23,8 @@ from .state import Pending, State, Stop
 from .text_calls import calls_in_text
 from .wires.data import Object, json_safe
 from .wires.history import PastCall
-from .wires.turn import Choice, Turn
-from .wires.wire import ANSWER_NOW, text_call
+from .wires.model_wire import ANSWER_NOW, Choice
+from .wires.wire import Turn, text_call
 
 _log = logging.getLogger("toolbake")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .wires.wire import ANSWER_NOW, GO_ON, IMAGE_CAPTION
+from .wires.model_wire import ANSWER_NOW, GO_ON, IMAGE_CAPTION
 
 NO_RESULT = "No result was recorded for this call: it may or may not have run."
 EARLIER_MESSAGES = "[Earlier messages are left out.]"

@@ -18,7 +18,7 @@ from ..core.calls import Call, Result
 from .notes import EARLIER_MESSAGES, NO_RESULT
 from .wires.data import Object
 from .wires.history import Message, PastCall, PastResult
-from .wires.wire import ModelWire
+from .wires.model_wire import ModelWire
 
 _log = logging.getLogger("toolbake")
 

@@ -13,7 +13,7 @@ from .pairing import with_paired_calls
 from .setup import Setup
 from .state import OutputTool, State
 from .unsealed import seal_old_approvals
-from .wires.turn import Choice
+from .wires.model_wire import Choice
 
 
 def resume(

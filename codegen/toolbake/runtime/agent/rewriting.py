@@ -23,8 +23,7 @@ from .state import Pending, State
 from .transcript import ModelTurn, UserTurn, read_transcript, starts_user_turn, texts_in
 from .wires.data import Object, as_object, json_safe
 from .wires.history import ImageLink, Part, PastCall
-from .wires.turn import Choice
-from .wires.wire import safe_name
+from .wires.model_wire import Choice, safe_name
 
 _log = logging.getLogger("toolbake")
 

@@ -13,8 +13,8 @@ from ..toolbox.toolbox import Toolbox, executor_of, with_answer_tool
 from .state import Pending
 from .wires import wire_named
 from .wires.data import to_plain
-from .wires.turn import new_call
-from .wires.wire import ModelWire
+from .wires.model_wire import ModelWire
+from .wires.wire import new_call
 
 
 class Setup:

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field, Strict, StrictBool, StrictStr
 
 from .wires.data import Object
-from .wires.turn import Choice, Usage
+from .wires.model_wire import Choice
+from .wires.wire import Usage
 
 Stop: TypeAlias = Literal[
     "answer", "approval", "max_turns", "cut_off", "refused", "failed"

@@ -10,7 +10,7 @@ from .notes import is_note
 from .pairing import Pair, pair_calls
 from .wires.data import Object
 from .wires.history import Message, Part, PastCall
-from .wires.wire import ANSWER_NOW, IMAGE_CAPTION, ModelWire
+from .wires.model_wire import ANSWER_NOW, IMAGE_CAPTION, ModelWire
 
 # How the text of every failed result begins, for the APIs that have no error flag.
 _FAILURE = re.compile(

@@ -11,7 +11,12 @@ _CHAT_WIRES = "openai_chat xai mistral ollama deepseek moonshot llama_cpp"
 
 
 def module_of_wire(name: str) -> str:
-    return "chat_providers" if name in _CHAT_WIRES.split() else name
+    return "chat" if name in _CHAT_WIRES.split() else name
+
+
+def has_chat_shape(name: str) -> bool:
+    """Whether the wire's `shape` is "chat". It works in a project that lacks the wire."""
+    return module_of_wire(name) in ("chat", "cohere")
 
 
 def wire_named(name: str) -> Wire:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core.calls import Image, Result
 from . import claude
 from .data import (
-    MalformedData,
     Object,
-    append_text,
     as_object,
     get,
     objects,
+    peek,
+    peek_objects,
     text_of,
     tokens,
     without_nulls,
 )
-from .fragments import append_arguments, is_whole, without_resent
+from .fragments import (
+    append_arguments,
+    append_text,
+    continued,
+    is_whole,
+    list_member,
+    without_resent,
+)
 from .history import (
     HistoryFormat,
     ImageLink,
@@ -26,16 +33,19 @@ from .history import (
     PastCall,
     PastResult,
     decoded_image,
-    dict_at,
-    dicts_in,
     image_at,
     role_of,
-    text_at,
-    without_blocks,
 )
-from .options import as_dict, with_value
-from .turn import Choice, Ending, Turn, Usage
-from .wire import Assembler, ModelWire, base64_of, ending_of, object_call
+from .model_wire import (
+    Choice,
+    ModelWire,
+    ScriptedReply,
+    StopReasons,
+    as_dict,
+    ending_of,
+    with_value,
+)
+from .wire import Assembler, Ending, Turn, Usage, base64_of, object_call
 
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "whole",
@@ -56,13 +66,13 @@ class _History(HistoryFormat):
 
     def read(self, message: Object) -> Message:
         calls, results = [], []
-        for block in dicts_in(message.get("content")):
+        for block in peek_objects(message, "content"):
             if block.get("type") == "tool_use":
-                name = text_at(block, "name")
-                calls.append(PastCall(text_at(block, "id"), name, block.get("input")))
+                name = peek(block, "name", str)
+                calls.append(PastCall(peek(block, "id", str), name, block.get("input")))
             elif block.get("type") == "tool_result":
                 failed = bool(block.get("is_error")) or block.get("status") == "failed"
-                call_id = text_at(block, "tool_use_id")
+                call_id = peek(block, "tool_use_id", str)
                 results.append(
                     PastResult(call_id, "", block.get("content"), failed, block)
                 )
@@ -79,20 +89,21 @@ class _History(HistoryFormat):
         return {"type": "image", "source": {"type": "url", "url": url}}
 
     def unbound(self, messages: list[Object], model: str) -> list[Object]:
-        if not claude.binds_thinking(model):
-            return messages
-        return without_blocks(messages, lambda block: block.get("type") in _THOUGHTS)
+        return claude.without_bound_thinking(
+            messages, model, lambda block: block.get("type") in _THOUGHTS
+        )
 
     def _read_image(self, part: Object) -> Image | ImageLink | None:
-        source = dict_at(part, "source") if part.get("type") == "image" else {}
-        inline = decoded_image(source.get("data"), text_at(source, "media_type"))
-        return inline or image_at(text_at(source, "url"))
+        source = peek(part, "source", dict) if part.get("type") == "image" else {}
+        inline = decoded_image(source.get("data"), peek(source, "media_type", str))
+        return inline or image_at(peek(source, "url", str))
 
 
 class Anthropic(ModelWire):
     api = "Anthropic"
     shape = "anthropic"
     history = _History()
+    stop_reasons = StopReasons("end_turn", "tool_use", "max_tokens", "refusal")
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -161,15 +172,12 @@ class Anthropic(ModelWire):
         while end == "cut_off" and kept and kept[-1].get("type") != "text":
             kept.pop()
         spoke = any(block.get("type") not in _THOUGHTS for block in kept)
-        usage = reply.get("usage")
+        usage = peek(reply, "usage", dict)
         cached = tokens(usage, "cache_read_input_tokens")
         fresh = tokens(usage, "input_tokens", "cache_creation_input_tokens")
+        is_echoed = spoke or (token and kept)
         return Turn(
-            (
-                [{"role": "assistant", "content": kept}]
-                if spoke or (token and kept)
-                else []
-            ),
+            [{"role": "assistant", "content": kept}] if is_echoed else [],
             calls,
             text_of(blocks),
             end,
@@ -189,6 +197,21 @@ class Anthropic(ModelWire):
             for result in results
         ]
         return [{"role": "user", "content": blocks}]
+
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        (message,) = self.history.model_turn(script.text, script.calls)
+        return {**message, "stop_reason": script.reason}
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        start = {"type": "content_block_start", "index": 0}
+        yield {**start, "content_block": {"type": "text", "text": ""}}
+        for word in script.words:
+            delta = {"type": "text_delta", "text": word}
+            yield {"type": "content_block_delta", "index": 0, "delta": delta}
+        (message,) = self.history.model_turn("", script.calls)
+        for index, block in enumerate(message["content"], 1):
+            yield {**start, "index": index, "content_block": block}
+        yield {"type": "message_delta", "delta": {"stop_reason": script.reason}}
 
 
 class _Assembler(Assembler):
@@ -211,10 +234,8 @@ class _Assembler(Assembler):
                 self._open[get(event, "index", int)] = block
                 return text_of([block])
             case "content_block_delta":
-                index = get(event, "index", int)
-                if index not in self._open:
-                    raise MalformedData("it continues a block that never began")
-                return _apply_delta(self._open[index], get(event, "delta", dict, True))
+                block = continued(self._open, event, "block")
+                return _apply_delta(block, get(event, "delta", dict, True))
             case "message_delta":
                 self._record_stop_and_usage(get(event, "delta", dict), event)
             case "message_stop":
@@ -235,8 +256,7 @@ class _Assembler(Assembler):
     def _record_stop_and_usage(self, stop_in: Object, usage_in: Object) -> None:
         for key in ("stop_reason", "stop_details", "container"):
             self._end[key] = stop_in.get(key) or self._end.get(key)
-        if isinstance(usage_in.get("usage"), dict):
-            self._usage.update(without_nulls(usage_in["usage"]))
+        self._usage.update(without_nulls(peek(usage_in, "usage", dict)))
 
 
 def _apply_delta(block: Object, delta: Object) -> str:
@@ -249,8 +269,7 @@ def _apply_delta(block: Object, delta: Object) -> str:
         case "thinking_delta":
             append_text(block, "thinking", get(delta, "thinking", str))
         case "citations_delta":
-            block["citations"] = get(block, "citations", list)
-            block["citations"].append(get(delta, "citation", dict, True))
+            list_member(block, "citations").append(get(delta, "citation", dict, True))
         case _:  # signatures and compactions arrive whole
             block.update(without_nulls(delta))
     return ""

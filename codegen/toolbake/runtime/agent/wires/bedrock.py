@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...core.calls import Image, Result
 from . import claude
-from .data import MalformedData, Object, append_text, as_object, get, objects, tokens
-from .fragments import append_arguments, without_resent
+from .data import (
+    MalformedData,
+    Object,
+    as_object,
+    get,
+    objects,
+    peek,
+    peek_objects,
+    tokens,
+)
+from .fragments import append_arguments, append_text, list_member, without_resent
 from .history import (
     HistoryFormat,
     Message,
@@ -19,25 +28,24 @@ from .history import (
     PastCall,
     PastResult,
     decoded_image,
-    dict_at,
-    dicts_in,
     role_of,
-    text_at,
-    without_blocks,
 )
-from .options import as_dict, value_at, with_value
-from .turn import Choice, Ending, Turn, Usage
-from .wire import (
+from .model_wire import (
     ANSWER_NOW,
     FILLER,
     GO_ON,
-    Assembler,
+    Choice,
     ModelWire,
     Prompt,
+    ScriptedReply,
+    StopReasons,
+    as_dict,
     captioned_images,
     ending_of,
-    object_call,
+    value_at,
+    with_value,
 )
+from .wire import Assembler, Ending, Turn, Usage, object_call
 
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "whole",
@@ -66,13 +74,15 @@ class _History(HistoryFormat):
 
     def read(self, message: Object) -> Message:
         calls, results, on_server = [], [], set()
-        for block in dicts_in(message.get("content")):
-            use, result = dict_at(block, "toolUse"), dict_at(block, "toolResult")
-            call_id = text_at(use or result, "toolUseId")
+        for block in peek_objects(message, "content"):
+            use, result = peek(block, "toolUse", dict), peek(block, "toolResult", dict)
+            call_id = peek(use or result, "toolUseId", str)
             if use.get("type") == "server_tool_use":
                 on_server.add(call_id)
             elif use:
-                calls.append(PastCall(call_id, text_at(use, "name"), use.get("input")))
+                calls.append(
+                    PastCall(call_id, peek(use, "name", str), use.get("input"))
+                )
             elif result and call_id not in on_server:
                 failed = result.get("status") == "error"
                 results.append(
@@ -96,26 +106,27 @@ class _History(HistoryFormat):
         return [{"role": "user", "content": [{"text": GO_ON}]}]
 
     def unbound(self, messages: list[Object], model: str) -> list[Object]:
-        if not claude.binds_thinking(model):
-            return messages
-        return without_blocks(messages, lambda block: "reasoningContent" in block)
+        return claude.without_bound_thinking(
+            messages, model, lambda block: "reasoningContent" in block
+        )
 
     def _read_part(self, part: Object) -> Part:
         if "json" in part:
             return json.dumps(part["json"], ensure_ascii=False, default=repr)
-        cited = dicts_in(dict_at(part, "citationsContent").get("content"))
-        return "".join(text_at(c, "text") for c in cited) or super()._read_part(part)
+        cited = peek_objects(peek(part, "citationsContent", dict), "content")
+        return "".join(peek(c, "text", str) for c in cited) or super()._read_part(part)
 
     def _read_image(self, part: Object) -> Image | None:
-        image = dict_at(part, "image")
-        data = dict_at(image, "source").get("bytes")
-        return decoded_image(data, f"image/{text_at(image, 'format')}")
+        image = peek(part, "image", dict)
+        data = peek(image, "source", dict).get("bytes")
+        return decoded_image(data, f"image/{peek(image, 'format', str)}")
 
 
 class Bedrock(ModelWire):
     api = "Bedrock"
     shape = "bedrock"
     history = _History()
+    stop_reasons = StopReasons("end_turn", "tool_use", "max_tokens", "content_filtered")
     model_key = "modelId"
     tools_path = ("toolConfig", "tools")
     choice_path = ("toolConfig", "toolChoice")
@@ -191,7 +202,7 @@ class Bedrock(ModelWire):
         ]
         spoke = any(block.keys() != {"reasoningContent"} for block in kept)
         reason = get(reply, "stopReason", str)
-        usage = reply.get("usage")
+        usage = peek(reply, "usage", dict)
         cached = tokens(usage, "cacheReadInputTokens")
         fresh = tokens(usage, "inputTokens", "cacheWriteInputTokens")
         return Turn(
@@ -220,6 +231,19 @@ class Bedrock(ModelWire):
         ]
         return [{"role": "user", "content": blocks}]
 
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        (message,) = self.history.model_turn(script.text, script.calls)
+        return {"output": {"message": message}, "stopReason": script.reason}
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        for word in script.words:
+            change = {"contentBlockIndex": 0, "delta": {"text": word}}
+            yield {"contentBlockDelta": change}
+        (message,) = self.history.model_turn("", script.calls)
+        for index, block in enumerate(message["content"], 1):
+            yield {"contentBlockStart": {"contentBlockIndex": index, "start": block}}
+        yield {"messageStop": {"stopReason": script.reason}}
+
 
 def _text_of(block: Object) -> str:
     cited = objects(get(block, "citationsContent", dict), "content")
@@ -240,18 +264,16 @@ class _Assembler(Assembler):
         stop = get(event, "messageStop", dict)
         self._reason = get(stop, "stopReason", str) or self._reason
         if start := get(event, "contentBlockStart", dict):
-            self._blocks[get(start, "contentBlockIndex", int)] = get(
-                start, "start", dict
-            )
+            index = get(start, "contentBlockIndex", int)
+            self._blocks[index] = get(start, "start", dict)
         change = get(event, "contentBlockDelta", dict)
         if not change:
             return ""
         index, delta = get(change, "contentBlockIndex", int), get(change, "delta", dict)
         if citation := get(delta, "citation", dict):
             self._citations.setdefault(index, []).append(citation)
-        _apply_delta(
-            self._blocks.setdefault(index, {}), delta
-        )  # text has no start event
+        block = self._blocks.setdefault(index, {})  # text has no start event
+        _apply_delta(block, delta)
         return get(delta, "text", str)
 
     def reply(self) -> Object | None:
@@ -278,9 +300,7 @@ def _apply_delta(block: Object, delta: Object) -> None:
     if fragment := get(get(delta, "toolUse", dict), "input", str):
         append_arguments(get(block, "toolUse", dict, True), "input", fragment)
     if parts := objects(delta, "toolResult"):
-        result = get(block, "toolResult", dict, True)
-        result["content"] = get(result, "content", list)
-        result["content"] += parts
+        list_member(get(block, "toolResult", dict, True), "content").extend(parts)
     if image := get(delta, "image", dict):
         get(block, "image", dict, True).update(image)
     if thought := get(delta, "reasoningContent", dict):

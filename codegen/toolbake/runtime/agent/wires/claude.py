@@ -5,8 +5,10 @@ be like the newest one there.
 """
 
 import re
+from collections.abc import Callable
 
-from .options import as_dict
+from .data import Object, peek_objects
+from .model_wire import as_dict
 
 _LATER = r"[a-z]+-[6-9]\b"
 _FIVE = r"(fable|mythos)-5[-.][1-9]\b|(opus|sonnet)-5[-.][5-9]\b"
@@ -32,6 +34,20 @@ def takes_forced_choice(model: str, thinking: object) -> bool:
     return not (budgeted or _REFUSES_FORCED_CHOICE.search(model))
 
 
-def binds_thinking(model: str) -> bool:
-    """Whether a thinking block is refused once the tools or earlier messages change."""
-    return bool(_BINDS_THINKING.search(model))
+def without_bound_thinking(
+    messages: list[Object], model: str, is_thought: Callable[[Object], bool]
+) -> list[Object]:
+    """Some models refuse a thinking block once the tools or earlier messages change.
+
+    A message that has no other block stays as it is.
+    """
+    if not _BINDS_THINKING.search(model):
+        return messages
+    changed = []
+    for message in messages:
+        blocks = peek_objects(message, "content")
+        kept = [block for block in blocks if not is_thought(block)]
+        changed.append(
+            {**message, "content": kept} if 0 < len(kept) < len(blocks) else message
+        )
+    return changed

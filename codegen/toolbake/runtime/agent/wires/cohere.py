@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Iterator
 from typing import Any
 
 from .chat import Chat, ChatHistory
-from .data import MalformedData, Object, append_text, get, objects, tokens
-from .fragments import append_arguments, without_resent
-from .turn import Choice, Ending, Turn, Usage
-from .wire import Assembler, ending_of
+from .data import MalformedData, Object, get, objects, peek, tokens
+from .fragments import append_arguments, append_text, continued, without_resent
+from .model_wire import Choice, ScriptedReply, StopReasons, ending_of
+from .wire import Assembler, Ending, Turn, Usage
 
 _ENDINGS: dict[str, Ending] = {
     "complete": "whole",
@@ -22,7 +22,8 @@ _ENDINGS: dict[str, Ending] = {
 class Cohere(Chat):
     api = "Cohere"
     history = ChatHistory(fetches_images=False)
-    image_types: Container[str] = ()
+    stop_reasons = StopReasons("COMPLETE", "TOOL_CALL", "MAX_TOKENS", "ERROR")
+    image_types = ()
     usage_on_request = False
 
     def assembler(self) -> Assembler:
@@ -36,9 +37,8 @@ class Cohere(Chat):
 
     def _read(self, reply: Object) -> Turn:
         reason = get(reply, "finish_reason", str)
-        usage = reply.get("usage")
-        spent = usage if isinstance(usage, dict) else {}
-        counts = spent.get("tokens") or spent.get("billed_units")
+        usage = peek(reply, "usage", dict)
+        counts = peek(usage, "tokens", dict) or peek(usage, "billed_units", dict)
         return self._turn(
             get(reply, "message", dict, True),
             ending_of(reason, _ENDINGS),
@@ -46,9 +46,23 @@ class Cohere(Chat):
             Usage(
                 tokens(counts, "input_tokens"),
                 tokens(counts, "output_tokens"),
-                tokens(spent, "cached_tokens"),
+                tokens(usage, "cached_tokens"),
             ),
         )
+
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        (message,) = self.history.model_turn(script.text, script.calls)
+        return {"message": message, "finish_reason": script.reason}
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        for word in script.words:
+            delta: Object = {"message": {"content": {"text": word}}}
+            yield {"type": "content-delta", "delta": delta}
+        (message,) = self.history.model_turn("", script.calls)
+        for index, entry in enumerate(message.get("tool_calls", [])):
+            delta = {"message": {"tool_calls": entry}}
+            yield {"type": "tool-call-start", "index": index, "delta": delta}
+        yield {"type": "message-end", "delta": {"finish_reason": script.reason}}
 
 
 def _flat_call(call: Object) -> Object:
@@ -76,12 +90,9 @@ class _Assembler(Assembler):
                 self._functions[index] = get(call, "function", dict, True)
                 self._message.setdefault("tool_calls", []).append(call)
             case "tool-call-delta":
-                if index not in self._functions:
-                    raise MalformedData("it continues a call that never began")
-                function = get(get(message, "tool_calls", dict), "function", dict)
-                append_arguments(
-                    self._functions[index], "arguments", get(function, "arguments", str)
-                )
+                function = continued(self._functions, event, "call")
+                piece = get(get(message, "tool_calls", dict), "function", dict)
+                append_arguments(function, "arguments", get(piece, "arguments", str))
             case "citation-start":
                 citation = get(message, "citations", dict, True)
                 self._message.setdefault("citations", []).append(citation)

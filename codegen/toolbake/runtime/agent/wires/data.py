@@ -1,7 +1,8 @@
-"""A provider's reply as plain data, and checked access to it.
+"""A provider's data as plain data, and checked access to it.
 
-Nothing in a reply is trusted to have its documented type. Readers look through `get`
-and `objects`, which raise `MalformedData` for a wrong shape.
+Nothing in it is trusted to have its documented type. `get` and `objects` raise
+`MalformedData` for a wrong shape. `peek` and `peek_objects` pass over one, for what must
+never fail to be read: a history from the user's database, or a count of tokens.
 """
 
 from __future__ import annotations
@@ -66,14 +67,6 @@ class StreamedText:
 
     def text(self) -> str:
         return "".join(self.parts)
-
-
-def append_text(holder: Object, key: str, text: str) -> None:
-    current = holder.get(key)
-    if isinstance(current, StreamedText):
-        current.parts.append(text)
-    else:
-        holder[key] = StreamedText(current if isinstance(current, str) else "", text)
 
 
 def to_plain(value: object, room: int = MAX_DEPTH) -> Any:
@@ -168,6 +161,16 @@ def objects(data: Object, key: str, required: bool = False) -> list[Object]:
     return items
 
 
+def peek(data: Object, key: str, kind: type[T]) -> T:
+    """A member of the given type; an empty one where it is anything else."""
+    value = data.get(key)
+    return value if isinstance(value, kind) else kind()
+
+
+def peek_objects(data: Object, key: str) -> list[Object]:
+    return [item for item in peek(data, key, list) if isinstance(item, dict)]
+
+
 def text_of(blocks: list[Object], kind: str = "text", key: str = "text") -> str:
     return "".join(
         get(block, key, str) for block in blocks if block.get("type") == kind
@@ -178,9 +181,7 @@ def without_nulls(data: Object) -> Object:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def tokens(usage: object, *keys: str) -> int:
+def tokens(usage: Object, *keys: str) -> int:
     """The sum of token counts. A malformed one is 0, so that no answer is lost."""
-    if not isinstance(usage, dict):
-        return 0
     numbers = [n for n in map(usage.get, keys) if isinstance(n, (int, float))]
     return sum(int(number) for number in numbers if 0 < number < 2**53)

@@ -1,4 +1,4 @@
-"""A streamed call's arguments, joined in spite of what gateways add to them.
+"""What every stream's assembler needs to join fragments of text and of calls.
 
 Gateways open a call with a placeholder `{}`, send its arguments a second time, or send
 the whole call again. Text that parses as it came is never changed, and text that was
@@ -8,10 +8,34 @@ cut off is never completed.
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from ...core.exact_json import DECODER, exact_text, is_inexact
-from .data import Object, StreamedText, as_object, to_plain
+from .data import MalformedData, Object, StreamedText, as_object, get, to_plain
+
+
+def continued(begun: Mapping[int, Object], event: Object, kind: str) -> Object:
+    """The block, step or call that an event adds to, by the event's `index`."""
+    index = get(event, "index", int)
+    if index not in begun:
+        raise MalformedData(f"it continues a {kind} that never began")
+    return begun[index]
+
+
+def list_member(holder: Object, key: str) -> list[Any]:
+    """The list under a key, to add to. It is made if it is absent or null."""
+    items: list[Any] = get(holder, key, list)
+    holder[key] = items
+    return items
+
+
+def append_text(holder: Object, key: str, text: str) -> None:
+    current = holder.get(key)
+    if isinstance(current, StreamedText):
+        current.parts.append(text)
+    else:
+        holder[key] = StreamedText(current if isinstance(current, str) else "", text)
 
 
 class StreamedArguments(StreamedText):
@@ -77,6 +101,11 @@ def canonical(arguments: object) -> str:
 
 def is_whole(arguments: object) -> bool:
     return as_object(to_plain(arguments)) is not None
+
+
+def function_call(item: Object) -> Object | None:
+    """The item, if it is a call as Responses and Interactions write one."""
+    return item if item.get("type") == "function_call" else None
 
 
 def without_resent(

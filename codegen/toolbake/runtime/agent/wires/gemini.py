@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
 
 from ...core.calls import Image, Result
-from .data import MalformedData, Object, as_object, get, objects, tokens
+from .data import (
+    MalformedData,
+    Object,
+    as_object,
+    get,
+    objects,
+    peek,
+    peek_objects,
+    tokens,
+)
 from .fragments import without_resent
 from .history import (
     HistoryFormat,
@@ -19,24 +28,23 @@ from .history import (
     PastResult,
     Role,
     decoded_image,
-    dict_at,
-    dicts_in,
     role_of,
-    text_at,
 )
-from .options import as_dict, value_at, with_value
-from .turn import Choice, Ending, Turn, Usage
-from .wire import (
+from .model_wire import (
     GEMINI_IMAGES,
     GEMINI_UNSIGNED,
-    Assembler,
+    Choice,
     ModelWire,
     Prompt,
-    base64_of,
+    ScriptedReply,
+    StopReasons,
+    as_dict,
     captioned_images,
     ending_of,
-    object_call,
+    value_at,
+    with_value,
 )
+from .wire import Assembler, Ending, Turn, Usage, base64_of, object_call
 
 _BLOCKED = (
     "safety recitation language blocklist prohibited_content spii model_armor "
@@ -65,11 +73,12 @@ class _History(HistoryFormat):
 
     def read(self, message: Object) -> Message:
         calls, results = [], []
-        for part in dicts_in(message.get("parts")):
-            if call := dict_at(part, "functionCall", "function_call"):
-                name = text_at(call, "name")
-                calls.append(PastCall(text_at(call, "id"), name, call.get("args")))
-            elif result := dict_at(part, "functionResponse", "function_response"):
+        for part in peek_objects(message, "parts"):
+            members = _camel_case(part)
+            if call := peek(members, "functionCall", dict):
+                name = peek(call, "name", str)
+                calls.append(PastCall(peek(call, "id", str), name, call.get("args")))
+            elif result := peek(members, "functionResponse", dict):
                 results.append(_past_result(result, part))
         is_models = role_of(message) == "assistant"
         role: Role = "assistant" if is_models else "user"
@@ -85,14 +94,12 @@ class _History(HistoryFormat):
         return [{"role": "model", "parts": [{"text": text}, *parts] if text else parts}]
 
     def _read_image(self, part: Object) -> Image | None:
-        inline = dict_at(part, "inlineData", "inline_data")
-        return decoded_image(
-            inline.get("data"), text_at(inline, "mimeType", "mime_type")
-        )
+        inline = _camel_case(peek(_camel_case(part), "inlineData", dict))
+        return decoded_image(inline.get("data"), peek(inline, "mimeType", str))
 
 
 def _past_result(result: Object, part: Object) -> PastResult:
-    response = dict_at(result, "response")
+    response = peek(result, "response", dict)
     value: object = response
     if response.keys() in ({"output"}, {"error"}):
         (value,) = response.values()
@@ -100,10 +107,10 @@ def _past_result(result: Object, part: Object) -> PastResult:
         value = json.dumps(
             value, ensure_ascii=False, separators=(",", ":"), default=repr
         )
-    content = [value, *dicts_in(result.get("parts"))]
+    content = [value, *peek_objects(result, "parts")]
     failed = response.keys() == {"error"}
     return PastResult(
-        text_at(result, "id"), text_at(result, "name"), content, failed, part
+        peek(result, "id", str), peek(result, "name", str), content, failed, part
     )
 
 
@@ -111,7 +118,8 @@ class Gemini(ModelWire):
     api = "Gemini"
     shape = "gemini"
     history = _History()
-    image_types: Container[str] = GEMINI_IMAGES
+    stop_reasons = StopReasons("STOP", "STOP", "MAX_TOKENS", "SAFETY")
+    image_types = GEMINI_IMAGES
     history_key = "contents"
     system_path = ("config", "system_instruction")
     tools_path = ("config", "tools")
@@ -159,8 +167,7 @@ class Gemini(ModelWire):
 
     def _read(self, reply: Object) -> Turn:
         reply = _camel_case(reply)
-        counts = reply.get("usageMetadata")
-        counts = _camel_case(counts) if isinstance(counts, dict) else {}
+        counts = _camel_case(peek(reply, "usageMetadata", dict))
         usage = Usage(
             tokens(counts, "promptTokenCount", "toolUsePromptTokenCount"),
             tokens(counts, "candidatesTokenCount", "thoughtsTokenCount"),
@@ -215,6 +222,15 @@ class Gemini(ModelWire):
             {"role": "user", "parts": parts},
             *(self.user(apart, []) if apart else []),
         ]
+
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        (message,) = self.history.model_turn(script.text, script.calls)
+        return {"candidates": [{"content": message, "finishReason": script.reason}]}
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        for word in script.words:
+            yield {"candidates": [{"content": {"parts": [{"text": word}]}}]}
+        yield self.scripted_reply(script._replace(text=""))
 
 
 def _is_built_in(tool: object) -> bool:

@@ -3,40 +3,40 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.calls import Image, Result
 from .data import (
     MalformedData,
     Object,
-    append_text,
     get,
     objects,
+    peek,
     text_of,
     tokens,
     without_nulls,
 )
-from .fragments import append_arguments, without_resent
-from .history import (
-    HistoryFormat,
-    Message,
-    PastCall,
-    PastResult,
-    decoded_image,
-    text_at,
+from .fragments import (
+    append_arguments,
+    append_text,
+    continued,
+    function_call,
+    list_member,
+    without_resent,
 )
-from .turn import Choice, Ending, Turn, Usage
-from .wire import (
+from .history import HistoryFormat, Message, PastCall, PastResult, decoded_image
+from .model_wire import (
     GEMINI_IMAGES,
     GEMINI_UNSIGNED,
-    Assembler,
+    Choice,
     ModelWire,
     Prompt,
-    base64_of,
+    ScriptedReply,
+    StopReasons,
     ending_of,
-    object_call,
 )
+from .wire import Assembler, Ending, Turn, Usage, base64_of, object_call
 
 _ENDINGS: dict[str, Ending] = {
     "completed": "whole",
@@ -52,22 +52,23 @@ _CACHED = "total_cached_tokens"
 
 class _History(HistoryFormat):
     def read(self, message: Object) -> Message:
-        name = text_at(message, "name")
+        name = peek(message, "name", str)
         match message.get("type"):
             case "user_input":
                 return Message("user", message.get("content"))
             case "model_output":
                 return Message("assistant", message.get("content"))
             case "function_call":
-                call = PastCall(text_at(message, "id"), name, message.get("arguments"))
+                call = PastCall(
+                    peek(message, "id", str), name, message.get("arguments")
+                )
                 return Message("assistant", calls=[call])
             case "function_result":
                 content = message.get("result")
                 if isinstance(content, dict):
                     content = json.dumps(content, ensure_ascii=False, default=repr)
-                call_id, failed = text_at(message, "call_id"), bool(
-                    message.get("is_error")
-                )
+                call_id = peek(message, "call_id", str)
+                failed = bool(message.get("is_error"))
                 result = PastResult(call_id, name, content, failed, message)
                 return Message("user", results=[result])
         return Message("assistant")
@@ -80,14 +81,15 @@ class _History(HistoryFormat):
         return [said, *steps] if text else steps
 
     def _read_image(self, part: Object) -> Image | None:
-        return decoded_image(part.get("data"), text_at(part, "mime_type"))
+        return decoded_image(part.get("data"), peek(part, "mime_type", str))
 
 
 class Interactions(ModelWire):
     api = "Gemini Interactions"
     shape = "interactions"
     history = _History()
-    image_types: Container[str] = GEMINI_IMAGES
+    stop_reasons = StopReasons("completed", "requires_action", "incomplete", "failed")
+    image_types = GEMINI_IMAGES
     history_key = "input"
     system_path = ("system_instruction",)
     choice_path = ("generation_config", "tool_choice")
@@ -122,9 +124,9 @@ class Interactions(ModelWire):
             raise MalformedData("it reports an error")
         end = ending_of(status, _ENDINGS)
         steps = objects(reply, "steps", end != "cut_off")
-        entries = [step for step in steps if step.get("type") == "function_call"]
+        entries = list(filter(function_call, steps))
         spoke = any(step.get("type") != "thought" for step in steps)
-        usage = reply.get("usage")
+        usage = peek(reply, "usage", dict)
         return Turn(
             steps if spoke else [],
             [object_call(entry, "arguments", "id") for entry in entries],
@@ -147,6 +149,26 @@ class Interactions(ModelWire):
             }
             for result in results
         ]
+
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        return {
+            "steps": self.history.model_turn(script.text, script.calls),
+            "status": script.reason,
+        }
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        start = {"event_type": "step.start", "index": 0}
+        if script.words:
+            yield {**start, "step": {"type": "model_output"}}
+        for word in script.words:
+            delta = {"type": "text", "text": word}
+            yield {"event_type": "step.delta", "index": 0, "delta": delta}
+        for index, step in enumerate(self.history.model_turn("", script.calls), 1):
+            yield {**start, "index": index, "step": step}
+        yield {
+            "event_type": "interaction.completed",
+            "interaction": {"status": script.reason},
+        }
 
 
 def _text_of(step: Object) -> str:
@@ -173,25 +195,19 @@ class _Assembler(Assembler):
                 self._end = None
                 return _text_of(step)
             case "step.delta":
-                index = get(event, "index", int)
-                if index not in self._open:
-                    raise MalformedData("it continues a step that never began")
-                return _apply_delta(self._open[index], get(event, "delta", dict, True))
+                step = continued(self._open, event, "step")
+                return _apply_delta(step, get(event, "delta", dict, True))
             case "interaction.completed":
                 self._end = get(event, "interaction", dict, True)
                 for key in self._usage:
-                    self._usage[key] += tokens(self._end.get("usage"), key)
+                    self._usage[key] += tokens(peek(self._end, "usage", dict), key)
         return ""
 
     def reply(self) -> Object | None:
         if self._end is None:
             return None
-        steps = without_resent(self._steps, _function_call, "id", "arguments")
+        steps = without_resent(self._steps, function_call, "id", "arguments")
         return {**self._end, "steps": steps, "usage": self._usage}
-
-
-def _function_call(step: Object) -> Object | None:
-    return step if step.get("type") == "function_call" else None
 
 
 def _apply_delta(step: Object, delta: Object) -> str:
@@ -200,28 +216,22 @@ def _apply_delta(step: Object, delta: Object) -> str:
             append_text(_last_text(step), "text", text := get(delta, "text", str))
             return text if step.get("type") == "model_output" else ""
         case "text_annotation_delta":
-            _list_member(_last_text(step), "annotations").extend(
+            list_member(_last_text(step), "annotations").extend(
                 get(delta, "annotations", list)
             )
         case "arguments_delta":
             append_arguments(step, "arguments", get(delta, "arguments", str))
         case "thought_summary":
-            _list_member(step, "summary").append(get(delta, "content", dict, True))
+            list_member(step, "summary").append(get(delta, "content", dict, True))
         case "image" | "audio" | "video" | "document":
-            _list_member(step, "content").append(delta)
+            list_member(step, "content").append(delta)
         case _:  # signatures, and the calls and results of the server's own tools
             step.update(without_nulls({**delta, "type": None}))
     return ""
 
 
-def _list_member(holder: Object, key: str) -> list[Any]:
-    items: list[Any] = get(holder, key, list)
-    holder[key] = items
-    return items
-
-
 def _last_text(step: Object) -> Object:
-    content = _list_member(step, "content")
+    content = list_member(step, "content")
     last = content[-1] if content else None
     if isinstance(last, dict) and last.get("type") == "text":
         return last

@@ -7,12 +7,14 @@ does not know is simply no text, no call and no result.
 from __future__ import annotations
 
 import base64
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...core.calls import Image
-from .data import Object
+from .data import Object, peek, peek_objects
+from .wire import Wire
 
 Role: TypeAlias = Literal["system", "user", "assistant", "other"]
 
@@ -68,7 +70,7 @@ class HistoryFormat(ABC):
 
     @abstractmethod
     def model_turn(self, text: str, calls: Sequence[PastCall]) -> list[Object]:
-        """Writes a turn that this API's model did not produce. Arguments are dicts."""
+        """Writes a turn that this API's model did not produce."""
 
     @abstractmethod
     def _read_image(self, part: Object) -> Image | ImageLink | None: ...
@@ -99,7 +101,7 @@ class HistoryFormat(ABC):
         text = part.get("text", part.get("refusal"))
         if isinstance(text, str) and not part.get("thought"):
             return text
-        kind = text_at(part, "type") or next(iter(part), "empty")
+        kind = peek(part, "type", str) or next(iter(part), "empty")
         return self._read_image(part) or Unportable(kind)
 
 
@@ -114,31 +116,11 @@ def role_of(message: Object) -> Role:
     return "other"
 
 
-def text_at(data: Object, *keys: str) -> str:
-    """The text under the first of these keys that has any; else ""."""
-    return next((v for v in map(data.get, keys) if v and isinstance(v, str)), "")
-
-
-def dict_at(data: Object, *keys: str) -> Object:
-    return next((v for v in map(data.get, keys) if isinstance(v, dict)), {})
-
-
-def dicts_in(value: object) -> list[Object]:
-    return [v for v in value if isinstance(v, dict)] if isinstance(value, list) else []
-
-
-def without_blocks(
-    messages: list[Object], is_dropped: Callable[[Object], bool]
-) -> list[Object]:
-    """The messages without some blocks of their `content`, unless no other is left."""
-    changed = []
-    for message in messages:
-        blocks = dicts_in(message.get("content"))
-        kept = [block for block in blocks if not is_dropped(block)]
-        changed.append(
-            {**message, "content": kept} if 0 < len(kept) < len(blocks) else message
-        )
-    return changed
+def arguments_text(call: PastCall) -> str:
+    """For an API whose calls hold JSON text. A script's own text is sent as it is."""
+    if isinstance(call.arguments, str):
+        return call.arguments
+    return json.dumps(call.arguments, ensure_ascii=False)
 
 
 def decoded_image(data: object, media_type: str) -> Image | None:
@@ -161,3 +143,65 @@ def image_at(url: str) -> Image | ImageLink | None:
         return ImageLink(url) if url else None
     media_type, _, data = url.removeprefix("data:").partition(";base64,")
     return decoded_image(data, media_type)
+
+
+# These tables are here, and not in each wire, since a project holds only its own wires.
+_APIS = {
+    "chat": "Chat Completions",
+    "responses": "OpenAI's Responses",
+    "anthropic": "Anthropic",
+    "gemini": "Gemini's generateContent",
+    "interactions": "Gemini's Interactions",
+    "bedrock": "Bedrock",
+}
+# The `type`s, of a message and of a content part, that only one API has.
+_MESSAGE_TYPES = {
+    "user_input": "interactions",
+    "model_output": "interactions",
+    "function_result": "interactions",
+    "function_call_output": "responses",
+    "reasoning": "responses",
+}
+_PART_TYPES = {
+    "tool_use": "anthropic",
+    "tool_result": "anthropic",
+    "input_text": "responses",
+    "input_image": "responses",
+    "output_text": "responses",
+    "image_url": "chat",
+}
+
+
+def refuse_foreign(wire: Wire, messages: list[Object]) -> None:
+    """Raises for a history in another provider's shape, which the API would only refuse."""
+    for index, message in enumerate(messages):
+        shapes = _possible_shapes(message)
+        if wire.shape not in shapes:
+            raise ValueError(
+                f"history[{index}] has the shape of {' or '.join(map(_APIS.__getitem__, shapes))}, "
+                f"which {wire.api} does not take. Make the Conversation with the target "
+                "that the history came from, and then call chat.switch(target)"
+            )
+
+
+def _possible_shapes(message: Object) -> list[str]:
+    kind, content = peek(message, "type", str), message.get("content")
+    if "parts" in message:
+        return ["gemini"]
+    if kind in _MESSAGE_TYPES:
+        return [_MESSAGE_TYPES[kind]]
+    if kind == "function_call":
+        return ["responses" if "call_id" in message else "interactions"]
+    if message.get("tool_calls") or message.get("role") == "tool":
+        return ["chat"]
+    parts = peek_objects(message, "content")
+    for part in parts:
+        if peek(part, "type", str) in _PART_TYPES:
+            return [_PART_TYPES[part["type"]]]
+        if "type" not in part and part.keys() & {"text", "toolUse", "toolResult"}:
+            return ["bedrock"]
+    if "role" in message and isinstance(content, str):
+        return ["chat", "anthropic", "responses"]
+    if "role" in message and any(part.get("type") == "text" for part in parts):
+        return ["chat", "anthropic"]
+    return list(_APIS)

@@ -7,28 +7,23 @@ from hashlib import sha256
 
 from ...core.calls import Attachment, Image, Result, StructuredResult
 from .data import MalformedData, Object, as_object, get
-from .turn import Turn, Usage
-from .wire import Wire, object_call
-
-
-class _AnyType:
-    def __contains__(self, media_type: object) -> bool:
-        return True
+from .wire import Turn, Usage, Wire, base64_of, object_call
 
 
 class Mcp(Wire):
     api = "MCP"
     shape = "mcp"
-    image_types = _AnyType()
+
+    def takes_image(self, image: Image, model: str) -> bool:
+        return True
 
     def _read(self, reply: Object) -> Turn:
         """Takes the JSON-RPC request, or only its `params`."""
         if reply.get("method", "tools/call") != "tools/call":
             raise MalformedData("it is not a tools/call request")
         params = get(reply, "params", dict, True) if "method" in reply else reply
-        return Turn(
-            [], [object_call(params, "arguments", "id")], "", "whole", "", Usage()
-        )
+        call = object_call(params, "arguments", "id")
+        return Turn([], [call], "", "whole", "", Usage())
 
     def _results(self, results: list[Result], model: str) -> list[Object]:
         return [_result(result) for result in results]
@@ -51,8 +46,7 @@ def _result(result: Result) -> Object:
 
 
 def _image(image: Image) -> Object:
-    data = b64encode(image.data).decode()
-    return {"type": "image", "data": data, "mimeType": image.media_type}
+    return {"type": "image", "data": base64_of(image), "mimeType": image.media_type}
 
 
 def _attachment(attachment: Attachment) -> Object:

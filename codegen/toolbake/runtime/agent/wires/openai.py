@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.calls import Call, Image, Result
-from .data import MalformedData, Object, get, json_safe, objects, text_of, tokens
-from .fragments import join_arguments, without_resent
+from .data import MalformedData, Object, get, json_safe, objects, peek, text_of, tokens
+from .fragments import function_call, join_arguments, without_resent
 from .history import (
     HistoryFormat,
     ImageLink,
     Message,
     PastCall,
     PastResult,
+    arguments_text,
     image_at,
     role_of,
-    text_at,
 )
-from .options import as_dict
-from .turn import Choice, Ending, ProgramCall, Turn, Usage, WireCall
-from .wire import Assembler, ModelWire, data_url, ending_of, text_call
+from .model_wire import (
+    Choice,
+    ModelWire,
+    ScriptedReply,
+    StopReasons,
+    as_dict,
+    ending_of,
+)
+from .wire import (
+    Assembler,
+    Ending,
+    ProgramCall,
+    Turn,
+    Usage,
+    WireCall,
+    data_url,
+    text_call,
+)
 
 _ENDINGS: dict[str, Ending] = {"completed": "whole", "incomplete": "cut_off"}
 # Items that wait for an answer from the client, unless the reply has answered them.
@@ -42,10 +56,10 @@ _UNFINISHED = ("incomplete", "in_progress")
 
 class _History(HistoryFormat):
     def read(self, message: Object) -> Message:
-        call_id = text_at(message, "call_id")
+        call_id = peek(message, "call_id", str)
         match message.get("type"):
             case "function_call":
-                name, arguments = text_at(message, "name"), message.get("arguments")
+                name, arguments = peek(message, "name", str), message.get("arguments")
                 return Message("assistant", calls=[PastCall(call_id, name, arguments)])
             case "function_call_output":
                 result = PastResult(call_id, "", message.get("output"), False, message)
@@ -58,21 +72,21 @@ class _History(HistoryFormat):
         items: list[Object] = [{"role": "assistant", "content": text}] if text else []
         for call in calls:
             item = {"type": "function_call", "call_id": call.id, "name": call.name}
-            arguments = json.dumps(call.arguments, ensure_ascii=False)
-            items.append({**item, "arguments": arguments})
+            items.append({**item, "arguments": arguments_text(call)})
         return items
 
     def image_link(self, url: str) -> Object | None:
         return {"type": "input_image", "image_url": url}
 
     def _read_image(self, part: Object) -> Image | ImageLink | None:
-        return image_at(text_at(part, "image_url"))
+        return image_at(peek(part, "image_url", str))
 
 
 class Responses(ModelWire):
     api = "Responses"
     shape = "responses"
     history = _History()
+    stop_reasons = StopReasons("", "", "max_output_tokens", "content_filter")
     history_key = "input"
     system_path = ("instructions",)
     id_key = "call_id"
@@ -115,7 +129,7 @@ class Responses(ModelWire):
         if status in ("queued", "in_progress"):
             raise MalformedData("it is not finished yet")
         reason = get(get(reply, "incomplete_details", dict), "reason", str) or status
-        entries = [item for item in items if item.get("type") == "function_call"]
+        entries = list(filter(function_call, items))
         messages = [item for item in items if item.get("type") == "message"]
         # Commentary is what the model says on its way to the answer.
         final = [item for item in messages if item.get("phase") != "commentary"]
@@ -130,8 +144,8 @@ class Responses(ModelWire):
             end = "cut_off"
         while items and items[-1].get("type") == "reasoning":
             items.pop()  # one without the item that followed it is a 400
-        usage = reply.get("usage")
-        details = usage.get("input_tokens_details") if isinstance(usage, dict) else None
+        usage = peek(reply, "usage", dict)
+        details = peek(usage, "input_tokens_details", dict)
         return Turn(
             items,
             [_read_call(entry) for entry in entries],
@@ -156,6 +170,27 @@ class Responses(ModelWire):
             }
             for result in results
         ]
+
+    def scripted_reply(self, script: ScriptedReply) -> Object:
+        content = [{"type": "output_text", "text": script.text}]
+        said = {"type": "message", "role": "assistant", "content": content}
+        items = self.history.model_turn("", script.calls)
+        reply: Object = {
+            "status": "completed",
+            "output": [said, *items] if script.text else items,
+        }
+        if script.reason:
+            reply |= {
+                "status": "incomplete",
+                "incomplete_details": {"reason": script.reason},
+            }
+        return reply
+
+    def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
+        for word in script.words:
+            yield {"type": "response.output_text.delta", "delta": word}
+        response = self.scripted_reply(script)
+        yield {"type": f"response.{response['status']}", "response": response}
 
 
 def _read_call(item: Object) -> WireCall:
@@ -227,15 +262,11 @@ class _Assembler(Assembler):
         # Some servers list the items only as each is done, and some only at the end.
         done = [item for _, item in sorted(self._items, key=lambda pair: pair[0])]
         output = max(done, objects(self._response, "output"), key=len)
-        for call in filter(_function_call, output):
+        for call in filter(function_call, output):
             if isinstance(call.get("arguments"), str):  # the gateway joined them itself
                 call["arguments"] = join_arguments([call["arguments"]])
-        output = without_resent(output, _function_call, "call_id", "arguments")
+        output = without_resent(output, function_call, "call_id", "arguments")
         return {**self._response, "output": output}
-
-
-def _function_call(item: Object) -> Object | None:
-    return item if item.get("type") == "function_call" else None
 
 
 WIRES = {"openai": Responses()}

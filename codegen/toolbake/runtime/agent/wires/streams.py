@@ -5,13 +5,23 @@ from __future__ import annotations
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Mapping
 from contextlib import AsyncExitStack, ExitStack, closing
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 from .data import MalformedData, as_reply_error, json_safe, read_object, to_plain
-from .turn import TextDelta, Turn
-from .wire import Wire
+from .wire import Turn, Wire
+
+__all__ = ["TextDelta"]
 
 _END = object()
+
+
+@dataclass(frozen=True, slots=True)
+class TextDelta:
+    """A piece of the model's text."""
+
+    type: ClassVar[Literal["text"]] = "text"
+    text: str
 
 
 def read_turn(wire: Wire, reply: object) -> Turn:

@@ -1,29 +1,28 @@
-"""What a wire must do, and the rules that hold on all of them."""
+"""What every wire must do: read a reply into a `Turn`, and write results.
+
+This is all that serving tools needs. What a conversation needs too is in model_wire.py,
+which this module must not import.
+"""
 
 from __future__ import annotations
 
 import base64
 import json
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, TypeAlias
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ...core.calls import Image, Result
+from ...core.calls import Call, Image, Result, Target
 from ...core.exact_json import exact_text, is_inexact
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
-from .history import HistoryFormat
-from .options import Path, with_merged, with_value
-from .turn import Choice, Ending, Turn, WireCall
 
-Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
+Ending: TypeAlias = Literal[
+    "whole", "paused", "cut_off", "refused", "failed", "call_missing"
+]
+"""With "call_missing", the stop reason announces a call that the reply lacks."""
 
-# For providers that cannot forbid calls, and those that refuse two user turns in a row.
-ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
-FILLER = "OK."
-GO_ON = "Go on."
-IMAGE_CAPTION = re.compile(r"Images from call ([0-9]{1,6}), .*:")
 _REASONS_FOR_CALLS = (
     "tool_calls",
     "tool_call",
@@ -31,10 +30,74 @@ _REASONS_FOR_CALLS = (
     "function_call",
     "requires_action",
 )
-GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
-# Gemini refuses a turn whose first call has no signature. This one is its documented
-# stand-in for calls from elsewhere (see pydantic-ai's models/google.py).
-GEMINI_UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens. Input includes the cached ones, and output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramCall(Call):
+    """A call made by a program that the provider runs. Its result must name `caller`."""
+
+    caller: Any = None
+
+
+def new_call(
+    name: str, arguments: Any, id: str | None, target: Target, caller: Any = None
+) -> Call:
+    if caller is None:
+        return Call(name, arguments, id, target)
+    return ProgramCall(name, arguments, id, target, caller=caller)
+
+
+class WireCall(NamedTuple):
+    """A call. `name_in` and `id_in` are the dicts of the turn's messages that hold those."""
+
+    name: str
+    arguments: Any
+    id: str | None
+    name_in: dict[str, Any]
+    id_in: dict[str, Any]
+    caller: Any = None
+
+    def as_call(self, target: Target) -> Call:
+        return new_call(self.name, self.arguments, self.id, target, self.caller)
+
+
+class Turn(NamedTuple):
+    """One reply. `messages` go into the history; `reason` is the provider's stop reason."""
+
+    messages: list[dict[str, Any]]
+    calls: list[WireCall]
+    text: str
+    ending: Ending
+    reason: str
+    usage: Usage
+    foreign_calls: tuple[str, ...] = ()
+    """The types of calls that wait for the client, but are not calls of a function."""
+    server_state: Mapping[str, str] = MappingProxyType({})
+    """What later requests must bring back. An empty value ends an earlier one."""
+
+    @property
+    def runnable_calls(self) -> list[WireCall]:
+        return self.calls if self.ending in ("whole", "paused") else []
 
 
 class Assembler(ABC):
@@ -53,7 +116,7 @@ class Wire(ABC):
     """All that a user's own loop needs: calls out of a reply, and results back."""
 
     api: str
-    shape = "mcp"
+    shape: str
     """The form of its messages. Several APIs share the "chat" one."""
     image_types: Container[str] = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
@@ -102,137 +165,6 @@ class Wire(ABC):
     def _results(self, results: list[Result], model: str) -> list[Object]: ...
 
 
-class ModelWire(Wire):
-    """The wire of an API that a conversation can be held with."""
-
-    history: HistoryFormat
-    model_key = "model"
-    history_key = "messages"
-    system_path: Path = ("system",)
-    tools_path: Path = ("tools",)
-    choice_path: Path = ("tool_choice",)
-    id_key: str | None = "id"
-    """Where a call has the id that its result must repeat; None if it needs none."""
-    id_pattern = "[A-Za-z0-9_-]{1,40}"
-    """What an id from another provider must match to be kept."""
-    checks_names = True
-    """Whether a history is refused for an odd character in the name of a call."""
-
-    def request(
-        self,
-        messages: list[Object],
-        system: Any,
-        tools: list[Any],
-        choice: Choice,
-        options: Object,
-    ) -> Object:
-        """Keyword arguments for the SDK: the user's options, and ours among them."""
-        if self.history_key in options:
-            raise ValueError(
-                f"the conversation writes `{self.history_key}`; "
-                "pass it a prompt or `history=`"
-            )
-        request = with_merged(
-            self._with_defaults(options), (self.history_key,), messages
-        )
-        if system:
-            request = self._with_system(request, system)
-        if tools:
-            request = self._with_tools(request, tools)
-        # A choice without tools is a 400, and "auto" is every provider's default.
-        if tools and choice.mode != "auto":
-            request = self._with_choice(request, choice)
-        return request
-
-    def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
-        """The request, with what earlier replies asked to have back."""
-        return request
-
-    def can_force(self, options: Object) -> bool:
-        """Whether a request with these options may require a call of a named tool."""
-        return True
-
-    def user(self, prompt: Prompt, history: list[Object]) -> list[Object]:
-        """What to add to the history for the user's next message."""
-        message = self._user_message(prompt)
-        filler = self.history.between(history[-1], message) if history else []
-        return [*filler, message]
-
-    def before_last_turn(self, results: list[Object]) -> list[Object]:
-        """The results, with a request in words to answer now, if the API cannot forbid calls."""
-        return results
-
-    def fix_calls(
-        self, turn: Turn, new_ids: Iterator[str], names: Container[str]
-    ) -> list[WireCall]:
-        """Replaces, in the turn's messages, the ids and names that the API would refuse.
-
-        Gives the calls with their final ids. `names` are those of the tools on offer.
-        """
-        calls: list[WireCall] = []
-        seen: set[str | None] = {None, ""}
-        for call in turn.calls:
-            if self.id_key and call.id in seen:
-                call = call._replace(id=next(new_ids))
-                call.id_in[self.id_key] = call.id
-            if self.checks_names and call.name not in names:
-                call.name_in["name"] = safe_name(call.name)
-            seen.add(call.id)
-            calls.append(call)
-        return calls
-
-    def _user_message(self, prompt: Prompt) -> Object:
-        content = prompt if isinstance(prompt, str) else self._parts(prompt)
-        return {"role": "user", "content": content}
-
-    def _with_tools(self, request: Object, tools: list[Any]) -> Object:
-        return with_merged(request, self.tools_path, tools)
-
-    def _with_choice(self, request: Object, choice: Choice) -> Object:
-        return with_value(request, self.choice_path, self._choice(choice))
-
-    def _with_defaults(self, options: Object) -> Object:
-        """The user's options, with what this API needs by default."""
-        return options
-
-    def _with_system(self, request: Object, system: Any) -> Object:
-        return with_merged(request, self.system_path, system)
-
-    def _parts(self, prompt: Prompt) -> list[Any]:
-        """Content parts. Those in the provider's own shape pass as they are."""
-        parts: list[Any] = []
-        for part in [prompt] if isinstance(prompt, str) else prompt:
-            if isinstance(part, str):
-                parts.append(self._text(part))
-            else:
-                parts.append(self._image(part) if isinstance(part, Image) else part)
-        return parts
-
-    def _content(self, result: Result) -> str | list[Any]:
-        """A result as text, or as parts if it has images."""
-        if result.images:
-            return self._parts([result.content, *result.images])
-        return result.content
-
-    def _text(self, text: str) -> Object:
-        return {"type": "text", "text": text}
-
-    @abstractmethod
-    def _image(self, image: Image) -> Object: ...
-
-    @abstractmethod
-    def _choice(self, choice: Choice) -> Any: ...
-
-
-def safe_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "_"
-
-
-def ending_of(reason: str, known: Mapping[str, Ending]) -> Ending:
-    """A missing stop reason counts as a whole turn, and an unknown one as a failure."""
-    return known.get(reason.lower(), "failed") if reason else "whole"
-
-
 def object_call(entry: Object, key: str, id_key: str) -> WireCall:
     """A call whose arguments are an object, or from a stream, the text of one."""
     written = entry.get(key)
@@ -275,12 +207,3 @@ def base64_of(image: Image) -> str:
 
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{base64_of(image)}"
-
-
-def captioned_images(results: Iterable[Result]) -> list[str | Image]:
-    """For an API whose results cannot hold images: what a user message shows instead."""
-    parts: list[str | Image] = []
-    for number, result in enumerate(results, 1):
-        if result.images:
-            parts += [f"Images from call {number}, {result.call.name}:", *result.images]
-    return parts

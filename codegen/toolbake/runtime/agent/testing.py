@@ -1,26 +1,33 @@
-"""The scripted model: it reads each request in the spec's terms, and says the next turn."""
+"""A scripted stand-in for a model, to test an agent on any target with no provider JSON.
+
+model = testing.Model(targets.openai, toolbox, [
+    Call("get_weather", {"city": "Paris"}),
+    "It is warm.",
+])
+assert Conversation(targets.openai, toolbox, "Paris?").run(model.create) == "It is warm."
+"""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from ...core.calls import Call, Image, Target
-from ...core.faults import InvalidArguments
-from ...core.target import target_record
-from ...core.tool import builtin_tools, compiled
-from ...core.tool_list import tools_of
-from ..call_ids import ids_in, new_ids
-from ..transcript import Exchange, ModelTurn, UserTurn, read_transcript, texts_in
-from ..wires import wire_named
-from ..wires.data import Object, to_plain
-from ..wires.history import PastCall, dict_at, dicts_in, text_at
-from ..wires.options import value_at
-from ..wires.wire import ModelWire
-from .replies import Ending, reply_events, whole_reply
+from ..core.calls import Call, Image, Target
+from ..core.faults import InvalidArguments
+from ..core.target import target_record
+from ..core.tool import builtin_tools, compiled
+from ..core.tool_list import tools_of
+from .call_ids import ids_in, new_ids
+from .transcript import Exchange, ModelTurn, UserTurn, read_transcript, texts_in
+from .wires import wire_named
+from .wires.data import Object, peek, peek_objects, to_plain
+from .wires.history import PastCall
+from .wires.model_wire import ModelWire, ScriptedReply, value_at
+
+__all__ = ["CutOff", "Model", "Refusal", "Request", "ToolResult"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +69,10 @@ class Request:
     """The keyword arguments, in the provider's shape."""
 
 
-Turn: TypeAlias = str | Call | Sequence[str | Call] | CutOff | Refusal | Exception
+ScriptItem: TypeAlias = str | Call | Sequence[str | Call] | CutOff | Refusal | Exception
 Script: TypeAlias = (
-    Iterable[Turn | Callable[[Request], Turn]] | Callable[[Request], Turn]
+    Iterable[ScriptItem | Callable[[Request], ScriptItem]]
+    | Callable[[Request], ScriptItem]
 )
 
 
@@ -82,8 +90,7 @@ class Model:
     def __init__(
         self, target: Target, tools: object, script: Script, *, stream: bool = False
     ) -> None:
-        self._wire_name = target_record(target)["wire"]
-        wire = wire_named(self._wire_name)
+        wire = wire_named(target_record(target)["wire"])
         if not isinstance(wire, ModelWire):
             raise ValueError(
                 f"{target.name} serves tools; it has no model to stand in for"
@@ -107,30 +114,30 @@ class Model:
         turn = self._next_turn()
         if isinstance(turn, Exception):
             raise turn
-        ending: Ending = "answer"
+        wire, reasons = self._wire, self._wire.stop_reasons
+        reason = reasons.answer
         if isinstance(turn, CutOff | Refusal):
-            turn, ending = turn.text, (
-                "cut_off" if isinstance(turn, CutOff) else "refused"
-            )
+            reason = reasons.cut_off if isinstance(turn, CutOff) else reasons.refused
+            turn = turn.text
         parts = list(turn) if isinstance(turn, list | tuple) else [turn]
         if not all(isinstance(part, str | Call) for part in parts):
             raise TypeError(f"a turn is text, a Call or a list of those, not {turn!r}")
-        history = request[self._wire.history_key]
-        ids = new_ids(len(history), ids_in(self._wire, history))
+        history = request[wire.history_key]
+        ids = new_ids(len(history), ids_in(wire, history))
         calls = [
             self._written(p, p.id or next(ids)) for p in parts if isinstance(p, Call)
         ]
         text = "".join(part for part in parts if isinstance(part, str))
+        reply = ScriptedReply(text, calls, reasons.calls if calls else reason)
         streams = self._stream or request.get("stream")
-        write = reply_events if streams else whole_reply
-        return write(self._wire, text, calls, "calls" if calls else ending)
+        return wire.scripted_stream(reply) if streams else wire.scripted_reply(reply)
 
     async def acreate(self, **request: Any) -> Any:
         """Stands in for an async SDK's create function."""
         reply = self.create(**request)
         return reply if isinstance(reply, dict) else _as_async(reply)
 
-    def _next_turn(self) -> Turn:
+    def _next_turn(self) -> ScriptItem:
         request = self.requests[-1]
         if not isinstance(self._script, deque):
             return self._script(request)
@@ -180,14 +187,15 @@ class Model:
         )
 
 
-def _declared_names(tools: object) -> list[str]:
-    entries = [
-        e
-        for tool in dicts_in(tools)
-        for e in dicts_in(tool.get("functionDeclarations")) or [tool]
-    ]
-    names = (text_at(dict_at(e, "function", "toolSpec") or e, "name") for e in entries)
-    return list(filter(None, names))
+def _declared_names(tools: object) -> Iterator[str]:
+    """The names in a request's list of tools, on any wire."""
+    for tool in tools if isinstance(tools, list) else []:
+        if not isinstance(tool, dict):
+            continue  # such as one of the SDK's own objects
+        for entry in peek_objects(tool, "functionDeclarations") or [tool]:
+            inner = peek(entry, "function", dict) or peek(entry, "toolSpec", dict)
+            if name := peek(inner or entry, "name", str):
+                yield name
 
 
 async def _as_async(events: Iterable[Object]) -> AsyncIterator[Object]:
