@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     )
     from ._runtime.agent.conversation import Conversation, Ended, Event, Paused
     from ._runtime.agent.wires.data import ReplyError
-    from ._runtime.agent.wires.turn import TextDelta
+    from ._runtime.agent.wires.streams import TextDelta
     from ._runtime.core.calls import (
         Attachment,
         Call,
@@ -89,7 +89,7 @@ else:
             "ReplyError": "._runtime.agent.wires.data",
             "Result": "._runtime.core.calls",
             "Target": "._runtime.core.calls",
-            "TextDelta": "._runtime.agent.wires.turn",
+            "TextDelta": "._runtime.agent.wires.streams",
             "Tool": "._runtime.core.tool",
             "ToolError": "._runtime.core.calls",
             "Toolbox": "._runtime.toolbox.toolbox",

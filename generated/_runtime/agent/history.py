@@ -20,7 +20,7 @@ from typing import NamedTuple
 from ..core.calls import Call, Result
 from .wires.data import Object
 from .wires.history import Message, Part, PastCall, PastResult
-from .wires.wire import ANSWER_NOW, GO_ON, IMAGE_CAPTION, ModelWire
+from .wires.model_wire import ANSWER_NOW, GO_ON, IMAGE_CAPTION, ModelWire
 
 NO_RESULT = "No result was recorded for this call: it may or may not have run."
 EARLIER_MESSAGES = "[Earlier messages are left out.]"

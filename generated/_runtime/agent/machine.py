@@ -37,8 +37,8 @@ from .text_calls import calls_in_text
 from .wires.data import Object, json_safe, to_plain
 from .wires.fragments import canonical
 from .wires.history import PastCall
-from .wires.turn import Choice, Turn, new_call
-from .wires.wire import ANSWER_NOW, Prompt, text_call
+from .wires.model_wire import ANSWER_NOW, Choice, Prompt
+from .wires.wire import Turn, new_call, text_call
 
 _FROM_TEXT = Repair((), "text", "the call was read from the text of the reply")
 _REPEATS_TOLD = 3

@@ -35,9 +35,9 @@ from .offer import Offer
 from .starting import initial_state, resume
 from .state import Stop, load_state
 from .text_calls import HeldText
-from .wires.streams import ReplyReader, read_turn
-from .wires.turn import TextDelta, Turn, Usage
-from .wires.wire import Prompt
+from .wires.model_wire import Prompt
+from .wires.streams import ReplyReader, TextDelta, read_turn
+from .wires.wire import Turn, Usage
 
 __all__ = ["Conversation", "Ended", "Event", "Paused"]
 

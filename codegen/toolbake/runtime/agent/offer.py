@@ -11,7 +11,7 @@ from ..core.tool import Tool, compiled
 from ..toolbox.catalogue import Catalogue, Entry
 from ..toolbox.toolbox import Toolbox
 from .wires import wire_named
-from .wires.wire import ModelWire
+from .wires.model_wire import ModelWire
 
 
 class Offer:

@@ -18,13 +18,12 @@ from ..toolbox.callers import Caller, digest
 from ..toolbox.catalogue import Entry
 from ..toolbox.invocation import Invocation
 from ..toolbox.toolbox import Toolbox
-from .foreign_history import refuse_foreign
 from .history import holds_handle, with_paired_calls
 from .offer import Offer
 from .state import Approval, OutputTool, State
 from .wires.data import MalformedData, json_safe, to_plain
-from .wires.turn import Choice
-from .wires.wire import ModelWire, Prompt
+from .wires.history import refuse_foreign
+from .wires.model_wire import Choice, ModelWire, Prompt
 
 
 def initial_state(

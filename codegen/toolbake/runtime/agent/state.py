@@ -15,7 +15,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field, Strict, StrictBool, StrictStr, TypeAdapter, ValidationError
 
 from .wires.data import MAX_DEPTH, MalformedData, Object, json_safe, to_plain
-from .wires.turn import Choice, Usage
+from .wires.model_wire import Choice
+from .wires.wire import Usage
 
 FORMAT = "toolbake.conversation"
 VERSION = 2

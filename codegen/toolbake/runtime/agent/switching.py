@@ -29,8 +29,7 @@ from .offer import Offer
 from .state import Pending, State
 from .wires.data import Object, as_object, json_safe
 from .wires.history import ImageLink, Part, PastCall
-from .wires.turn import Choice
-from .wires.wire import safe_name
+from .wires.model_wire import Choice, safe_name
 
 _log = logging.getLogger("toolbake")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from ..core.calls import Attachment, Call, Image, Result
+from ..core.calls import Attachment, Call, Image, Result, success
 from ..core.exact_json import RESULT_DECODER, exact_text, sendable
 from ..core.faults import Fault, InvalidArguments
 from ..core.model import to_data
@@ -123,7 +123,7 @@ def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Re
     value, data, media, relayed = output
     if not media and relayed is None:
         shown = data if entry.keep is None else trimmed(data, entry.keep)
-        return Result(call, "ok", text_for_model(shown), value, attempts)
+        return success(call, text_for_model(shown), value, attempts)
     is_exact = relayed is not None and relayed.json_text is not None
     if relayed and relayed.json_text:
         data = RESULT_DECODER.decode(relayed.json_text)

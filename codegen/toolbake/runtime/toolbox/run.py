@@ -18,44 +18,42 @@ from .tasks import Driver, Job, Semaphore, join
 class Run:
     """Runs with one `caller` share its cached results, its cookies and its cap."""
 
+    _semaphore: Semaphore
+    _failed: dict[str, Invocation]
+    """By tool, a call that did not succeed."""
+    _doubtful: list[tuple[Entry, Call]]
+    """Writes that got no clear answer, which may yet take effect."""
+
     def __init__(
         self, settings: Settings, calls: Iterable[Call], caller: Caller | None = None
     ) -> None:
         if isinstance(calls, Call):
             raise TypeError("expected a list of calls, as in run([call])")
-        caller = caller or Caller()
-        self.invocations = [Invocation(settings, caller, call) for call in calls]
-        self._order: Iterable[Invocation] = self.invocations
-        self._semaphore = caller.semaphore
-        self._overlaps = len(self.invocations) > 1
-        if self._overlaps:
-            self._order = _ordered(self.invocations)
-            self._semaphore = caller.semaphore or Semaphore(settings.concurrency)
-            queue = Semaphore(1)
-            for each in self.invocations:
-                each.approval_queue = queue
-        self._failed: dict[str, Invocation] = {}
-        """By tool, a call that did not succeed."""
-        self._doubtful: list[tuple[Entry, Call]] = []
-        """Writes that got no clear answer, which may yet take effect."""
+        self._settings, self._caller = settings, caller or Caller()
+        self.invocations: list[Invocation] = []
+        for call in calls:
+            self.invocations.append(Invocation(settings, self._caller, call))
 
     async def answer(self, driver: Driver) -> list[Result]:
         """Reads run side by side. A write waits for all before it, and runs alone."""
-        reads: dict[str | None, Job] = {}
-        for each in self._order:
-            entry = each.entry
-            if self._overlaps and not (entry and entry.writes):
-                name = entry.tool.name if entry else None
-                earlier = [reads[other] for other in _after(each) if other in reads]
-                read = self._read(driver, each, earlier, reads.get(name))
-                reads[name] = driver.spawn(read, copy_context())
+        invocations, shared = self.invocations, self._caller.semaphore
+        if len(invocations) == 1 and shared is None:  # there is nothing to order
+            return [await self._invoke(driver, invocations[0])]
+        self._semaphore = shared or Semaphore(self._settings.concurrency)
+        self._failed, self._doubtful = {}, []
+        approvals, reads = Semaphore(1), dict[str | None, Job]()
+        for each in _ordered(invocations):
+            entry, each.approval_queue = each.entry, approvals
+            if len(invocations) == 1 or (entry and entry.writes):
+                await _join_all(driver, reads)
+                await self._in_turn(driver, each)
                 continue
-            while reads:
-                await join(driver, reads.popitem()[1])
-            await self._in_turn(driver, each)
-        while reads:
-            await join(driver, reads.popitem()[1])
-        return [each.result for each in self.invocations if each.result]
+            name = entry.tool.name if entry else None
+            earlier = [reads[other] for other in _after(each) if other in reads]
+            read = self._read(driver, each, earlier, reads.get(name))
+            reads[name] = driver.spawn(read, copy_context())
+        await _join_all(driver, reads)
+        return [each.result for each in invocations if each.result]
 
     async def _read(
         self, driver: Driver, read: Invocation, earlier: list[Job], previous: Job | None
@@ -71,13 +69,8 @@ class Run:
         entry = each.entry
         if entry is not None and (self._failed or self._doubtful):
             each.skip = self._reason_to_skip(entry, each)
-        if self._semaphore is None:
-            result = await self._invoke(driver, each)
-        else:
-            work = partial(self._invoke, driver, each)
-            result = await self._semaphore.hold(
-                driver, work, bool(entry and entry.writes)
-            )
+        work = partial(self._invoke, driver, each)
+        result = await self._semaphore.hold(driver, work, bool(entry and entry.writes))
         if entry is not None and result.status != "ok":
             self._failed[entry.tool.name] = each
         if entry is not None and each.outcome_unknown:
@@ -96,6 +89,11 @@ class Run:
             if entry.writes or writer.toolset == entry.toolset:
                 return f"{write.name} came before it, and its outcome is unknown"
         return None
+
+
+async def _join_all(driver: Driver, jobs: dict[str | None, Job]) -> None:
+    while jobs:
+        await join(driver, jobs.popitem()[1])
 
 
 def _ordered(invocations: list[Invocation]) -> Iterable[Invocation]:
