@@ -26,12 +26,11 @@ lint: $(VENV)/.ci
 bench: $(VENV)/.tests
 	$(BIN)/python -m benchmarks $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)
 
-# Only this target needs atheris, which builds on few platforms.
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/.tests
-	$(INSTALL) atheris==3.0.0
+	$(INSTALL) --group fuzz
 	for harness in specs importers merge http_tools repair replies streams histories; do \
-		$(BIN)/python -m fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) $(FUZZ) || exit; \
+		$(BIN)/python -m tests.fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) $(FUZZ) || exit; \
 	done
 
 real-model: $(VENV)/.tests
@@ -46,10 +45,10 @@ $(VENV)/.compiler: pyproject.toml constraints.txt
 	$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.tests: $(VENV)/.compiler $(wildcard requirements/*.txt)
-	$(INSTALL) $(addprefix --requirement ,$(wildcard requirements/*.txt))
+$(VENV)/.tests: $(VENV)/.compiler
+	$(INSTALL) --group test
 	@touch $@
 
-$(VENV)/.ci: $(VENV)/.tests $(wildcard requirements/ci/*.txt)
-	$(INSTALL) $(addprefix --requirement ,$(wildcard requirements/ci/*.txt))
+$(VENV)/.ci: $(VENV)/.tests
+	$(INSTALL) --group ci
 	@touch $@

@@ -1,6 +1,6 @@
 """What every update must keep, checked on sources and edits drawn from a `random.Random`.
 
-The fuzzer (fuzz/merge.py) and a seeded test both call `check_one_update`.
+The fuzzer (tests/fuzz/merge.py) and a seeded test both call `check_one_update`.
 """
 
 import json

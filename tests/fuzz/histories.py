@@ -1,4 +1,4 @@
-"""Fuzzes the readers of histories and saves: python -m fuzz.histories -max_total_time=600
+"""Fuzzes the readers of histories and saves: python -m tests.fuzz.histories -max_total_time=600
 
 A damaged history or save is refused with a ValueError or a TypeError. Otherwise the
 conversation can be sent, saved, trimmed and switched to any other wire, and there each
@@ -11,7 +11,7 @@ import sys
 
 import atheris
 
-from fuzz.wire_cases import edited, reader_words
+from tests.fuzz.wire_cases import edited, reader_words
 
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered

@@ -1,6 +1,6 @@
 """Fuzz the importers of tool JSON and OpenAPI with atheris.
 
-    python -m fuzz.importers -max_total_time=600
+    python -m tests.fuzz.importers -max_total_time=600
 
 The input is a list of edits to a seed document: random bytes would rarely get past the
 JSON reader. An import may refuse, but only with diagnostics. What it writes must read

@@ -1,4 +1,4 @@
-"""Fuzzes the repair of arguments: python -m fuzz.repair -max_total_time=600
+"""Fuzzes the repair of arguments: python -m tests.fuzz.repair -max_total_time=600
 
 The fuzzer's bytes edit the text of a call. Whatever the text, repair either refuses it
 with faults or gives a valid call, and it never changes a call that was valid.

@@ -1,6 +1,6 @@
 """Fuzz the spec loader, and lowering and emitting behind it, with atheris:
 
-    python -m fuzz.specs -max_total_time=600
+    python -m tests.fuzz.specs -max_total_time=600
 
 Bytes are read as a YAML file, grown from the example specs, or as edits to a random schema.
 Only diagnostics may come out.

@@ -1,6 +1,6 @@
 """Fuzz what HTTP tools read, with atheris: descriptions, arguments and replies.
 
-    python -m fuzz.http_tools -max_total_time=600
+    python -m tests.fuzz.http_tools -max_total_time=600
 
 A description may be refused, but only with diagnostics. Arguments become a request with the
 plan's own shape, or a ValueError. A reply becomes a value or an error, with no credential.

@@ -1,6 +1,6 @@
 """Fuzz the merge of `toolbake import --update` with atheris.
 
-    python -m fuzz.merge -max_total_time=600
+    python -m tests.fuzz.merge -max_total_time=600
 
 The input makes the choices of `tests.importers.merge_laws`: a source, its changes, the
 user's edits, and the style and comments of the user's YAML.

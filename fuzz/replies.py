@@ -1,6 +1,0 @@
-"""Fuzzes the readers of whole replies: python -m fuzz.replies -max_total_time=600"""
-
-from fuzz.wire_cases import fuzz
-
-if __name__ == "__main__":
-    fuzz(stream=False)
