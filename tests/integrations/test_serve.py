@@ -15,7 +15,7 @@ import pytest
 
 from tests.integrations import sample
 from tests.support.stdio import stdio
-from toolbake.cli import serve, upstream
+from toolbake.cli import serve
 
 TOOLBAKE = str(Path(sys.executable).with_name("toolbake"))
 ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
@@ -173,7 +173,7 @@ def test_warnings(app, project, monkeypatch, words, said):
 
 
 def test_without_the_sdk(project, monkeypatch):
-    monkeypatch.setattr(upstream, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "mcp", None)
     ran = project.run("serve", "app:tools")
     assert ran.code == 1 and 'pip install "mcp' in ran.err
 

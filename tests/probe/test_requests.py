@@ -1,6 +1,7 @@
 """What the probe sends, and what it prints when all is well."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -154,10 +155,15 @@ def test_no_provider_sdk_is_loaded():
     assert not {"openai", "anthropic", "boto3", "httpx", "httpx2"} & set(loaded)
 
 
-def test_tools_with_slots_take_made_up_values(project, endpoint):
-    queue = {"type": "string", "enumFrom": "queues"}
+def test_slots_are_filled_from_variables_with_the_core_alone(
+    project, endpoint, monkeypatch
+):
+    slots = {
+        "queue": {"type": "string", "enumFrom": "queues"},
+        "tenant": {"type": "string", "valueFrom": "tenant"},
+    }
     project.write_specs(
-        {"desk": {"tools": {"open": {"parameters": {"properties": {"queue": queue}}}}}}
+        {"desk": {"tools": {"open": {"parameters": {"properties": slots}}}}}
     )
     server = endpoint([Say(calls=[("open", {"queue": "a"})])])
     table = (
@@ -165,8 +171,19 @@ def test_tools_with_slots_take_made_up_values(project, endpoint):
     )
     project.configure(["openai_chat"], table)
     assert project.run("generate").code == 0
-    refused = project.run("probe", "openai_chat")
-    assert refused.code == 1 and "--given" in refused.err and not server.seen
-    assert project.run("probe", "openai_chat", "--given", 'queues=["a", "b"]').code == 0
+    for layer in ("toolbox", "agent", "search", "integrations"):
+        shutil.rmtree(project.root / "generated/_runtime" / layer)
+    monkeypatch.setenv("QUEUES", '["a", "b"]')
+    monkeypatch.setenv("TENANT", "acme")
+    words = "probe", "openai_chat", "--json-value", "queues=QUEUES"
+    for more, said in [
+        ([], "--value"),
+        (["--value", "tenan=TENANT"], 'did you mean "tenant"?'),
+        (["--value", "tenant=acme"], "is not set"),
+    ]:
+        refused = project.run(*words, *more)
+        assert refused.code == 1 and said in refused.err and not server.seen
+    ran = project.run(*words, "--value", "tenant=TENANT", "--verbose")
+    assert ran.code == 0 and "acme" not in ran.out + ran.err
     [tool] = server.seen[0].body["tools"]
     assert tool["function"]["parameters"]["properties"]["queue"]["enum"] == ["a", "b"]

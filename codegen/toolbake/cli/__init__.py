@@ -73,10 +73,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    chosen = (w for last, w in pairwise(["", *words]) if last != "-C" and w[:1] != "-")
-    options = _parser(next(chosen, None)).parse_args(words)
+    plain = (w for last, w in pairwise(["", *words]) if last != "-C" and w[:1] != "-")
+    chosen = next(plain, None)
+    options = _parser(chosen).parse_args(words)
     if argv is None:
-        _restart_in_utf8(runs_handlers=options.parser.prog.endswith(("call", "serve")))
+        _restart_in_utf8(runs_handlers=chosen in ("call", "serve"))
     folder = getattr(options, "C", "")
     if folder and not os.path.isdir(folder):
         options.parser.error(f"argument -C: there is no folder {folder}")
@@ -87,6 +88,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _restart_in_utf8(runs_handlers: bool) -> None:
     """File names and arguments must read the same in every locale, as the output depends on them.
 
+    Python fixes their encoding as it starts, so only a new start can change it.
     Handlers keep the user's locale, unless it is plain ASCII.
     """
     encoding = sys.getfilesystemencoding()

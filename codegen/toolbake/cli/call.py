@@ -14,12 +14,12 @@ from types import ModuleType
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, did_you_mean
+from ..loading import GENERATE, Runtime
 from .printing import print_diagnostics, printable
 from .toolboxes import (
-    LoadedToolbox,
     add_toolbox_arguments,
     load_toolbox,
-    require_values,
+    reporting_missing_layers,
     with_values,
 )
 from .upstream import add_upstream_options, names_toolsets, run_connected
@@ -42,18 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if names_toolsets(options):
-
-        async def forward(loaded: LoadedToolbox) -> Any:
-            toolbox, calls = _prepared(loaded, options)
-            return await toolbox.arun(calls)
-
-        [result] = run_connected(options, forward)
-    else:
-        toolbox, calls = _prepared(load_toolbox(options.toolbox), options)
-        with redirect_stdout(sys.stderr):  # the result alone goes down a pipe
-            [result] = toolbox.run(calls)
-    for repair in getattr(result, "repairs", ()):
+    with reporting_missing_layers():
+        result = _result(options)
+    for repair in result.repairs:
         print(printable(f"Repaired: {repair}"), file=sys.stderr)
     print(printable(result.content) if sys.stdout.isatty() else result.content)
     for image in result.images:
@@ -65,16 +56,31 @@ def run(options: argparse.Namespace) -> int:
     return int(result.status != "ok")
 
 
-def _prepared(loaded: LoadedToolbox, options: argparse.Namespace) -> tuple[Any, Any]:
-    """The Toolbox as the options change it, and a list of the one call."""
-    loaded = with_values(loaded.approving() if options.approve else loaded, options)
-    package, arguments = loaded.package, options.arguments
+def _result(options: argparse.Namespace) -> Any:
+    async def forward(runtime: Runtime, toolbox: Any) -> Any:
+        toolbox, call = _prepared(runtime, toolbox, options)
+        return (await toolbox.arun([call]))[0]
+
+    if names_toolsets(options):
+        return run_connected(options, forward)
+    toolbox, call = _prepared(*load_toolbox(options.toolbox), options)
+    with redirect_stdout(sys.stderr):  # the result alone goes down a pipe
+        return toolbox.run([call])[0]
+
+
+def _prepared(
+    runtime: Runtime, toolbox: Any, options: argparse.Namespace
+) -> tuple[Any, Any]:
+    """The Toolbox as the options change it, and the call."""
+    package, arguments = runtime.package_of(toolbox), options.arguments
     if arguments == "-":
         arguments = sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf")
     target = options.target and _target(package, options.target)
     call = package.Call(options.tool, arguments, target=target)
-    require_values(loaded, call)
-    return loaded.uncut().toolbox, [call]
+    toolbox = with_values(runtime, toolbox, options, call)
+    if options.approve:
+        toolbox = runtime.approving(toolbox, True)
+    return runtime.uncut(toolbox), call
 
 
 def _target(package: ModuleType, name: str) -> Any:
@@ -85,7 +91,7 @@ def _target(package: ModuleType, name: str) -> Any:
     }
     if name not in built:
         message = f'the package was generated without the target "{name}"'
-        fix = "add it to `targets` in [tool.toolbake] and run `toolbake generate`"
+        fix = f"add it to `targets` in [tool.toolbake] and {GENERATE}"
         fix = did_you_mean(name, built, fix)
         raise Failure(Diagnostic("target-not-built", message, None, fix))
     return built[name]

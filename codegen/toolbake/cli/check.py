@@ -5,11 +5,12 @@ class that config maps a type to, and fails if one no longer fits its schema.
 """
 
 import argparse
+from pathlib import Path
 
 from .. import cache
-from ..diagnostics import has_errors
+from ..diagnostics import Diagnostic, has_errors
 from ..locate import project_root
-from .printing import add_format_option, print_diagnostics, printable
+from .printing import add_format_option, print_diagnostics, printable, progress_bar
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    root, stale = project_root(), []
-    outcome = cache.unchanged(root)
-    if outcome is None:
-        from ..pipeline.build import dry_run
-        from ..pipeline.drift import drift
-        from .progress import progress_bar
-
-        with progress_bar() as progress, dry_run(root, progress) as build:
-            outcome, stale = build.stamp.outcome, list(drift(build))
+    root = project_root()
+    outcome, stale = compare_with_specs(root)
     diagnostics = [*outcome.diagnostics, *(diagnostic for diagnostic, _ in stale)]
     if outcome.maps_classes:
         from ..pipeline.project import mapped_class_problems
@@ -37,3 +31,17 @@ def run(options: argparse.Namespace) -> int:
         lines = [diff for _, diff in stale] or [f"{folders}: up to date"]
         print(printable("\n".join(lines)))
     return int(has_errors(diagnostics))
+
+
+def compare_with_specs(
+    root: Path,
+) -> tuple[cache.Outcome, list[tuple[Diagnostic, str]]]:
+    """What a build gives, and a diagnostic and a diff for each file that is not as built."""
+    if (outcome := cache.unchanged(root)) is not None:
+        return outcome, []
+
+    from ..pipeline.build import dry_run
+    from ..pipeline.drift import drift
+
+    with progress_bar() as progress, dry_run(root, progress) as build:
+        return build.stamp.outcome, list(drift(build))

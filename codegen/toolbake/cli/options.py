@@ -1,7 +1,12 @@
-"""Types of the options that several commands take."""
+"""Options that several commands take: a time limit, and the host's values for slots."""
 
 import argparse
+import json
+import os
 import re
+from typing import Any
+
+from ..diagnostics import Diagnostic, Failure
 
 _MOST_SECONDS = 86_400
 
@@ -12,3 +17,47 @@ def seconds(text: str) -> float:
             "give a number of seconds above 0, up to a day"
         )
     return float(text)
+
+
+def add_value_options(parser: argparse.ArgumentParser) -> None:
+    """They name variables, because other users and a shell's history can read a command line."""
+    slot: dict[str, Any] = {"action": "append", "default": [], "type": _assignment}
+    text = "fill a `valueFrom` slot with the text of an environment variable"
+    parser.add_argument("--value", metavar="SLOT=VAR", help=text, **slot)
+    text = "fill any slot, such as an `enumFrom` list, with the JSON in a variable"
+    parser.add_argument("--json-value", metavar="SLOT=VAR", help=text, **slot)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    slot, _, variable = text.partition("=")
+    if not (slot and variable):
+        raise argparse.ArgumentTypeError(
+            "write it as SLOT=VAR, such as token=API_TOKEN"
+        )
+    return slot, variable
+
+
+def host_values(options: argparse.Namespace) -> dict[str, Any]:
+    """The values that --value and --json-value name, by slot."""
+    values: dict[str, Any] = {
+        slot: from_environment(variable, f"--value {slot}")
+        for slot, variable in options.value
+    }
+    for slot, variable in options.json_value:
+        text = from_environment(variable, f"--json-value {slot}")
+        try:
+            values[slot] = json.loads(text)
+        except (ValueError, RecursionError):
+            message = f"the variable of --json-value {slot} does not hold JSON"
+            fix = 'write a list as ["a", "b"]; for plain text use --value'
+            raise Failure(Diagnostic("bad-value", message, None, fix)) from None
+    return values
+
+
+def from_environment(variable: str, option: str) -> str:
+    """The message leaves the name out, in case the secret was given in its place."""
+    if value := os.environ.get(variable, ""):
+        return value
+    message = f"the environment variable that {option} names is not set"
+    fix = "export it, and give its name, not its value"
+    raise Failure(Diagnostic("bad-value", message, None, fix))

@@ -1,4 +1,4 @@
-"""Diagnostics as text, JSON or GitHub annotations, and colour for terminals."""
+"""Diagnostics as text, JSON or GitHub annotations, and colour and progress for terminals."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import chdir, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..diagnostics import Diagnostic, Failure, Mark
+from ..text import decode_text
 
 _COLOURS = {
     "error": "1;31",
@@ -23,6 +24,7 @@ _COLOURS = {
     "bold": "1",
 }
 _SHOWN_COLUMNS = 120
+_FEW_FILES = 4
 _FOLDER = ContextVar("folder", default="")
 # Config that does not parse may hold a key all the same.
 _SECRET = re.compile(r"(?i)(key|token|secret|password)[\"']?\s*[:=]\s*[\"']")
@@ -148,8 +150,7 @@ def _excerpt(mark: Mark) -> str:
 @cache
 def _lines(file: str) -> list[str]:
     try:
-        data = Path(file).read_bytes()
-        text = data.decode(json.detect_encoding(data), "replace")
+        text = decode_text(Path(file).read_bytes(), "replace")
         return text.replace("\r\n", "\n").split("\n")
     except (OSError, ValueError):
         return []  # a place that is no file, such as a git revision or a server
@@ -169,3 +170,23 @@ def _as_annotation(diagnostic: Diagnostic) -> str:
     listed = ",".join(f"{k}={escaped(str(v), ':,')}" for k, v in fields.items() if v)
     level = "notice" if diagnostic.severity == "note" else diagnostic.severity
     return f"::{level} {listed}::{escaped(_sentence(diagnostic))}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """It shows on a terminal, for a build of more than a few files."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # No refreshing thread: the build forks its workers meanwhile.
+    with Progress(
+        console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
+        task = bar.add_task("Compiling", visible=False)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, visible=total > _FEW_FILES, refresh=True
+        )

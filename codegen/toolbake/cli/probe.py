@@ -9,19 +9,17 @@ runs. The address, model and key variable are the target's base_url, model and a
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Sequence
-from typing import Any
 
-from ..backends.python.mapped import importing_from
 from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
+from ..loading import GENERATE, open_package
 from ..lower.targets import resolve_targets
 from ..probe import Outcome, Settings, probe
-from ..probe.package import GENERATE, chosen_tools, load_package
-from .options import seconds
+from ..probe.tools import chosen_tools
+from .options import add_value_options, host_values, seconds
 from .printing import paint, print_diagnostics, printable
 
 _PROMPT = (
@@ -48,14 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="send only this toolset or tool; may be repeated",
     )
-    add(
-        "--given",
-        action="append",
-        default=[],
-        type=_value,
-        metavar="NAME=JSON",
-        help="a made-up value for valueFrom or enumFrom; may be repeated",
-    )
+    add_value_options(parser)
     add(
         "--timeout",
         type=seconds,
@@ -76,28 +67,17 @@ def _text(text: str) -> str:
     return text
 
 
-def _value(text: str) -> tuple[str, Any]:
-    name, _, value = text.partition("=")
-    try:
-        return name, json.loads(value)
-    except (ValueError, RecursionError):
-        example = """write NAME=JSON, such as 'tenant="acme"' or 'queues=["a", "b"]'"""
-        raise argparse.ArgumentTypeError(example) from None
-
-
 def run(options: argparse.Namespace) -> int:
     config = load_config()
     endpoints = _endpoints(config, options.targets)
     show = _show if options.verbose else None
-    settings = Settings(
-        options.prompt, options.model, options.timeout, show, dict(options.given)
-    )
+    values = host_values(options)
+    settings = Settings(options.prompt, options.model, options.timeout, show, values)
     outcomes = []
-    # The package imports the user's mapped classes, and a runtime that it shares.
-    with importing_from(config), load_package(config.output) as package:
-        tools = chosen_tools(package, options.only)
+    with open_package(config.root, config.output, "target-not-built") as package:
+        tools = chosen_tools(package, options.only, values)
         for endpoint in endpoints:
-            outcomes.append(probe(endpoint, tools, settings))
+            outcomes.append(probe(endpoint, package, tools, settings))
             print_diagnostics(outcomes[-1].findings)
     _print_table(outcomes, len(tools))
     return int(any(outcome.findings for outcome in outcomes))

@@ -18,22 +18,22 @@ import secrets
 import signal
 import socket
 import sys
-from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
+from ..loading import Runtime
+from ..mcp_client import require_sdk
 from .printing import print_diagnostics
 from .toolboxes import (
-    LoadedToolbox,
     add_toolbox_arguments,
     load_toolbox,
-    require_values,
+    reporting_missing_layers,
     with_values,
 )
-from .upstream import add_upstream_options, names_toolsets, require_sdk, run_connected
+from .upstream import add_upstream_options, names_toolsets, run_connected
 
 # For these the SDK refuses requests that name another host or come from a foreign page.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -80,21 +80,23 @@ def run(options: argparse.Namespace) -> int:
     if options.no_auth and not (options.http and options.host in (None, *_LOOPBACK)):
         options.parser.error(f"--no-auth is only for --http on {', '.join(_LOOPBACK)}")
     is_toolset = names_toolsets(options)
-    require_sdk("serving")
-    if is_toolset:
-        options.approval = options.approval or "ask"
-        run_connected(options, partial(_serve, options))
-    else:
-        asyncio.run(_serve(options, load_toolbox(options.toolbox)))
+    require_sdk("serving", "serve-no-sdk")
+    with reporting_missing_layers():
+        if is_toolset:
+            options.approval = options.approval or "ask"
+            run_connected(options, partial(_serve, options))
+        else:
+            asyncio.run(_serve(options, *load_toolbox(options.toolbox)))
     return 0
 
 
-async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
-    loaded = _configured(loaded, options)
-    integration = import_module(f"{loaded.package.__name__}.integrations.mcp")
+async def _serve(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> None:
+    toolbox = _configured(options, runtime, toolbox)
+    package = runtime.package_of(toolbox)
+    integration = import_module(f"{package.__name__}.integrations.mcp")
     try:
         server = integration.server(
-            loaded.toolbox,
+            toolbox,
             options.name,
             ask_approval=options.approval == "ask",
             max_calls=options.max_calls,
@@ -103,8 +105,13 @@ async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
     except ValueError as error:
         raise Failure(Diagnostic("target-not-built", str(error))) from error
     host = options.host or _LOOPBACK[0]
-    print_diagnostics(_warnings([] if options.approval else loaded.always_denied, host))
-    tools = loaded.toolbox.tools
+    if not (options.approval or runtime.can_approve(toolbox)):
+        _warn_of_denials(toolbox)
+    if host not in _LOOPBACK:
+        message = f"the token and the calls reach {host} unencrypted"
+        fix = "put a proxy that speaks HTTPS in front of the server"
+        print_diagnostics([Diagnostic("serve-exposed", message, None, fix, "warning")])
+    tools = toolbox.tools
     count = f"{len(tools)} tool{'s' * (len(tools) != 1)}"
     if options.http:
         port = _PORT if options.port is None else options.port
@@ -116,28 +123,23 @@ async def _serve(options: argparse.Namespace, loaded: LoadedToolbox) -> None:
         await _over_stdio(server)
 
 
-def _configured(loaded: LoadedToolbox, options: argparse.Namespace) -> LoadedToolbox:
+def _configured(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> Any:
     if options.only:
         try:
-            loaded = loaded._replace(toolbox=loaded.toolbox.only(*options.only))
+            toolbox = toolbox.only(*options.only)
         except ValueError as error:
             raise Failure(Diagnostic("bad-toolbox", str(error))) from error
     if options.approval in ("allow", "deny"):
-        loaded = loaded.approving(options.approval == "allow")
-    loaded = with_values(loaded, options)
-    require_values(loaded)
-    return loaded
+        toolbox = runtime.approving(toolbox, options.approval == "allow")
+    return with_values(runtime, toolbox, options)
 
 
-def _warnings(denied: list[str], host: str) -> Iterator[Diagnostic]:
-    if denied:
+def _warn_of_denials(toolbox: Any) -> None:
+    policies = toolbox.policies.items()
+    if denied := [name for name, policy in policies if policy.needs_approval]:
         message = f"every call of {', '.join(denied)} will be denied"
         fix = "give the Toolbox an `approve` function, or serve with --approval ask"
-        yield Diagnostic("needs-approval", message, None, fix, "warning")
-    if host not in _LOOPBACK:
-        message = f"the token and the calls reach {host} unencrypted"
-        fix = "put a proxy that speaks HTTPS in front of the server"
-        yield Diagnostic("serve-exposed", message, None, fix, "warning")
+        print_diagnostics([Diagnostic("needs-approval", message, None, fix, "warning")])
 
 
 async def _over_stdio(server: Any) -> None:

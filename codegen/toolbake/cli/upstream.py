@@ -12,26 +12,24 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
-from inspect import signature
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
 from typing import Any, TextIO, TypeVar
 from urllib.parse import urlencode, urlsplit
 
-from .. import cache
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, did_you_mean
+from ..loading import GENERATE, Package, Runtime, open_package
+from ..mcp_client import CommandServer, Connector, UrlServer, innermost, require_sdk
 from ..runtime.core.redaction import Redactor
+from .check import compare_with_specs
+from .options import from_environment
 from .printing import print_diagnostics
-from .toolboxes import LoadedToolbox, from_environment, load_name
 
 T = TypeVar("T")
 
 _KEY = "{key}"
 _BEARER = f"Authorization: Bearer {_KEY}"
 _CONNECT_SECONDS = 60
-_MAX_EVENT_BYTES = 64 * 2**20  # the SDK drops a result of over 1 MiB by default
-_GENERATE = "run `toolbake generate`"
 
 
 def add_upstream_options(parser: argparse.ArgumentParser) -> None:
@@ -90,44 +88,49 @@ def names_toolsets(options: argparse.Namespace) -> bool:
 
 
 def run_connected(
-    options: argparse.Namespace, work: Callable[[LoadedToolbox], Awaitable[T]]
+    options: argparse.Namespace, work: Callable[[Runtime, Any], Awaitable[T]]
 ) -> T:
-    """Does the work while the clients are open."""
-    package, tools = _routed_tools(options.toolbox.split(","))
-    _check_addresses(options, tools)
-    keys, redactor = _keys(options), _redactor(options)
+    """Does the work, on a Toolbox of the toolsets, while the clients are open."""
+    config = load_config()
+    with open_package(config.root, config.output, "bad-toolbox") as package:
+        tools = _routed_tools(package, options.toolbox.split(","))
+        _warn_if_stale(config.root)
+        _check_addresses(options, tools)
+        redactor = _redactor(options)
 
-    async def main() -> T:
-        async with AsyncExitStack() as stack:
-            bound = []
-            for route, connect in (("http", _http_client), ("mcp", _mcp_client)):
-                if tools[route]:
-                    client = await connect(options, stack)
-                    module = import_module(f"{package.__name__}.integrations.{route}")
-                    if "secrets" not in signature(module.bind).parameters:
-                        message = "a TOOLSET needs a newer generated package"
-                        raise Failure(
-                            Diagnostic("bad-toolbox", message, None, _GENERATE)
-                        )
-                    named = {repr(tool): tool for tool in tools[route]}
-                    bound += module.bind(
-                        SimpleNamespace(TOOLS=named), client, secrets=keys
-                    )
-            try:
-                toolbox = package.Toolbox(bound)
-            except ValueError as error:  # two toolsets have a tool of one name
-                raise Failure(Diagnostic("bad-toolbox", str(error))) from error
-            runtime = sys.modules[package.Toolbox.__module__]
-            return await work(LoadedToolbox(toolbox, runtime))
+        async def main() -> T:
+            async with AsyncExitStack() as stack:
+                toolbox = await _connected_toolbox(options, package, tools, stack)
+                return await work(package.runtime, toolbox)
 
+        try:
+            with _redacting_logs(redactor):
+                return asyncio.run(main())
+        except BaseException as raised:
+            error = innermost(raised)
+            if isinstance(error, Exception) and not isinstance(error, Failure):
+                error = redactor.error(error)
+            raise error from None
+
+
+async def _connected_toolbox(
+    options: argparse.Namespace,
+    package: Package,
+    tools: dict[str, list[Any]],
+    stack: AsyncExitStack,
+) -> Any:
+    bound = []
+    for route, connect in (("http", _http_client), ("mcp", _mcp_client)):
+        if tools[route]:
+            client = await connect(options, stack)
+            with package.reading():
+                name = f"{package.module.__name__}.integrations.{route}"
+                bind = import_module(name).bind
+            bound += bind(tools[route], client, secrets=_keys(options))
     try:
-        with _redacting_logs(redactor):
-            return asyncio.run(main())
-    except BaseException as raised:
-        error = _innermost(raised)  # the SDK's task groups wrap what passes them
-        if isinstance(error, Exception) and not isinstance(error, Failure):
-            error = redactor.error(error)
-        raise error from None
+        return package.module.Toolbox(bound)
+    except ValueError as error:  # two toolsets have a tool of one name
+        raise Failure(Diagnostic("bad-toolbox", str(error))) from error
 
 
 def _keys(options: argparse.Namespace) -> dict[str, str]:
@@ -173,9 +176,8 @@ def _redacted_stderr(redactor: Redactor) -> Iterator[TextIO]:
     def copy() -> None:
         with open(source, encoding="utf-8", errors="replace") as lines:
             for line in lines:
-                with suppress(
-                    OSError, ValueError
-                ):  # the command must never block on it
+                # The command must never block on a pipe that nobody reads.
+                with suppress(OSError, ValueError):
                     print(redactor.text(line), end="", file=sys.__stderr__, flush=True)
 
     copier = threading.Thread(target=copy, daemon=True)
@@ -187,45 +189,26 @@ def _redacted_stderr(redactor: Redactor) -> Iterator[TextIO]:
         copier.join(1)  # a child of the command can keep the pipe open
 
 
-def _routed_tools(names: list[str]) -> tuple[ModuleType, dict[str, list[Any]]]:
-    """The generated package, and the toolsets' tools that have `http:` and `mcp:`."""
-    config = load_config()
-    records = config.output.glob("_data/tools/*.json")
-    known = [file.stem for file in records if file.stem != "_builtin"]
-    sys.path.insert(0, str(config.root))
+def _routed_tools(package: Package, names: list[str]) -> dict[str, list[Any]]:
+    """The toolsets' tools, under "http", "mcp", or "" if they have neither key."""
     tools: dict[str, list[Any]] = {"http": [], "mcp": [], "": []}
     for name in dict.fromkeys(names):
-        if name not in known:
+        if name not in package.toolsets:
             message = f'the generated package has no toolset "{name}"'
-            fix = did_you_mean(name, known, _GENERATE)
+            fix = did_you_mean(name, package.toolsets, GENERATE)
             raise Failure(Diagnostic("bad-toolbox", message, None, fix))
-        module, named = load_name(f"{config.output / name}.py:TOOLS")
-        package = import_module(str(module.__package__))
-        runtime = sys.modules[package.Tool.__module__]
-        LoadedToolbox(None, sys.modules[package.Toolbox.__module__]).require_current(
-            "a TOOLSET"
-        )
-        for tool in named.values():
-            record = runtime.compiled(tool).record
+        for tool in package.tools(name).values():
+            record = package.runtime.record(tool)
             tools[next((r for r in ("http", "mcp") if r in record), "")].append(tool)
-    if _is_stale(config.root):
+    return tools
+
+
+def _warn_if_stale(root: Path) -> None:
+    _, stale = compare_with_specs(root)
+    if stale:
         message = "the generated package is older than the specs"
-        print_diagnostics(
-            [Diagnostic("stale-package", message, None, _GENERATE, "warning")]
-        )
-    return package, tools
-
-
-def _is_stale(root: Path) -> bool:
-    if cache.unchanged(root) is not None:
-        return False
-
-    from ..pipeline.build import dry_run
-    from ..pipeline.drift import drift
-    from .progress import progress_bar
-
-    with progress_bar() as progress, dry_run(root, progress) as build:
-        return any(drift(build))
+        warning = Diagnostic("stale-package", message, None, GENERATE, "warning")
+        print_diagnostics([warning])
 
 
 def _check_addresses(options: argparse.Namespace, tools: dict[str, list[Any]]) -> None:
@@ -273,23 +256,18 @@ async def _http_client(options: argparse.Namespace, stack: AsyncExitStack) -> An
 
 
 async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any:
-    require_sdk("forwarding")
-    from mcp import Client, MCPError
+    require_sdk("forwarding", "serve-no-sdk")
+    from mcp import MCPError
 
-    # The SDK logs its failures with a traceback, and they are reported here instead.
-    logging.getLogger("mcp").addHandler(logging.NullHandler())
-    statuses: list[int] = []
+    connector, server = Connector(), _mcp_server(options, stack)
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
-            transport = await _transport(options, stack, statuses)
-            return await stack.enter_async_context(Client(transport))
-    except Failure:
-        raise
+            return await connector.open(server, stack)
     except Exception as error:
-        cause = _innermost(error)
+        cause = innermost(error)
         reason = getattr(cause, "strerror", None) or type(cause).__name__
-        if statuses and statuses[-1] >= 300:
-            reason = f"it answered HTTP {statuses[-1]}"
+        if status := connector.refusal(error):
+            reason = f"it answered HTTP {status}"
         elif isinstance(cause, MCPError):
             reason = _redactor(options).text(str(cause))[:200]
         message = f"cannot connect to the MCP server: {reason}"
@@ -297,47 +275,14 @@ async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any
         raise Failure(Diagnostic("no-upstream", message, None, fix)) from error
 
 
-async def _transport(
-    options: argparse.Namespace, stack: AsyncExitStack, statuses: list[int]
-) -> Any:
-    import httpx2
-    from mcp import StdioServerParameters, stdio_client
-    from mcp.client.sse import sse_client
-    from mcp.client.streamable_http import streamable_http_client
-
+def _mcp_server(
+    options: argparse.Namespace, stack: AsyncExitStack
+) -> CommandServer | UrlServer:
     if options.command:
-        command, *words = options.command
         keys = {name: from_environment(name, "--key-env") for name in options.key_env}
-        server = StdioServerParameters(command=command, args=words, env=keys)
-        errors = stack.enter_context(_redacted_stderr(_redactor(options)))
-        return stdio_client(server, errors)
+        stderr = stack.enter_context(_redacted_stderr(_redactor(options)))
+        return CommandServer(options.command, environment=keys, stderr=stderr)
     headers, query = _credentials(options)
     parts = urlsplit(options.url)
     joined = "&".join(filter(None, [parts.query, urlencode(query)]))
-    url = parts._replace(query=joined).geturl()
-    if parts.path.rstrip("/").endswith("/sse"):
-        return sse_client(url, headers, max_sse_event_size=_MAX_EVENT_BYTES)
-
-    async def note_status(response: httpx2.Response) -> None:
-        statuses[:] = [response.status_code]
-
-    hooks = {"response": [note_status]}
-    http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
-    return streamable_http_client(
-        url,
-        http_client=await stack.enter_async_context(http),
-        max_sse_event_size=_MAX_EVENT_BYTES,
-    )
-
-
-def require_sdk(purpose: str) -> None:
-    if not find_spec("mcp"):
-        message = f'{purpose} needs the "mcp" package'
-        fix = 'install it: pip install "mcp>=2.4,<3"'
-        raise Failure(Diagnostic("serve-no-sdk", message, None, fix))
-
-
-def _innermost(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
+    return UrlServer(parts._replace(query=joined).geturl(), headers)

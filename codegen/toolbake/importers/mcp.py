@@ -1,17 +1,15 @@
 """The tools of a running MCP server. It is asked for its list, and nothing is called."""
 
 import asyncio
-import logging
 import os
 import sys
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..diagnostics import Diagnostic, Failure, Mark
+from ..mcp_client import CommandServer, Connector, UrlServer, innermost, require_sdk
 from .secrets import split_command
 from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
 from .tool_json import tool_from_memory
@@ -27,22 +25,24 @@ def is_url(address: str) -> bool:
 def read_tools(source: str, headers: Mapping[str, str], timeout: float) -> SourceTools:
     """`source` is a URL or a command line; `timeout` is for the whole exchange."""
     mark = Mark("MCP server")  # not the source, which can hold a key
-    if not find_spec("mcp"):
-        message = 'reading an MCP server needs the "mcp" package'
-        fix = 'install it: pip install "mcp>=2.4,<3"'
-        raise Failure(Diagnostic("import-bad-source", message, None, fix))
-    statuses: list[int] = []
-    place = Place(mark, [])
-    # The SDK logs its failures with a traceback, and they are reported here instead.
-    logging.getLogger("mcp").addHandler(logging.NullHandler())
+    require_sdk("reading an MCP server", "import-bad-source")
+    place, connector = Place(mark, []), Connector()
     try:
-        listing = _list_tools(source, headers, statuses, place)
+        listing = _list_tools(connector, _server(source, headers), place)
         name, about, listed = asyncio.run(asyncio.wait_for(listing, timeout))
     except Exception as error:
-        message, fix = _explain_failure(error, statuses, timeout)
+        status = connector.refusal(error)
+        message, fix = _explain_failure(innermost(error), status, timeout)
         raise Failure(Diagnostic("import-bad-source", message, mark, fix)) from error
     tools = tuple(_forwarded(definition, mark) for definition in listed)
     return SourceTools(tools, tuple(place.notes), about, name)
+
+
+def _server(source: str, headers: Mapping[str, str]) -> CommandServer | UrlServer:
+    if is_url(source):
+        return UrlServer(source, headers)
+    words, stderr = split_command(source) or [""], sys.__stderr__ or sys.stderr
+    return CommandServer(words, environment=os.environ, stderr=stderr)
 
 
 def _forwarded(definition: Any, mark: Mark) -> SourceTool:
@@ -74,10 +74,9 @@ def _why_not_forwarded(definition: Any) -> str:
 
 
 async def _list_tools(
-    source: str, headers: Mapping[str, str], statuses: list[int], place: Place
+    connector: Connector, server: CommandServer | UrlServer, place: Place
 ) -> tuple[str, str, list[Any]]:
-    from mcp import Client
-
+    """The server's name, its description and its tools."""
     page: list[Any] = []
 
     async def take_tools(message: Any, call_next: Any) -> Any:
@@ -89,10 +88,7 @@ async def _list_tools(
         return reply
 
     async with AsyncExitStack() as stack:
-        transport = await _transport(source, headers, statuses, stack)
-        client = Client(transport, middleware=[take_tools])
-        await stack.enter_async_context(client)
-        statuses.clear()
+        client = await connector.open(server, stack, [take_tools])
         listed = await _all_pages(client, page, place)
         info = client.server_info
         return (info.name, info.description or "", listed) if info else ("", "", listed)
@@ -130,49 +126,16 @@ async def _all_pages(client: Any, page: list[Any], place: Place) -> list[Any]:
     raise ValueError("its pages never end")
 
 
-async def _transport(
-    source: str, headers: Mapping[str, str], statuses: list[int], stack: AsyncExitStack
-) -> Any:
-    import httpx2
-    from mcp import StdioServerParameters, stdio_client
-    from mcp.client.sse import sse_client
-    from mcp.client.streamable_http import streamable_http_client
-
-    if not is_url(source):
-        command, *words = split_command(source) or [""]
-        server = StdioServerParameters(
-            command=command, args=words, env=dict(os.environ)
-        )
-        return stdio_client(server, sys.__stderr__ or sys.stderr)
-    if urlsplit(source).path.rstrip("/").endswith("/sse"):
-        return sse_client(source, dict(headers))
-
-    async def note_status(response: httpx2.Response) -> None:
-        if response.request.method == "POST":
-            statuses.append(response.status_code)
-
-    http = httpx2.AsyncClient(
-        headers=dict(headers), timeout=None, event_hooks={"response": [note_status]}
-    )
-    return streamable_http_client(
-        source, http_client=await stack.enter_async_context(http)
-    )
-
-
 def _explain_failure(
-    error: BaseException, statuses: list[int], timeout: float
+    error: BaseException, status: int, timeout: float
 ) -> tuple[str, str]:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if isinstance(error, TimeoutError):
         fix = f"{_CHECK}, or give a longer --timeout"
         return f"it did not list its tools within {timeout:g} s", fix
-    refused = getattr(getattr(error, "response", None), "status_code", 0)
-    status = refused or (statuses[-1] if statuses else 0)
     if status in (401, 403):
         fix = 'give its credentials: --header "Authorization: Bearer $TOKEN"'
         return f"it answered HTTP {status}", fix
-    if status >= 300:
+    if status:
         return f"it answered HTTP {status}", "check the URL, which often ends in /mcp"
     if isinstance(error, OSError) and error.filename is not None:
         return f'cannot run "{error.filename}": {error.strerror}', "check the command"

@@ -1,6 +1,7 @@
 """Sends a target's tool JSON to its endpoint, and says what is wrong and how to mend it.
 
 It uses no provider SDK, runs no handler, and lets the key into nothing that it returns.
+Replies are read by the compiler's own wires, so a package needs only its core.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,16 +10,13 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
+from ..loading import Package
 from ..runtime.agent.wires import wire_named
 from ..runtime.agent.wires.data import ReplyError
 from ..runtime.agent.wires.turn import Turn
-from .bisection import refused_tools
-from .calls import call_problem
-from .exchange import Channel, Reply
-from .http_errors import error_cause, status_text
-from .keys import read_key
-from .package import BuiltTarget, OfferedTool
-from .routes import config_table, url_advice, url_of
+from .exchange import Channel, Reply, config_table, read_key, url_advice, url_of
+from .refusals import error_cause, refused_tools, status_text
+from .tools import BuiltTarget, OfferedTool, call_problem
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,15 @@ class Outcome:
     findings: list[Diagnostic] = field(default_factory=list)
 
 
-def probe(endpoint: Endpoint, tools: dict[str, Any], settings: Settings) -> Outcome:
-    """`tools` are those of the package that `load_package` holds open."""
+def probe(
+    endpoint: Endpoint, package: Package, tools: dict[str, Any], settings: Settings
+) -> Outcome:
+    """`tools` are some of the package's, by `toolset.tool`."""
     outcome = Outcome(endpoint.name, settings.model or endpoint.model or "")
     try:
-        _probe(endpoint, tools, settings, outcome)
+        channel = _channel(endpoint, outcome.model, settings)
+        target = BuiltTarget(package, endpoint, settings.values)
+        _probe(channel, target, target.offered(tools), outcome)
     except Failure as failure:
         outcome.findings += failure.diagnostics
     outcome.findings = [
@@ -58,12 +60,8 @@ def probe(endpoint: Endpoint, tools: dict[str, Any], settings: Settings) -> Outc
 
 
 def _probe(
-    endpoint: Endpoint, tools: dict[str, Any], settings: Settings, outcome: Outcome
+    channel: Channel, target: BuiltTarget, offers: list[OfferedTool], outcome: Outcome
 ) -> None:
-    channel = _channel(endpoint, outcome.model, settings)
-    target = BuiltTarget(endpoint, settings.values)
-    offers = target.offered(tools)
-
     def send(some: Sequence[OfferedTool]) -> Reply:
         return channel.send(target.request_value(offer.tool for offer in some))
 
@@ -134,6 +132,6 @@ def _no_call(channel: Channel, turn: Turn) -> Diagnostic:
     if turn.ending in ("whole", "paused"):
         message = f'the model called no tool, and said: "{channel.quoted(turn.text)}"'
     else:
-        message = f"the model's turn ended with {channel.quoted(turn.reason) or 'a schema_error'}, so no call counts"
+        message = f"the model's turn ended with {channel.quoted(turn.reason) or 'an error'}, so no call counts"
         fix = "probe again with another --prompt, or with fewer tools"
     return Diagnostic("probe-no-call", message, None, fix)

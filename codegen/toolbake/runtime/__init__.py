@@ -15,3 +15,5 @@ LAYERS = (
     "openai_agents",
 )
 """What a project can copy beside the core, by the names that `include` takes."""
+
+__version__ = "0.2.0"

@@ -12,9 +12,9 @@ from typing import Any
 from pydantic.json_schema import PydanticJsonSchemaWarning
 
 from ...diagnostics import Diagnostic, Failure, Mark
+from ...loading import load
 from ...locate import project_root
 from ..definitions import used_by
-from ..loading import load
 from ..source_tools import Place, SourceTool, SourceTools
 from ..tool_json import tool_from_memory
 from ..upgrade import Schema
