@@ -269,3 +269,9 @@ def test_a_redirect_is_not_followed(probe, endpoint, raw):
     line = only_finding(probe(f"http://{raw(moved.encode())}"))
     assert f"redirects to {other.url}/v1; set base_url" in line
     assert (other.seen, other.rejected) == ([], [])
+
+
+def test_a_turn_that_ends_badly_with_no_reason(probe, endpoint):
+    body = {"choices": [{"message": {"role": "assistant", "refusal": "No."}}]}
+    ran = probe(endpoint(failing("", 200, body)).url)
+    assert "[probe-no-call]" in ran.err and "ended with an error," in ran.err
