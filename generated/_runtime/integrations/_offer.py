@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..core.calls import Call, Target
-from ..core.package import packages
 from ..core.policy import Policy
 from ..core.target import target_record
 from ..core.tool_list import declaration
@@ -44,8 +43,7 @@ def hints_of(policy: Policy) -> Hints:
 
 def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
     """The target of this name in the generated package that the tools are of."""
-    entries = settings_of(toolbox).catalogue.whole.entries.values()
-    package = next((entry.compiled.toolset.package for entry in entries), packages[0])
+    package = settings_of(toolbox).catalogue.package
     target = getattr(import_module(f"{package}.targets"), name, None)
     if not isinstance(target, Target):
         raise ValueError(

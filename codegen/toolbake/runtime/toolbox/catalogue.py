@@ -100,6 +100,12 @@ class Catalogue:
         self.ranking: Any = None
         """The index of `Toolbox.select`, once that has made it."""
 
+    @property
+    def package(self) -> str:
+        """The generated package of its first tool, which has its targets."""
+        entries = self.whole.entries.values()
+        return next((e.compiled.toolset.package for e in entries), packages[0])
+
     @cached_property
     def can_cut(self) -> bool:
         """Whether a result may be cut, so that `reader` must be offered beside these tools."""
@@ -110,8 +116,8 @@ class Catalogue:
     def reader(self) -> Entry:
         """`read_result`, under another name if a tool of the user's has that one."""
         taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
-        package = next(iter(self.entries.values())).compiled.toolset.package
-        tool = builtin_tools(package)[_SPARE_READER if _READER in taken else _READER]
+        name = _SPARE_READER if _READER in taken else _READER
+        tool = builtin_tools(self.package)[name]
         return Entry(tool.bind(id), tool.policy)
 
     def subset(self, names: Iterable[str]) -> Catalogue:
