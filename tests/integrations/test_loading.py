@@ -27,8 +27,6 @@ COMMANDS = [
     ("call", "weather", "get_weather", "--url", NOWHERE),
     ("probe", "ollama"),
 ]
-LINE = 'include = ["toolbox", "http", "mcp"]'
-LACK = f"""raise ImportError('a layer is missing; write:\\n{LINE}')"""
 
 
 @pytest.fixture
@@ -80,19 +78,20 @@ def test_a_module_in_src_is_found(made):
 
 
 @pytest.mark.parametrize(
-    "file, text, words",
+    "include, words, wanted",
     [
-        ("app.py", LACK, COMMANDS[0]),
-        ("app.py", f"def make(): {LACK}", COMMANDS[0]),
-        ("made/integrations/mcp.py", LACK, COMMANDS[1]),
-        ("made/integrations/http.py", LACK, COMMANDS[2]),
-        ("made/weather.py", LACK, COMMANDS[3]),  # as a mapped class's module could
+        ([], COMMANDS[0], '["toolbox"]'),
+        ([], COMMANDS[2], '["http"]'),
+        (["toolbox"], COMMANDS[1], '["toolbox", "mcp"]'),
+        (["toolbox"], COMMANDS[2], '["toolbox", "http"]'),
     ],
 )
-def test_a_missing_layer_is_shown_with_the_line_to_add(made, file, text, words):
-    made.write(file, text)
+def test_a_missing_layer_is_shown_with_the_line_to_add(made, include, words, wanted):
+    layers = f"[tool.toolbake.python]\ninclude = {include}\n"
+    made.write("pyproject.toml", f"{made.read('pyproject.toml')}\n{layers}")
+    assert made.run("generate").code == 0
     ran = made.run(*words)
-    assert ran.code == 1 and f"]: a layer is missing; write:\n{LINE}\n" in ran.err
+    assert ran.code == 1 and f"  include = {wanted}\n" in ran.err
     assert "damaged" not in ran.err
 
 

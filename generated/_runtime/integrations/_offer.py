@@ -15,7 +15,7 @@ from ..toolbox.toolbox import Toolbox, settings_of
 _USUAL_TARGET = "openai_chat"
 
 
-class Offer(NamedTuple):
+class OfferedTool(NamedTuple):
     """One tool as a target's model sees it, without the provider's envelope."""
 
     name: str
@@ -60,7 +60,7 @@ def target_or_default(toolbox: Toolbox, target: Target | None) -> Target:
     return target
 
 
-def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
+def offers(toolbox: Toolbox, target: Target) -> list[OfferedTool]:
     settings, record = settings_of(toolbox), target_record(target)
     if record.get("envelope") == "gemini_openapi":
         raise ValueError(
@@ -71,7 +71,7 @@ def offers(toolbox: Toolbox, target: Target) -> list[Offer]:
     catalogue = settings.catalogue
     reader = [catalogue.whole.reader] if catalogue.can_cut else []
     return [
-        Offer(*declaration(entry.tool, record, settings.values), entry)
+        OfferedTool(*declaration(entry.tool, record, settings.values), entry)
         for entry in [*catalogue.entries.values(), *reader]
     ]
 

@@ -26,7 +26,7 @@ from ..toolbox.callers import digest, new_token
 from ..toolbox.scheduler import run_on_loop
 from ..toolbox.supervised import SupervisedRun
 from ..toolbox.toolbox import Toolbox, settings_of
-from ._offer import Offer, offers, shows_all, target_or_default
+from ._offer import OfferedTool, offers, shows_all, target_or_default
 from ._sessions import session_of
 
 __all__ = ["pending_call", "tools"]
@@ -66,7 +66,7 @@ class _Tool:
     """The SDK makes a context's `usage` anew for each run, so that names the run."""
 
     def __init__(
-        self, offer: Offer, toolbox: Toolbox, target: Target, ask_approval: bool
+        self, offer: OfferedTool, toolbox: Toolbox, target: Target, ask_approval: bool
     ) -> None:
         self.offer, self.toolbox, self.target = offer, toolbox, target
         self._asks = ask_approval and offer.entry.needs_approval

@@ -21,7 +21,7 @@ from ..toolbox.callers import digest
 from ..toolbox.scheduler import run_on_loop
 from ..toolbox.supervised import SupervisedRun
 from ..toolbox.toolbox import Toolbox, settings_of
-from ._offer import Offer, hints_of, offers, shows_all, target_or_default
+from ._offer import OfferedTool, hints_of, offers, shows_all, target_or_default
 from ._sessions import Session, session_of
 
 __all__ = ["toolset"]
@@ -74,7 +74,7 @@ class _Toolset(AbstractToolset[Any]):
             if not offer.entry.is_reader or self._is_first_with(offer, ctx)
         }
 
-    def _is_first_with(self, reader: Offer, ctx: RunContext[Any]) -> bool:
+    def _is_first_with(self, reader: OfferedTool, ctx: RunContext[Any]) -> bool:
         """An agent with several Toolboxes is given the first one's `read_result`."""
         session = _session(ctx)
         session.meet(self._toolbox)
@@ -195,7 +195,7 @@ def _session(ctx: RunContext[Any]) -> Session:
     return session_of(ctx.usage, ctx.run_id)
 
 
-def _definition(offer: Offer) -> ToolDefinition:
+def _definition(offer: OfferedTool) -> ToolDefinition:
     return ToolDefinition(
         name=offer.name,
         description=offer.description,

@@ -23,7 +23,7 @@ from ..toolbox.scheduler import run_blocking, run_on_loop
 from ..toolbox.supervised import SupervisedRun
 from ..toolbox.tasks import Driver, Future
 from ..toolbox.toolbox import Toolbox, settings_of
-from ._offer import Offer, offers, target_or_default
+from ._offer import OfferedTool, offers, target_or_default
 from ._sessions import Session, session_of
 
 __all__ = ["tools"]
@@ -60,7 +60,7 @@ class _Tool(BaseTool):
 
     @classmethod
     def of(
-        cls, offer: Offer, toolbox: Toolbox, target: Target, ask_approval: bool
+        cls, offer: OfferedTool, toolbox: Toolbox, target: Target, ask_approval: bool
     ) -> _Tool:
         tool = cls(
             name=offer.name,

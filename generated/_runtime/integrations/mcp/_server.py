@@ -1,35 +1,50 @@
-"""A Toolbox as the SDK's low-level `Server`."""
+"""A Toolbox as the SDK's low-level `Server`: whose request it is, and how a call is served."""
 
 # The package is type-checked also where this library is not installed.
 # mypy: disable-error-code="import-not-found"
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+import json
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from inspect import iscoroutinefunction
+from math import inf
 from traceback import format_tb
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.server.auth.middleware.auth_context import get_access_token
+from mcp.server.auth.provider import principal_components
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from ...agent.wires.mcp import WIRES
-from ...core.calls import Call, Result, Target, ToolError
+from ...core.calls import Call, Progress, Result, Target, ToolError
 from ...core.redaction import Redactor
 from ...core.target import target_record
 from ...toolbox import failures
 from ...toolbox.aio import AsyncDriver
+from ...toolbox.callers import Caller, digest, new_token
 from ...toolbox.catalogue import Entry
+from ...toolbox.invocation import has_answers
 from ...toolbox.results import log
+from ...toolbox.scheduler import run_on_loop
+from ...toolbox.supervised import SupervisedRun
 from ...toolbox.tasks import Semaphore, invoke, join
 from ...toolbox.toolbox import Toolbox, settings_of
 from .._offer import built_in, hints_of
-from ._call import ServedCall
-from ._clients import Clients, Load, mark_connections
+from .._sessions import Session, session_of
+from . import _questions
+from ._questions import APPROVAL, InputNeeded, is_stateless
+
+_SEAL = "toolbake_seal"
 
 
 def server(
@@ -63,7 +78,7 @@ def server(
             'add "mcp" to `targets` and run `toolbake generate`'
         )
     fixed = None if for_caller else _listing(toolbox, target)
-    clients, load = Clients(), Load(max_calls)
+    clients, load = _Clients(), _Load(max_calls)
 
     async def toolbox_for(
         context: ServerRequestContext[Any, Any], line: Semaphore
@@ -88,7 +103,7 @@ def server(
         result: Result | types.InputRequiredResult
         with load.place_for(clients.name(context, own)) as has_room:
             if has_room:
-                served = ServedCall(context, params, own, call)
+                served = _ServedCall(context, params, own, call)
                 result = await served.answer(session.caller(own), ask_approval)
             else:
                 reason = "the server has too many calls under way"
@@ -113,7 +128,7 @@ def server(
         get_tool_input_schema=input_schema,
         **options,
     )
-    mark_connections(made)
+    _mark_connections(made)
     security = request_state_security or RequestStateSecurity.ephemeral()
     sealing = RequestStateBoundary(security, default_audience=name)
 
@@ -173,3 +188,199 @@ def _under_policy(listed: dict[str, Any], entry: Entry | None) -> dict[str, Any]
         hints = dict(zip(keys, hints_of(entry.policy), strict=True))
         listed["annotations"] = listed.get("annotations", {}) | hints
     return listed
+
+
+class _ServedCall:
+    """One `tools/call` request: its approval, its questions, its progress and its result."""
+
+    def __init__(
+        self,
+        context: ServerRequestContext[Any, Any],
+        params: types.CallToolRequestParams,
+        toolbox: Toolbox,
+        call: Call,
+    ) -> None:
+        self._context, self._toolbox, self._call = context, toolbox, call
+        self._progress = -inf
+        # The SDK encrypts the state, and ties it to this tool, its arguments and the user.
+        state = json.loads((is_stateless(context) and params.request_state) or "{}")
+        self._seal: str | None = state.pop(_SEAL, None)
+        """Of the call that the client's user was shown."""
+        responses = (params.input_responses or {}).items()
+        self._answers: dict[str, Any] = {
+            key: _questions.as_data(answer) for key, answer in responses
+        } | state
+
+    async def answer(
+        self, caller: Caller, ask_approval: bool
+    ) -> Result | types.InputRequiredResult:
+        while True:
+            run = SupervisedRun(settings_of(self._toolbox), [self._call], caller)
+            questions = await self._approval(run) if ask_approval else {}
+            if not questions:
+                result = await self._run(run)
+                if not isinstance(result.exception, InputNeeded):
+                    return result
+                questions = result.exception.questions
+                if self._cannot_ask(questions):
+                    return result
+                # The handler will start again, and this attempt has spent its claim.
+                self._seal = self._seal and run.seal(0)
+            if is_stateless(self._context):
+                kept = {k: a for k, a in self._answers.items() if k not in questions}
+                return types.InputRequiredResult(
+                    input_requests=questions,
+                    request_state=json.dumps(kept | {_SEAL: self._seal}),
+                )
+            for key, question in questions.items():
+                answer = await _questions.ask_now(self._context, question)
+                if answer is None and key != APPROVAL:
+                    return result
+                self._answers[key] = answer or {"action": "cancel"}
+
+    async def _approval(self, run: SupervisedRun) -> dict[str, types.InputRequest]:
+        """The question for the client's user, if one is still to be asked."""
+        seal = self._seal
+        verdict = _questions.verdict_in(self._answers.get(APPROVAL))
+        if seal and verdict is False:
+            run.decide(0, False)
+            return {}
+        waiting = await run_on_loop(run.approvals)
+        if waiting and not (seal and verdict and run.seal(0, seal) == seal):
+            questions: dict[str, types.InputRequest]
+            questions = {APPROVAL: _questions.approval_question(waiting[0])}
+            if not _questions.lacking(self._context, questions):
+                self._seal, self._answers = run.seal(0, seal), {}
+                return questions
+            self._seal = None
+        # A client can say yes to anything, so the Toolbox's `approve` keeps its veto.
+        elif waiting and seal and settings_of(self._toolbox).approve is not None:
+            run.claim(0, seal)
+        elif seal:
+            run.decide(0, bool(verdict), seal=seal)
+        return {}
+
+    def _cannot_ask(self, questions: dict[str, types.InputRequest]) -> bool:
+        """The newer protocol has an error for this, which is raised."""
+        missing = _questions.lacking(self._context, questions)
+        if missing and is_stateless(self._context):
+            raise MCPError(
+                types.MISSING_REQUIRED_CLIENT_CAPABILITY,
+                f"The tool needs a client with {' and '.join(missing)}",
+                {"requiredCapabilities": missing},
+            )
+        return bool(missing)
+
+    async def _run(self, run: SupervisedRun) -> Result:
+        token = _questions.answers_so_far.set(self._answers)
+        personal = has_answers.set(bool(self._answers.keys() - {APPROVAL}))
+        try:
+            async with aclosing(run.aevents()) as events:
+                async for event in events:
+                    # The protocol wants it to grow, and a retry starts again from 0.
+                    if isinstance(event, Progress) and event.done > self._progress:
+                        self._progress = event.done
+                        await self._context.session.report_progress(
+                            event.done, event.total, event.message
+                        )
+        finally:
+            has_answers.reset(personal)
+            _questions.answers_so_far.reset(token)
+        return run.results[0]
+
+
+class _Lifespan(NamedTuple):
+    session: Session
+    value: Any
+    """What the user's lifespan yielded, which may be one object for all."""
+
+
+_of_lifespan: ContextVar[Session | None] = ContextVar("of_lifespan", default=None)
+
+
+def _mark_connections(server: Server[Any]) -> None:
+    """Except over HTTP, the SDK enters the lifespan once for each connection.
+
+    On the stateless protocol it shows a handler nothing else of the connection.
+    """
+    lifespan = server.lifespan
+
+    @asynccontextmanager
+    async def marked(server: Server[Any]) -> AsyncIterator[_Lifespan]:
+        async with lifespan(server) as value:
+            yield _Lifespan(Session(), value)
+
+    async def unmark(ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
+        session, value = None, ctx.lifespan_context
+        if isinstance(value, _Lifespan):
+            session, value = value
+        token = _of_lifespan.set(session)
+        try:
+            return await call_next(replace(ctx, lifespan_context=value))
+        finally:
+            _of_lifespan.reset(token)
+
+    server.lifespan = marked
+    server.middleware.insert(0, unmark)
+
+
+class _Clients:
+    def __init__(self) -> None:
+        self._salt = new_token()  # another server may give one name to another user
+        self._signed_in: WeakValueDictionary[str, Session] = WeakValueDictionary()
+
+    def session(self, context: ServerRequestContext[Any, Any]) -> Session:
+        """The connection's; or else the signed-in user's; or else this request's own."""
+        if connection := _connection(context):
+            return connection
+        if identity := self._identity(context):
+            return self._signed_in.setdefault(identity, Session(identity))
+        return Session()
+
+    def name(self, context: ServerRequestContext[Any, Any], toolbox: Toolbox) -> str:
+        """Whom a call counts against. To open more connections gains a user nothing."""
+        if identity := self._identity(context):
+            return identity
+        if connection := _connection(context):
+            return connection.id
+        peer = getattr(context.request, "client", None)
+        return digest(peer and peer.host, settings_of(toolbox).values.digest)
+
+    def _identity(self, context: ServerRequestContext[Any, Any]) -> str | None:
+        if context.request is None or (token := get_access_token()) is None:
+            return None
+        # With no subject, two users of one application differ only in their tokens.
+        user = token.subject or token.token
+        return digest(self._salt, principal_components(token), user)
+
+
+def _connection(context: ServerRequestContext[Any, Any]) -> Session | None:
+    handshake = None if is_stateless(context) else context.session.client_params
+    if handshake is not None:
+        return session_of(handshake)
+    return _of_lifespan.get() if context.request is None else None
+
+
+class _Load:
+    """A client may take a place while it holds fewer than are free: alone, half of them."""
+
+    def __init__(self, places: int) -> None:
+        if type(places) is not int or places < 1:
+            raise ValueError(f"max_calls must be 1 or more, not {places!r}")
+        self._free = places
+        self._held: Counter[str] = Counter()
+
+    @contextmanager
+    def place_for(self, client: str) -> Iterator[bool]:
+        if self._held[client] >= self._free:
+            yield False
+            return
+        self._free -= 1
+        self._held[client] += 1
+        try:
+            yield True
+        finally:
+            self._free += 1
+            self._held[client] -= 1
+            if not self._held[client]:
+                del self._held[client]
