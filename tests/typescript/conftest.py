@@ -1,4 +1,4 @@
-"""All but test_output.py need Node 24 and the packages of package.json: see .ci/install/0-node.sh."""
+"""Those marked `external` need Node 24 and the packages of package.json: see .ci/install/0-node.sh."""
 
 import pytest
 

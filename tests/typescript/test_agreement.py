@@ -71,6 +71,33 @@ def test_a_default_that_javascript_would_round_is_refused(both):
     project.assert_agree(("s", "t", None, call, {}) for call in calls)
 
 
+DEFAULTS = """
+tools:
+  t:
+    parameters:
+      allOf:
+        - properties: {merged: {type: integer, default: 1}}
+      properties:
+        account: {type: object, valueFrom: account, properties: {plan: {type: string, default: free}}}
+        size:
+          anyOf:
+            - type: object
+              properties: {n: {type: integer, maximum: 9}, box: {type: string, default: small}}
+            - type: object
+              properties: {n: {type: integer, minimum: 10}, box: {type: string, default: large}}
+"""
+
+
+def test_defaults_reach_merged_fields_host_values_and_the_variant_within_bounds(both):
+    case = "s", "t", None, '{"size": {"n": 10}}', {"given": {"account": {}}}
+    (outcome,) = both({"s": DEFAULTS}, ["openai"]).assert_agree([case])
+    assert outcome["parsed"] == {
+        "merged": 1,
+        "account": {"plan": "free"},
+        "size": {"n": 10, "box": "large"},
+    }
+
+
 SPEC = r"""
 closed: true
 tools:

@@ -1,6 +1,7 @@
 """The TypeScript folder: types, handler interfaces, the records, and a copy of runtime/.
 
-The records are those that the Python runtime reads, held as strings so that they bundle.
+The records are those that the Python runtime reads, held as strings so that they bundle. Beside
+them stand what only TypeScript needs: a plan for defaults, and the patterns in its own syntax.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +21,7 @@ from ..rendering import render
 from ..toolset import ToolsetOnTarget
 from .declarations import declarations, used_names
 from .defaults import defaults_plan
+from .patterns import translated_patterns
 from .source_text import doc_comment, json_string, literal, member_name, variable_name
 
 _RUNTIME = Path(__file__).with_name("runtime")
@@ -49,10 +51,12 @@ def toolset_files(
     if not toolset.tools:
         return
     definitions = shared_definitions(toolset)
+    patterns = translated_patterns(toolset, definitions)
     yield f"_data/tools/{name}.ts", render(
         "typescript/tools.ts",
         tools=map(_records, toolset.tools),
         definitions=json_string(definitions) if definitions else "",
+        patterns=json_string(patterns) if patterns else "",
     )
     for on in targets:
         records = (

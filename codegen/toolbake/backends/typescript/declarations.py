@@ -30,7 +30,7 @@ class Member(NamedTuple):
     type: str
 
 
-class Declaration(NamedTuple):
+class TypeDeclaration(NamedTuple):
     """An interface with `members`, or else an alias of `type`."""
 
     name: str
@@ -51,7 +51,7 @@ def used_names(toolset: ToolsetSpec) -> list[str]:
     )
 
 
-def declarations(toolset: ToolsetSpec) -> Iterator[Declaration]:
+def declarations(toolset: ToolsetSpec) -> Iterator[TypeDeclaration]:
     # `parse` fills in defaults, but a handler may leave such a field out of its result.
     results = {
         name
@@ -67,9 +67,9 @@ def declarations(toolset: ToolsetSpec) -> Iterator[Declaration]:
             node.fields or isinstance(node.rest, Nothing | None)
         ):
             filled = {} if name in results else defaults.get(name, {})
-            yield Declaration(name, comment, list(_members(node, filled)))
+            yield TypeDeclaration(name, comment, list(_members(node, filled)))
         else:
-            yield Declaration(name, comment, type=type_text(node))
+            yield TypeDeclaration(name, comment, type=type_text(node))
 
 
 def _members(node: Object, filled: dict[str, Any]) -> Iterator[Member]:

@@ -1,7 +1,10 @@
 """The plan by which `parse` fills in defaults. In Python the generated classes do this.
 
-It follows the type, and has steps only on the way to a default. `{unit: {default: "celsius"}}`
+It follows the type, and has nodes only on the way to a default. `{unit: {default: "celsius"}}`
 gives `{"op": "object", "defaults": {"unit": "celsius"}}`. runtime/defaults.ts declares its shape.
+
+The repair plan cannot serve: it lacks the host's fields, and the bounds that tell variants apart.
+Nor can the validator's schema, in which `allOf` is not merged.
 """
 
 from decimal import Decimal
@@ -29,6 +32,7 @@ from ...ir.queries import (
 )
 from ...ir.rewrite import walk
 from ...jsonschema.graph import components
+from ..records.tools import non_empty
 
 # Every JavaScript object inherits these, so an omitted field of such a name would seem given.
 _INHERITED = frozenset(
@@ -73,17 +77,17 @@ def _would_round(value: Any) -> bool:
 def defaults_plan(shape: Shape) -> dict[str, Any] | None:
     shape = Shape(shape.root, with_named_variants(shape.defs))
     planner = _Planner(shape.defs)
-    root = planner.step(shape.root)
+    root = planner.plan(shape.root)
     if root is None:
         return None
-    steps = {
-        name: planner.step(node, name)
+    plans = {
+        name: planner.plan(node, name)
         for name, node in shape.defs.items()
         if name in planner.needed
     }
     used = reachable_shape(Union(tuple(planner.ambiguous)), shape.defs).defs
     schemas = {name: _schema(node) for name, node in used.items()}
-    return _without_empty(root=root, defs=steps, schemas=schemas)
+    return non_empty(root=root, defs=plans, schemas=schemas)
 
 
 class _Planner:
@@ -107,35 +111,33 @@ class _Planner:
             isinstance(each, Ref) and each.name in self.needed for each in walk(node)
         )
 
-    def step(self, node: Type, name: str = "") -> dict[str, Any] | None:
+    def plan(self, node: Type, name: str = "") -> dict[str, Any] | None:
         if not (name or self._leads_to_default(node)):
             return None
         if isinstance(node, Ref):
             return {"op": "ref", "name": node.name}
         if isinstance(node, Array):
-            prefix = [self.step(member) for member in node.prefix]
-            return _without_empty(op="array", prefix=prefix, item=self.step(node.item))
+            prefix = [self.plan(member) for member in node.prefix]
+            return non_empty(op="array", prefix=prefix, item=self.plan(node.item))
         if isinstance(node, Object):
-            rest = node.rest and self.step(node.rest)
-            fields = {field.name: self.step(field.type) for field in node.fields}
+            rest = node.rest and self.plan(node.rest)
+            fields = {field.name: self.plan(field.type) for field in node.fields}
             defaults = self._defaults.get(name, {})
-            return _without_empty(
+            return non_empty(
                 op="object",
                 defaults=defaults,
                 too_large=[key for key in defaults if _would_round(defaults[key])],
-                fields={key: step for key, step in fields.items() if step or rest},
+                fields={key: plan for key, plan in fields.items() if plan or rest},
                 rest=rest,
                 no_prototype=_has_inherited_name(node),
             )
-        return {"op": "union", "cases": self._cases(node)}
+        return {"op": "union", "variants": self._variants(node)}
 
-    def _cases(self, node: Type) -> list[dict[str, Any]]:
-        variants = [
-            (leaf, kinds(leaf, self._defs)) for leaf in leaves(node, self._defs)
-        ]
-        cases = []
+    def _variants(self, node: Type) -> list[dict[str, Any]]:
+        alternatives = list(leaves(node, self._defs))
+        variants = []
         for kind in ("object", "array"):
-            alike = [leaf for leaf, own in variants if kind in own]
+            alike = [leaf for leaf in alternatives if kind in kinds(leaf, self._defs)]
             self.ambiguous += alike if len(alike) > 1 else []
             for leaf in alike:
                 target = self._defs[leaf.name] if isinstance(leaf, Ref) else leaf
@@ -145,8 +147,8 @@ class _Planner:
                     else []
                 )
                 test = {"fits": _schema(leaf), "keys": keys} if len(alike) > 1 else {}
-                cases.append({"kind": kind, "step": self.step(leaf), **test})
-        return cases
+                variants.append({"kind": kind, "node": self.plan(leaf), **test})
+        return variants
 
 
 def _has_inherited_name(node: Type) -> bool:
@@ -180,7 +182,3 @@ def _schema(node: Type) -> Any:
             "additionalProperties": _schema(node.rest or Anything()),
         }
     return False if isinstance(node, Nothing) else schema
-
-
-def _without_empty(**members: Any) -> dict[str, Any]:
-    return {key: value for key, value in members.items() if value}

@@ -5,9 +5,10 @@
  * A value that is not in its wire form is passed on as it is, for the validator to judge.
  */
 
-import { fault, InvalidArguments, isTypeFault, LEAVE_OUT, refusal, shortJson, type Fault } from "./faults.ts";
-import { getKey, isObject, jsonType, setKey, startsWith, type Json, type JsonObject, type Path } from "./json.ts";
-import { copy, readText } from "./json_input.ts";
+import { fault, InvalidArguments, refusal, type Fault } from "./errors.ts";
+import { isTypeFault, LEAVE_OUT } from "./faults.ts";
+import { copy, getKey, hasJustKeys, isObject, jsonType, readText, setKey, shortJson, startsWith } from "./json.ts";
+import type { Json, JsonObject, JsonPath } from "./json.ts";
 import type { Case, DecodePlan, ObjectStep, Step } from "./records.ts";
 
 /** What a model writes to leave out a field for which null has a meaning of its own. */
@@ -17,7 +18,7 @@ const AS_TEXT = 'write the value as JSON inside the string; text needs its own "
 
 /** How the value at one path of the spec was written. */
 interface Place {
-  wire?: Path;
+  wire?: JsonPath;
   /** The field's name on the target, if it is renamed. */
   key?: string;
   absent?: "null" | "marker";
@@ -33,14 +34,14 @@ interface Place {
 export class Decoder {
   readonly #plan: DecodePlan;
   readonly #places: Map<string, Place> | undefined;
-  readonly #towards: readonly Path[] | undefined;
+  readonly #towards: readonly JsonPath[] | undefined;
   #hasText = false;
 
   /**
    * Faults and repairs need a decoder that `remembers`; a valid call is quicker without. Given the
    * paths of some faults, it decodes only what lies on the way to them.
    */
-  constructor(plan: DecodePlan, remembers: boolean | readonly Path[] = false) {
+  constructor(plan: DecodePlan, remembers: boolean | readonly JsonPath[] = false) {
     this.#plan = plan;
     this.#places = remembers ? new Map() : undefined;
     this.#towards = typeof remembers === "boolean" ? undefined : remembers;
@@ -51,21 +52,21 @@ export class Decoder {
     return this.#hasText ? copy(data, true) : data; // parts that are shallow may add up to too deep
   }
 
-  place(at: Path): Place {
+  place(at: JsonPath): Place {
     return this.#places?.get(JSON.stringify(at)) ?? {};
   }
 
-  #note(at: Path, place: Place): void {
+  #note(at: JsonPath, place: Place): void {
     if (!this.#places) return;
     const key = JSON.stringify(at);
     this.#places.set(key, Object.assign(this.#places.get(key) ?? {}, place));
   }
 
-  #isAside(at: Path): boolean {
+  #isAside(at: JsonPath): boolean {
     return this.#towards?.some((path) => startsWith(path, at)) === false;
   }
 
-  protected value(due: Step, value: Json, at: Path, wire: Path): Json {
+  protected value(due: Step, value: Json, at: JsonPath, wire: JsonPath): Json {
     if (this.#isAside(at)) return value;
     if (this.#places && !(at.length === wire.length && startsWith(at, wire))) this.#note(at, { wire });
     if (!due) return value;
@@ -93,7 +94,7 @@ export class Decoder {
     return step;
   }
 
-  protected text(text: string, _at: Path, wire: Path): Json {
+  protected text(text: string, _at: JsonPath, wire: JsonPath): Json {
     try {
       return readText(text);
     } catch (error) {
@@ -103,7 +104,7 @@ export class Decoder {
     }
   }
 
-  #object(step: ObjectStep, value: JsonObject, at: Path, wire: Path): JsonObject {
+  #object(step: ObjectStep, value: JsonObject, at: JsonPath, wire: JsonPath): JsonObject {
     for (const [key, { name }] of this.#places ? Object.entries(step.fields ?? {}) : []) {
       if (name !== undefined) this.#note([...at, name], { wire: [...wire, key], key });
     }
@@ -131,7 +132,7 @@ export class Decoder {
     return decoded;
   }
 
-  protected pairs(step: Step, pairs: Json, into: JsonObject, at: Path, wire: Path): JsonObject {
+  protected pairs(step: Step, pairs: Json, into: JsonObject, at: JsonPath, wire: JsonPath): JsonObject {
     if (!Array.isArray(pairs) || !pairs.every(isPair)) throw refusal(wire, `must be ${PAIRS}`);
     (pairs as { key: string; value: Json }[]).forEach(({ key, value }, index) => {
       if (this.#isAside([...at, key])) return;
@@ -141,7 +142,7 @@ export class Decoder {
     return into;
   }
 
-  protected wirePath(at: Path): Path {
+  protected wirePath(at: JsonPath): JsonPath {
     let depth = at.length;
     while (depth && !this.place(at.slice(0, depth)).wire) depth--;
     return [...(this.place(at.slice(0, depth)).wire ?? []), ...at.slice(depth)];
@@ -170,15 +171,11 @@ export class Decoder {
   }
 }
 
-export function hasJustKeys(value: Json, ...keys: string[]): value is JsonObject {
-  return isObject(value) && Object.keys(value).length === keys.length && keys.every((key) => Object.hasOwn(value, key));
-}
-
 export function isPair(value: Json): boolean {
   return hasJustKeys(value, "key", "value") && typeof value["key"] === "string";
 }
 
-function put(into: JsonObject, key: string, value: Json, wire: Path): void {
+function put(into: JsonObject, key: string, value: Json, wire: JsonPath): void {
   if (Object.hasOwn(into, key)) throw refusal(wire, `the key ${shortJson(key)} is given twice`, "give it once");
   setKey(into, key, value);
 }

@@ -1,10 +1,31 @@
-/** JSON data, and access to it in which a key such as `__proto__` is like any other. */
+/**
+ * JSON data: access in which a key such as `__proto__` is like any other, and the reading of
+ * arguments, as text or as data, with nothing rounded or dropped.
+ */
+
+import { refusal } from "./errors.ts";
 
 export { deepCompareStrict as sameJson } from "@cfworker/json-schema";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
-export type Path = readonly (string | number)[];
+/** A key of an object, or a position in a list. */
+export type JsonKey = string | number;
+/** The way from the root of a JSON value to one of its parts. */
+export type JsonPath = readonly JsonKey[];
+
+/** Characters of JSON text; of data, characters of its strings plus one for each value. */
+export const MAX_SIZE = 4_000_000;
+const MAX_DEPTH = 200;
+const LONE_SURROGATE = /[\ud800-\udfff]/u;
+const NUMBER = /-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?/y;
+const MAY_ROUND = /[\d.]{16}|\d[eE]/;
+/** By the words of the engine's error. */
+const ADVICE: [RegExp, string][] = [
+  [/control character/, "inside a string, write a line break as \\n and a tab as \\t"],
+  [/Bad (escaped character|Unicode escape)/, "inside a string, write a backslash as \\\\"],
+  [/token '`'/, "send the JSON alone, with no code fence or words around it"],
+];
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -13,6 +34,15 @@ export function isObject(value: unknown): value is JsonObject {
 /** The value's JSON type, in which an integer is a "number". */
 export function jsonType(value: unknown): string {
   return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
+
+/** `type` is a JSON Schema type. */
+export function hasType(value: Json, type: string): boolean {
+  return type === "integer" ? Number.isInteger(value) : type === jsonType(value);
+}
+
+export function hasJustKeys(value: Json, ...keys: string[]): value is JsonObject {
+  return isObject(value) && Object.keys(value).length === keys.length && keys.every((key) => Object.hasOwn(value, key));
 }
 
 const { rawJSON, isRawJSON } = JSON as any;
@@ -33,8 +63,15 @@ export function canonicalJson(value: Json): string {
   return `{${Object.keys(value).sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key]!)}`)}}`;
 }
 
-export function startsWith(path: Path, start: Path): boolean {
-  return start.every((step, index) => step === path[index]);
+/** For a fault's words: cut off after `limit` characters. */
+export function shortJson(value: unknown, limit = 60): string {
+  // With a space after each comma and colon, as in Python.
+  const text = JSON.stringify(value).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|([,:])/g, (token, mark) => (mark ? `${mark} ` : token));
+  return text.length <= limit ? text : `${[...text.slice(0, 2 * limit)].slice(0, limit).join("")}…`;
+}
+
+export function startsWith(path: JsonPath, start: JsonPath): boolean {
+  return start.every((key, index) => key === path[index]);
 }
 
 /** `object[key]`, but never an inherited member such as `constructor`. */
@@ -47,14 +84,135 @@ export function setKey<T>(object: { [key: string]: T }, key: string, value: T): 
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-export function mapValues<T, U>(
-  object: { [key: string]: T },
-  change: (value: T, key: string) => U,
-): { [key: string]: U } {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+/** What `path` leads to, in a record whose paths the compiler wrote. */
+export function valueAt(root: any, path: JsonPath): any {
+  return path.reduce((holder, key) => holder[key], root);
 }
 
-/** What `path` leads to, in a record whose paths the compiler wrote. */
-export function valueAt(root: any, path: Path): any {
-  return path.reduce((holder, step) => holder[step], root);
+/** Data that shares no array or object with `input`. */
+export function readArguments(input: unknown): Json {
+  const data = typeof input !== "string" ? copy(input ?? null) : input.trim() ? readText(input) : null;
+  return data ?? {}; // providers write a call without arguments as "", null or nothing
 }
+
+export function readText(text: string): Json {
+  if (text.length > MAX_SIZE) throw tooLarge();
+  let data: Json;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    const fix = ADVICE.find(([cause]) => cause.test(String(error)))?.[1] ?? "send one complete JSON object";
+    throw refusal([], `not valid JSON: ${(error as Error).message.slice(0, 200)}`, fix);
+  }
+  checkText(text);
+  return text.includes("\\u") || LONE_SURROGATE.test(text) ? copy(data, true) : data;
+}
+
+/** Refuses what `JSON.parse` lets pass in silence: a key given twice, and a number that it rounds. */
+function checkText(text: string): void {
+  const open: Set<string>[] = [];
+  let [start, end] = [0, 0]; // of the latest string
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at]!;
+    if (character === '"') {
+      for (start = at++; text[at] !== '"'; at++) if (text[at] === "\\") at++;
+      end = at + 1;
+    } else if (character === ":") {
+      const written = text.slice(start + 1, end - 1);
+      const key = written.includes("\\") ? JSON.parse(`"${written}"`) : written;
+      const keys = open[open.length - 1]!;
+      if (keys.has(key)) throw refusal([], `the key ${shortJson(key)} is given twice`, "give each key once");
+      keys.add(key);
+    } else if (character === "{" || character === "[") {
+      if (open.push(character === "{" ? new Set() : open[0]!) > MAX_DEPTH) throw tooDeep();
+    } else if (character === "}" || character === "]") {
+      open.pop();
+    } else if (character >= "0" && character <= "9") {
+      NUMBER.lastIndex = at;
+      NUMBER.test(text);
+      const number = text.slice(at, NUMBER.lastIndex);
+      at += number.length - 1;
+      if (MAY_ROUND.test(number)) checkNumber(number);
+    }
+  }
+}
+
+function checkNumber(written: string): void {
+  const value = Number(written);
+  if (!Number.isFinite(value)) throw refusal([], `${written.slice(0, 20)} is not a JSON number`);
+  if (Number.isInteger(value) && exactValue(written) !== exactValue(String(value))) throw wouldRound([], written);
+}
+
+/**
+ * For text with numbers such as 0.99999999999999999999, which round to whole ones: the text with
+ * them rounded, then with a fraction just above each, then just below. Empty for other input.
+ */
+export function nearlyWholeReadings(input: unknown): string[] {
+  if (typeof input !== "string" || input.length > MAX_SIZE || !MAY_ROUND.test(input)) return [];
+  const reading = (side: number) =>
+    input.replace(/"[^"\\]*(?:\\[^][^"\\]*)*"?|\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g, (token) => {
+      const value = Number(token);
+      if (!MAY_ROUND.test(token) || !Number.isSafeInteger(value) || exactValue(token) === exactValue(String(value))) return token;
+      return String(Math.abs(value + side * Math.max(value * Number.EPSILON, Number.MIN_VALUE)));
+    });
+  const rounded = reading(0);
+  return rounded === input ? [] : [rounded, reading(1), reading(-1)];
+}
+
+/** The same text for every spelling of a number: "1.50e2" and "150" give "15e1". */
+function exactValue(number: string): string {
+  NUMBER.lastIndex = 0;
+  const [, whole, fraction = "", exponent = "0"] = NUMBER.exec(number)!;
+  const digits = (whole + fraction).replace(/^0+/, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return end ? `${digits.slice(0, end)}e${Number(exponent) - fraction.length + digits.length - end}` : "0";
+}
+
+/** A copy that is plain JSON data, within the limits. `exact` says that the numbers were read from text here, and so have been checked. */
+export function copy(input: unknown, exact = false): Json {
+  let room = MAX_SIZE;
+  const path: JsonKey[] = [];
+
+  function whole(text: string): string {
+    if ((room -= text.length) < 0) throw tooLarge();
+    if (!LONE_SURROGATE.test(text)) return text;
+    throw refusal(path, "holds text that is not valid Unicode", "write whole characters");
+  }
+
+  function member(key: JsonKey, value: unknown): Json {
+    path.push(key);
+    const result = visit(value);
+    path.pop();
+    return result;
+  }
+
+  function visit(value: unknown): Json {
+    if (--room < 0) throw tooLarge();
+    if (typeof value === "string") return whole(value);
+    if (value === null || typeof value === "boolean") return value;
+    if (typeof value === "number" && Number.isFinite(value)) {
+      // Whoever parsed it may have rounded it. From 1e21 on it is written, and meant, as a float.
+      const size = Math.abs(value);
+      if (!exact && size > Number.MAX_SAFE_INTEGER && size < 1e21) throw wouldRound(path, String(value));
+      return value;
+    }
+    if (path.length >= MAX_DEPTH) throw tooDeep();
+    if (Array.isArray(value)) return Array.from(value, (item, index) => member(index, item));
+    const kind = Object.prototype.toString.call(value).slice(8, -1);
+    if (kind !== "Object") throw refusal(path, `is not JSON data (${kind === "Number" ? value : kind})`);
+    const object: JsonObject = {};
+    for (const key of Object.keys(value as object)) {
+      const given = (value as JsonObject)[key];
+      if (given !== undefined) setKey(object, whole(key), member(key, given));
+    }
+    return object;
+  }
+
+  return visit(input);
+}
+
+const tooLarge = () => refusal([], "the arguments are over 4,000,000 characters", "send less in one call");
+const tooDeep = () => refusal([], `the arguments are nested more than ${MAX_DEPTH} levels deep`, "flatten them");
+const wouldRound = (path: JsonPath, number: string) =>
+  refusal(path, `the number ${number.slice(0, 40)} cannot be held exactly`, "use at most 15 digits");

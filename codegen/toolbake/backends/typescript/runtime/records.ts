@@ -1,7 +1,11 @@
 /** The members of the compiler's records that this runtime reads. Python's records.py explains each. */
 
-import type { Json, JsonObject, Path } from "./json.ts";
-import type { Schema } from "./validator.ts";
+import type { Json, JsonKey, JsonObject, JsonPath } from "./json.ts";
+
+export type Keywords = { [keyword: string]: any };
+export type Schema = boolean | Keywords;
+/** The regexes that JavaScript spells otherwise than the spec does, by the spec's text. */
+export type Patterns = { [pattern: string]: string };
 
 /** How a tool may be run, as its spec says. Times are in seconds. Your framework applies them. */
 export interface Policy {
@@ -28,8 +32,8 @@ export interface ToolRecord {
   enum_slots?: EnumSlot[];
 }
 
-export type HostField = { path: (string | number | null)[]; value_from?: string; schema?: Schema; default?: Json };
-export type EnumSlot = { name: string; kind: "string" | "integer"; pointer: Path; nullable?: boolean };
+export type HostField = { path: (JsonKey | null)[]; value_from?: string; schema?: Schema; default?: Json };
+export type EnumSlot = { name: string; kind: "string" | "integer"; pointer: JsonPath; nullable?: boolean };
 
 export interface SchemaRecord {
   parameters: Schema;
@@ -42,7 +46,7 @@ export interface SchemaRecord {
 
 export interface EntrySlot {
   name: string;
-  path: Path;
+  path: JsonPath;
   words: string;
   enum?: { values?: number; characters?: number; refused?: string };
 }
@@ -50,8 +54,8 @@ export interface EntrySlot {
 export interface TargetToolRecord {
   name: string;
   entry: JsonObject;
-  declaration_path?: Path;
-  schema_path?: Path;
+  declaration_path?: JsonPath;
+  schema_path?: JsonPath;
   aliases?: string[];
   plan?: DecodePlan;
   slots?: EntrySlot[];
@@ -89,15 +93,21 @@ export interface ObjectStep {
 }
 export type Case = { kind: string; step?: Step; tags?: { [key: string]: Json[] }; required?: string[]; keys?: string[] };
 
-export type RepairPlan = { root: Node; defs?: { [name: string]: Node } };
+export type RepairPlan = { root: RepairNode; defs?: { [name: string]: RepairNode } };
 /** A string is "any", "nothing", "non-empty string", or the JSON Schema type of a scalar. */
-export type Node = string | { op: "ref"; name: string } | { op: "union"; variants: Node[] } | EnumNode | ArrayNode | ObjectNode;
+export type RepairNode =
+  | string
+  | { op: "ref"; name: string }
+  | { op: "union"; variants: RepairNode[] }
+  | EnumNode
+  | ArrayNode
+  | ObjectNode;
 export type EnumNode = { op: "enum"; values?: Json[]; name?: string };
-export type ArrayNode = { op: "array"; prefix?: Node[]; item: Node };
+export type ArrayNode = { op: "array"; prefix?: RepairNode[]; item: RepairNode };
 export interface ObjectNode {
   op: "object";
-  fields?: { [key: string]: Node };
+  fields?: { [key: string]: RepairNode };
   required?: string[];
   null_by_default?: string[];
-  rest?: Node;
+  rest?: RepairNode;
 }

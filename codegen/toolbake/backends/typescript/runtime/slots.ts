@@ -4,13 +4,11 @@
  * A wrong value is the programmer's mistake, so it throws a TypeError, which never quotes the value.
  */
 
-import { faultsOf } from "./explain.ts";
-import { UNKNOWN_KEY } from "./fault_wording.ts";
-import { fault, LEAVE_OUT, type Fault } from "./faults.ts";
-import { getKey, isObject, setKey, valueAt, type Json, type JsonObject, type Path } from "./json.ts";
-import { copy } from "./json_input.ts";
-import type { EntrySlot, HostField, ToolRecord } from "./records.ts";
-import { Validator, type Schema } from "./validator.ts";
+import { fault, type Fault } from "./errors.ts";
+import { faultsOf, LEAVE_OUT, UNKNOWN_KEY } from "./faults.ts";
+import { copy, getKey, hasType, isObject, setKey, valueAt, type Json, type JsonObject, type JsonPath } from "./json.ts";
+import type { EntrySlot, HostField, Patterns, Schema, ToolRecord } from "./records.ts";
+import { Validator } from "./validator.ts";
 
 /** By the names that `valueFrom` and `enumFrom` use. */
 export type HostValues = { readonly [name: string]: unknown };
@@ -21,10 +19,10 @@ const MAX_LIST = 10_000;
 export class Slots {
   readonly values: JsonObject = {};
   /** Of what the model writes, with each list in its place. */
-  readonly validator: Validator;
+  readonly #validator: Validator;
   readonly #fields: HostField[];
 
-  constructor(tool: string, record: ToolRecord, offered: Schema, given: HostValues) {
+  constructor(tool: string, record: ToolRecord, offered: Schema, patterns: Patterns, given: HostValues) {
     const wrong = (name: string, problem: string) => new TypeError(`${tool}: the host's "${name}" ${problem}`);
     for (const name of record.uses ?? []) {
       const value = getKey(given, name);
@@ -35,21 +33,21 @@ export class Slots {
         throw wrong(name, "is not JSON data that can be held exactly");
       }
     }
-    const schema = structuredClone(offered);
-    const unfilled = new Validator(offered);
+    const filled = structuredClone(offered);
+    const unfilled = new Validator(offered, patterns);
     for (const { name, kind, pointer, nullable } of record.enum_slots ?? []) {
       const list = this.values[name];
       if (!Array.isArray(list) || list.length > MAX_LIST) throw wrong(name, "must be a list of at most 10,000 values");
-      const items = { allOf: [{ type: kind }, valueAt(offered, pointer)] };
-      if (!unfilled.accepts(list, { items })) throw wrong(name, `must hold only ${kind}s that meet its schema`);
+      const isAllowed = (each: Json) => hasType(each, kind) && unfilled.accepts(each, valueAt(offered, pointer));
+      if (!list.every(isAllowed)) throw wrong(name, `must hold only ${kind}s that meet its schema`);
       setKey(this.values, name, [...new Set(list)]);
-      valueAt(schema, pointer).enum = [...new Set(list), ...(nullable ? [null] : [])];
+      valueAt(filled, pointer).enum = [...new Set(list), ...(nullable ? [null] : [])];
     }
     this.#fields = record.host_fields ?? [];
     for (const { value_from: name, schema = true } of this.#fields) {
-      if (name && !new Validator(schema).accepts(this.values[name]!)) throw wrong(name, "does not meet its schema");
+      if (name && !new Validator(schema, patterns).accepts(this.values[name]!)) throw wrong(name, "does not meet its schema");
     }
-    this.validator = record.enum_slots ? new Validator(schema) : unfilled;
+    this.#validator = new Validator(filled, patterns);
   }
 
   /** To the model, a field of the host's is a key that does not exist. */
@@ -60,7 +58,7 @@ export class Slots {
         .map(({ path, key }) => fault([...path, key], UNKNOWN_KEY, LEAVE_OUT)),
     );
     const told = new Set(hidden.map(({ path }) => JSON.stringify(path)));
-    return [...hidden, ...faultsOf(this.validator, data).filter(({ path }) => !told.has(JSON.stringify(path)))];
+    return [...hidden, ...faultsOf(this.#validator, data).filter(({ path }) => !told.has(JSON.stringify(path)))];
   }
 
   /** Sets the host's fields in a valid call. */
@@ -93,14 +91,14 @@ export class Slots {
   }
 }
 
-/** Each object of a call in which a field belongs. A step of null is every item, or every value of a map. */
-function* places(steps: HostField["path"], value: Json, path: Path): Generator<{ holder: JsonObject; key: string; path: Path }> {
-  const [step, ...rest] = steps;
+/** Each object of a call in which a field belongs. A key of null is every item, or every value of a map. */
+function* places(keys: HostField["path"], value: Json, path: JsonPath): Generator<{ holder: JsonObject; key: string; path: JsonPath }> {
+  const [key, ...rest] = keys;
   if (!rest.length) {
-    if (isObject(value)) yield { holder: value, key: String(step), path };
+    if (isObject(value)) yield { holder: value, key: String(key), path };
     return;
   }
   for (const [own, member] of Array.isArray(value) ? value.entries() : isObject(value) ? Object.entries(value) : []) {
-    if (step === null || step === own) yield* places(rest, member, [...path, own]);
+    if (key === null || key === own) yield* places(rest, member, [...path, own]);
   }
 }

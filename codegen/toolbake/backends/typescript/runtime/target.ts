@@ -1,9 +1,8 @@
-/** A provider's target: the `tools` of a request, picked from the entries that were built. */
+/** A provider's target: the `tools` of a request, picked from the entries that were built, and the tool that a call names. */
 
 import { getKey, valueAt } from "./json.ts";
 import type { TargetRecord } from "./records.ts";
-import { repairedName } from "./repair_text.ts";
-import { compiled, Tool } from "./tool.ts";
+import { Tool } from "./tool.ts";
 
 /** A toolset such as `weather`, a tool, or a list of those, such as what `bind` returns. */
 export type ToolSource<T = Tool> = T | { readonly TOOLS: { readonly [key: string]: T } } | readonly ToolSource<T>[];
@@ -22,7 +21,7 @@ export class Target {
   /** The request's `tools`. It is the caller's own, and typed so that any SDK takes it. */
   tools(...sources: ToolSource[]): any[] {
     const { search_tool, group } = RECORDS.get(this)!;
-    const offered = declarations(this, toolsOf(sources));
+    const offered = offeredTools(this, toolsOf(sources));
     const entries = offered.map(({ entry }) => entry);
     if (search_tool && offered.some(({ deferred }) => deferred)) entries.push(structuredClone(search_tool));
     return group && entries.length ? [{ [group]: entries }] : entries;
@@ -31,8 +30,8 @@ export class Target {
   /** The tool that a model means by `name`: as this target spells it, as the spec does, or by an alias. */
   find<T extends Tool = Tool>(name: string, ...sources: ToolSource<T>[]): T | undefined {
     const tools = toolsOf(sources);
-    const wireName = (tool: Tool) => compiled(tool).parts.on(this.name).name;
-    const aliases = (tool: Tool) => [compiled(tool).parts.record(), compiled(tool).parts.on(this.name)];
+    const wireName = (tool: Tool) => tool._records.on(this.name).name;
+    const aliases = (tool: Tool) => [tool._records.record(), tool._records.on(this.name)];
     const exact =
       tools.find((tool) => wireName(tool) === name) ??
       tools.find((tool) => tool.name === name) ??
@@ -41,6 +40,18 @@ export class Target {
     const meant = repairedName(name, tools.map(wireName));
     return tools.find((tool) => wireName(tool) === meant && tool.policy.repair);
   }
+}
+
+/** The one name of `names` that must be meant: `functions.find_items` and `findItems` mean `find_items`. */
+function repairedName(written: string, names: readonly string[]): string | undefined {
+  if (written.length > 300) return undefined;
+  // What servers leave on the end, and the namespaces that chat templates put in front.
+  const whole = written.trim().replace(/(?::\d{1,4}|<\|channel\|>\w{0,20}|\(\))$/, "");
+  const readings = [whole, whole.replace(/^(?:functions?|tools?|default_api|api|multi_tool_use)(?:\.|::?|\/|__)/i, "")];
+  const folded = (name: string) => name.replace(/[-_. ]/g, "").toLowerCase();
+  let meant = names.filter((name) => readings.includes(name));
+  if (!meant.length) meant = names.filter((name) => folded(name) && readings.map(folded).includes(folded(name)));
+  return meant.length === 1 ? meant[0] : undefined;
 }
 
 function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
@@ -54,17 +65,17 @@ function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
 }
 
 /** Each tool as the target's model sees it. Throws if they cannot go in one request. */
-export function declarations<T extends Tool>(target: Target, tools: readonly T[]) {
+export function offeredTools<T extends Tool>(target: Target, tools: readonly T[]) {
   const record = RECORDS.get(target);
   if (!record) throw new TypeError("expected a target, such as targets.openai");
   const names = new Set<string>();
   const spent: { [what: string]: number } = { tools: tools.length };
   const offered = tools.map((tool) => {
-    const { name, strict, cost = {}, deferred, wrapped, declaration_path = [], schema_path = [] } = compiled(tool).parts.on(target.name);
+    const { name, strict, cost = {}, deferred, wrapped, declaration_path = [], schema_path = [] } = tool._records.on(target.name);
     if (names.has(name)) throw new Error(`two tools are called "${name}"; give one of their specs a \`prefix\``);
     names.add(name);
     for (const [what, count] of Object.entries(cost)) spent[what] = (spent[what] ?? 0) + count;
-    const entry = compiled(tool).entry(target.name);
+    const entry = tool._entry(target.name);
     const declared = valueAt(entry, declaration_path);
     return {
       tool,

@@ -1,44 +1,72 @@
-/** A tool as a program uses it: its calls checked and, once it is bound, handed to a handler. */
+/** Tools and toolsets as a program uses them: each call checked and, once its tool is bound, handed to a handler. */
 
-import type { CheckOptions, CompiledTool } from "./compiled.ts";
-import { droppedBy, InvalidArguments, ToolError, type Repair } from "./faults.ts";
-import type { Json, JsonObject } from "./json.ts";
-import type { Policy } from "./records.ts";
+import { Decoder } from "./decode.ts";
+import { Defaults } from "./defaults.ts";
+import { InvalidArguments, ToolError, unlessInvalid, type Fault } from "./errors.ts";
+import { faultsOf } from "./faults.ts";
+import { getKey, nearlyWholeReadings, readArguments, type Json, type JsonObject } from "./json.ts";
+import type { DecodePlan, Patterns, Policy, SchemaRecord, TargetToolRecord, ToolRecord } from "./records.ts";
+import { redacted } from "./redaction.ts";
+import { droppedBy, repairCall, type Repair } from "./repair.ts";
 import { resultOf } from "./results.ts";
-import type { HostValues } from "./slots.ts";
+import { Slots, type HostValues } from "./slots.ts";
+import { Validator } from "./validator.ts";
 
 export type Awaitable<T> = T | PromiseLike<T>;
 /** One of `targets`. Without one, arguments are read as the spec has them. */
 type OnTarget = { readonly name: string } | undefined;
 
-/** For the rest of the runtime. */
-export let compiled: (tool: Tool) => CompiledTool;
+/** The records as generated code holds them: JSON text, which is parsed on first use. */
+interface ToolText {
+  key: string;
+  name: string;
+  tool: string;
+  schemas: string;
+  defaults?: string;
+  definitions?: string;
+  patterns?: string;
+}
+type TargetTexts = { readonly [target: string]: readonly { name: string; record: string }[] };
 
-/** A tool of a spec. Generated code makes these; find them in `<toolset>.TOOLS`. */
+interface CheckOptions {
+  /** Whether to mend an invalid call that has one clear meaning. Only a read may lose a field by that. */
+  repair?: boolean;
+  /** Is told of each repair, once the call is known to be valid. */
+  onRepair?: (repair: Repair) => void;
+}
+
+/**
+ * A tool of a spec. Generated code makes these; find them in `<toolset>.TOOLS`.
+ *
+ * Members with a leading underscore are for the rest of the runtime.
+ */
 export class Tool<Args = any, Result = any> {
   /** As the spec gives it, with its file's prefix. A target may spell it otherwise. */
   readonly name: string;
-  readonly #compiled: CompiledTool;
+  readonly #records: ToolRecords;
+  readonly #given: HostValues;
+  readonly #slots = lazy(() => {
+    const { record, schemas, patterns } = this.#records;
+    if (!record().host_fields && !record().enum_slots) return undefined;
+    return new Slots(this.name, record(), schemas().offered ?? schemas().parameters, patterns(), this.#given);
+  });
 
-  static {
-    compiled = (tool) => tool.#compiled;
-  }
-
-  constructor(tool: CompiledTool) {
-    this.name = tool.parts.name;
-    this.#compiled = tool;
+  constructor(records: ToolRecords, given: HostValues = {}) {
+    this.name = records.name;
+    this.#records = records;
+    this.#given = given;
   }
 
   get description(): string {
-    return this.#compiled.parts.record().description;
+    return this.#records.record().description;
   }
 
   get tags(): readonly string[] {
-    return this.#compiled.parts.record().tags ?? [];
+    return this.#records.record().tags ?? [];
   }
 
   get policy(): Policy {
-    return this.#compiled.parts.record().policy;
+    return this.#records.record().policy;
   }
 
   /** Whether the spec has `approval: true` or `effect: destructive`. */
@@ -47,31 +75,91 @@ export class Tool<Args = any, Result = any> {
   }
 
   /** JSON data or text, as a model wrote it for `target`, as the valid call with just the keys given. */
-  decode(input: unknown, target?: OnTarget, options?: CheckOptions): JsonObject {
-    return this.#compiled.check(input, nameOf(target), options);
+  decode(input: unknown, target?: OnTarget, { repair, onRepair }: CheckOptions = {}): JsonObject {
+    if (typeof target === "string") throw new TypeError(`give the target itself, such as targets.${target}`);
+    const values = this.#slots()?.values ?? {};
+    const plan = target?.name === undefined ? undefined : this.#records.on(target.name).plan;
+    try {
+      return this.#checked(input, plan);
+    } catch (error) {
+      if (!(error instanceof InvalidArguments)) throw error;
+      // 0.99999999999999999999 may be read as 1 only where a fraction beside 1 would do as well.
+      const [rounded, ...beside] = nearlyWholeReadings(input);
+      if (beside.some((text) => unlessInvalid(() => this.#checked(text, plan)))) return this.#checked(rounded, plan);
+      const repaired = repair && repairCall(input, plan, this.#records.schemas().repair, values);
+      // A write that loses its filter changes everything.
+      if (!repaired || (this.policy.effect !== "read" && droppedBy(repaired.repairs).length)) throw error;
+      const faults = this.#faults(repaired.data);
+      if (faults.length) throw new InvalidArguments(faults.map((each) => repaired.decoder.inWireTerms(each)));
+      for (const each of repaired.repairs) onRepair?.(each);
+      return repaired.data as JsonObject;
+    }
   }
 
   /** As `decode`, typed, with the defaults and the host's values filled in. */
   parse(input: unknown, target?: OnTarget, options?: CheckOptions): Args {
-    return this.#compiled.complete(this.decode(input, target, options)) as Args;
+    const data = this.decode(input, target, options);
+    this.#slots()?.fillCall(data);
+    this.#records.defaults()?.fill(data);
+    return data as Args;
   }
 
   /** This tool with values for its `valueFrom` and `enumFrom` slots. */
   given(values: HostValues): Tool<Args, Result> {
-    return new Tool(this.#compiled.given(values));
+    return new Tool(this.#records, { ...this.#given, ...values });
   }
 
   bind(handler: (args: Args) => Awaitable<Result>): BoundTool<Args, Result> {
     if (typeof handler !== "function") throw new TypeError(`${this.name} needs a function`);
-    return new BoundTool(this.#compiled, handler);
+    return new BoundTool(this.#records, this.#given, handler);
+  }
+
+  get _records(): ToolRecords {
+    return this.#records;
+  }
+
+  /** Its element of a request's `tools`, as a copy that the caller may change. */
+  _entry(target: string): JsonObject {
+    const { entry, slots = [] } = this.#records.on(target);
+    const own = structuredClone(entry);
+    this.#slots()?.fillEntry(own, slots);
+    return own;
+  }
+
+  /** Makes a completed call fit to show to a person, and gives it back. */
+  _withoutHost(data: JsonObject): JsonObject {
+    this.#slots()?.emptyCall(data);
+    return data;
+  }
+
+  /** What was thrown, without the host's values. A list may be an `enumFrom`, which the model sees. */
+  _redacted(thrown: unknown): unknown {
+    const fields = this.#records.record().host_fields ?? [];
+    const own = fields.map(({ value_from }) => value_from && getKey(this.#given, value_from));
+    const others = Object.values(this.#given).filter((value) => !Array.isArray(value) && !(value instanceof Set));
+    return redacted(thrown, own, [others, fields.map((field) => field.default)]);
+  }
+
+  #checked(input: unknown, plan: DecodePlan | undefined): JsonObject {
+    const written = readArguments(input);
+    const data = plan ? new Decoder(plan).decode(written) : written;
+    const faults = this.#faults(data);
+    if (!faults.length) return data as JsonObject;
+    const decoder = new Decoder(plan ?? { root: null }, faults.map(({ path }) => path));
+    decoder.decode(written);
+    throw new InvalidArguments(faults.map((each) => decoder.inWireTerms(each)));
+  }
+
+  #faults(data: Json): Fault[] {
+    return this.#slots()?.faults(data) ?? faultsOf(this.#records.parameters(), data);
   }
 }
 
 export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
   readonly #handler: (args: Args) => Awaitable<Result>;
 
-  constructor(tool: CompiledTool, handler: (args: Args) => Awaitable<Result>) {
-    super(tool);
+  constructor(records: ToolRecords, given: HostValues, handler: (args: Args) => Awaitable<Result>) {
+    super(records, given);
     this.#handler = handler;
   }
 
@@ -97,9 +185,9 @@ export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
     try {
       value = await this.#handler(args);
     } catch (error) {
-      throw compiled(this).redacted(error);
+      throw this._redacted(error);
     }
-    const result = resultOf(compiled(this), value);
+    const result = resultOf(this, value);
     const dropped = droppedBy(repairs);
     return dropped.length ? { result, dropped } : result;
   }
@@ -119,7 +207,67 @@ export function boundTools(groups: readonly unknown[]): BoundTool[] {
   throw new TypeError("expected what <toolset>.bind(handlers) or tool.bind(function) returns");
 }
 
-function nameOf(target: OnTarget): string | undefined {
-  if (typeof target === "string") throw new TypeError(`give the target itself, such as targets.${target}`);
-  return target?.name;
+export interface Toolset<Tools, Handlers> {
+  /** By the keys that the spec gives them. */
+  readonly TOOLS: Tools;
+  /** Every tool tied to its method of `handlers`. */
+  bind(handlers: Handlers): BoundTool[];
+  /** The same tools, with these values for their `valueFrom` and `enumFrom` slots. */
+  given(values: HostValues): Toolset<Tools, Handlers>;
+}
+
+/** What a toolset's generated module is made of. */
+export function toolset<Tools, Handlers>(texts: readonly ToolText[], targets: TargetTexts): Toolset<Tools, Handlers> {
+  return assembled(texts.map((text) => [text.key, new Tool(toolRecords(text, targets))]));
+}
+
+function assembled<Tools, Handlers>(tools: [key: string, tool: Tool][]): Toolset<Tools, Handlers> {
+  // With no prototype, TOOLS["constructor"] is undefined like any other unknown name.
+  const TOOLS = Object.freeze(Object.setPrototypeOf(Object.fromEntries(tools), null));
+  return {
+    TOOLS,
+    bind: (handlers: any) =>
+      Object.entries<Tool>(TOOLS).map(([key, tool]) => {
+        const method = handlers[key];
+        if (typeof method !== "function" || method === (Object.prototype as any)[key]) {
+          throw new TypeError(`the handlers have no method "${key}"`);
+        }
+        return tool.bind(method.bind(handlers));
+      }),
+    given: (values) => assembled(tools.map(([key, tool]) => [key, tool.given(values)])),
+  };
+}
+
+function lazy<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => (made ??= [make()])[0];
+}
+
+type ToolRecords = ReturnType<typeof toolRecords>;
+
+/** The parts of a tool that do not depend on the host's values. */
+function toolRecords(text: ToolText, targets: TargetTexts) {
+  const patterns = lazy((): Patterns => JSON.parse(text.patterns ?? "{}"));
+  const schemas = lazy((): SchemaRecord => JSON.parse(text.schemas));
+  const onTargets = new Map<string, TargetToolRecord>();
+  return {
+    name: text.name,
+    record: lazy((): ToolRecord => {
+      const record = JSON.parse(text.tool);
+      return { ...record, policy: Object.freeze(record.policy) };
+    }),
+    schemas,
+    patterns,
+    parameters: lazy(() => new Validator(schemas().parameters, patterns())),
+    returns: lazy(() => new Validator(schemas().returns ?? true, patterns(), text.definitions && JSON.parse(text.definitions))),
+    defaults: lazy(() => (text.defaults ? new Defaults(text.defaults, patterns()) : undefined)),
+    on(target: string): TargetToolRecord {
+      if (!onTargets.has(target)) {
+        const own = getKey(targets, target)?.find(({ name }) => name === text.name);
+        if (!own) throw new TypeError(`${text.name} is not built for the target "${target}"; import both from one file`);
+        onTargets.set(target, JSON.parse(own.record));
+      }
+      return onTargets.get(target)!;
+    },
+  };
 }

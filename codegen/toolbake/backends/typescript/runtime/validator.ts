@@ -1,30 +1,32 @@
 /**
- * The exact check of a value against JSON Schema 2020-12. It gives a verdict alone; explain.ts says why.
+ * The exact check of a value against JSON Schema 2020-12. It gives a verdict alone; faults.ts says why.
  *
  * Each keyword becomes a closure on first use, so it needs no `eval`. A check stops at the first
  * fault, so an invalid value never costs more than a valid one.
  */
 
 import { FORMATS } from "./formats.ts";
-import { canonicalJson, isObject, jsonType, type Json, type JsonObject } from "./json.ts";
-import { javaScriptPattern } from "./patterns.ts";
-
-type Keywords = { [keyword: string]: any };
-export type Schema = boolean | Keywords;
+import { canonicalJson, getKey, hasType, isObject, sameJson, type Json, type JsonKey, type JsonObject } from "./json.ts";
+import type { Keywords, Patterns, Schema } from "./records.ts";
 
 /** The keys or positions of a value that a schema has looked at. Only `unevaluated*` asks for them. */
-type Evaluated = Set<string | number>;
+type Evaluated = Set<JsonKey>;
 type Check<T = Json> = (value: T, evaluated?: Evaluated) => boolean;
 
 /** For a schema whose references are all `#/$defs/NAME`. */
 export class Validator {
   readonly schema: Schema;
+  readonly definitions: { [name: string]: Schema };
+  readonly #patterns: Patterns;
   readonly #checks = new WeakMap<Keywords, Check>();
   readonly #regexes = new Map<string, RegExp>();
   #refused: Map<Json, Schema[]> | undefined;
 
-  constructor(schema: Schema) {
+  /** `definitions` are given for a schema that shares its `$defs` with others. */
+  constructor(schema: Schema, patterns: Patterns, definitions = (schema as Keywords)["$defs"]) {
     this.schema = schema;
+    this.definitions = definitions;
+    this.#patterns = patterns;
   }
 
   /** `node` is the whole schema, or one that stands in it. */
@@ -32,23 +34,28 @@ export class Validator {
     return this.#check(node)(value);
   }
 
-  /** What a node's `$ref` names. */
-  target(node: Keywords): Schema {
-    return (this.schema as Keywords)["$defs"][node["$ref"].slice("#/$defs/".length)];
+  /** Whether the value meets one keyword of a node. */
+  meets(value: Json, node: Keywords, keyword: string): boolean {
+    return this.#keyword(node, keyword)?.(value) ?? true;
   }
 
+  /** What a node's `$ref` names. */
+  target(node: Keywords): Schema {
+    return this.definitions[node["$ref"].slice("#/$defs/".length)]!;
+  }
+
+  /** `pattern` is as the spec wrote it. */
   regex(pattern: string): RegExp {
-    if (!this.#regexes.has(pattern)) this.#regexes.set(pattern, new RegExp(javaScriptPattern(pattern), "u"));
+    if (!this.#regexes.has(pattern)) this.#regexes.set(pattern, new RegExp(getKey(this.#patterns, pattern) ?? pattern, "u"));
     return this.#regexes.get(pattern)!;
   }
 
   /** The keys or positions of `value` that `unevaluatedProperties` or `unevaluatedItems` refuses. */
-  unevaluated(value: Json, node: Keywords): (string | number)[] {
-    const { unevaluatedProperties = true, unevaluatedItems = true, ...others } = node;
+  unevaluated(value: Json, node: Keywords): JsonKey[] {
     const evaluated: Evaluated = new Set();
-    this.#check(others)(value, evaluated);
-    const rest = isObject(value) ? unevaluatedProperties : unevaluatedItems;
-    return stepsOf(value).filter((step) => !evaluated.has(step) && !this.accepts((value as any)[step], rest));
+    this.#siblings(node)(value, evaluated);
+    const rest = node[unevaluatedKeyword(value)] ?? true;
+    return keysOf(value).filter((key) => !evaluated.has(key) && !this.accepts((value as any)[key], rest));
   }
 
   /** For work that asks about each level of one unchanging value: no definition refuses a part twice. */
@@ -68,19 +75,24 @@ export class Validator {
   }
 
   #compiled(node: Keywords): Check {
+    const others = this.#siblings(node);
+    if (!("unevaluatedProperties" in node || "unevaluatedItems" in node)) return others;
+    return (value, evaluated) => {
+      const rest = node[unevaluatedKeyword(value)];
+      if (rest === undefined) return others(value, evaluated);
+      const own: Evaluated = new Set();
+      for (const key of keysOf(value)) evaluated?.add(key);
+      return others(value, own) && keysOf(value).every((key) => own.has(key) || this.accepts((value as any)[key], rest));
+    };
+  }
+
+  /** The check of every keyword but `unevaluated*`. */
+  #siblings(node: Keywords): Check {
     const checks = Object.keys(node).flatMap((keyword) => this.#keyword(node, keyword) ?? []);
     const has = (...keywords: string[]) => keywords.some((keyword) => keyword in node);
     if (has("properties", "patternProperties", "additionalProperties")) checks.push(forObjects(this.#members(node)));
     if (has("prefixItems", "items")) checks.push(forArrays(this.#items(node)));
-    const others = all(checks);
-    if (!has("unevaluatedProperties", "unevaluatedItems")) return others;
-    return (value, evaluated) => {
-      const rest = node[isObject(value) ? "unevaluatedProperties" : "unevaluatedItems"];
-      if (rest === undefined) return others(value, evaluated);
-      const own: Evaluated = new Set();
-      for (const step of stepsOf(value)) evaluated?.add(step);
-      return others(value, own) && stepsOf(value).every((step) => own.has(step) || this.accepts((value as any)[step], rest));
-    };
+    return all(checks);
   }
 
   #keyword(node: Keywords, keyword: string): Check | undefined {
@@ -90,13 +102,15 @@ export class Validator {
       case "$ref":
         return this.#reference(this.target(node));
       case "type": {
-        const [types, integers] = [[given].flat(), [given].flat().includes("integer")];
-        return (value) => (integers && Number.isInteger(value)) || types.includes(jsonType(value));
+        const types: string[] = [given].flat();
+        return (value) => types.some((type) => hasType(value, type));
       }
       case "const":
+        return (value) => sameJson(value, given);
       case "enum": {
-        const allowed = new JsonSet(keyword === "enum" ? given : [given]);
-        return (value) => allowed.has(value);
+        const members = new Set<Json>(given);
+        const containers = [...members].filter((member) => typeof member === "object");
+        return (value) => members.has(value) || containers.some((member) => sameJson(value, member));
       }
       case "allOf":
         return all(each());
@@ -119,10 +133,10 @@ export class Validator {
         return (value, evaluated) => (attempt(condition!, value, evaluated) ? then! : otherwise!)(value, evaluated);
       }
       case "required":
-        return forObjects((value) => given.every((key: string) => Object.hasOwn(value, key)));
+        return requires(given);
       case "dependentRequired":
       case "dependentSchemas": {
-        const byKey = Object.entries<any>(given).map(([key, due]) => [key, this.#check(Array.isArray(due) ? { required: due } : due)] as const);
+        const byKey = Object.entries<any>(given).map(([key, due]) => [key, Array.isArray(due) ? requires(due) : this.#check(due)] as const);
         return forObjects((value, evaluated) => byKey.every(([key, due]) => !Object.hasOwn(value, key) || due(value, evaluated)));
       }
       case "propertyNames":
@@ -139,7 +153,7 @@ export class Validator {
         });
       }
       case "uniqueItems":
-        return forArrays((value) => !given || new JsonSet(value).size === value.length);
+        return forArrays((value) => !given || new Set(value.map(canonicalJson)).size === value.length);
       case "minItems":
         return forArrays((value) => value.length >= given);
       case "maxItems":
@@ -209,7 +223,9 @@ export class Validator {
 const [always, never] = [() => true, () => false];
 const forObjects = (check: Check<JsonObject>): Check => (value, evaluated) => !isObject(value) || check(value, evaluated);
 const forArrays = (check: Check<Json[]>): Check => (value, evaluated) => !Array.isArray(value) || check(value, evaluated);
-const stepsOf = (value: Json): (string | number)[] => (Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : []);
+const requires = (keys: string[]) => forObjects((value) => keys.every((key) => Object.hasOwn(value, key)));
+export const unevaluatedKeyword = (value: Json) => (isObject(value) ? "unevaluatedProperties" : "unevaluatedItems");
+const keysOf = (value: Json): JsonKey[] => (Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : []);
 
 function all(checks: Check[]): Check {
   if (checks.length === 1) return checks[0]!;
@@ -223,7 +239,7 @@ function all(checks: Check[]): Check {
 function attempt(check: Check, value: Json, evaluated: Evaluated | undefined): boolean {
   const own: Evaluated | undefined = evaluated && new Set();
   if (!check(value, own)) return false;
-  own?.forEach((step) => evaluated!.add(step));
+  own?.forEach((key) => evaluated!.add(key));
   return true;
 }
 
@@ -236,25 +252,4 @@ function isMultiple(value: number, divisor: number): boolean {
   const [[a, aExponent], [b, bExponent]] = [decimal(value), decimal(divisor)];
   const scale = 10n ** BigInt(Math.abs(aExponent - bExponent));
   return (aExponent > bExponent ? (a * scale) % b : a % (b * scale)) === 0n;
-}
-
-/** Values that are equal as JSON are one member. */
-class JsonSet {
-  readonly #scalars = new Set<Json>();
-  readonly #texts = new Set<string>();
-
-  constructor(values: Json[]) {
-    for (const value of values) {
-      if (typeof value === "object") this.#texts.add(canonicalJson(value));
-      else this.#scalars.add(value);
-    }
-  }
-
-  get size(): number {
-    return this.#scalars.size + this.#texts.size;
-  }
-
-  has(value: Json): boolean {
-    return typeof value === "object" ? this.#texts.size > 0 && this.#texts.has(canonicalJson(value)) : this.#scalars.has(value);
-  }
 }

@@ -1,9 +1,9 @@
 /** Bound tools on a server of the official MCP SDK. */
 
-import { droppedBy, type Repair } from "../faults.ts";
 import { isObject, type JsonObject } from "../json.ts";
-import { declarations, type Target } from "../target.ts";
-import { boundTools, compiled, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
+import { droppedBy, type Repair } from "../repair.ts";
+import { offeredTools, type Target } from "../target.ts";
+import { boundTools, errorForModel, type Awaitable, type BoundTool } from "../tool.ts";
 
 /** The part of the SDK's `McpServer` that is used. */
 interface Server {
@@ -22,15 +22,15 @@ export function register(
   bound: BoundTool | readonly (BoundTool | readonly BoundTool[])[],
   { approve }: RegisterOptions = {},
 ): void {
-  for (const { tool, name, entry, wrapped } of declarations(target, boundTools([bound]))) {
+  for (const { tool, name, entry, wrapped } of offeredTools(target, boundTools([bound]))) {
     const { title, description, annotations, inputSchema, outputSchema } = entry;
     if (!inputSchema) throw new TypeError(`register takes targets.mcp, not targets.${target.name}`);
 
     const isApproved = async (args: JsonObject, context: unknown) => {
       try {
-        return (await approve?.({ name: tool.name, arguments: compiled(tool).withoutHost(args) }, context)) === true;
+        return (await approve?.({ name: tool.name, arguments: tool._withoutHost(args) }, context)) === true;
       } catch (error) {
-        console.error(`approve failed for ${tool.name}:`, compiled(tool).redacted(error));
+        console.error(`approve failed for ${tool.name}:`, tool._redacted(error));
         return false;
       }
     };
