@@ -101,10 +101,9 @@ export class Validator {
     switch (keyword) {
       case "$ref":
         return this.#reference(this.target(node));
-      case "type": {
-        const types: string[] = [given].flat();
-        return (value) => types.some((type) => hasType(value, type));
-      }
+      case "type":
+        if (typeof given === "string") return (value) => hasType(value, given);
+        return (value) => given.some((type: string) => hasType(value, type));
       case "const":
         return (value) => sameJson(value, given);
       case "enum": {
@@ -153,7 +152,7 @@ export class Validator {
         });
       }
       case "uniqueItems":
-        return forArrays((value) => !given || new Set(value.map(canonicalJson)).size === value.length);
+        return forArrays((value) => !given || areDistinct(value));
       case "minItems":
         return forArrays((value) => value.length >= given);
       case "maxItems":
@@ -241,6 +240,12 @@ function attempt(check: Check, value: Json, evaluated: Evaluated | undefined): b
   if (!check(value, own)) return false;
   own?.forEach((key) => evaluated!.add(key));
   return true;
+}
+
+function areDistinct(items: Json[]): boolean {
+  const scalars = new Set(items.filter((item) => typeof item !== "object"));
+  const texts = new Set(items.filter((item) => typeof item === "object").map(canonicalJson));
+  return scalars.size + texts.size === items.length;
 }
 
 /** By the decimal digits, in which 0.3 is a multiple of 0.1. */
