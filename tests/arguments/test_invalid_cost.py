@@ -103,7 +103,7 @@ def test_pydantic_keeps_one_error_but_a_model_still_lists_all(built, arguments):
     with pytest.raises(ValidationError) as raised:
         built.s.TakeArgs.model_validate(arguments)
     assert raised.value.error_count() == 99
-    validators = import_module(f"{built.__name__}._runtime.core.lazy_validators")
+    validators = import_module(f"{built.__name__}._runtime.core.model")
     with pytest.raises(ValidationError) as raised:
         validators.fail_fast_validator_of(built.s.TakeArgs)(arguments)
     assert raised.value.error_count() == 1
@@ -121,9 +121,9 @@ def test_the_faults_say_whether_they_are_all(built, bad, repair):
 
 def test_converting_stops_after_many_refusals(built, monkeypatch):
     real_types = import_module(f"{built.__name__}._runtime.core.real_types")
-    made, make = [], real_types.Refusal.__init__
+    made, make = [], real_types.Findings.__init__
     monkeypatch.setattr(
-        real_types.Refusal, "__init__", lambda *a: made.append(make(*a))
+        real_types.Findings, "__init__", lambda *a: made.append(make(*a))
     )
     faults = refusal(built.s.TOOLS["check"], {"dates": ["0000-01-01"] * 5000})
     assert (faults[0].field, str(faults[-1]), len(made)) == ("dates[0]", MORE, 100)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolbake.runtime.core.repair_name import repair_name
+from toolbake.runtime.core.repair import repair_name
 
 LEFT_OUT = object()
 

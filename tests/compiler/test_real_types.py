@@ -215,7 +215,7 @@ def test_dump_follows_changes_and_keeps_the_other_spellings(pkg):
 
 
 def test_spellings_are_forgotten_with_their_arguments(pkg):
-    kept = sys.modules[f"{pkg.__name__}._runtime.core.spellings"]._SPELLINGS
+    kept = sys.modules[f"{pkg.__name__}._runtime.core.model"]._SPELLINGS
     gc.collect()
     before = len(kept)
     args = pkg.shop.TOOLS["plan"].parse({"price": "1"})

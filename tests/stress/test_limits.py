@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.laws import TARGETS
 from toolbake.jsonschema import marked, yaml_reader
-from toolbake.runtime.core import json_input
+from toolbake.runtime.core import json_data
 from toolbake.spec import build_types, resolve
 
 pytestmark = pytest.mark.external
@@ -228,8 +228,8 @@ def test_arguments_at_their_limits_and_patterns_that_backtrack(project, capped):
             return '{{"a":' * (levels - 1) + "{{}}" + "}}" * (levels - 1)
         def long(size):
             return '{{"text":"' + "x" * (size - 11) + '"}}'
-        print(*(passes(deep({json_input.MAX_DEPTH} + more)) for more in (0, 1, 10**5)))
-        print(*(passes(long({json_input.MAX_SIZE} + more)) for more in (0, 1)))
+        print(*(passes(deep({json_data.MAX_DEPTH} + more)) for more in (0, 1, 10**5)))
+        print(*(passes(long({json_data.MAX_SIZE} + more)) for more in (0, 1)))
         print(*(passes({{name: "a" * 100_000 + "!"}}) for name in {list(patterns)}))
         print(passes({{"set": list(range(300_000))}}))
     """

@@ -6,7 +6,7 @@ import jsonschema_rs
 
 from toolbake.jsonschema.keywords import types_of, walk
 from toolbake.lower.targets import BUILT_IN
-from toolbake.runtime.core.formats import SINK_FORMATS
+from toolbake.runtime.core.schema_validator import SINK_FORMATS
 
 TARGETS = list(BUILT_IN)
 _SCHEMA_KEYS = ("parameters", "parametersJsonSchema", "input_schema", "inputSchema")

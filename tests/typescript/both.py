@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.support.laws import canonical
-from toolbake.runtime.core.json_types import same_json
+from toolbake.runtime.core.json_data import same_json
 
 CONFIG = '[tool.toolbake.typescript]\noutput = "web"'
 HERE = Path(__file__).parent

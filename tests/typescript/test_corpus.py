@@ -16,7 +16,7 @@ from tests.support.projects import Project
 from tests.typescript.both import on_targets
 from toolbake.backends.python.naming import toolset_name
 from toolbake.jsonschema.formats import CHECKED_FORMATS
-from toolbake.runtime.core.json_types import same_json
+from toolbake.runtime.core.json_data import same_json
 
 pytestmark = [pytest.mark.external, pytest.mark.shared]
 ONLY = os.environ.get("TOOLBAKE_ONLY", "*")

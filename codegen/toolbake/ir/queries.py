@@ -8,7 +8,7 @@ from typing import Any, assert_never
 
 from ..jsonschema import keywords
 from ..jsonschema.graph import components, reachable
-from ..runtime.core.json_types import json_type, kind_of
+from ..runtime.core.json_data import json_type, kind_of
 from . import (
     NO_INFO,
     Anything,

@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from ..runtime.core.formats import SINK_FORMATS
-from ..runtime.core.schema_validator import compile_schema
+from ..runtime.core.schema_validator import SINK_FORMATS, compile_schema
 from .keywords import words
 
 CHECKED_FORMATS = frozenset(SINK_FORMATS) | words(

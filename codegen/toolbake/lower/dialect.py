@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from ..ir.queries import KINDS
 from ..jsonschema.keywords import KEYWORDS, NUMBER_LIMITS, words
-from ..runtime.core.formats import SINK_FORMATS
+from ..runtime.core.schema_validator import SINK_FORMATS
 
 EVERY_KEYWORD = KEYWORDS - words("$anchor $schema $comment errorMessage")
 # No tool can be described without these, so config cannot drop them.

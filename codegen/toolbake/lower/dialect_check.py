@@ -6,7 +6,7 @@ from typing import Any
 
 from ..jsonschema import keywords as k
 from ..jsonschema.graph import in_cycles
-from ..runtime.core.json_types import json_type, kind_of
+from ..runtime.core.json_data import json_type, kind_of
 from .dialect import Dialect
 
 _BELOW = (k.BY_NAME | k.IN_LIST | k.SINGLE) - {"$defs"}

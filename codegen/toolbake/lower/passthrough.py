@@ -5,7 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from ..jsonschema import keywords as k
-from ..runtime.core.formats import SINK_FORMATS
+from ..runtime.core.schema_validator import SINK_FORMATS
 from .wording import sentence
 
 

@@ -24,8 +24,8 @@ from ..ir import (
 from ..ir.queries import KINDS, is_null
 from ..ir.rewrite import merge_info, with_notes, with_outer_info
 from ..names import definition_pointer, wire_definition
-from ..runtime.core.json_types import kind_of
-from ..runtime.core.phrases import LIMITS
+from ..runtime.core.explain import LIMITS
+from ..runtime.core.json_data import kind_of
 from ..runtime.core.plans import OMIT
 from .dialect import Dialect
 

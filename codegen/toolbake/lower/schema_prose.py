@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import types_of
-from ..runtime.core.phrases import LIMITS, literal, only_required
+from ..runtime.core.explain import LIMITS, only_required
+from ..runtime.core.json_data import literal
 from .wording import (
     ENUM_FROM,
     annotation_phrases,

@@ -13,7 +13,7 @@ from ..ir import Shape, ToolSpec, Type
 from ..ir.lowered import LoweredSlot, SchemaPath
 from ..ir.rewrite import rewrite
 from ..jsonschema import keywords as k
-from ..runtime.core.json_types import json_type
+from ..runtime.core.json_data import json_type
 from ..runtime.core.records import EnumLimits
 from .dialect import Dialect
 from .dialect_check import schema_sizes

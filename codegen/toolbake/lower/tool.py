@@ -8,7 +8,7 @@ from ..ir import Info, Shape, ToolSpec
 from ..ir.lowered import Change, LoweredTool
 from ..ir.queries import reachable_shape
 from ..ir.rewrite import nodes, with_info
-from ..runtime.core.formats import SINK_FORMATS
+from ..runtime.core.schema_validator import SINK_FORMATS
 from .context import Context
 from .decode_plan import decode_plan
 from .dialect import Dialect

@@ -11,7 +11,7 @@ from ..diagnostics.ids.targets import IDS
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Change, LoweredTool
 from ..names import distinct_name, portable_name
-from ..runtime.core.phrases import literal
+from ..runtime.core.json_data import literal
 from .dialect import Dialect
 from .output_schema import output_schema
 from .passthrough import repeats_name

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..jsonschema.keywords import COUNTS, NUMBER_LIMITS
-from ..runtime.core.phrases import literal, phrase
+from ..runtime.core.explain import phrase
+from ..runtime.core.json_data import literal
 
 ENUM_FROM = "enumFrom"
 # Generators such as Zod put this bound on every integer.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..backends.provider_json.envelopes import SCHEMA_PATHS
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from ..ir.lowered import Endpoint
-from ..runtime.core.json_types import value_at
+from ..runtime.core.json_data import value_at
 from ..runtime.core.tool import BUILTIN
 
 _NAME = "_toolbake_probed"

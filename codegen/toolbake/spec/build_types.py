@@ -25,7 +25,7 @@ from ..ir.queries import canonical_json, distinct, is_bare
 from ..ir.rewrite import map_children, with_info, with_outer_info
 from ..jsonschema import keywords as k
 from ..names import class_part
-from ..runtime.core.json_types import kind_of
+from ..runtime.core.json_data import kind_of
 from . import conjuncts as c
 from .conjuncts import Conjunct
 from .containers import ARRAY_KEYWORDS, OBJECT_KEYWORDS, Site, array_type, object_type

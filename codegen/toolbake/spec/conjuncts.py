@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..ir import Keywords
 from ..jsonschema import keywords as k
-from ..runtime.core.json_types import kind_of
+from ..runtime.core.json_data import kind_of
 from .graph import NON_VALIDATING, Graph
 
 ALL_TYPES = frozenset(k.TYPES)

@@ -7,7 +7,7 @@ from ..diagnostics import Mark, did_you_mean
 from ..jsonschema import keywords as k
 from ..jsonschema.document import Map, Seq
 from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
-from ..runtime.core.json_types import kind_of
+from ..runtime.core.json_data import kind_of
 from .near_misses import warn_of_near_misses
 from .problems import Problems
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from ...ir import ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
 from ...jsonschema.keywords import map_children
-from ...runtime.core.encode import encode
+from ...runtime.core.decode import encode
 from ...runtime.core.records import EntrySlot
 from ...runtime.core.schema_validator import compile_schema
 from ...runtime.core.tokens import estimate_tokens

@@ -24,7 +24,7 @@ from ...ir import (
 )
 from ...ir.queries import discriminator, distinct, is_null, kinds
 from ...names import unique
-from ...runtime.core.json_types import json_type, kind_of
+from ...runtime.core.json_data import json_type, kind_of
 from .exactness import checked_limits, is_literal, is_tuple
 from .naming import HELPERS, RESERVED_FIELDS
 from .real_types import RealTypes

@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from ...ir import Anything, Array, Defs, Enum, Nothing, Object, Scalar, Type
 from ...ir.queries import canonical_json, kinds, leaves, resolved
-from ...runtime.core.json_types import json_type, kind_of
+from ...runtime.core.json_data import json_type, kind_of
 
 Schema = dict[str, Any]
 _PARSED_FORMATS = ("date", "date-time", "time", "uuid")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...ir import Enum, Info, Shape, Type, Union
 from ...ir.queries import are_disjoint, distinct
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
-from ...runtime.core.phrases import literal
+from ...runtime.core.json_data import literal
 from ..context import Context
 from ..wording import annotation_phrases
 

@@ -16,7 +16,7 @@ from ...ir import (
 )
 from ...ir.queries import is_bare, is_free_form, is_null, kinds
 from ...ir.rewrite import rewrite, with_notes
-from ...runtime.core.phrases import literal
+from ...runtime.core.json_data import literal
 from ...runtime.core.plans import OMIT
 from ..context import Context
 from ..decode_plan import is_encoded

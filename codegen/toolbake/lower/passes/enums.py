@@ -5,8 +5,8 @@ from typing import Any
 from ...ir import Enum, Info, Scalar, Shape, Text, Type, Union
 from ...ir.queries import KINDS
 from ...ir.rewrite import rewrite, with_notes, with_outer_info
-from ...runtime.core.json_types import json_type, kind_of
-from ...runtime.core.phrases import one_of
+from ...runtime.core.explain import one_of
+from ...runtime.core.json_data import json_type, kind_of
 from ..context import Context
 from ..wording import sentence
 from .merging import of_kinds

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...ir import Array, Nothing, Object, Scalar, Shape, Type, Union
 from ...ir.rewrite import rewrite, with_notes
-from ...runtime.core.phrases import literal
+from ...runtime.core.json_data import literal
 from ..context import Context
 
 

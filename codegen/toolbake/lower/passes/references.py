@@ -17,7 +17,7 @@ from ...ir import Array, Enum, Object, Ref, Shape, Text, Type
 from ...ir.queries import kinds, references
 from ...ir.rewrite import map_children, walk, with_notes, with_outer_info
 from ...jsonschema.graph import components, reachable
-from ...runtime.core.phrases import literal
+from ...runtime.core.json_data import literal
 from ..context import Context
 from ..dialect_check import takes_recursion
 from .merging import documentation, of_kinds

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.diff import IDS
 from ...ir import ToolSpec
-from ...runtime.core.phrases import literal
+from ...runtime.core.json_data import literal
 
 KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
 

@@ -10,8 +10,8 @@ from typing import Any, get_args
 from ...ir import HostField, ToolSpec
 from ...ir.queries import canonical_json
 from ...runtime.core.faults import short_json
-from ...runtime.core.formats import SINK_FORMATS
 from ...runtime.core.policy import Effect
+from ...runtime.core.schema_validator import SINK_FORMATS
 from .change import Verdict, change_text, default_verdict
 from .pairing import pairs
 from .schema_version import Leaf, kind_of_leaf

@@ -22,7 +22,7 @@ from ...ir.queries import are_disjoint, canonical_json, resolved, tags
 from ...ir.rewrite import merge_info, with_outer_info
 from ...jsonschema.keywords import walk
 from ...runtime.core.faults import short_json
-from ...runtime.core.json_types import json_type, kind_of
+from ...runtime.core.json_data import json_type, kind_of
 from ...runtime.core.schema_validator import compile_schema
 from .limits import number_range
 

@@ -12,7 +12,7 @@ from typing import Any
 from ...ir import Anything, Array, Enum, Object, Type
 from ...ir.queries import resolved
 from ...runtime.core.faults import short_json
-from ...runtime.core.json_types import json_type
+from ...runtime.core.json_data import json_type
 from ...runtime.core.schema_validator import compile_schema
 from .comparison import Comparison
 from .limits import size_range, unmet_limits

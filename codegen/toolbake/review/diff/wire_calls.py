@@ -10,8 +10,7 @@ from itertools import islice
 from typing import Any
 
 from ...ir.queries import canonical_json
-from ...runtime.core.decode import decode
-from ...runtime.core.encode import encode
+from ...runtime.core.decode import decode, encode
 from ...runtime.core.faults import short_json
 from ...runtime.core.schema_validator import compile_schema
 from ..costs import ToolOnTarget

@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from ..core.calls import Call, Result, Target
-from ..core.json_input import copy_json
+from ..core.json_data import copy_json
 from ..core.tool import Tool
 from ..toolbox import late_writes
 from ..toolbox.callers import Caller

@@ -11,7 +11,7 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from ..core.calls import Call, Result, amended
-from ..core.json_input import copy_json
+from ..core.json_data import copy_json
 from ..toolbox import failures
 from ..toolbox.catalogue import Entry
 from . import notes

@@ -12,7 +12,7 @@ from typing import Any
 from ..core.calls import Call, Image, Result
 from ..core.decode import Decoder
 from ..core.faults import InvalidArguments
-from ..core.json_input import read_arguments
+from ..core.json_data import read_arguments
 from ..core.tool import compiled
 from ..toolbox.catalogue import Entry
 from .call_ids import ids_in, new_ids

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.calls import Call, Target
-from ..core.json_input import copy_json
+from ..core.json_data import copy_json
 from ..core.target import CompiledTarget, target_record
 from ..core.tool import Tool, compiled
 from ..toolbox.catalogue import Entry

@@ -16,7 +16,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.exact_json import DECODER, exact_text
+from ..core.json_data import DECODER, exact_text
 
 _MARKERS = ("```", "<tool_call>", "</tool_call>", "<|python_tag|>", "[TOOL_CALLS]")
 _OPENINGS = (*_MARKERS, "<function=", "{", "[")

@@ -4,26 +4,45 @@ from __future__ import annotations
 
 import json
 import marshal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from importlib import import_module
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from .calls import Target
-from .decode import Decoder
-from .entry_slots import fill_slots
-from .faults import InvalidArguments, Repair, dropped_by
-from .json_input import read_arguments
-from .records import Schema, SchemaRecord, TargetToolRecord, ToolRecord
+from .decode import Decoder, encode
+from .faults import InvalidArguments, Repair
+from .json_data import is_inexact, read_arguments
+from .records import EntrySlot, Schema, SchemaRecord, TargetToolRecord, ToolRecord
 from .toolset import Toolset
-from .validator import Validator
-
-if TYPE_CHECKING:
-    from .host_values import HostSlots
+from .validator import Validator, with_exact_numbers
 
 Given: TypeAlias = Mapping[str, object]
 """The host's values, by the names that `valueFrom` and `enumFrom` use."""
 NO_VALUES: Given = MappingProxyType({})
+
+
+class Slots(Protocol):
+    """One tool's `valueFrom`, `hidden` and `enumFrom`. A project that has none needs no slots.py."""
+
+    def values(self, given: Given) -> dict[str, Any]:
+        """The values that this tool uses, validated, as JSON data."""
+
+    def check(self, data: Any, values: Given | None) -> None:
+        """Refuses what the model may not write. Without values, no list is enforced."""
+
+    def filled(self, data: Any, values: Given) -> Any:
+        """A copy of a valid call, with the host's fields set."""
+
+    def remove_from(self, data: Any) -> None:
+        """Takes the host's fields out of a call."""
+
+    def for_the_model(self, error: InvalidArguments, full_data: Any) -> Exception:
+        """What to raise when the user's own types refuse a call that holds host values."""
+
+    def show_lists(self, entry: Any, slots: Iterable[EntrySlot], given: Given) -> None:
+        """Puts each list into an entry: as an `enum` if the provider takes it, else in words."""
 
 
 class CheckedCall:
@@ -31,9 +50,9 @@ class CheckedCall:
 
     __slots__ = ("_snapshot", "_tool", "args", "repairs")
 
-    def __init__(self, tool: CompiledTool, args: Any, snapshot: bytes) -> None:
+    def __init__(self, tool: CompiledTool, args: Any, data: Any) -> None:
         self._tool = tool
-        self._snapshot = snapshot
+        self._snapshot = marshal.dumps(data)
         self.args = args
         self.repairs: tuple[Repair, ...] = ()
 
@@ -105,13 +124,11 @@ class CompiledTool:
         return self.schemas.get("offered", self.schemas["parameters"])
 
     @cached_property
-    def slots(self) -> HostSlots | None:
+    def slots(self) -> Slots | None:
         if "host_fields" not in self.record and "enum_slots" not in self.record:
             return None
-
-        from .host_values import HostSlots
-
-        return HostSlots(self.name, self.record, self.offered_schema)
+        make: Callable[..., Slots] = import_module(".slots", __package__).HostSlots
+        return make(self.name, self.record, self.offered_schema)
 
     @cached_property
     def _offered_accepts(self) -> Callable[[Any], bool]:
@@ -149,7 +166,7 @@ class CompiledTool:
         copy: dict[str, Any] = marshal.loads(self._entries[target_name])
         if self.slots is not None:
             slots = self.on_named(target_name).get("slots", ())
-            fill_slots(copy, slots, self.slots.values(given))
+            self.slots.show_lists(copy, slots, given)
         return copy
 
     def host_values(self, given: Given) -> dict[str, Any]:
@@ -172,59 +189,54 @@ class CompiledTool:
         """
         values = NO_VALUES if self.slots is None else self.slots.values(given)
         plan = None if target is None else self.on(target).get("plan")
+        decoder = None if plan is None else Decoder(plan)
         try:
             data = read_arguments(arguments)
-            if plan is None:
-                return self._validated(data, values)
-            decoder = Decoder(plan)
-            return self._validated_on(decoder, decoder.decode(data), values)
+            data = data if decoder is None else decoder.decode(data)
+            return self._validated(data, values, decoder)
         except InvalidArguments:
             if not repair:
                 raise
 
             from .repair import repair_call
 
-            repaired = repair_call(arguments, plan, self.schemas["repair"], values)
-            if repaired is None or (dropped_by(repaired.repairs) and not may_drop):
+            types = self.schemas["repair"]
+            if not (repaired := repair_call(arguments, plan, types, values, may_drop)):
                 raise
-        checked = self._validated_on(repaired.decoder, repaired.data, values)
-        checked.repairs = repaired.repairs
+        data, repairs, decoder = repaired
+        checked = self._validated(data, values, decoder)
+        checked.repairs = repairs
         return checked
 
-    def _validated_on(self, decoder: Decoder, data: Any, values: Given) -> CheckedCall:
+    def _validated(
+        self, data: Any, values: Given, decoder: Decoder | None
+    ) -> CheckedCall:
+        """`decoder` is the one that gave `data`, and words its faults as the model wrote it."""
         try:
-            return self._validated(data, values)
+            if is_inexact(data):
+                data = with_exact_numbers(data, self._offered_accepts)
+            if self.slots is None:
+                return CheckedCall(self, self.parameters.check(data), data)
+            return self._validated_with(self.slots, data, values)
         except InvalidArguments as error:
+            if decoder is None:
+                raise
             raise InvalidArguments(decoder.in_wire_terms(error.faults)) from None
 
-    def _validated(self, data: Any, values: Given) -> CheckedCall:
-        data, snapshot = self._snapshot(data)
-        if self.slots is None:
-            return CheckedCall(self, self.parameters.check(data), snapshot)
-        self.slots.check(data, values)
-        data = self.slots.filled(data, values)
-        snapshot = marshal.dumps(data)
+    def _validated_with(self, slots: Slots, data: Any, values: Given) -> CheckedCall:
+        slots.check(data, values)
+        data = slots.filled(data, values)
         try:
-            return CheckedCall(self, self.parameters.check(data), snapshot)
+            return CheckedCall(self, self.parameters.check(data), data)
         except InvalidArguments as error:
-            safe = self.slots.for_the_model(error, data)
-        raise safe
-
-    def _snapshot(self, data: Any) -> tuple[Any, bytes]:
-        """The data with its numbers made exact, and a copy of it that nothing can change."""
-        try:
-            return data, marshal.dumps(data)
-        except (
-            ValueError
-        ):  # marshal takes plain floats only, so it finds a DoubtfulFloat
-            from .exact_numbers import with_exact_numbers
-
-        data = with_exact_numbers(data, self._offered_accepts)
-        return data, marshal.dumps(data)
+            safe = slots.for_the_model(error, data)
+        raise safe  # outside the handler, so that the error that quotes a value is not kept
 
     def checked_without_values(self, arguments: object) -> Any:
         """A call in the spec's form as data, checked as far as it can be with no host values."""
-        data, _ = self._snapshot(read_arguments(arguments))
+        data = read_arguments(arguments)
+        if is_inexact(data):
+            data = with_exact_numbers(data, self._offered_accepts)
         if self.slots is None:
             self.parameters.verify(data)
         else:
@@ -240,9 +252,4 @@ class CompiledTool:
     def encode(self, data: Any, target: Target | None) -> Any:
         """Data in the spec's form, as a model writes it for `target`. Nothing is validated."""
         plan = None if target is None else self.on(target).get("plan")
-        if plan is None:
-            return data
-
-        from .encode import encode
-
-        return encode(plan, data)
+        return data if plan is None else encode(plan, data)

@@ -1,25 +1,24 @@
-"""Arguments as a model wrote them for a target, turned back into the form of the spec.
+"""Arguments between the form of the spec and the form that a model writes for a target.
 
-The decoder follows a DecodePlan (see `plans`). A value that is not in its wire form is
-passed on as it is, for the validator to judge.
+Both ways follow a DecodePlan (see `plans`). A value that is not in its wire form is decoded as
+it is, for the validator to judge.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .faults import (
     LEAVE_OUT,
     Fault,
     InvalidArguments,
-    Path,
+    JsonPath,
     is_type_fault,
     refusal,
     short_json,
 )
-from .json_input import check_depth, read_text, too_deep
-from .json_types import json_type, kind_of
-from .plans import OMIT, Case, DecodePlan, FieldStep, ObjectStep, Step
+from .json_data import check_depth, json_type, kind_of, literal, read_text, too_deep
+from .plans import OMIT, ArrayStep, Case, DecodePlan, FieldStep, ObjectStep, Step
 
 _PAIRS = 'a list of {"key": text, "value": ...} pairs'
 _AS_TEXT = 'write the value as JSON inside the string; text needs its own "quotes"'
@@ -29,6 +28,12 @@ def decode(plan: DecodePlan, data: Any) -> Any:
     return Decoder(plan).decode(data)
 
 
+def encode(plan: DecodePlan, data: dict[str, Any]) -> dict[str, Any]:
+    """A valid call as a model writes it."""
+    written: dict[str, Any] = _Encoder(plan).value(plan["root"], data)
+    return written
+
+
 class Decoder:
     """Decodes one call, and remembers enough to word its faults as the model sees them.
 
@@ -36,33 +41,32 @@ class Decoder:
     """
 
     def __init__(self, plan: DecodePlan) -> None:
-        self._root = plan["root"]
-        self._defs = plan.get("defs", {})
-        self._wire_paths: dict[Path, Path] = {}
-        self._renamed: dict[Path, dict[str, str]] = {}
-        self._absent: dict[Path, str] = {}
-        self._unwrapped: set[Path] = set()
+        self._plan = plan
+        self._wire_paths: dict[JsonPath, JsonPath] = {}
+        self._renamed: dict[JsonPath, dict[str, str]] = {}
+        self._absent: dict[JsonPath, str] = {}
+        self._unwrapped: set[JsonPath] = set()
         """Where a value was written without the `{"value": ...}` that belongs around it."""
-        self._texts: set[Path] = set()
-        self._in_pairs: set[Path] = set()
-        self._undecoded: dict[Path, Step] = {}
+        self._texts: set[JsonPath] = set()
+        self._in_pairs: set[JsonPath] = set()
+        self._undecoded: dict[JsonPath, Step] = {}
         """The step that was due for each value that was not in its wire form."""
 
     def decode(self, data: Any) -> Any:
         try:
-            decoded = self.value(self._root, data, (), ())
+            decoded = self.value(self._plan["root"], data, (), ())
             if self._texts:
                 check_depth(decoded)
         except RecursionError:
             raise too_deep() from None
         return decoded
 
-    def value(self, due: Step, value: Any, at: Path, wire: Path) -> Any:
+    def value(self, due: Step, value: Any, at: JsonPath, wire: JsonPath) -> Any:
         if at != wire:
             self._wire_paths[at] = wire
         if due is None:
             return value
-        step = self._resolved(due, value)
+        step = _resolved(self._plan, due, value, _nearest_case)
         if step is not None:
             if step["op"] == "text" and isinstance(value, str):
                 self._texts.add(at)
@@ -73,27 +77,14 @@ class Decoder:
             if step["op"] == "pairs" and (isinstance(value, list) or is_pair(value)):
                 return self.pairs(step.get("value"), value, {}, at, wire)
             if step["op"] == "array" and isinstance(value, list):
-                prefix, item = step.get("prefix", ()), step.get("item")
                 return [
-                    self.value(
-                        prefix[i] if i < len(prefix) else item, v, (*at, i), (*wire, i)
-                    )
-                    for i, v in enumerate(value)
+                    self.value(_item_step(step, i), item, (*at, i), (*wire, i))
+                    for i, item in enumerate(value)
                 ]
         self._undecoded[at] = due
         return value
 
-    def _resolved(self, step: Step, value: Any) -> Step:
-        while step is not None:
-            if step["op"] == "ref":
-                step = self._defs[step["name"]]
-            elif step["op"] == "union":
-                step = _nearest_case(step["cases"], value)
-            else:
-                break
-        return step
-
-    def text(self, text: str, at: Path, wire: Path) -> Any:
+    def text(self, text: str, at: JsonPath, wire: JsonPath) -> Any:
         try:
             return read_text(text)
         except InvalidArguments as error:
@@ -103,7 +94,7 @@ class Decoder:
             raise refusal(wire, fault.message, advice) from None
 
     def _object(
-        self, step: ObjectStep, value: dict[str, Any], at: Path, wire: Path
+        self, step: ObjectStep, value: dict[str, Any], at: JsonPath, wire: JsonPath
     ) -> Any:
         fields = step.get("fields", {})
         decoded: dict[str, Any] = {}
@@ -133,7 +124,7 @@ class Decoder:
         return decoded
 
     def pairs(
-        self, step: Step, pairs: Any, into: dict[str, Any], at: Path, wire: Path
+        self, step: Step, pairs: Any, into: dict[str, Any], at: JsonPath, wire: JsonPath
     ) -> Any:
         if not isinstance(pairs, list) or not all(map(is_pair, pairs)):
             raise refusal(wire, f"must be {_PAIRS}")
@@ -149,12 +140,10 @@ class Decoder:
             at = fault.path
             names = {**self._renamed.get(at[:-1], {}), **self._renamed.get(at, {})}
             path = self.wire_path(at)
-            message, advice = (
-                _renamed(t, names) for t in (fault.message, fault.suggestion)
-            )
-            if at in self._in_pairs and message.startswith(
-                ("as a key", "is not a known")
-            ):
+            message = _renamed(fault.message, names)
+            advice = _renamed(fault.suggestion, names)
+            is_about_key = message.startswith(("as a key", "is not a known"))
+            if is_about_key and at in self._in_pairs:
                 path = (*path[:-1], "key")
             if is_type_fault(fault):
                 message, advice = self._in_wire_form(at, message, advice)
@@ -162,17 +151,18 @@ class Decoder:
                 advice = self._how_to_leave_out(at)
             yield Fault(path, message, advice)
 
-    def wire_path(self, at: Path) -> Path:
-        depth = next(
-            (n for n in range(len(at), 0, -1) if at[:n] in self._wire_paths), 0
-        )
-        return (*self._wire_paths.get(at[:depth], ()), *at[depth:])
+    def wire_path(self, at: JsonPath) -> JsonPath:
+        for depth in range(len(at), 0, -1):
+            if at[:depth] in self._wire_paths:
+                return (*self._wire_paths[at[:depth]], *at[depth:])
+        return at
 
-    def _in_wire_form(self, at: Path, message: str, advice: str) -> tuple[str, str]:
+    def _in_wire_form(self, at: JsonPath, message: str, advice: str) -> tuple[str, str]:
         """`must be object` is true of the spec, but the model may have to write a list or text."""
         wanted, comma, written = message.partition(", not ")
         due = self._undecoded.get(at)
-        as_text, as_list = self._resolved(due, ""), self._resolved(due, [])
+        as_text = _resolved(self._plan, due, "", _nearest_case)
+        as_list = _resolved(self._plan, due, [], _nearest_case)
         if at in self._texts or (as_text and as_text["op"] == "text"):
             wanted = wanted.replace("must be", "must be the JSON text of")
             advice = advice if advice == LEAVE_OUT else _AS_TEXT
@@ -180,11 +170,94 @@ class Decoder:
             wanted = wanted.replace("object", _PAIRS)
         return wanted + comma + written, advice
 
-    def _how_to_leave_out(self, at: Path) -> str:
+    def _how_to_leave_out(self, at: JsonPath) -> str:
         if at in self._absent:
             spelling = f'"{OMIT}"' if self._absent[at] == "marker" else "null"
             return f"send {spelling} to leave it out"
         return "leave this pair out" if at in self._in_pairs else LEAVE_OUT
+
+
+class _Encoder:
+    def __init__(self, plan: DecodePlan) -> None:
+        self._plan = plan
+
+    def value(self, due: Step, value: Any) -> Any:
+        step = _resolved(self._plan, due, value, self._case)
+        if step is None:
+            return value
+        if step["op"] == "text":
+            return literal(value)
+        if step["op"] == "object" and isinstance(value, dict):
+            return self._object(step, value)
+        if step["op"] == "pairs" and isinstance(value, dict):
+            return self._pairs(step.get("value"), value)
+        if step["op"] == "array" and isinstance(value, list):
+            return [self.value(_item_step(step, i), v) for i, v in enumerate(value)]
+        return value
+
+    def _pairs(self, step: Step, value: dict[str, Any]) -> list[dict[str, Any]]:
+        return [{"key": k, "value": self.value(step, v)} for k, v in value.items()]
+
+    def _object(self, step: ObjectStep, value: dict[str, Any]) -> dict[str, Any]:
+        written, rest = {}, dict(value)
+        for key, field in step.get("fields", {}).items():
+            name, has_marker = field.get("name", key), field.get("absent") == "marker"
+            if name in rest:
+                member = self.value(field.get("step"), rest.pop(name))
+                written[key] = {"value": member} if has_marker else member
+            elif "absent" in field:
+                written[key] = OMIT if has_marker else None
+        if "rest_key" in step:
+            return {**written, step["rest_key"]: self._pairs(step.get("rest"), rest)}
+        swap = {name: key for key, name in step.get("swap", {}).items()}
+        for name, member in rest.items():
+            key = swap.get(name, name)
+            if key in step.get("fields", {}):
+                raise ValueError(f"on this target {key!r} stands for a renamed key")
+            written[key] = self.value(step.get("rest"), member)
+        return written
+
+    def _case(self, cases: list[Case], value: Any) -> Step:
+        """The step of the variant in which `value` can be written, or else of the nearest."""
+        kind = json_type(kind_of(value))
+        near = [case for case in cases if kind in case["kinds"]]
+        if len(near) > 1:
+            # Tags are tried first, so that not every variant of a large union is validated.
+            for case in near:
+                if _has_tags(case, value) and not any(self._misfit(case, value)):
+                    return case.get("step")
+            near.sort(key=lambda case: self._misfit(case, value))
+        return near[0].get("step") if near else None
+
+    def _misfit(self, case: Case, value: Any) -> tuple[bool, bool]:
+        """Whether the value fails the variant, and whether by more than an undeclared key."""
+        from .schema_validator import compile_schema
+
+        defs = self._plan.get("schemas", {})
+        validator = compile_schema({"allOf": [case.get("fits", {})], "$defs": defs})
+        if validator.is_valid(value):
+            return False, False
+        keywords = (error.schema_path[-1] for error in validator.iter_errors(value))
+        return True, any(keyword != "additionalProperties" for keyword in keywords)
+
+
+def _resolved(
+    plan: DecodePlan, step: Step, value: Any, choose: Callable[[list[Case], Any], Step]
+) -> Step:
+    """The step for `value` that is behind any references and unions."""
+    while step is not None:
+        if step["op"] == "ref":
+            step = plan["defs"][step["name"]]
+        elif step["op"] == "union":
+            step = choose(step["cases"], value)
+        else:
+            break
+    return step
+
+
+def _item_step(step: ArrayStep, index: int) -> Step:
+    prefix = step.get("prefix", ())
+    return prefix[index] if index < len(prefix) else step.get("item")
 
 
 def _renamed(text: str, names: dict[str, str]) -> str:
@@ -200,7 +273,7 @@ def is_pair(value: Any) -> bool:
     return has_keys(value, "key", "value") and isinstance(value["key"], str)
 
 
-def _put(into: dict[str, Any], key: str, value: Any, wire: Path) -> None:
+def _put(into: dict[str, Any], key: str, value: Any, wire: JsonPath) -> None:
     if key in into:
         raise refusal(wire, f"the key {short_json(key)} is given twice", "give it once")
     into[key] = value
@@ -223,3 +296,8 @@ def _distance(case: Case, value: dict[str, Any]) -> tuple[int, int, int]:
         sum(key not in value for key in case.get("required", ())),
         len(value.keys() - case["keys"]) if "keys" in case else 0,
     )
+
+
+def _has_tags(case: Case, value: Any) -> bool:
+    tags = case.get("tags", {}).items()
+    return bool(tags) and all(value.get(key) in allowed for key, allowed in tags)

@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias
 
 __all__ = ["InvalidArguments"]
 
-Path: TypeAlias = tuple[str | int, ...]
+JsonPath: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
 
 MAX_FAULTS = 20
 LEAVE_OUT = "leave it out"
@@ -21,7 +22,7 @@ _WRONG_TYPE = re.compile(f"must be {_TYPE}(?: or {_TYPE})*, not ")
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    path: Path
+    path: JsonPath
     message: str
     suggestion: str = ""
 
@@ -43,7 +44,7 @@ MORE_FAULTS = Fault((), "there are more faults than these")
 class Repair:
     """One thing that was mended in a call. It holds none of the call's values."""
 
-    path: Path
+    path: JsonPath
     kind: Literal["text", "name", "absent", "list", "parsed", "case"]
     message: str
 
@@ -61,7 +62,7 @@ def dropped_by(repairs: Iterable[Repair]) -> list[str]:
     return [repair.field for repair in repairs if repair.kind == "absent"]
 
 
-def _path_text(path: Path) -> str:
+def _path_text(path: JsonPath) -> str:
     steps = (f"[{s}]" if isinstance(s, int) else f".{s[:100]}" for s in path)
     return "".join(steps).removeprefix(".")
 
@@ -91,7 +92,7 @@ def is_type_fault(fault: Fault) -> bool:
     return bool(_WRONG_TYPE.match(fault.message))
 
 
-def refusal(path: Path, message: str, suggestion: str = "") -> InvalidArguments:
+def refusal(path: JsonPath, message: str, suggestion: str = "") -> InvalidArguments:
     return InvalidArguments([Fault(path, message, suggestion)])
 
 

@@ -1,7 +1,8 @@
 """Fields that arrive as dates, UUIDs, decimals or the user's own classes.
 
 The schema has been checked before any of these runs, so a value is refused here only if Python
-cannot hold it, such as a leap second, or if the user's class refuses it.
+cannot hold it, such as a leap second, or if the user's class refuses it. Only generated modules
+import this one, so a project that converts nothing can do without it.
 """
 
 import datetime
@@ -17,15 +18,9 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
-from .conversion import (
-    LEAVE_OUT,
-    JsonContext,
-    Refusal,
-    Respelling,
-    findings_in,
-    path_of,
-)
-from .faults import MAX_FAULTS, Path
+from .faults import MAX_FAULTS, JsonPath
+from .model import JsonContext
+from .validator import REMOVE, Findings, findings_in, path_of
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _Check: TypeAlias = core_schema.ValidatorFunctionWrapHandler
@@ -58,7 +53,7 @@ class _Converter:
             check(value)
         except ValidationError as error:
             if context.respells and (changes := list(_respellings(error, value))):
-                raise Respelling(changes) from None
+                raise Findings(changes) from None
             raise
         finally:
             context.converts = converts
@@ -67,7 +62,7 @@ class _Converter:
         context.converted = True
         try:
             return self._from_json(value)
-        except Refusal:
+        except Findings:
             context.refusals_left -= 1
             context.converts = context.refusals_left != 0
             raise
@@ -80,13 +75,13 @@ class _Converter:
         raise NotImplementedError
 
 
-def _respellings(error: ValidationError, data: Any) -> Iterator[tuple[Path, Any]]:
+def _respellings(error: ValidationError, data: Any) -> Iterator[tuple[JsonPath, Any]]:
     """pydantic writes every Decimal as text and every None as null, whatever the schema says."""
     yield from findings_in(error, data)
     for detail in error.errors(include_url=False):
         value, path = detail["input"], path_of(detail, data)
         if value is None and path and isinstance(path[-1], str):
-            yield path, LEAVE_OUT
+            yield path, REMOVE
         elif detail["type"] == "float_type" and _is_number_as_text(value):
             yield path, int(value) if value.lstrip("+-").isdigit() else float(value)
 
@@ -118,9 +113,8 @@ def _text(kind: Any, start: str, parse: Callable[[str], Any]) -> _Format:
         try:
             return parse(text.upper())  # RFC 3339 allows "t" and "z"
         except ValueError as error:
-            raise Refusal(
-                [((), f"is not a {kind.__name__} that can be used: {error}")]
-            ) from None
+            message = f"is not a {kind.__name__} that can be used: {error}"
+            raise Findings([((), message)]) from None
 
     return _Format(kind, str, parsed)
 
@@ -131,7 +125,7 @@ def _decimal(value: str | float) -> decimal.Decimal:
             return decimal.Decimal(text)
     except ArithmeticError:  # an exponent of some twenty digits
         pass
-    raise Refusal([((), 'must be a decimal number, such as "12.50"')])
+    raise Findings([((), 'must be a decimal number, such as "12.50"')])
 
 
 _date, _datetime, _time = datetime.date, datetime.datetime, datetime.time
@@ -170,7 +164,7 @@ class Converted(_Converter):
             details = error.errors(include_url=False)[: MAX_FAULTS + 1]
         messages = (d["msg"].removeprefix("Value error, ") for d in details)
         paths = (path_of(detail, data) for detail in details)
-        raise Refusal(list(zip(paths, messages, strict=True)))
+        raise Findings(list(zip(paths, messages, strict=True)))
 
     def _from_python(self, value: Any, check: _Check) -> Any:
         return self._adapter.validate_python(value)

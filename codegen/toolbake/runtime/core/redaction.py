@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .exact_json import RESULT_DECODER, exact_text
+from .json_data import RESULT_DECODER, exact_text
 
 MARK = "[redacted]"
 LONG = 8

@@ -70,7 +70,7 @@ class Tool(Generic[ArgsT, ReturnT]):
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
         """The arguments as JSON data, with exactly the keys that the model gave."""
-        data = self._compiled.parameters.fitted(to_data(args))
+        data = self._compiled.parameters.respelled(to_data(args))
         return self._compiled.without_host_fields(data)
 
     def encode(self, arguments: object, target: Target | None = None) -> dict[str, Any]:

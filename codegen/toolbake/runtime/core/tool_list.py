@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .compiled import NO_VALUES, Given
-from .json_input import copy_json
-from .json_types import value_at
+from .json_data import copy_json, value_at
 from .records import TargetRecord
 from .tool import Bound, Tool, binding, compiled
 

@@ -4,21 +4,42 @@ The pydantic type never refuses what the schema allows, save a whole number writ
 value that cannot become its real type. Where it could accept more, the schema is checked first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
-from typing import Any
+from typing import Any, Final
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
-from .conversion import FAIL_FAST, LEAVE_OUT, JsonContext, findings_in
-from .faults import Fault, InvalidArguments, Path
+from .faults import MAX_FAULTS, Fault, InvalidArguments, JsonPath
+from .json_data import WrittenFloat, members_of, value_at
 from .lazy import LazyType
-from .lazy_validators import fail_fast_validator_of, validator_of
-from .model import to_data
-from .spellings import remember
+from .model import (
+    FAIL_FAST,
+    JsonContext,
+    fail_fast_validator_of,
+    remember_written,
+    to_data,
+    validator_of,
+)
 
+REMOVE: Final = object()
 _MOST_REFUSALS = 100
+_MOST_LOOKED_AT = 100
+"""Each number that is looked at by itself costs a validation of the whole call."""
+_AS_DIGITS = "write a whole number as digits alone"
+
+
+class Findings(ValueError):
+    """What a converter of real_types.py has to say about places in its value.
+
+    Each is a message for the model or, if the context `respells`, the value to put there or REMOVE.
+    """
+
+    def __init__(self, findings: list[tuple[JsonPath, Any]]) -> None:
+        self.findings = findings
 
 
 class Validator:
@@ -36,12 +57,12 @@ class Validator:
             except ValidationError:
                 pass
         if not self._is_valid(data):
-            raise self._explained(data)
+            raise InvalidArguments(self._faults(data))
         context = JsonContext()
         value = self._converted(data, context)
         if context.converted:
             with suppress(ValueError):  # the user's class may hold what is not JSON
-                remember(value, data, to_data(value))
+                remember_written(value, data, to_data(value))
         return value
 
     def verify(self, data: Any) -> None:
@@ -49,9 +70,9 @@ class Validator:
         if self._exact:
             self.check(data)
         elif not self._is_valid(data):
-            raise self._explained(data)
+            raise InvalidArguments(self._faults(data))
 
-    def fitted(self, data: Any) -> Any:
+    def respelled(self, data: Any) -> Any:
         """`to_data` of a handler's value, with real types spelled as the schema wants them.
 
         A Decimal may have to be a number, and a None in the user's class may have to be left
@@ -65,7 +86,11 @@ class Validator:
             self._typed(data, context=context, by_name=False)
         except ValidationError as error:
             for path, value in dict(findings_in(error, data)).items():
-                _put(top, (0, *path), value)
+                *above, key = 0, *path
+                if value is REMOVE:
+                    del value_at(top, above)[key]
+                else:
+                    value_at(top, above)[key] = value
         return top[0]
 
     def _converted(self, data: Any, context: JsonContext) -> Any:
@@ -107,13 +132,10 @@ class Validator:
         return compile_schema(self._schema()).is_valid
 
     @cached_property
-    def _explain(self) -> Callable[[Any], list[Fault]]:
+    def _faults(self) -> Callable[[Any], list[Fault]]:
         from .explain import Explainer
 
         return Explainer(self._schema()).faults
-
-    def _explained(self, data: Any) -> InvalidArguments:
-        return InvalidArguments(self._explain(data))
 
 
 def _refusal(error: ValidationError, data: Any) -> InvalidArguments:
@@ -132,10 +154,106 @@ def _as_ints(data: Any, ids: set[int]) -> Any:
     return int(data) if id(data) in ids else data
 
 
-def _put(data: Any, path: Path, value: Any) -> None:
-    for step in path[:-1]:
-        data = data[step]
-    if value is LEAVE_OUT:
-        del data[path[-1]]
-    else:
-        data[path[-1]] = value
+def findings_in(error: ValidationError, data: Any) -> Iterator[tuple[JsonPath, Any]]:
+    """The findings of all converters, with their paths from the top of `data`."""
+    for detail in error.errors(include_url=False):
+        if isinstance(cause := detail.get("ctx", {}).get("error"), Findings):
+            start = path_of(detail, data)
+            yield from (((*start, *path), finding) for path, finding in cause.findings)
+
+
+def path_of(detail: ErrorDetails, data: Any) -> JsonPath:
+    """An error's place in `data`. pydantic's `loc` also holds the names of a union's members."""
+    path = []
+    for key in detail["loc"]:
+        if data is detail["input"]:
+            break
+        in_list = isinstance(data, list) and isinstance(key, int) and key < len(data)
+        if in_list or (isinstance(data, dict) and key in data):
+            path.append(key)
+            data = data[key]
+    missing = detail["loc"][-1:] if detail["type"] == "missing" else ()
+    return (*path, *missing)
+
+
+def with_exact_numbers(data: Any, accepts: Callable[[Any], bool]) -> Any:
+    """`data`, changed in place to hold no WrittenFloat. `accepts` judges a whole call.
+
+    Where an integer is wanted, `9007199254740993.0` becomes 9007199254740993, and
+    `0.99999999999999999999` is refused. Where any number will do, each stays the nearest float.
+    """
+    top = [data]
+    places = list(_written_floats(top, ()))
+    numbers = [holder[key] for holder, key, _ in places]
+    exact = list(map(_as_written, numbers))
+
+    def put(changes: Iterable[tuple[int, Any]]) -> None:
+        for index, value in changes:
+            holder, key, _ = places[index]
+            holder[key] = value
+
+    def valid_with(changes: Mapping[int, Any]) -> bool:
+        put(changes.items())
+        valid = accepts(top[0])
+        put((index, exact[index]) for index in changes)
+        return valid
+
+    def takes_fractions(indexes: Iterable[int]) -> bool:
+        return any(
+            valid_with({index: _just_beside(exact[index], side) for index in indexes})
+            for side in (0, -1)
+        )
+
+    put(enumerate(exact))
+    if not accepts(top[0]):
+        return top[0]  # the validator says what is wrong
+    all_floats = takes_fractions(range(len(numbers)))
+    floats, faults = [], []
+    for index, number in enumerate(numbers):
+        _, key, above = places[index]
+        path, looked_at = (*above, key)[1:], index < _MOST_LOOKED_AT
+        if all_floats or (looked_at and takes_fractions([index])):
+            floats.append((index, float(number)))
+        elif isinstance(exact[index], int):
+            continue
+        elif number.text:
+            message = f"{number.text[:40]} is not exactly {int(number)}"
+            faults.append(Fault(path, message, _AS_DIGITS))
+        # If no integer beside it is valid, as in an enum, no other was meant.
+        elif not looked_at or any(
+            valid_with({index: int(number) + n}) for n in (1, -1)
+        ):
+            message = "is too large to be exact with a decimal point or an exponent"
+            faults.append(Fault(path, message, _AS_DIGITS))
+        if len(faults) > MAX_FAULTS:
+            break
+    if faults:
+        raise InvalidArguments(faults)
+    put(floats)
+    return top[0]
+
+
+def _as_written(number: WrittenFloat) -> int | float:
+    """The integer that was written, if it is known to be one; else the float."""
+    try:
+        written = Decimal(number.text or "NaN")
+    except InvalidOperation:  # an exponent of twenty digits
+        return float(number)
+    return int(written) if written == written.to_integral_value() else float(number)
+
+
+def _just_beside(number: float, side: int) -> Decimal:
+    """7.000…01 for side 0, and 6.999…99 for side -1."""
+    digits = "9" * 30 if side else "0" * 29 + "1"
+    whole = abs(int(Decimal(repr(number))))
+    sign = "-" if number < 0 or (side and not whole) else ""
+    return Decimal(f"{sign}{whole + side}.{digits}" if whole else f"{sign}1e-30")
+
+
+def _written_floats(holder: Any, path: JsonPath) -> Iterator[tuple[Any, Any, JsonPath]]:
+    """For each: the list or dict that holds it, its index or key there, and that holder's path."""
+    for key, member in members_of(holder):
+        if type(member) is WrittenFloat:
+            yield holder, key, path
+        elif type(member) in (dict, list):
+            yield from _written_floats(member, (*path, key))

@@ -9,8 +9,7 @@ from os import getpid
 from threading import get_ident
 
 from ..core.calls import Result, amended
-from ..core.model import to_data
-from ..core.spellings import written_data
+from ..core.model import to_data, written_data
 from .attempts import attempt, longest_seconds
 from .cache_entries import UnknownClass, packed, unpacked
 from .callers import digest

@@ -59,7 +59,7 @@ class GivenValues(dict[str, Any]):
     @cached_property
     def data(self) -> dict[str, Any]:
         """As JSON data. A value that has none stands for a caller of its own."""
-        from ..core.host_values import plain_data
+        from ..core.model import plain_data
 
         data = {}
         for name, value in self.items():

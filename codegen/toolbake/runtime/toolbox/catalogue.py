@@ -193,7 +193,7 @@ class Catalogue:
         if may_read and name == self.whole.reader.tool.name:
             return self.whole.reader, ()
 
-        from ..core.repair_name import repair_name
+        from ..core.repair import repair_name
 
         # Among all tools: the name of one that `only` left out must not reach another.
         known = self.whole._every_name(call.target)

@@ -11,8 +11,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from ..core.model import Absent, Model, to_data
-from ..core.spellings import remember, written_data
+from ..core.model import Absent, Model, remember_written, to_data, written_data
 
 _PLAIN = frozenset(
     [str, int, float, bool, type(None), Absent, date, datetime, time, Decimal, UUID]
@@ -29,7 +28,7 @@ def copy_if_users(args: Any) -> Any:
             return None
         copy = deepcopy(args)
         if written is not None:
-            remember(copy, written, to_data(copy))
+            remember_written(copy, written, to_data(copy))
     except Exception:  # it holds a lock or a connection, say
         return None
     return copy

@@ -6,7 +6,7 @@ Text in the place of an object could hold any field. It is read as JSON, or else
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from ..core.exact_json import RESULT_DECODER, exact_text
+from ..core.json_data import RESULT_DECODER, exact_text
 
 KeepTree: TypeAlias = dict[str, "KeepTree | None"]
 """The keys to keep of an object. None keeps all that is below a key."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic_core import PydanticSerializationError, to_json
 
 from ..core.calls import Attachment, Call, Image, Result, success
-from ..core.exact_json import RESULT_DECODER, exact_text, sendable
 from ..core.faults import Fault, InvalidArguments
+from ..core.json_data import RESULT_DECODER, exact_text, sendable
 from ..core.model import to_data
 from ..core.target import target_record
 from .catalogue import Entry
@@ -66,7 +66,7 @@ def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
     # `returns` describes a reply's JSON, and a file or an empty reply has none.
     has_json = relayed is None or data is not None
     if has_json and (returns := entry.compiled.returns) is not None:
-        data = returns.fitted(data)
+        data = returns.respelled(data)
         try:
             returns.verify(data)
         except InvalidArguments as error:

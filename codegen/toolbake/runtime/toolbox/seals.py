@@ -32,12 +32,12 @@ def claim_in(seal: str) -> str:
 
 
 def _as_it_will_run(entry: Entry, step: Step) -> dict[str, Any]:
-    checked, fitted = step.checked, entry.compiled.parameters.fitted
+    checked, respelled = step.checked, entry.compiled.parameters.respelled
     data = checked.full_data
     try:
-        typed = again = fitted(to_data(checked.args, True))
+        typed = again = respelled(to_data(checked.args, True))
         if copy_if_users(checked.args) is not None:
-            again = fitted(to_data(checked.fresh_args(), True))
+            again = respelled(to_data(checked.fresh_args(), True))
     except Exception:  # a class of the user's that is not JSON data
         return data
     _add_defaults(data, typed, again)

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any, TypeAlias, TypeVar
 
-from ...core.exact_json import RepeatedKeyDict, loads
+from ...core.json_data import RepeatedKeyDict, loads
 
 __all__ = ["ReplyError"]
 

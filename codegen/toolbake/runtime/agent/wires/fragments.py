@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
-from ...core.exact_json import DECODER, exact_text, is_inexact
+from ...core.json_data import DECODER, exact_text, is_inexact
 from .data import Object, StreamedText, as_object, to_plain
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ...core.calls import Image, Result
-from ...core.exact_json import exact_text, is_inexact
+from ...core.json_data import exact_text, is_inexact
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
 from .history import HistoryFormat
 from .options import Path, with_merged, with_value

@@ -15,7 +15,7 @@ from http.client import responses
 from typing import Any
 
 from ...core.calls import Attachment, Image, TemporaryError, ToolError
-from ...core.exact_json import RESULT_DECODER, exact_text
+from ...core.json_data import RESULT_DECODER, exact_text
 from ...core.redaction import Redactor
 from ...toolbox.outputs import Relayed
 from .._relaying import parsed_json

@@ -23,7 +23,7 @@ from ...core.calls import (
     ToolError,
     progress_listener,
 )
-from ...core.exact_json import RESULT_DECODER, exact_text, is_inexact
+from ...core.json_data import RESULT_DECODER, exact_text, is_inexact
 from ...core.model import to_data
 from ...core.redaction import Redactor
 from ...core.tool import Bound, Tool, compiled
@@ -68,7 +68,7 @@ def _forwarder(
     lenient = tool.policy.check_returns == "warn"
 
     async def forward(args: Any) -> Any:
-        arguments = compiled(tool).parameters.fitted(to_data(args))
+        arguments = compiled(tool).parameters.respelled(to_data(args))
         credentials = Credentials(hidden_values(arguments, tool.dump(args)), secrets)
         listener = progress_listener.get()
 

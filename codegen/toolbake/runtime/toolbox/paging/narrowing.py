@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ...core.calls import ToolError
-from ...core.exact_json import exact_text
+from ...core.json_data import exact_text
 from .pages import CURSOR
 
 _WHOLE = 2000  # characters of a row or a text that is shown whole if it has a match

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
-from ...core.exact_json import RESULT_DECODER, exact_text
+from ...core.json_data import RESULT_DECODER, exact_text
 from ...core.tokens import estimate_tokens
 
 Position: TypeAlias = tuple[int, ...]

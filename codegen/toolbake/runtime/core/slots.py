@@ -1,24 +1,29 @@
 """Values from the host: the fields that it fills in, and the lists that it allows.
 
-A wrong value is the programmer's mistake, so it raises HostValueError. No message here
-holds a value of the host's fields, since messages reach logs and models.
+A wrong value is the programmer's mistake, so it raises HostValueError. No message here holds a
+value of the host's fields, since messages reach logs and models. No import statement names this
+module, so a project whose specs have no slots can do without it.
 """
 
-import dataclasses
 import enum
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel
-
-from .explain import Explainer
-from .fault_wording import UNKNOWN_KEY
-from .faults import LEAVE_OUT, Fault, HostValueError, InvalidArguments, Path
-from .json_input import copy_json, read_arguments
-from .json_types import value_at
-from .model import Model, to_data
-from .records import EnumSlotRecord, HostFieldRecord, Schema, ToolRecord
+from .compiled import Slots
+from .explain import UNKNOWN_KEY, Explainer
+from .faults import LEAVE_OUT, Fault, HostValueError, InvalidArguments, JsonPath
+from .json_data import copy_json, literal, members_of, read_arguments, value_at
+from .model import revealed, to_data
+from .records import (
+    EntrySlot,
+    EnumLimits,
+    EnumSlotRecord,
+    HostFieldRecord,
+    Schema,
+    ToolRecord,
+)
 from .redaction import Redactor
 from .schema_validator import compile_schema
 
@@ -27,8 +32,8 @@ MAX_LIST = 10_000
 _KEPT_VALIDATORS = 256  # for each tool: one for each set of lists, such as a tenant's
 
 
-class HostSlots:
-    """One tool's `valueFrom`, `hidden` and `enumFrom`. Threads can share it."""
+class HostSlots(Slots):
+    """Threads can share it."""
 
     def __init__(self, tool_name: str, record: ToolRecord, offered: Schema) -> None:
         self._tool_name = tool_name
@@ -44,7 +49,6 @@ class HostSlots:
         self._explainer = lru_cache(_KEPT_VALIDATORS)(self._explainer_with)
 
     def values(self, given: Mapping[str, object]) -> dict[str, Any]:
-        """The values that this tool uses, validated, as JSON data."""
         if missing := [name for name in self._uses if name not in given]:
             wanted = ", ".join(f"{name}=..." for name in missing)
             raise HostValueError(
@@ -63,12 +67,10 @@ class HostSlots:
         return values
 
     def check(self, data: Any, values: Mapping[str, Any] | None) -> None:
-        """Refuses what the model may not write. Without values, no list is enforced."""
         faults = [
-            Fault((*path, key), UNKNOWN_KEY, LEAVE_OUT)
-            for field in self._fields
-            for path, holder, key in _places(field, data)
-            if key in holder
+            Fault(path, UNKNOWN_KEY, LEAVE_OUT)
+            for _, path, holder in self._places(data)
+            if path[-1] in holder
         ]
         explainer = self._explainer(() if values is None else self._lists(values))
         if faults or not explainer.accepts(data):
@@ -77,36 +79,54 @@ class HostSlots:
             raise InvalidArguments(faults)
 
     def filled(self, data: Any, values: Mapping[str, Any]) -> Any:
-        """A copy of a valid call, with the host's fields set."""
         data = copy_json(data)
-        for field in self._fields:
-            if "value_from" in field or "default" in field:
-                name = field.get("value_from")
-                value = field["default"] if name is None else values[name]
-                for _, holder, key in _places(field, data):
-                    holder[key] = copy_json(value)
+        for field, path, holder in self._places(data):
+            if "value_from" in field:
+                holder[path[-1]] = copy_json(values[field["value_from"]])
+            elif "default" in field:
+                holder[path[-1]] = copy_json(field["default"])
         return data
 
     def remove_from(self, data: Any) -> None:
-        for field in self._fields:
-            for _, holder, key in _places(field, data):
-                holder.pop(key, None)
+        for _, path, holder in self._places(data):
+            holder.pop(path[-1], None)
 
     def for_the_model(self, error: InvalidArguments, full_data: Any) -> Exception:
-        """What to raise when the user's own types refuse a call that holds host values."""
-        hidden = Redactor(host_values_in(self._fields, full_data))
-        places = {
-            (*p, key): f for f in self._fields for p, _, key in _places(f, full_data)
-        }
-        faults = []
+        fields, secrets = {}, []
+        for field, path, holder in self._places(full_data):
+            fields[path] = field
+            if "value_from" in field:
+                secrets.append(holder.get(path[-1]))
+        hidden, faults = Redactor(secrets), []
         for fault in error.faults:
             for depth in range(len(fault.path) + 1):
-                if field := places.get(fault.path[:depth]):
-                    name = field.get("value_from", str(field["path"][-1]))
+                if at_fault := fields.get(fault.path[:depth]):
+                    name = at_fault.get("value_from", str(at_fault["path"][-1]))
                     return self._wrong(name, "is refused by its Python type")
             texts = hidden.text(fault.message), hidden.text(fault.suggestion)
             faults.append(Fault(fault.path, *texts))
         return InvalidArguments(faults)
+
+    def show_lists(
+        self, entry: Any, slots: Iterable[EntrySlot], given: Mapping[str, object]
+    ) -> None:
+        lists = self.values(given)
+        for slot in slots:
+            place, values = value_at(entry, slot["path"]), lists[slot["name"]]
+            if values and "enum" in slot and _is_within(values, slot["enum"]):
+                place["enum"] = list(values)
+            else:
+                listed = ", ".join(map(literal, values)) or "(no values at present)"
+                lines = place.get("description"), f"{slot['words']}{listed}."
+                place["description"] = "\n".join(filter(None, lines))
+
+    def _places(self, data: Any) -> Iterator[tuple[HostFieldRecord, JsonPath, Any]]:
+        """Each place of a call in which a field belongs: the field, its path, and its object."""
+        for field in self._fields:
+            *way, key = field["path"]
+            for path, holder in _reached(way, data, ()):
+                if isinstance(holder, dict):
+                    yield field, (*path, str(key)), holder
 
     def _lists(self, values: Mapping[str, Any]) -> tuple[tuple[Any, ...], ...]:
         return tuple(tuple(values[slot["name"]]) for slot in self._slots)
@@ -141,7 +161,7 @@ class HostSlots:
 
     def _as_data(self, name: str, value: object) -> Any:
         try:
-            data = to_data([_revealed(value)])
+            data = to_data([revealed(value)])
             read_arguments(data)  # for the limits on size, depth and Unicode
             return data[0]
         except (TypeError, ValueError, RecursionError):
@@ -157,60 +177,25 @@ class HostSlots:
         return HostValueError(f'{self._tool_name}: the host\'s "{name}" {problem}')
 
 
-def host_values_in(fields: Iterable[HostFieldRecord], data: Any) -> list[Any]:
-    """The `valueFrom` values that a filled call holds, for keeping them out of a message."""
-    return [
-        holder[key]
-        for field in fields
-        if "value_from" in field
-        for _, holder, key in _places(field, data)
-        if key in holder
-    ]
-
-
-def plain_data(value: Any) -> Any:
-    """A value of the host's as JSON data, which is the same in every process."""
-    if isinstance(value, set | frozenset | enum.EnumType):
-        return sorted(map(plain_data, value), key=repr)
-    return to_data(_revealed(value))
-
-
-def _revealed(value: Any) -> Any:
-    """The value with each SecretStr unwrapped: as JSON, one would be "**********"."""
-    if hasattr(type(value), "get_secret_value"):
-        value = value.get_secret_value()
-    if isinstance(value, BaseModel) and not isinstance(value, Model):
-        value = value.model_dump(by_alias=True)
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {
-            field.name: getattr(value, field.name)
-            for field in dataclasses.fields(value)
-        }
-    if isinstance(value, dict):
-        return {key: _revealed(member) for key, member in value.items()}
-    if isinstance(value, (list, tuple, set, frozenset)):
-        return [_revealed(member) for member in value]
-    return value
-
-
-def _places(
-    field: HostFieldRecord, data: Any
-) -> Iterator[tuple[Path, dict[str, Any], str]]:
-    """Each object of a call in which the field belongs: its path, itself, and the key."""
-    *steps, key = field["path"]
-    for path, holder in _reached(steps, data, ()):
-        if isinstance(holder, dict):
-            yield path, holder, str(key)
-
-
 def _reached(
-    steps: Sequence[str | int | None], value: Any, path: Path
-) -> Iterator[tuple[Path, Any]]:
-    if not steps:
+    way: list[Any], value: Any, path: JsonPath
+) -> Iterator[tuple[JsonPath, Any]]:
+    """The values at the end of a way in which None stands for every key or index."""
+    if not way:
         yield path, value
     elif isinstance(value, (dict, list)):
-        for step, member in (
-            value.items() if isinstance(value, dict) else enumerate(value)
-        ):
-            if steps[0] in (None, step):
-                yield from _reached(steps[1:], member, (*path, step))
+        for key, member in members_of(value):
+            if way[0] in (None, key):
+                yield from _reached(way[1:], member, (*path, key))
+
+
+def _is_within(values: list[Any], limits: EnumLimits) -> bool:
+    characters = sum(len(str(value)) for value in values)
+    if len(values) > limits.get("values", len(values)):
+        return False
+    if characters > limits.get("characters", characters):
+        return False
+    texts = (value for value in values if isinstance(value, str))
+    return "refused" not in limits or not any(
+        map(re.compile(limits["refused"]).search, texts)
+    )
