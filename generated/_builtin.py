@@ -6,10 +6,10 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Protocol
 
-from ._runtime.core.handlers import bind_all as _bind_all
 from ._runtime.core.model import Model, Omittable
 from ._runtime.core.policy import Policy
 from ._runtime.core.tool import Bound, Tool
+from ._runtime.core.tool import bind_all as _bind_all
 from ._runtime.core.toolset import Toolset
 
 

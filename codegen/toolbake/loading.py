@@ -181,11 +181,11 @@ class Runtime:
     def with_values(self, tools: Sequence[Any], values: Mapping[str, Any]) -> Any:
         """The tools with their slots filled, for `target.tools`."""
         named = {repr(tool): tool for tool in tools}
-        return self._module("core.tool_list").GivenTools(named, values)
+        return self._module("core.target").GivenTools(named, values)
 
     def declaration(self, tool: Any, target: Any, values: Mapping[str, Any]) -> Any:
         """The `name` and the `schema` that the target's model sees."""
-        declare = self._module("core.tool_list").declaration
+        declare = self._module("core.target").declaration
         return declare(tool, self.target_record(target), values)
 
     def package_of(self, toolbox: Any) -> ModuleType:

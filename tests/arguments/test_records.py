@@ -99,9 +99,7 @@ def test_a_request_is_what_the_public_file_holds(package, every_target):
 def test_a_declaration_is_the_entry_without_its_envelope(package, find, every_target):
     record_of = internal(package, "core.target").target_record
     for target in every_target:
-        declared = internal(package, "core.tool_list").declaration(
-            find, record_of(target)
-        )
+        declared = internal(package, "core.target").declaration(find, record_of(target))
         function = laws.declaration(target, find)
         assert declared == (
             function["name"],

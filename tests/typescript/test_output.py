@@ -30,12 +30,16 @@ def test_it_is_written_only_if_asked_for_and_changes_no_python(project):
         texts = re.findall(rf"\b{member}: '(.*)'", project.read(f"web/_data/{file}.ts"))
         return [json.loads(re.sub(r"\\(.)", r"\1", text)) for text in texts]
 
-    for file, member in (
-        ("tools/desk", "tool"),
-        ("targets/openai_strict/desk", "record"),
+    for file, member, extra in (
+        ("tools/desk", "tool", "policy"),
+        ("targets/openai_strict/desk", "record", "entry"),
     ):
         pythons = json.loads(project.read(f"generated/_data/{file}.json"))["tools"]
-        assert records(file, member) == list(pythons.values())
+        # Python has a tool's policy in its module, and reads its entry from `schemas/`.
+        theirs = [{**record, extra: None} for record in records(file, member)]
+        assert theirs == [{**record, extra: None} for record in pythons.values()]
+    sent = json.loads(project.read("generated/schemas/openai_strict/desk.json"))
+    assert [r["entry"] for r in records("targets/openai_strict/desk", "record")] == sent
 
 
 def test_check_and_the_manifest_cover_it(project):

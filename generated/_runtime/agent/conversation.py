@@ -26,7 +26,7 @@ from typing import (
 )
 
 from ..core.calls import Call, CallFinished, CallStarted, Progress, Result, Target
-from ..core.json_input import copy_json
+from ..core.json_data import copy_json
 from ..core.tool import Tool
 from ..toolbox.scheduler import run_blocking, run_on_loop
 from ..toolbox.toolbox import Toolbox

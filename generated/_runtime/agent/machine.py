@@ -18,7 +18,7 @@ from typing import Any
 
 from ..core.calls import Call, CallEvent, CallFinished, Result, Target, amended
 from ..core.faults import Repair
-from ..core.json_input import copy_json
+from ..core.json_data import copy_json
 from ..core.tool import compiled
 from ..toolbox import failures
 from ..toolbox.callers import Caller, digest, new_token

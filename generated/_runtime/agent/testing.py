@@ -17,9 +17,8 @@ from typing import Any, TypeAlias
 
 from ..core.calls import Call, Image, Target
 from ..core.faults import InvalidArguments
-from ..core.target import target_record
+from ..core.target import target_record, tools_of
 from ..core.tool import builtin_tools, compiled
-from ..core.tool_list import tools_of
 from .history import (
     Exchange,
     ModelTurn,

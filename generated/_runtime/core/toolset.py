@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from .json_types import value_at
+from .json_data import value_at
 from .records import VERSION, IndexRecord, SchemaRecord, TargetToolRecord, ToolRecord
 
 BUILTIN = "_builtin"

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from ..core.calls import Target
+from ..core.target import tools_of
 from ..core.tool import Tool, compiled
-from ..core.tool_list import tools_of
 from ..toolbox.catalogue import Catalogue
 from ..toolbox.tokens import estimate_tokens
 from .ranking import Ranking

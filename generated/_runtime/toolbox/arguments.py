@@ -11,10 +11,9 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from ..core.compiled import CheckedCall
-from ..core.model import Absent, Model, to_data
+from ..core.model import Absent, Model, remember_written, to_data, written_data
 from ..core.records import ToolRecord
-from ..core.spellings import remember, written_data
+from ..core.tool import CheckedCall
 from .callers import digest
 from .catalogue import Entry
 
@@ -38,7 +37,7 @@ def copy_of_mapped(args: Any) -> Any:
             return None
         copy = deepcopy(args)
         if written is not None:
-            remember(copy, written, to_data(copy))
+            remember_written(copy, written, to_data(copy))
     except Exception:  # it holds a lock or a connection, say
         return None
     return copy
@@ -66,11 +65,11 @@ def claim_in(seal: str) -> str:
 
 def with_defaults(entry: Entry, checked: CheckedCall) -> dict[str, Any]:
     """The call in the spec's terms, with its defaults and the host's values."""
-    data, fitted = checked.full_data, entry.compiled.parameters.fitted
+    data, respelled = checked.full_data, entry.compiled.parameters.respelled
     try:
-        typed = again = fitted(to_data(checked.args, True))
+        typed = again = respelled(to_data(checked.args, True))
         if copy_of_mapped(checked.args) is not None:
-            again = fitted(to_data(checked.fresh_args(), True))
+            again = respelled(to_data(checked.fresh_args(), True))
     except Exception:  # a class of the user's that is not JSON data
         return data
     _add_defaults(data, typed, again)

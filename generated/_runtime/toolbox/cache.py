@@ -116,9 +116,9 @@ def _hit(entry: Entry, call: Call, text: str | None) -> _Read | None:
 
 def _entry_text(entry: Entry, output: Output) -> str | None:
     """None if it is too large, or could not be read back."""
-    value, data, media, relayed = output
+    value, data, media = output.value, output.data, output.media
     stored: dict[str, Any] = {"data": data, "typed": False}
-    if relayed:
+    if relayed := output.relayed:
         stored["relayed"] = relayed.extras, relayed.json_text
     try:
         # repr tells an enum's member from its value, and a tuple from a list; == does not.

@@ -15,6 +15,7 @@ from collections.abc import Awaitable, Callable
 from concurrent import futures
 from contextlib import suppress
 from contextvars import Context, ContextVar, copy_context
+from dataclasses import replace
 from functools import partial
 from inspect import isawaitable, iscoroutinefunction
 from time import monotonic, perf_counter
@@ -30,12 +31,11 @@ from ..core.calls import (
     amended,
     with_exception,
 )
-from ..core.compiled import CheckedCall
 from ..core.faults import Fault, InvalidArguments, dropped_by
-from ..core.model import to_data
+from ..core.model import to_data, written_data
 from ..core.policy import Policy
 from ..core.redaction import Redactor
-from ..core.spellings import written_data
+from ..core.tool import CheckedCall
 from . import failures, mcp_results
 from .arguments import claim_in, copy_of_mapped, seal_of, with_defaults
 from .callers import EVERYONE, Caller, digest
@@ -93,42 +93,47 @@ after_fork(late_writes.clear)
 
 
 class Invocation:
-    # Set before the call's turn comes.
-    decision: Decision | None = None
-    """Takes the place of the Toolbox's `approve`."""
-    claim: str | None = None
-    """Only the first run to claim this name runs the call."""
-    may_ask = True
-    """Whether the Toolbox's `approve` is asked, if there is no decision."""
-    approval_queue: Semaphore | None = None
-    """Makes the calls of a turn ask for approval one at a time."""
-    skip: str | None = None
-    """Why the call must not run."""
-
-    # Set as the call goes on.
     checked: CheckedCall
     deadline: float | None
     """When the attempt that is running times out, by `time.monotonic`."""
-    began = False
-    """Its handler has been called."""
-    outcome_unknown = False
-    """It is a write that may or may not have happened."""
-    result: Result | None = None
     _driver: Driver
     _untouched: Any
-    _refusal: Result | None = None
-    _context: Context | None = None
-    """The context variables as the `around` hook has set them."""
-    _output: Output | None = None
-    _handler_result: Result | None = None
 
     def __init__(self, settings: Settings, caller: Caller, call: Call) -> None:
         """Raises if the tool needs a value that `given` did not supply."""
-        self.settings, self.caller, self.call = settings, caller, call
-        entry, self._repairs = settings.catalogue.lookup(call)
-        self.entry, self._name_repairs = entry, self._repairs
+        entry, repairs = settings.catalogue.lookup(call)
+        self.settings = settings
+        self.caller = caller
+        self.call = call
+        self.entry = entry
+
+        # Set before the call's turn comes.
+        self.decision: Decision | None = None
+        """Takes the place of the Toolbox's `approve`."""
+        self.claim: str | None = None
+        """Only the first run to claim this name runs the call."""
+        self.may_ask = True
+        """Whether the Toolbox's `approve` is asked, if there is no decision."""
+        self.approval_queue: Semaphore | None = None
+        """Makes the calls of a turn ask for approval one at a time."""
+        self.skip: str | None = None
+        """Why the call must not run."""
+
+        # Set as the call goes on.
+        self.began = False
+        """Its handler has been called."""
+        self.outcome_unknown = False
+        """It is a write that may or may not have happened."""
+        self.result: Result | None = None
+        self._repairs = self._name_repairs = repairs
+        self._refusal: Result | None = None
+        self._context: Context | None = None
+        """The context variables as the `around` hook has set them."""
+        self._output: Output | None = None
+        self._handler_result: Result | None = None
         self._abandoned: list[Job] = []
         """Attempts that were still running when the call stopped waiting for them."""
+
         if entry is not None and entry.slots:
             entry.compiled.host_values(settings.values)
         if entry and entry.minds_caller and (terms := getattr(call, "_terms", None)):
@@ -357,7 +362,8 @@ class Invocation:
         """Calls the handler, under its timeout and as often as its retries allow."""
         policy, driver, abandoned = entry.policy, self._driver, self._abandoned
         args, attempts = self.checked.args, 0
-        self._untouched, self.began = copy_of_mapped(args), True
+        self._untouched = None if entry.compiled.is_plain else copy_of_mapped(args)
+        self.began = True
         while True:
             attempts += 1
             outer = None
@@ -542,7 +548,7 @@ class Invocation:
         if (dropped := dropped_by(self._repairs)) and (output := self._output):
             _, extras, text = output.relayed or Relayed(None, {})
             told = Relayed(output.value, {**extras, "dropped": dropped}, text)
-            self._output = output._replace(relayed=told)
+            self._output = replace(output, relayed=told)
             result = result_of(entry, self.call, self._output, result.attempts)
         return amended(result, repairs=self._repairs)
 

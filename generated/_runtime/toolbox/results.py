@@ -3,15 +3,15 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
 
 from ..core.calls import Attachment, Call, Image, Result, success
-from ..core.exact_json import RESULT_DECODER, exact_text, sendable
 from ..core.faults import Fault, InvalidArguments
+from ..core.json_data import RESULT_DECODER, exact_text, sendable
 from ..core.model import to_data
-from ..core.target import target_record
 from .catalogue import Entry, KeepTree
 
 _MEDIA = (Image, Attachment)
@@ -37,7 +37,8 @@ class Relayed(NamedTuple):
     """The value as the service wrote it, if its floats have lost digits."""
 
 
-class Output(NamedTuple):
+@dataclass(slots=True)
+class Output:
     """A handler's value, taken apart."""
 
     value: Any
@@ -76,7 +77,7 @@ def output_of(entry: Entry, value: Any, warn: bool = True) -> Output:
     # `returns` describes a reply's JSON, and a file or an empty reply has none.
     has_json = relayed is None or data is not None
     if has_json and (returns := entry.compiled.returns) is not None:
-        data = returns.fitted(data)
+        data = returns.respelled(data)
         try:
             returns.verify(data)
         except InvalidArguments as error:
@@ -105,7 +106,7 @@ def log_faults(entry: Entry, faults: Iterable[Fault], level: int) -> None:
 
 
 def is_for_mcp(call: Call) -> bool:
-    return call.target is not None and target_record(call.target)["wire"] == "mcp"
+    return getattr(call.target, "_wire_name", None) == "mcp"
 
 
 def text_for_model(data: Any) -> str:
@@ -120,7 +121,12 @@ def text_for_model(data: Any) -> str:
 
 def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Result:
     """Its content is whole. It is cut last, when the `around` hook has seen it."""
-    value, data, media, relayed = output
+    value, data, media, relayed = (
+        output.value,
+        output.data,
+        output.media,
+        output.relayed,
+    )
     if not media and relayed is None:
         shown = data if entry.keep is None else trimmed(data, entry.keep)
         return success(call, text_for_model(shown), value, attempts)

@@ -26,9 +26,8 @@ _RUNTIME = {
     "core.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
     "core.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
     "core.package": "_LazyType _attributes",
-    "core.handlers": "_bind_all",
     "core.policy": "Policy",
-    "core.tool": "Bound Tool",
+    "core.tool": "Bound Tool _bind_all",
     "core.toolset": "Toolset",
 }
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from ..core.calls import Call, Target
 from ..core.policy import Policy
-from ..core.target import target_record
-from ..core.tool_list import declaration
+from ..core.target import declaration, target_record
 from ..toolbox.catalogue import Entry
 from ..toolbox.toolbox import Toolbox, settings_of
 

@@ -4,14 +4,13 @@ A position is the way to where a page starts: the index of a member at each leve
 perhaps an offset into a text. Only as much of a value is walked as could fit on the page.
 """
 
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
-from ..core.exact_json import RESULT_DECODER, exact_text
+from ..core.json_data import exact_text
 from .tokens import estimate_tokens
 
 Position: TypeAlias = tuple[int, ...]
@@ -37,43 +36,6 @@ class BadPosition(Exception):
 
 def fits(text: str, limit: int) -> bool:
     return len(text) <= limit or _tokens(text, limit) <= limit
-
-
-def parsed(text: str) -> Any:
-    """The JSON object or list that a text is; otherwise, or if that loses a key, the text."""
-
-    def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(data := dict(pairs)) < len(pairs):
-            raise ValueError("a key is repeated")
-        return data
-
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not JSON")
-
-    try:
-        value = json.loads(
-            text,
-            object_pairs_hook=members,
-            parse_float=RESULT_DECODER.parse_float,
-            parse_constant=refuse,
-        )
-    except (ValueError, RecursionError):
-        return text
-    return (
-        value if isinstance(value, dict | list) and not _is_deep(text, value) else text
-    )
-
-
-def _is_deep(text: str, value: Any) -> bool:
-    """Whether it is nested too deeply to be written again."""
-    level = [value]
-    for _ in range(200 if text.count("[") + text.count("{") > 200 else 0):
-        members = (v.values() if isinstance(v, dict) else v for v in level)
-        if not (
-            level := [m for ms in members for m in ms if isinstance(m, dict | list)]
-        ):
-            return False
-    return level != [value]
 
 
 def page(

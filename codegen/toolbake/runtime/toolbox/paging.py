@@ -13,10 +13,10 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from ..core.calls import Result, ToolError, amended
-from ..core.exact_json import exact_text
+from ..core.json_data import exact_text, parsed_result
 from .callers import digest
 from .catalogue import Settings
-from .pages import CURSOR, BadPosition, Position, fits, page, parsed
+from .pages import CURSOR, BadPosition, Position, fits, page
 from .tasks import Driver
 
 _SECONDS = 3600
@@ -59,7 +59,7 @@ class Pager:
         if fits(result.content, limit):
             return result
         token = await self._keep(_Held(limit, result.content))
-        content = self._page(token, parsed(result.content), (), limit)
+        content = self._page(token, parsed_result(result.content), (), limit)
         return amended(result, content=content)
 
     async def next_part(self, args: Any) -> str:
@@ -75,7 +75,7 @@ class Pager:
             question = args.fields or None, args.find or None
             held = _Held(held.limit, "", held.source or token, *question)
             token, position = await self._keep(held), ()
-        value = _narrowed(parsed(whole.text), held.fields, held.find)
+        value = _narrowed(parsed_result(whole.text), held.fields, held.find)
         try:
             return self._page(token, value, position, held.limit)
         except BadPosition:

@@ -19,8 +19,8 @@ from typing import Any, Self, SupportsFloat
 from ..core.calls import Call, Result, Target
 from ..core.package import load
 from ..core.policy import Policy
+from ..core.target import GivenTools
 from ..core.tool import Bound, Tool
-from ..core.tool_list import GivenTools
 from .callers import GivenValues, Scope
 from .catalogue import Approve, Around, Catalogue, Entry, Settings
 from .run import Run

@@ -11,7 +11,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...core.exact_json import DECODER, exact_text, is_inexact
+from ...core.json_data import DECODER, exact_text, is_inexact
 from .data import MalformedData, Object, StreamedText, as_object, get, to_plain
 
 

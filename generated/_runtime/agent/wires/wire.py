@@ -15,7 +15,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...core.calls import Call, Image, Result, Target
-from ...core.exact_json import exact_text, is_inexact
+from ...core.json_data import exact_text, is_inexact
 from .data import Object, as_object, as_reply_error, get, json_safe, read_object
 
 Ending: TypeAlias = Literal[

@@ -8,8 +8,8 @@ from contextlib import aclosing
 from typing import Any
 
 from ...core.model import to_data
+from ...core.target import tools_of
 from ...core.tool import Bound, Tool, compiled
-from ...core.tool_list import tools_of
 from ...toolbox.invocation import running
 from .exchange import Exchange, library_of
 
