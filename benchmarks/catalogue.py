@@ -76,4 +76,4 @@ def rows(folder: Path) -> Iterator[Row]:
 
     clean, edit = best(2, partial(clean_build, root), partial(_edit, root, count()))
     work = "One of their descriptions edited, then `generate`"
-    yield Row(work, edit.seconds, clean.seconds, "s", "a clean build", 0.25)
+    yield Row(work, edit.seconds, clean.seconds, "s", "a clean build", 0.35)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from .diagnostics import Diagnostic, Mark
+from .text import decode_text
 
 MANIFEST = "_manifest.txt"
 _HEADING = "# The files that toolbake wrote here. It changes and removes no other."
@@ -38,7 +39,7 @@ class Output:
 
     def owned(self) -> set[str]:
         path = self.folder / MANIFEST
-        text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+        text = decode_text(path.read_bytes(), "replace") if path.is_file() else ""
         return {line for line in text.splitlines() if _stays_inside(line)}
 
     def orphans(self, wanted: Iterable[str]) -> list[str]:

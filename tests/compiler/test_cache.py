@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from toolbake import cache
-from toolbake.pipeline import memo, rewording, unit
+from toolbake.pipeline import memo, unit
 from toolbake.pipeline.unit import Compiler
 
 COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
@@ -201,37 +201,3 @@ def test_the_memo_does_not_grow_with_edits(large, project):
         project.write_specs({"s": LARGE.replace("Text.", f"Text{number}")})
         project.run("generate")
     assert path.stat().st_size < 1.6 * size
-
-
-@pytest.mark.external
-@pytest.mark.parametrize(
-    ("old", "new", "is_quick"),
-    [
-        ("The desk.", "|\n  Two\n  lines.", True),
-        ("The first.", "|\n      Two\n      lines.", True),
-        ("Text.", "Other words.", True),
-        ("Query.", "What to look for.", True),
-        ("  last:\n", "  last:\n    # A comment.\n    description: New.\n", True),
-        ("    returns:", "    x-note: Ignored.\n    returns:", True),
-        ("Query.", "&anchor Words.", False),
-        ("default: 1", "default: 2", False),
-        ("Short.", "Brief.", False),
-        ("  last:", "  final:", False),
-    ],
-    ids=range(10),
-)
-def test_rewording_compiles_only_the_entries_that_show_it(
-    large, project, monkeypatch, old, new, is_quick
-):
-    counts, load = [], rewording.load_toolset
-
-    def counting(folder, path, reserved):
-        counts.append(len(folder.file(path).spec["tools"]))
-        return load(folder, path, reserved)
-
-    monkeypatch.setattr(rewording, "load_toolset", counting)
-    project.write_specs({"s": LARGE.replace(old, new)})
-    done = project.run("generate")
-    assert (max(counts) < 3) == is_quick
-    assert "warning[bad-default]" in done.err and "warning[unknown-tool]" in done.err
-    assert_same_as_a_clean_build(project, done)

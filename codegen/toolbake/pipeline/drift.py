@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..diagnostics import Diagnostic, Mark
 from ..output import Output
+from ..text import decode_text
 from .build import Build
 
 _SHOWN_LINES = 60
@@ -36,9 +37,9 @@ def _drift(output: Output, wanted: Iterable[str]) -> Iterator[tuple[Diagnostic, 
 
 
 def _lines(path: Path) -> list[str]:
-    return (
-        path.read_bytes().decode(errors="replace").split("\n") if path.is_file() else []
-    )
+    if not path.is_file():
+        return []
+    return decode_text(path.read_bytes(), "replace").split("\n")
 
 
 def _diff(old: list[str], new: list[str], name: str) -> str:

@@ -14,7 +14,7 @@ from ..ir.lowered import LoweredTool
 from ..lower.targets import ResolvedTarget, resolve_targets
 from ..lower.toolset import Lowerer, contested_names
 from ..spec.files import SpecFolder
-from ..spec.toolset import load_toolset
+from ..spec.toolset import LoadedToolset, load_toolset
 from .cross_toolset import ToolSummary, across_toolsets, tool_summaries
 
 # The stages recurse over schemas, whose nesting is capped, a few frames a level.
@@ -60,6 +60,11 @@ def final_diagnostics(
     """The diagnostics without repeats, at their configured levels, in the order of the files."""
     leveled = config.levels.apply(dict.fromkeys(diagnostics))
     return sorted(leveled, key=lambda one: one.mark or Mark(""))
+
+
+def cached_toolset(config: Config, folder: SpecFolder, path: str) -> LoadedToolset:
+    """Only `load_toolset`. To be deleted with its call in cli/import_/trial_build.py."""
+    return load_toolset(folder, path, RESERVED_CLASSES)
 
 
 def load_project(config: Config, folder: SpecFolder | None = None) -> Project:

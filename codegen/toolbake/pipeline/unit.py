@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..backends.python.mapped import unknown_definitions
 from ..backends.python.models import RunUnits
 from ..backends.python.module import toolset_files
-from ..backends.python.naming import toolset_problem
+from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..backends.records.files import tool_lines
 from ..backends.toolset import (
     ToolsetOnTarget,
@@ -26,13 +26,13 @@ from ..lower.targets import resolve_targets
 from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
+from ..spec.toolset import load_toolset
 from . import memo as memos
 from .collector import collector_paused
 from .cross_toolset import ToolSummary, tool_summaries
 from .fingerprint import Fingerprints
 from .memo import Memo
 from .project import allow_deep_schemas
-from .rewording import cached_toolset
 from .steps import StepRunner
 
 PYTHON, TYPESCRIPT = "python", "typescript"
@@ -106,7 +106,7 @@ class Compiler:
         pool: Executor | None,
     ) -> Unit:
         job = self._job
-        loaded = cached_toolset(job.config, self._folder, path)
+        loaded = load_toolset(self._folder, path, RESERVED_CLASSES)
         self._folder.forget(path)
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
         if not toolset or any(toolset_problem(module_of(p)) for p in loaded.reads):

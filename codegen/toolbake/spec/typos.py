@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..diagnostics import Diagnostic, Mark
+from ..text import decode_text
 
 _TYPOS = {
     r"^(<{7}|>{7})( |$)": "resolve the merge conflict",
@@ -21,7 +22,7 @@ def with_likely_causes(
     lines: list[str] = []
     for problem in diagnostics:
         if problem.severity == "error" and problem.mark and problem.mark.line:
-            lines = lines or data.decode("utf-8-sig", "replace").split("\n")
+            lines = lines or decode_text(data, "replace").split("\n")
             last = min(problem.mark.line, len(lines))
             typos = (
                 (Mark(problem.mark.file, number, typo.end() + 1), fix)

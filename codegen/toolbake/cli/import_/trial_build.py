@@ -8,8 +8,7 @@ from ...config import Config
 from ...diagnostics import Diagnostic
 from ...lower.targets import resolve_targets
 from ...lower.toolset import Lowerer, tool_diagnostics
-from ...pipeline.project import final_diagnostics
-from ...pipeline.rewording import cached_toolset
+from ...pipeline.project import cached_toolset, final_diagnostics
 from ...spec.files import SpecFolder
 from ...spec.toolset import LoadedToolset, load_toolset
 
