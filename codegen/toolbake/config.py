@@ -6,41 +6,42 @@ Which wires, dialects and built-in targets exist is for `lower.targets` to judge
 import keyword
 import re
 import tomllib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .diagnostics import Diagnostic, Failure, Mark, did_you_mean
-from .diagnostics.levels import LEVELS, Levels, can_lower, known_ids
+from .diagnostics.ids import known
+from .diagnostics.levels import LEVELS, Levels, can_lower
 from .locate import CONFIG_FILE, project_root
 from .runtime import LAYERS
+from .runtime.core.policy import FLAG, ValueRule
+from .text import decode_text
 
 DEFAULT_TARGETS = ("openai", "openai_chat", "anthropic", "gemini", "xai", "mcp")
-_KINDS = {
-    str: "text that is not empty",
-    list: "a list of names",
-    dict: "a table",
-    int: "a whole number",
-    bool: "true or false",
-}
+_TEXT = ValueRule("text that is not empty", type="string", pattern=r"^[^\x00]+$")
+_NAMES = ValueRule("a list of names", type="array", items={"type": "string"})
+_TABLE = ValueRule("a table", type="object")
+_NUMBER = ValueRule("a whole number", type="integer")
 _PROJECT_KEYS = {
-    "version": int,
-    "specs": str,
-    "output": str,
-    "targets": list,
-    "providers": str,
-    "target": dict,
-    "diagnostics": dict,
-    "tool_diagnostics": dict,
-    "token_budget": int,
-    "python": dict,
-    "typescript": dict,
+    "version": _NUMBER,
+    "specs": _TEXT,
+    "output": _TEXT,
+    "targets": _NAMES,
+    "providers": _TEXT,
+    "target": _TABLE,
+    "diagnostics": _TABLE,
+    "tool_diagnostics": _TABLE,
+    "token_budget": _NUMBER,
+    "python": _TABLE,
+    "typescript": _TABLE,
 }
-_PYTHON_KEYS = {"formats": bool, "types": dict, "runtime": str, "include": list}
-_ENDPOINT_KEYS = {"base_url": str, "model": str, "api_key_env": str}
-_TARGET_KEYS = {"wire": str, "dialect": str, "drop": list, **_ENDPOINT_KEYS}
-_PROVIDER_KEYS = {"schema_policy": str, **_ENDPOINT_KEYS}
+_PYTHON_KEYS = {"formats": FLAG, "types": _TABLE, "runtime": _TEXT, "include": _NAMES}
+_ENDPOINT_KEYS = {"base_url": _TEXT, "model": _TEXT, "api_key_env": _TEXT}
+_TARGET_KEYS = {"wire": _TEXT, "dialect": _TEXT, "drop": _NAMES, **_ENDPOINT_KEYS}
+_PROVIDER_KEYS = {"schema_policy": _TEXT, **_ENDPOINT_KEYS}
 _FIXES = {
     "targets": 'write targets = ["openai"]; a target of your own is [tool.toolbake.target.NAME]',
     "target": "the list is `targets`; a target of your own is [tool.toolbake.target.NAME]",
@@ -137,7 +138,7 @@ def load_config(root: Path | None = None) -> Config:
     if reader.problems:
         raise Failure(*reader.problems)
     chosen = tuple({target.name: target for target in targets}.values())
-    budget = table.get("token_budget", Config.token_budget)
+    budget = int(table.get("token_budget", Config.token_budget))
     unused = tuple(
         _unused(target) for target in defined.values() if target not in chosen
     )
@@ -165,15 +166,17 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.file = str(path)
         self.data = path.read_bytes() if path.exists() else b""
+        self.text = decode_text(self.data, "replace")
         self.sources = {self.file: self.data if path.exists() else None}
         self.problems: list[Diagnostic] = []
 
     def table(self) -> Any:
-        try:
-            document = tomllib.loads(self.data.decode("utf-8-sig"))
-        except UnicodeDecodeError:
+        # TOML has no other encoding, and the other tools that read this file take none.
+        if self.text.encode() != self.data.removeprefix(BOM_UTF8):
             problem = "not UTF-8 text", Mark(self.file), "save the file as UTF-8"
-            raise Failure(Diagnostic("syntax", *problem)) from None
+            raise Failure(Diagnostic("syntax", *problem))
+        try:
+            document = tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
             at = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
             mark = Mark(self.file, *map(int, at.groups())) if at else Mark(self.file)
@@ -186,7 +189,7 @@ class _Reader:
 
     def mark(self, *words: str) -> Mark:
         """Where the last of `words` stands after the others: tomllib keeps no positions."""
-        text = self.data.decode("utf-8-sig", "replace")
+        text = self.text
         at = max(text.find("tool.toolbake"), 0)
         for word in words:
             match = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(
@@ -209,7 +212,7 @@ class _Reader:
         self.problems.append(Diagnostic("literal-key", message, mark, _KEEP_KEY_OUT))
 
     def checked(
-        self, table: Any, keys: Mapping[str, type], name: str, hint: str = ""
+        self, table: Any, keys: Mapping[str, ValueRule], name: str, hint: str = ""
     ) -> dict[str, Any]:
         """The entries of `table` that are known and of the right kind."""
         if not isinstance(table, dict):
@@ -222,13 +225,9 @@ class _Reader:
             elif key not in keys:
                 fix = did_you_mean(key, keys, hint or f"the keys are {_listed(keys)}")
                 self.report(key, f'unknown key "{key}"', fix, name)
-            elif not _is_kind(value, keys[key]):
-                self.report(
-                    key,
-                    f'"{key}" must be {_KINDS[keys[key]]}',
-                    _FIXES.get(key, "change it"),
-                    name,
-                )
+            elif not keys[key].accepts(value):
+                message = f'"{key}" must be {keys[key].wanted}'
+                self.report(key, message, _FIXES.get(key, "change it"), name)
             else:
                 good[key] = tuple(value) if isinstance(value, list) else value
         return good
@@ -266,7 +265,7 @@ class _Reader:
         return PythonSettings(**given, types=types, mark=self.mark("python"))
 
     def typescript(self, table: Any, root: Path, specs: Path, python: Path) -> Path:
-        given = self.checked(table, {"output": str}, "typescript")
+        given = self.checked(table, {"output": _TEXT}, "typescript")
         output: Path = root / given.get("output", "")
         folder = output.resolve()
         if "output" not in table:
@@ -303,9 +302,8 @@ class _Reader:
                 fix = did_you_mean(policy, _POLICIES, f"use {_listed(_POLICIES)}")
                 reader.report(policy, f'unknown schema_policy "{policy}"', fix, name)
             mark = reader.mark("providers", name)
-            name = re.sub(
-                r"\W", "_", name.lower()
-            )  # the file may serve other programs too
+            # Any name is taken, since the file may serve other programs too.
+            name = re.sub(r"\W", "_", name.lower())
             if name in targets:
                 reader.report(
                     "providers", f'two entries give the target "{name}"', "rename one"
@@ -314,7 +312,7 @@ class _Reader:
         return targets
 
     def levels(self, table: Any, name: str) -> dict[str, str]:
-        ids = dict.fromkeys(known_ids(), str) if table else {}
+        ids = dict.fromkeys(known(), _TEXT)
         given = self.checked(
             table, ids, name, 'give a diagnostic id; put "toolset.tool" in quotes'
         )
@@ -349,20 +347,11 @@ def _is_import_path(text: str) -> bool:
     return all(part.isidentifier() and not keyword.iskeyword(part) for part in parts)
 
 
-def _is_kind(value: Any, kind: type) -> bool:
-    if kind is list:
-        return isinstance(value, list) and all(isinstance(v, str) for v in value)
-    if kind is str:
-        return isinstance(value, str) and value != "" and "\0" not in value
-    return isinstance(value, kind) and isinstance(value, bool) == (kind is bool)
-
-
 def _holds_secret(key: str, value: Any) -> bool:
     if not isinstance(value, str):
         return False
-    if (
-        key == "api_key_env"
-    ):  # a variable's name is short, and not a mix of cases and digits
+    if key == "api_key_env":
+        # A variable's name is short, and not a mix of cases and digits.
         mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
         return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value) or (
             mixed and len(value) >= 24

@@ -15,7 +15,7 @@ from toolbake.diagnostics.ids import by_area
 from toolbake.lower import dialect as features
 from toolbake.lower.dialects import DIALECTS
 from toolbake.lower.targets import BUILT_IN, WIRES
-from toolbake.spec.structure import FILE_KEYS, TOOL_KEYS
+from toolbake.spec.keys import FILE_KEYS, TOOL_KEYS
 
 RESTATED = {"allOf": "merged", "oneOf": "anyOf", "const": "enum", "$ref": "inlined"}
 FOLLOWERS = {"$defs", "then", "else", "minContains", "maxContains", "contentSchema"}
@@ -132,7 +132,7 @@ def diagnostics():
 
 
 def spec_keys(keys):
-    rows = [[code([key]), kind.wanted, text] for key, (kind, text) in keys.items()]
+    rows = [[code([name]), key.rule.wanted, key.meaning] for name, key in keys.items()]
     return table(["Key", "Value", "Meaning"], rows)
 
 

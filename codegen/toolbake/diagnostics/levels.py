@@ -12,10 +12,6 @@ LEVELS = ("error", "warning", "note", "ignore")
 _OPTIONAL_ERRORS = {"bad-example"}
 
 
-def known_ids() -> list[str]:
-    return list(known())
-
-
 def can_lower(id: str) -> bool:
     return known()[id] != "error" or id in _OPTIONAL_ERRORS
 

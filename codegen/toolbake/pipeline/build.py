@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from .. import cache
-from ..backends.json_text import json_text
 from ..backends.python.mapped import unknown_toolsets
 from ..backends.python.naming import toolset_problem
 from ..backends.python.package import package_files
@@ -19,8 +18,8 @@ from ..diagnostics import Failure, has_errors
 from ..ir.lowered import Endpoint
 from ..lower.targets import resolve_targets
 from ..output import MANIFEST, Output
-from ..spec.editor_schema import editor_schema
 from ..spec.files import broken_links, module_of
+from ..spec.keys import editor_schema
 from .builtin import builtin_files
 from .cross_toolset import across_toolsets
 from .incremental import Progress, are_in_place, current_units, remember
@@ -168,4 +167,4 @@ def _package_files(
     else:
         yield from package_files(toolsets, endpoints, config.python)
         yield from builtin_files(config)
-        yield "spec.schema.json", json_text(editor_schema())
+        yield "spec.schema.json", editor_schema()

@@ -10,8 +10,9 @@ from ..ir.http import CLIENT_HEADERS, WITHOUT_BODY, HttpRoute
 from ..ir.queries import leaves, resolved
 from ..jsonschema.document import Map, plain
 from ..runtime.core.request_plan import PLACEHOLDER, Encoding, Location
-from .http_keys import TOKEN, has_valid_keys
+from .keys import TOKEN
 from .problems import Problems
+from .structure import is_valid_http
 
 _LISTS: tuple[Location, ...] = ("query", "querystring", "header", "cookie", "body")
 _DELIMITED = ("spaceDelimited", "pipeDelimited", "tabDelimited")
@@ -31,7 +32,7 @@ def checked_route(http: Map, parameters: Part, problems: Problems) -> HttpRoute 
     An argument that `http` does not place is a key of the JSON body. It goes in the query if
     the method takes no body, or if `body` is given.
     """
-    if not has_valid_keys(http, problems):
+    if not is_valid_http(http, problems):
         return None
     checker = _RouteChecker(http, parameters, problems)
     route = checker.route()
@@ -184,7 +185,7 @@ class _RouteChecker:
         for argument, location in arguments.items():
             name = self._request_name(argument)
             mark = given.key_marks[argument] if argument in given else self._http.mark
-            if location in ("header", "cookie") and not TOKEN.fullmatch(name):
+            if location in ("header", "cookie") and not re.fullmatch(TOKEN, name):
                 message = f'"{name}" cannot be the name of a {location}'
                 self._error(message, mark, 'give it a "name" under "encoding"')
             if location == "header" and (name := name.lower()) in CLIENT_HEADERS:

@@ -1,208 +1,28 @@
-"""The keys of a spec file and of a tool: one table that checks them and makes the editor schema."""
+"""Checks a spec's keys, and its schemas' keywords, against the tables in `keys`.
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, get_args
+What is wrong is reported and removed, so that later stages can go on.
+"""
+
+import re
+from typing import Any
 
 from ..diagnostics import Mark, did_you_mean
-from ..jsonschema.document import Map
-from ..jsonschema.keywords import KEYWORDS
-from ..runtime.core.policy import Effect
-from .http_keys import HTTP_SCHEMA
+from ..jsonschema import keywords as k
+from ..jsonschema.document import Map, Seq
+from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
+from .keys import (
+    DEFAULTS_KEYS,
+    ENCODING_KEYS,
+    FIELD_KEYS,
+    FILE_KEYS,
+    HTTP_KEYS,
+    MCP_KEYS,
+    SCHEMA_KEYS,
+    TOOL_KEYS,
+    Keys,
+)
 from .problems import Problems
-from .schema_check import (
-    checked_schema,
-    is_count,
-    is_flag,
-    is_name,
-    is_names,
-    is_number,
-    is_text,
-)
 
-_MAX_SECONDS = 10**9
-
-
-class ValueKind(NamedTuple):
-    wanted: str
-    fits: Callable[[Any], bool]
-    schema: dict[str, Any]
-
-
-def _is_seconds(value: Any) -> bool:
-    return is_number(value) and 0 < value <= _MAX_SECONDS
-
-
-_SECONDS = {"type": "number", "exclusiveMinimum": 0}
-_TEXT = ValueKind("text", is_text, {"type": "string"})
-_FLAG = ValueKind("true or false", is_flag, {"type": "boolean"})
-_NAMES = ValueKind(
-    "a list of words", is_names, {"type": "array", "items": _TEXT.schema}
-)
-_SCHEMA = ValueKind("a schema", lambda _: True, {"$ref": "#/$defs/schema"})
-
-
-_WORDS = ValueKind(
-    "a list of names",
-    lambda v: isinstance(v, list) and all(map(is_name, v)),
-    {"type": "array", "items": {"type": "string", "minLength": 1}},
-)
-
-
-def _is_path(value: Any) -> bool:
-    return is_text(value) or (is_names(value) and bool(value))
-
-
-def _mapping(schema: dict[str, Any]) -> ValueKind:
-    return ValueKind(
-        "a mapping", lambda v: isinstance(v, dict), {"type": "object", **schema}
-    )
-
-
-POLICY_KEYS: dict[str, tuple[ValueKind, str]] = {
-    "effect": (
-        ValueKind(
-            "read, idempotent, write or destructive",
-            lambda v: v in get_args(Effect),
-            {"enum": list(get_args(Effect))},
-        ),
-        "What a call does to the world. The default is write.",
-    ),
-    "timeout": (
-        ValueKind(
-            "a number of seconds, or null",
-            lambda v: v is None or _is_seconds(v),
-            {**_SECONDS, "type": ["number", "null"]},
-        ),
-        "Seconds that a call may take; 30 by default. null runs it on the caller's thread.",
-    ),
-    "retries": (
-        ValueKind(
-            "a whole number, 0 or more", is_count, {"type": "integer", "minimum": 0}
-        ),
-        "Further tries of a read or idempotent tool that fails; 2 by default.",
-    ),
-    "cache": (
-        ValueKind(
-            "a number of seconds, true or false",
-            lambda v: is_flag(v) or v == 0 or _is_seconds(v),
-            {"type": ["number", "boolean"], "minimum": 0},
-        ),
-        "Seconds for which a read's result is reused. true is 300.",
-    ),
-    "max_result_tokens": (
-        ValueKind(
-            "a whole number above 0, or null",
-            lambda v: v is None or (is_count(v) and v > 0),
-            {"type": ["integer", "null"], "minimum": 1},
-        ),
-        "A longer result is cut into parts for read_result; 2000 by default. null never cuts.",
-    ),
-    "approval": (_FLAG, "Whether each call needs the user's approval."),
-    "after": (_NAMES, "Tools whose calls of the same turn run first."),
-    "repair": (_FLAG, "Mend an invalid call that has one clear meaning, and run it."),
-    "check_returns": (
-        ValueKind(
-            "error or warn",
-            lambda v: v in ("error", "warn"),
-            {"enum": ["error", "warn"]},
-        ),
-        "With warn, a result that breaks `returns` is logged and delivered. The default is error.",
-    ),
-}
-DEFAULTS_KEYS = {
-    **POLICY_KEYS,
-    "defer": (
-        _FLAG,
-        "Load the tool only when the provider's own tool search finds it.",
-    ),
-    "tags": (_WORDS, "Words by which `toolbox.only` picks the tool."),
-}
-MCP_KEYS = {
-    "name": (
-        ValueKind("a name", is_name, _TEXT.schema),
-        "The tool's name on the server. The default is its name here, without the prefix.",
-    ),
-    "annotated": (
-        _FLAG,
-        "false if the server gave no annotations. Calls then need approval until the tool has an `effect`.",
-    ),
-}
-TOOL_KEYS = {
-    "title": (_TEXT, "A name for people, which MCP clients show."),
-    "description": (
-        _TEXT,
-        "What the tool does and when to use it. The model reads this.",
-    ),
-    "parameters": (_SCHEMA, "JSON Schema 2020-12 of the arguments."),
-    "returns": (_SCHEMA, "JSON Schema 2020-12 of the result."),
-    "examples": (
-        ValueKind("a list of calls", lambda v: isinstance(v, list), {"type": "array"}),
-        "Valid calls. Each is checked against the parameters.",
-    ),
-    "aliases": (_WORDS, "Old names that still run, and are never offered."),
-    "deprecated": (
-        ValueKind(
-            "text, true or false",
-            lambda v: is_text(v) or is_flag(v),
-            {"type": ["string", "boolean"]},
-        ),
-        "What to use instead. The model reads this.",
-    ),
-    "keep": (
-        ValueKind(
-            "a list of one or more paths",
-            lambda v: isinstance(v, list) and bool(v) and all(map(_is_path, v)),
-            {"type": "array", "minItems": 1, "items": {"type": ["string", "array"]}},
-        ),
-        "The parts of a result that the model gets, such as `owner.name`.",
-    ),
-    "http": (_mapping(HTTP_SCHEMA), "The HTTP request that runs the tool."),
-    "mcp": (
-        ValueKind(
-            "a tool's name, or a mapping",
-            lambda v: is_name(v) or isinstance(v, dict),
-            {"anyOf": [_TEXT.schema, {"$ref": "#/$defs/mcp"}]},
-        ),
-        "The tool of an MCP server that calls are forwarded to.",
-    ),
-    **DEFAULTS_KEYS,
-}
-FILE_KEYS = {
-    "version": (
-        ValueKind(
-            "1 for this toolbake", lambda v: is_count(v) and v == 1, {"const": 1}
-        ),
-        "The spec format's version. It may be left out.",
-    ),
-    "description": (_TEXT, "What the toolset is for."),
-    "keywords": (_NAMES, "Words, in any language, that select this toolset."),
-    "prefix": (_TEXT, "Put before each tool's name, to keep two toolsets apart."),
-    "closed": (
-        ValueKind(
-            "true, false or arguments",
-            lambda v: is_flag(v) or v == "arguments",
-            {"enum": [True, False, "arguments"]},
-        ),
-        "Objects that list properties and say nothing of others refuse them. "
-        "With `arguments`, those in results do not.",
-    ),
-    "source": (
-        _mapping({}),
-        "What `toolbake import` read, and with which options, for `--update`.",
-    ),
-    "defaults": (
-        _mapping({"$ref": "#/$defs/defaults"}),
-        "Policy for every tool of the file.",
-    ),
-    "$defs": (
-        _mapping({"additionalProperties": _SCHEMA.schema}),
-        "Named types, for this file and others.",
-    ),
-    "tools": (
-        _mapping({"additionalProperties": {"$ref": "#/$defs/tool"}}),
-        "The tools, by name.",
-    ),
-}
 _COMMON_MISNAMES = {
     "inputSchema": "parameters",
     "input_schema": "parameters",
@@ -210,6 +30,10 @@ _COMMON_MISNAMES = {
     "args": "parameters",
     "outputSchema": "returns",
     "definitions": "$defs",
+    "url": "path",
+    "params": "query",
+    "json": "body",
+    "data": "body",
 }
 
 
@@ -221,13 +45,13 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
         )
         problems.add("wrong-value", message, file, "start it with `tools:` or `$defs:`")
         document = Map(file)
-    _check_keys(document, FILE_KEYS, problems)
+    _drop_bad_keys(document, FILE_KEYS, problems)
     for key in ("$defs", "defaults", "tools"):
         document.setdefault(key, Map(file))
-    _check_keys(document["defaults"], DEFAULTS_KEYS, problems)
+    _drop_bad_keys(document["defaults"], DEFAULTS_KEYS, problems)
     defs, tools = document["$defs"], document["tools"]
     for name in defs:
-        defs[name] = checked_schema(defs[name], defs.key_marks[name], name, problems)
+        defs[name] = _checked_schema(defs[name], defs.key_marks[name], name, problems)
     for name, tool in list(tools.items()):
         mark, own = tools.key_marks[name], problems.of(f"{toolset}.{name}")
         if not name.strip():
@@ -236,45 +60,274 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
             own.wrong_value(name, "a mapping", tool, mark, "give it a `description`")
             tools[name] = Map(mark)
             continue
-        _check_keys(tool, TOOL_KEYS, own)
+        _drop_bad_keys(tool, TOOL_KEYS, own)
         if isinstance(tool.get("mcp"), Map):
-            _check_keys(tool["mcp"], MCP_KEYS, own)
+            _drop_bad_keys(tool["mcp"], MCP_KEYS, own)
         for key in ("parameters", "returns"):
             if key in tool:
-                tool[key] = checked_schema(tool[key], tool.marks[key], key, own)
+                tool[key] = _checked_schema(tool[key], tool.marks[key], key, own)
     return document
 
 
-def _check_keys(
-    given: Map, keys: dict[str, tuple[ValueKind, str]], problems: Problems
-) -> None:
-    for key, value in list(given.items()):
-        if key in keys and keys[key][0].fits(value):
-            continue
-        if key in keys:
-            kind = keys[key][0]
-            fix = (
-                did_you_mean(value, kind.schema.get("enum", ()))
-                if is_text(value)
-                else ""
-            )
-            if key == "tools" and isinstance(value, list):
-                fix = "key each tool by its name, with no dashes"
-            problems.wrong_value(key, kind.wanted, value, given.marks[key], fix)
-        elif not key.startswith("x-"):
-            fix = f"the keys are {', '.join(keys)}"
-            if keys is TOOL_KEYS and key in KEYWORDS:
-                fix = 'indent it under "parameters"'
-            elif keys is FILE_KEYS and key in ("openapi", "swagger"):
-                fix = "move this file out of the specs folder, and give it to `toolbake import`"
-            elif (
-                keys is FILE_KEYS
-                and isinstance(value, Map)
-                and value.keys() & TOOL_KEYS.keys()
-            ):
-                fix = 'if it is a tool, indent it under "tools"'
-            fix = did_you_mean(_COMMON_MISNAMES.get(key, key), keys, fix)
-            problems.add(
-                "unknown-key", f'"{key}" is not a key here', given.key_marks[key], fix
-            )
-        del given[key]
+def is_valid_http(http: Map, problems: Problems) -> bool:
+    """Report each key below `http` that is unknown, missing or of the wrong kind."""
+    if _has_bad_keys(http, HTTP_KEYS, problems):
+        return False
+    for key, example in (("method", "GET"), ("path", "/tickets")):
+        if key not in http:
+            fix = f"add one, such as `{key}: {example}`"
+            problems.add("bad-route", f'"http" needs a "{key}"', http.mark, fix)
+            return False
+    return True
+
+
+def _has_bad_keys(given: Map, keys: Keys, problems: Problems) -> bool:
+    """Of `http`, or of an encoding below it. Nothing is removed: tools may share one by an anchor."""
+    bad = _bad_keys(given, keys, problems)
+    name, inner = (
+        ("encoding", ENCODING_KEYS) if keys is HTTP_KEYS else ("fields", FIELD_KEYS)
+    )
+    members = () if name in bad else given.get(name, {}).values()
+    return any([bad, *(_has_bad_keys(each, inner, problems) for each in members)])
+
+
+def _drop_bad_keys(given: Map, keys: Keys, problems: Problems) -> None:
+    extensions = (name for name in given if name.startswith("x-"))
+    for name in (*_bad_keys(given, keys, problems), *extensions):
+        del given[name]
+
+
+def _bad_keys(given: Map, keys: Keys, problems: Problems) -> list[str]:
+    """Report each key that the table lacks, or whose value breaks its rule, and give these."""
+    bad = []
+    for name, value in given.items():
+        if name in keys:
+            if not _meets_rule(given, name, keys, problems):
+                bad.append(name)
+        elif not name.startswith("x-"):
+            message, fix = f'"{name}" is not a key here', _key_fix(name, value, keys)
+            problems.add("unknown-key", message, given.key_marks[name], fix)
+            bad.append(name)
+    return bad
+
+
+def _meets_rule(given: Map, name: str, keys: Keys, problems: Problems) -> bool:
+    rule, value = keys[name].rule, given[name]
+    if rule.accepts(value):
+        return True
+    fix = _value_fix(name, value)
+    if isinstance(value, str):
+        words = (word for word in rule.schema.get("enum", ()) if isinstance(word, str))
+        fix = did_you_mean(value, words)
+    problems.wrong_value(name, rule.wanted, value, given.marks[name], fix)
+    return False
+
+
+def _key_fix(name: str, value: Any, keys: Keys) -> str:
+    fix = f"the keys are {', '.join(keys)}"
+    if keys is TOOL_KEYS and name in k.KEYWORDS:
+        fix = 'indent it under "parameters"'
+    elif keys is FILE_KEYS and name in ("openapi", "swagger"):
+        fix = "move this file out of the specs folder, and give it to `toolbake import`"
+    elif keys is FILE_KEYS and isinstance(value, Map) and value.keys() & TOOL_KEYS:
+        fix = 'if it is a tool, indent it under "tools"'
+    meant = _COMMON_MISNAMES.get(name, name)
+    return did_you_mean(meant if meant in keys else name, keys, fix)
+
+
+def _value_fix(name: str, value: Any) -> str:
+    if name == "tools" and isinstance(value, list):
+        return "key each tool by its name, with no dashes"
+    if name == "required" and isinstance(value, bool):
+        return "list the property's name under its object's `required`"
+    if name == "required" and isinstance(value, list):
+        return "quote a name that looks like a number, true, false or null"
+    if name.startswith("exclusive") and isinstance(value, bool):
+        return "give the bound itself, as JSON Schema 2020-12 does"
+    if name == "$ref" and value is None:
+        return 'put it in quotes: an unquoted "#" starts a comment'
+    return ""
+
+
+_OUT_OF_SCOPE = {
+    "$id": "remove it, and refer to the schema by its place in $defs",
+    "$dynamicRef": "use $ref",
+    "$dynamicAnchor": "use $anchor",
+    "$vocabulary": "remove it",
+}
+_OLD_FORMS = {
+    "definitions": 'did you mean "$defs"?',
+    "nullable": "add null to the types: `type: [string, null]`",
+    "example": "write `examples: [...]`",
+    "optional": "remove it: a property is optional unless `required` lists it",
+    "dependencies": 'use "dependentRequired" or "dependentSchemas"',
+    "additionalItems": 'use "prefixItems" with "items"',
+}
+_REGEX_FIXES = {
+    "\\Z": "write $ for the end",
+    "\\A": "write ^ for the start",
+    **dict.fromkeys(
+        ("\\w-", "\\d-", "\\s-"), "in a class, put a literal - last or write \\-"
+    ),
+}
+_TYPE_NAMES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "dict": "object",
+    "list": "array",
+    "tuple": "array",
+}
+
+
+def _checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map | bool:
+    """`value` with its bad keywords removed in place; `true` if it is no schema at all."""
+    if isinstance(value, bool):
+        return value
+    if not isinstance(value, Map):
+        fix = ""
+        if isinstance(value, str) and _TYPE_NAMES.get(value, value) in k.TYPES:
+            fix = f"write `{{type: {_TYPE_NAMES.get(value, value)}}}`"
+        elif isinstance(value, list):
+            fixes = {"items": 'use "prefixItems" for a tuple'}
+            fix = fixes.get(key, "check the indentation")
+        problems.wrong_value(key, "a schema", value, mark, fix)
+        return True
+    for name in list(value):
+        if not _check_keyword(value, name, problems):
+            del value[name]
+    _warn_of_near_misses(value, problems)
+    return value
+
+
+def _check_keyword(schema: Map, key: str, problems: Problems) -> bool:
+    """Whether it stays in the schema. Its value is put in its usual form."""
+    value, mark = schema[key], schema.marks[key]
+    if key not in SCHEMA_KEYS:
+        # pydantic and OpenAPI write `discriminator`, which only repeats what the branches say.
+        if not key.startswith("x-") and key != "discriminator":
+            _report_unknown_keyword(schema, key, problems)
+        return False
+    if not _meets_rule(schema, key, SCHEMA_KEYS, problems):
+        return False
+    if key in k.SINGLE:
+        schema[key] = _checked_schema(value, mark, key, problems)
+    elif key in k.IN_LIST:
+        value[:] = [
+            _checked_schema(member, at, key, problems)
+            for member, at in zip(value, value.marks, strict=True)
+        ]
+    elif key in k.BY_NAME:
+        for name in list(value):
+            at = value.key_marks[name]
+            value[name] = _checked_schema(value[name], at, name, problems)
+            if key == "patternProperties" and not _is_regex(name, at, problems):
+                del value[name]
+    elif key in k.COUNTS:
+        schema[key] = int(value)
+    elif key == "type":
+        return _normalize_type(schema, problems)
+    elif key == "hidden":
+        return bool(value)
+    elif key == "pattern":
+        return _is_regex(value, mark, problems)
+    elif key == "required":
+        schema[key] = list(dict.fromkeys(value))
+    elif key == "dependentRequired":
+        schema[key] = {
+            name: list(dict.fromkeys(names)) for name, names in value.items()
+        }
+    elif key == "errorMessage" and isinstance(value, Map):
+        known = {*schema, "type", "additionalProperties"}  # these two may be implied
+        for name in (name for name in value if name not in known):
+            fix = did_you_mean(name, known, "name a keyword of the same schema")
+            message = f'there is no "{name}" here for this message'
+            problems.add("unknown-keyword", message, value.key_marks[name], fix)
+    return True
+
+
+def _report_unknown_keyword(schema: Map, key: str, problems: Problems) -> None:
+    mark = schema.key_marks[key]
+    if key in _OUT_OF_SCOPE:
+        message = f'a tool spec cannot hold "{key}"'
+        problems.add("unsupported-keyword", message, mark, _OUT_OF_SCOPE[key])
+        return
+    otherwise = 'remove it, or start it with "x-" to keep it as a comment'
+    if schema[key] is None:
+        otherwise = "inside {braces}, quote text that holds a comma"
+    elif isinstance(schema[key], dict):
+        otherwise = 'if it is a property, move it under "properties"'
+    fix = _OLD_FORMS.get(key) or did_you_mean(key, SCHEMA_KEYS, otherwise)
+    problems.add("unknown-keyword", f'"{key}" is not a keyword', mark, fix)
+
+
+def _normalize_type(schema: Map, problems: Problems) -> bool:
+    value, mark = schema["type"], schema.marks["type"]
+    given = value if isinstance(value, list) else [value]
+    marks = value.marks if isinstance(value, Seq) else [mark] * len(given)
+    names = ["null" if name is None else name for name in given]
+    bad = [(n, at) for n, at in zip(names, marks, strict=True) if n not in k.TYPES]
+    for name, at in bad or ([] if names else [(value, mark)]):
+        fix = f"use {', '.join(k.TYPES)}"
+        if isinstance(name, str):
+            fix = did_you_mean(_TYPE_NAMES.get(name, name), k.TYPES, fix)
+            if name in CHECKED_FORMATS:
+                fix = f"write `type: string, format: {name}`"
+        elif isinstance(name, dict):
+            fix = 'if "type" is a property, move it under "properties"'
+        problems.wrong_value("type", "a JSON type", name, at, fix)
+    if bad or not names:
+        return False
+    names = list(dict.fromkeys(names))
+    schema["type"] = names if len(names) > 1 else names[0]
+    return True
+
+
+def _is_regex(pattern: str, mark: Mark, problems: Problems) -> bool:
+    if not is_pattern(pattern):
+        fixes = (fix for sign, fix in _REGEX_FIXES.items() if sign in pattern)
+        fix = next(fixes, "write an ECMA-262 regex, and check its brackets")
+        problems.add("bad-pattern", "this is not a valid regex", mark, fix)
+    return is_pattern(pattern)
+
+
+# For each type, what bounds it from below and from above.
+_BOUNDS = {
+    "string": ("minLength", "maxLength"),
+    "number": ("minimum", "maximum"),
+    "integer": ("minimum", "maximum"),
+    "array": ("minItems", "maxItems"),
+    "object": ("minProperties", "maxProperties"),
+}
+_SIDES = {word: side for pair in _BOUNDS.values() for side, word in enumerate(pair)}
+
+
+def _warn_of_near_misses(schema: Map, problems: Problems) -> None:
+    """For valid JSON Schema that most likely lost a check to a typo."""
+    format = schema.get("format")
+    if format and format not in CHECKED_FORMATS and (fix := _meant_format(format)):
+        message = f'format "{format}" is not checked'
+        problems.add("unknown-format", message, schema.marks["format"], fix)
+
+    types = k.types_of(schema)
+    for word in (word for word in schema if word in _SIDES and types):
+        meant = [_BOUNDS[type][_SIDES[word]] for type in types if type in _BOUNDS]
+        if word not in meant:
+            message = f'"{word}" checks nothing on {" or ".join(types)}'
+            fix = f'did you mean "{meant[0]}"?' if meant else "remove it"
+            problems.add("idle-keyword", message, schema.key_marks[word], fix)
+
+    listed, required = schema.get("properties", {}), schema.get("required", ())
+    optional = listed.keys() - required
+    for name in (name for name in required if optional and name not in listed):
+        if fix := did_you_mean(name, optional):
+            message = f'"{name}" is required, but is not one of the properties'
+            problems.add("unlisted-required", message, schema.marks["required"], fix)
+
+
+def _meant_format(name: str) -> str:
+    plain = re.sub(r"[\W_]", "", name.lower())
+    plain = {"url": "uri", "guid": "uuid"}.get(plain, plain)
+    meant = (known for known in CHECKED_FORMATS if known.replace("-", "") == plain)
+    return next((f'did you mean "{known}"?' for known in meant), "")

@@ -6,16 +6,13 @@ from typing import Any
 from ..diagnostics import Mark
 from ..ir import DEPRECATED, HostField, McpRoute, Part, Step, ToolSpec
 from ..jsonschema.document import Map, plain
-from ..runtime.core.policy import Policy
+from ..runtime.core.policy import Policy, policy_fields
 from .files import SpecFile
 from .http import checked_route
 from .keep import kept_paths
 from .parts import ToolSchemas
 from .problems import Problems
-from .structure import POLICY_KEYS
 from .values import fault
-
-_CACHE_SECONDS = 300
 
 
 def tool_spec(
@@ -112,12 +109,9 @@ def _prefixed(file: SpecFile, key: str) -> str:
 
 
 def _policy(file: SpecFile, key: str, given: dict[str, Any]) -> Policy:
-    policy = {word: value for word, value in given.items() if word in POLICY_KEYS}
-    seconds = policy.get("cache") if policy.get("effect") == "read" else None
-    policy["cache"] = _CACHE_SECONDS if seconds is True else seconds or None
-    for word in ("retries", "max_result_tokens"):
-        if policy.get(word) is not None:
-            policy[word] = int(policy[word])
+    policy = policy_fields(given)
+    if policy.get("effect") != "read":
+        policy["cache"] = None
     policy["after"] = tuple(
         _prefixed(file, name) if name in file.spec["tools"] else name
         for name in policy.get("after", ())

@@ -1,9 +1,13 @@
 """How a tool may be run. The spec sets it; a Toolbox can override it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
 
 Effect: TypeAlias = Literal["read", "idempotent", "write", "destructive"]
+
+_CACHE_SECONDS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +32,63 @@ class Policy:
     @property
     def needs_approval(self) -> bool:
         return self.approval or self.effect == "destructive"
+
+
+class ValueRule:
+    """What a key's value must be: in words, and in the keywords of JSON Schema."""
+
+    def __init__(self, wanted: str, **schema: Any) -> None:
+        self.wanted, self.schema = wanted, schema
+
+    def accepts(self, value: object) -> bool:
+        try:
+            return bool(self._validator.is_valid(value))
+        except ValueError:  # it is not JSON data
+            return False
+
+    @cached_property
+    def _validator(self) -> Any:
+        import jsonschema_rs  # slow to import, and many programs never need it
+
+        return jsonschema_rs.Draft202012Validator(self.schema)
+
+
+FLAG = ValueRule("true or false", type="boolean")
+COUNT = ValueRule(
+    "a whole number, 0 or more", type="integer", minimum=0, exclusiveMaximum=2**63
+)
+POLICY_RULES = {
+    "effect": ValueRule(
+        "read, idempotent, write or destructive", enum=list(get_args(Effect))
+    ),
+    "timeout": ValueRule(
+        "a number of seconds, or null", type=["number", "null"], exclusiveMinimum=0
+    ),
+    "retries": COUNT,
+    "backoff": ValueRule("a number of seconds", type="number", minimum=0),
+    "cache": ValueRule(
+        "a number of seconds, true or false", type=["number", "boolean"], minimum=0
+    ),
+    "max_result_tokens": ValueRule(
+        "a whole number above 0, or null",
+        type=["integer", "null"],
+        minimum=1,
+        exclusiveMaximum=2**63,
+    ),
+    "approval": FLAG,
+    "after": ValueRule("a list of tool names", type="array", items={"type": "string"}),
+    "repair": FLAG,
+    "check_returns": ValueRule("error or warn", enum=["error", "warn"]),
+}
+
+
+def policy_fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The policy keys among these valid ones, as a Policy holds them: `cache: true` is 300."""
+    fields = {key: given[key] for key in given if key in POLICY_RULES}
+    if "cache" in fields:
+        seconds = fields["cache"]
+        fields["cache"] = _CACHE_SECONDS if seconds is True else seconds or None
+    for key, kind in (("retries", int), ("max_result_tokens", int), ("after", tuple)):
+        if fields.get(key) is not None:
+            fields[key] = kind(fields[key])
+    return fields

@@ -1,44 +1,16 @@
 """A Toolbox's `policy` argument: checked, and laid over what the specs say."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
-from math import inf
-from typing import Any, get_args
+from typing import Any
 
-from ..core.policy import Effect, Policy
+from ..core.policy import POLICY_RULES, Policy, policy_fields
 
 _EVERY_TOOL = "*"
-_CACHE_SECONDS = 300
-
-
-def _is_seconds(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < inf
-
-
-def _is_names(value: Any) -> bool:
-    return isinstance(value, (list, tuple)) and all(isinstance(n, str) for n in value)
-
-
-_KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "effect": (lambda v: v in get_args(Effect), " or ".join(get_args(Effect))),
-    "timeout": (lambda v: v is None or _is_seconds(v) and v > 0, "seconds, or None"),
-    "retries": (lambda v: type(v) is int and v >= 0, "a whole number, 0 or more"),
-    "backoff": (_is_seconds, "seconds"),
-    "cache": (
-        lambda v: v is None or isinstance(v, bool) or _is_seconds(v),
-        "seconds, True or False",
-    ),
-    "max_result_tokens": (
-        lambda v: v is None or type(v) is int and v > 0,
-        "a positive whole number, or None",
-    ),
-    "approval": (lambda v: isinstance(v, bool), "True or False"),
-    "repair": (lambda v: isinstance(v, bool), "True or False"),
-    "check_returns": (lambda v: v in ("error", "warn"), "'error' or 'warn'"),
-    "after": (_is_names, "a list of tool names"),
-}
+# The validator would also take a Decimal for a number, and an enum's member for its value.
+_PLAIN_TYPES = str, int, float, list, tuple, type(None)
 
 
 def overridden(
@@ -71,19 +43,16 @@ def _checked(name: str, keys: object, tools: Sequence[str]) -> dict[str, Any]:
         )
     if name != _EVERY_TOOL:
         require_known(name, tools, "policy", "tool of this Toolbox")
-    changes = dict(keys)
-    for key, value in changes.items():
-        require_known(key, list(_KEYS), where, "policy key")
-        allowed, expected = _KEYS[key]
-        if not allowed(value):
-            raise ValueError(f"{where}: {key} must be {expected}, not {value!r}")
-    if "cache" in changes:
-        seconds = changes["cache"]
-        changes["cache"] = _CACHE_SECONDS if seconds is True else seconds or None
-    if "after" in changes:
-        changes["after"] = tuple(changes["after"])
-        for other in changes["after"]:
-            require_known(other, tools, where, "tool of this Toolbox")
+    for key, value in keys.items():
+        require_known(key, POLICY_RULES, where, "policy key")
+        rule = POLICY_RULES[key]
+        is_valid = isinstance(value, _PLAIN_TYPES) and rule.accepts(value)
+        if not is_valid and (key, value) != ("cache", None):
+            wanted = rule.wanted.replace("null", "None")
+            raise ValueError(f"{where}: {key} must be {wanted}, not {value!r}")
+    changes = policy_fields(keys)
+    for other in changes.get("after", ()):
+        require_known(other, tools, where, "tool of this Toolbox")
     return changes
 
 
