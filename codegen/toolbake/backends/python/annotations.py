@@ -44,7 +44,7 @@ class Annotation(NamedTuple):
 
     schema: dict[str, Any]
     metadata: str = ""
-    """One more argument of `Annotated`, such as `NotBoolean`."""
+    """One more argument of `Annotated`, such as `_NotBoolean`."""
     or_none: bool = False
     """Whether `| None` follows. The generator would put it inside the constraints."""
     constrained: bool = False
@@ -68,7 +68,7 @@ class Annotator:
             case Scalar() if converter := self._real.format_type(node):
                 return Annotation(named(converter))
             case Scalar(kind):
-                base = named("Number", kind) if kind == "number" else {"type": kind}
+                base = named("_Number", kind) if kind == "number" else {"type": kind}
                 limits = dict(checked_limits(node))
                 return Annotation(base | limits, constrained=bool(limits))
             case Ref(target):
@@ -109,10 +109,10 @@ class Annotator:
         flags = tuple(value for value in values if isinstance(value, bool))
         listed = tuple(v for v in values if is_literal(v) and not isinstance(v, bool))
         if listed == values and listed != (None,):
-            check = "NotBoolean" if {0, 1} & set(values) else ""
+            check = "_NotBoolean" if {0, 1} & set(values) else ""
             return Annotation({"enum": list(values)}, check)
         if flags == values and len(flags) == 1:
-            return Annotation({"enum": list(flags)}, "OnlyBoolean")
+            return Annotation({"enum": list(flags)}, "_OnlyBoolean")
         wider = (
             kind_of(v) if type(v) is int else json_type(kind_of(v))
             for v in values

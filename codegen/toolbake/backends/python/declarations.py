@@ -109,8 +109,8 @@ class Declarer:
             data["other_keys"] = key = _unused_key(attributes)
             properties[key] = others.schema
         data["has_host_fields"] = any(field.host for field in node.fields)
-        open_base = "_AliasedModel" if renamed else "OpenModel"
-        base = "Model" if isinstance(node.rest, Nothing) else open_base
+        open_base = "_AliasedModel" if renamed else "_OpenModel"
+        base = "_Model" if isinstance(node.rest, Nothing) else open_base
         schema = {
             "type": "object",
             "description": node.info.description,
@@ -129,7 +129,7 @@ class Declarer:
         wrapper = ""
         if not (field.required or default):
             nullable = "null" in kinds(node, self._defs)
-            wrapper = "OrAbsent" if nullable else "Omittable"
+            wrapper = "_OrAbsent" if nullable else "_Omittable"
         # pydantic reads `alias` and `repr` only outside a wrapper, and constraints only inside.
         # The generator writes them all in one `Field`, so the constraints move to an alias.
         outside = bool((renamed or field.host) and (wrapper or annotation.or_none))

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from ...config import PythonSettings
 from ...ir import ToolsetSpec
+from ...runtime.core import prelude
 from ..rendering import render
 from .declarations import Declarer
 from .formatting import by_black
 from .keys import has_typed_keys, keys_source
 from .models import RunUnits, TypeSource, type_sources
-from .real_types import FORMAT_TYPES, RealTypes, mapped_name
+from .real_types import RealTypes, mapped_name
 from .runtime_source import runtime_package
 from .source_text import docstring, import_lines, literal
 from .splitting import split
@@ -22,21 +23,19 @@ _LIBRARIES = {
     "pydantic": "Field",
     "typing_extensions": "TypeAliasType",
 }
-_RUNTIME = {
-    "core.model": "ABSENT Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent _AliasedModel",
-    "core.real_types": " ".join(["_Converted", *FORMAT_TYPES.values()]),
-    "core.lazy": "_LazyType _attributes",
-    "core.handlers": "_bind_all",
-    "core.policy": "Policy",
-    "core.tool": "Bound Tool",
-    "core.toolset": "Toolset",
-}
 
 
 def toolset_files(
-    toolset: ToolsetSpec, settings: PythonSettings, run: RunUnits = map
+    toolset: ToolsetSpec,
+    settings: PythonSettings,
+    run: RunUnits = map,
+    *,
+    with_handlers: bool = True,
 ) -> Iterator[tuple[str, str]]:
-    """The path and text of each Python file of a toolset."""
+    """The path and text of each Python file of a toolset.
+
+    Without handlers, a small toolset has only its classes and `TOOLS`, as toolbake's own tools need.
+    """
     real, runtime = RealTypes(toolset, settings), runtime_package(settings)
     types = [
         *_mapped_sources(toolset, real),
@@ -48,16 +47,23 @@ def toolset_files(
     if files := {} if toolset.circular else split(types, entries):
         yield from _lazy_files(toolset, real, runtime, files)
     else:
-        yield f"{toolset.name}.py", _whole_module(toolset, real, runtime, types)
-    if has_typed_keys(toolset):
+        yield f"{toolset.name}.py", _whole_module(
+            toolset, real, runtime, types, with_handlers
+        )
+    if with_handlers and has_typed_keys(toolset):
         yield f"_keys/{toolset.name}.py", keys_source(toolset, runtime)
 
 
 def _whole_module(
-    toolset: ToolsetSpec, real: RealTypes, runtime: str, types: list[TypeSource]
+    toolset: ToolsetSpec,
+    real: RealTypes,
+    runtime: str,
+    types: list[TypeSource],
+    with_handlers: bool,
 ) -> str:
-    blocks = [*types, tools_source(toolset, real, lazy=False)]
-    if toolset.tools:
+    typed = with_handlers and has_typed_keys(toolset)
+    blocks = [*types, tools_source(toolset, real, lazy=False, typed=typed)]
+    if toolset.tools and with_handlers:
         blocks += [handlers_source(toolset), bind_source(toolset)]
     homes, shared = _homes(runtime, real), _shared_homes(toolset, real)
     used = {name for block in blocks for name in block.uses}
@@ -95,13 +101,13 @@ def _lazy_files(
     }
     yield f"{folder}/__init__.py", render("homes.py", homes=listed)
     public = [name for name in homes if not name.startswith("_")]
-    index = {"_HOMES": f"._data.types.{toolset.name}:HOMES"}
+    index = {"_HOMES": f"._data.types.{toolset.name}"}
     text = render(
         "lazy_types.py", imports=import_lines(public, homes, 4), has_tools=toolset.tools
     )
     blocks = [
         TypeSource("", text.rstrip(), ["TYPE_CHECKING", "_attributes", "_HOMES"]),
-        tools_source(toolset, real, lazy=True),
+        tools_source(toolset, real, lazy=True, typed=has_typed_keys(toolset)),
         *([bind_source(toolset)] if toolset.tools else []),
     ]
     imports = import_lines({n for b in blocks for n in b.uses}, outer | index)
@@ -118,9 +124,7 @@ def _module(summary: str, blocks: Sequence[TypeSource], imports: str) -> str:
 def _homes(runtime: str, real: RealTypes) -> dict[str, str]:
     """Where each name that a module may use is imported from, as `import_lines` takes it."""
     homes = {name: home for home, names in _LIBRARIES.items() for name in names.split()}
-    for module, names in _RUNTIME.items():
-        for name in names.split():
-            homes[name] = f"{runtime}.{module}" + f":{name[1:]}" * (name[0] == "_")
+    homes |= dict.fromkeys(prelude.__all__, f"{runtime}.core.prelude")
     for name, mapped in real.classes.items():
         homes[f"_own_{name}"] = f"{mapped.module}:{mapped.name.partition('.')[0]}"
     return homes

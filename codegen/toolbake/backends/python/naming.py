@@ -4,23 +4,21 @@ import keyword
 from collections.abc import Collection, Iterable
 
 from ...names import identifier, module_name, unique
+from ...runtime.core import prelude
 
 RESERVED_TOOLSETS = frozenset(
     "targets schemas reports integrations stores testing "
     "_builtin _runtime _data _keys".split()
 )
-# What a generated module imports or defines besides the users' types. A name that is added here
-# renames a user's class, so a new helper takes a leading underscore.
+# A user's type of such a name ends in `_`. Programs and provider JSON hold the resulting names, so
+# the list is fixed, and the generated code's own helpers take a leading underscore.
 RESERVED_CLASSES = frozenset(
     "ABSENT Annotated Any Awaitable Bound Field Handlers "
     "Literal Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent "
     "Policy Protocol TOOLS TYPE_CHECKING Tool Toolset TypeAlias TypeAliasType True False "
     "None".split()
 )
-HELPERS = frozenset(
-    "_AliasedModel _Checks _Converted _Date _DateTime _Decimal _DecimalNumber _LazyType "
-    "_Time _TOOLSET _UUID".split()
-)
+HELPERS = frozenset([*prelude.__all__, "_Checks", "_HOMES", "_TOOLSET", "_Tools"])
 # A field of such a name would hide a type from its class's annotations, or a part of pydantic.
 RESERVED_FIELDS = RESERVED_CLASSES.union(
     keyword.kwlist,

@@ -87,7 +87,7 @@ def import_lines(
             section(name),
             home,
             not name.isupper(),
-            name.islower(),
+            not name[0].isupper(),
             name.lower(),
             name,
         )

@@ -15,9 +15,11 @@ from .real_types import RealTypes
 from .source_text import docstring, import_lines, literal
 
 
-def tools_source(toolset: ToolsetSpec, real: RealTypes, lazy: bool) -> TypeSource:
-    """If `lazy`, the tools name their types and do not import them."""
-    typed, uses = has_typed_keys(toolset), {"Tool"}
+def tools_source(
+    toolset: ToolsetSpec, real: RealTypes, lazy: bool, typed: bool
+) -> TypeSource:
+    """If `lazy`, the tools name their types and do not import them. If `typed`, they have a `_keys` file."""
+    uses = {"_Tool"}
     indent = 8 if typed else 4
 
     def type_of(part: Part) -> str:
@@ -34,26 +36,25 @@ def tools_source(toolset: ToolsetSpec, real: RealTypes, lazy: bool) -> TypeSourc
         parts = {key: part for key, part in given.items() if part}
         yield from ("_TOOLSET", literal(tool.name), *map(type_of, parts.values()))
         if changes := list(_policy_changes(tool.policy)):
-            uses.add("Policy")
-            yield bracketed("policy=Policy(", changes, "),", indent + 4)[:-1]
+            uses.add("_Policy")
+            yield bracketed("policy=_Policy(", changes, "),", indent + 4)[:-1]
         loose = (k for k, p in parts.items() if real.are_in(p) or not is_exact(p.shape))
         if checks := tuple(loose):
             yield f"schema_checks={literal(checks)}"
 
-    keys = f"._keys.{toolset.name}"
-    homes = {"_Checks": f"{keys}:Checks", "_tools": f"{keys}:Tools"}
+    homes = dict.fromkeys(("_Checks", "_Tools"), f"._keys.{toolset.name}")
     own = [literal(toolset.name), "__file__", "__name__"]
     text = render(
         "tools.py",
-        toolset=bracketed("_TOOLSET = Toolset(", own, ")"),
+        toolset=bracketed("_TOOLSET = _Toolset(", own, ")"),
         entries=[
-            bracketed(f"{literal(tool.key)}: Tool(", arguments(tool), "),", indent)
+            bracketed(f"{literal(tool.key)}: _Tool(", arguments(tool), "),", indent)
             for tool in toolset.tools
         ],
         keys=typed and import_lines(homes, homes, 4),
     )
     uses |= {"TYPE_CHECKING" if typed else "Any"}
-    uses |= {"Toolset"} if toolset.tools else set()
+    uses |= {"_Toolset"} if toolset.tools else set()
     return TypeSource("TOOLS", text.rstrip(), list(uses))
 
 
@@ -95,4 +96,4 @@ def bind_source(toolset: ToolsetSpec) -> TypeSource:
     typed = has_typed_keys(toolset)
     names = {literal(method.tool.key): method.name for method in methods(toolset)}
     text = render("bind.py", methods=names, typed=typed).rstrip()
-    return TypeSource("bind", text, ["Bound", "_bind_all", *["Any"] * (not typed)])
+    return TypeSource("bind", text, ["_Bound", "_bind_all", *["Any"] * (not typed)])
