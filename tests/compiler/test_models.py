@@ -6,12 +6,17 @@ import itertools
 import json
 from typing import Any
 
+import black
 import pytest
 import yaml
 from pydantic import TypeAdapter
 
 from tests.support.laws import TARGETS, assert_sayable, oracle, parsed
 from tests.support.projects import REPOSITORY
+from toolbake.backends.python.module import toolset_files
+from toolbake.config import PythonSettings
+from toolbake.spec.files import SpecFolder
+from toolbake.spec.toolset import load_toolset
 
 ODD_NAMES = {
     "from": "from_",
@@ -463,3 +468,12 @@ def test_the_editor_schema_takes_the_example_specs_and_no_typo():
     for path in REPOSITORY.glob("specs/*.yaml"):
         editor.validate(yaml.safe_load(path.read_bytes()))
     assert not editor.is_valid({"tools": {"a": {"parameters": {"maxLenght": 1}}}})
+
+
+def test_a_toolset_without_handlers_is_one_file_of_classes_and_tools(tmp_path):
+    folder = SpecFolder(tmp_path, ["s.yaml"], lambda _: b"tools: {t: {}}")
+    toolset = load_toolset(folder, "s.yaml").toolset
+    [(path, text)] = toolset_files(toolset, PythonSettings(), with_handlers=False)
+    assert path == "s.py" and "class TArgs(" in text and "\nTOOLS: " in text
+    assert not any(word in text for word in ("Handlers", "bind", "_keys"))
+    assert black.format_str(text, mode=black.Mode()) == text

@@ -82,3 +82,18 @@ def test_drawn_names_and_known_traps(build):
 @pytest.mark.parametrize("start", range(2))
 def test_every_name(build, start):
     assert_usable(build, NAMES[start::2], start)
+
+
+def test_a_type_named_like_a_helper_keeps_its_name(build):
+    names = "Date UUID Converted AliasedModel LazyType".split()
+    day = {"type": "object", "properties": {"on": {"type": "string", "format": "date"}}}
+    fields = {name: {"$ref": f"#/$defs/{name}"} for name in (*names, "Model")}
+    spec = {
+        "$defs": dict.fromkeys(fields, day),
+        "tools": {"t": {"parameters": {"properties": fields}}},
+    }
+    pkg = build({"s": spec}, config="[tool.toolbake.python]\nformats = true")
+    args = pkg.s.TOOLS["t"].parse(dict.fromkeys(fields, {"on": "2026-01-02"}))
+    values = [value for _, value in args]
+    assert [type(value).__name__ for value in values] == [*names, "Model_"]
+    assert {value.on.day for value in values} == {2}

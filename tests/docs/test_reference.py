@@ -3,7 +3,6 @@
 TOOLBAKE_REFRESH=1 rewrites them.
 """
 
-import importlib
 import os
 import re
 
@@ -11,7 +10,7 @@ import pytest
 
 from tests.support.projects import REPOSITORY, Project
 from toolbake.cli import COMMANDS
-from toolbake.diagnostics.ids import by_area
+from toolbake.diagnostics.ids import AREAS
 from toolbake.lower import dialect as features
 from toolbake.lower.dialects import DIALECTS
 from toolbake.lower.targets import BUILT_IN, WIRES
@@ -122,12 +121,9 @@ def targets():
 
 def diagnostics():
     sections = []
-    for area, ids in by_area().items():
-        title = importlib.import_module(f"toolbake.diagnostics.ids.{area}").__doc__
+    for heading, ids in AREAS.items():
         rows = [[code([id]), *entry] for id, entry in ids.items()]
-        heading, _, rest = title.partition(".")
-        parts = f"## {heading}", rest.strip(), table(["Id", "Level", "Meaning"], rows)
-        sections.append("\n\n".join(filter(None, parts)))
+        sections += f"## {heading}", table(["Id", "Level", "Meaning"], rows)
     return "\n\n".join(sections)
 
 

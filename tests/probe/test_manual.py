@@ -6,7 +6,7 @@ import shutil
 from tests.probe.sample import CALL, refusing
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
-from toolbake.diagnostics.ids.probe import IDS
+from toolbake.diagnostics.ids import PROBE_IDS as IDS
 
 
 def test_the_example(project, endpoint):

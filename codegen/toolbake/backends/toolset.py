@@ -14,7 +14,7 @@ from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
 from .json_text import Placeholder, json_text
 from .provider_json import envelopes
 from .records.files import files_from_lines, tool_lines
-from .reports.markdown import ToolReport, tool_report, toolset_report
+from .reports import ToolReport, tool_report, toolset_report
 
 
 @dataclass(frozen=True)

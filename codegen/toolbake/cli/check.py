@@ -20,8 +20,7 @@ def run(options: argparse.Namespace) -> int:
     root, stale = project_root(), []
     outcome = cache.unchanged(root)
     if outcome is None:
-        from ..pipeline.build import dry_run
-        from ..pipeline.drift import drift
+        from ..pipeline.build import drift, dry_run
         from .progress import progress_bar
 
         with progress_bar() as progress, dry_run(root, progress) as build:

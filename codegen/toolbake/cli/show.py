@@ -11,14 +11,13 @@ from typing import Any, TextIO
 
 from ..backends.json_text import json_text
 from ..backends.provider_json.envelopes import entry
-from ..backends.reports.reasons import Reason, grouped
+from ..backends.reports import Reason, grouped
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure
 from ..ir import ToolSpec
 from ..ir.lowered import LoweredTool
 from ..jsonschema.keywords import map_children
-from ..pipeline.lookup import find_target, find_tool
-from ..pipeline.project import load_project
+from ..pipeline.project import find_target, find_tool, load_project
 from .printing import paint, printable
 
 _RE_ENCODED = "Re-encoded: a program that sends this JSON itself must decode these."

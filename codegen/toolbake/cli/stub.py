@@ -7,8 +7,7 @@ import argparse
 
 from ..backends.python.stub import stub_source
 from ..config import load_config
-from ..pipeline.lookup import find_toolset, package_path
-from ..pipeline.project import load_project
+from ..pipeline.project import find_toolset, load_project, package_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -220,8 +220,7 @@ def _is_stale(root: Path) -> bool:
     if cache.unchanged(root) is not None:
         return False
 
-    from ..pipeline.build import dry_run
-    from ..pipeline.drift import drift
+    from ..pipeline.build import drift, dry_run
     from .progress import progress_bar
 
     with progress_bar() as progress, dry_run(root, progress) as build:

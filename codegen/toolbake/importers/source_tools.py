@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, Mark, Severity
-from ..diagnostics.ids.importers import IDS
+from ..diagnostics.ids import IMPORT_IDS as IDS
 from ..jsonschema.document import Map, Seq
 
 

@@ -15,7 +15,7 @@ from ..runtime.core.policy import Policy
 from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]
-Step: TypeAlias = str | int | None
+PathStep: TypeAlias = str | int | None
 """Into a value: a key, a position in a tuple, or None for every member of a list or a map."""
 
 DEPRECATED = "This tool is deprecated."
@@ -182,7 +182,7 @@ class Part:
 class HostField:
     """A `valueFrom` or `hidden` property, by its place in a call."""
 
-    path: tuple[Step, ...]
+    path: tuple[PathStep, ...]
     """It ends with the property's key."""
     value_from: str | None
     default: tuple[Any] | tuple[()]

@@ -11,7 +11,7 @@ from ..ir.rewrite import nodes
 from .decode_plan import is_encoded
 from .dialect import ANY_SCHEMA, Dialect
 from .printer import Printer
-from .schema_prose import ProseWriter
+from .wording import ProseWriter
 
 _T = TypeVar("_T")
 _PRINTER = Printer(ANY_SCHEMA, pointer=str)

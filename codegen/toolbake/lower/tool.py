@@ -1,31 +1,44 @@
-"""Lowers one tool's parameters for one dialect."""
+"""Lowers one tool's parameters for one dialect, and finds where the host's `enumFrom` lists go.
 
-from collections.abc import Callable
+A list's name travels through the passes as the limit `enumFrom`. Where it is still a keyword after
+printing, the runtime adds the values to that schema. Where it has gone into words, as inside JSON
+text, the words name the list, and the runtime adds the values to the tool's description.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..ir import Info, Shape, ToolSpec
-from ..ir.lowered import Change, LoweredTool
+from ..ir import Info, Shape, ToolSpec, Type
+from ..ir.lowered import Change, LoweredSlot, LoweredTool, SchemaPath
 from ..ir.queries import reachable_shape
-from ..ir.rewrite import nodes, with_info
+from ..ir.rewrite import nodes, rewrite, with_info
+from ..jsonschema import keywords as k
 from ..runtime.core.formats import SINK_FORMATS
+from ..runtime.core.json_types import json_type
+from ..runtime.core.records import EnumLimits
 from .context import Context
 from .decode_plan import decode_plan
 from .dialect import Dialect
-from .dialect_check import refusals, request_cost
-from .passes.absence import null_for_absent
-from .passes.constants import pool_constants
+from .dialect_check import refusals, request_cost, schema_sizes
 from .passes.describe import describe
-from .passes.describe_encodings import describe_encodings
-from .passes.enums import loosen_enums
-from .passes.free_form import free_form_as_text, maps_as_pairs
-from .passes.impossible import drop_impossible
-from .passes.keys import rename_keys
+from .passes.encodings import (
+    describe_encodings,
+    free_form_as_text,
+    maps_as_pairs,
+    null_for_absent,
+    rename_keys,
+    separate_variants,
+)
+from .passes.loosening import (
+    drop_impossible,
+    loosen_enums,
+    loosen_tuples,
+    pool_constants,
+)
 from .passes.references import as_tree, inline_references
-from .passes.root import flatten_root
-from .passes.tuples import loosen_tuples
-from .passes.unions import flatten_unions
-from .passes.variants import separate_variants
+from .passes.unions import flatten_root, flatten_unions
 from .passthrough import (
     depends_on_custom_formats,
     describe_custom_formats,
@@ -33,7 +46,7 @@ from .passthrough import (
     with_properties,
 )
 from .printer import Printer, description
-from .slots import extract_slots, with_slot_limits
+from .wording import ENUM_FROM, list_name
 
 # Each pass reads the dialect's record, and does nothing unless the dialect needs it.
 _PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
@@ -88,7 +101,7 @@ class ToolLowerer:
     @cached_property
     def _shape(self) -> Shape:
         shape = self.tool.offered.shape
-        return with_slot_limits(shape) if self.tool.enum_slots else shape
+        return _with_slot_limits(shape) if self.tool.enum_slots else shape
 
     @cached_property
     def _tree(self) -> tuple[Shape, int] | None:
@@ -100,8 +113,8 @@ class ToolLowerer:
             shape = self._tree[0]
         else:
             shape = inline_references(flatten_root(self._shape, context), context)
-        for step in _PASSES:
-            shape = step(shape, context)
+        for run_pass in _PASSES:
+            shape = run_pass(shape, context)
         shape, plan = _without_unused_defs(shape), None
         if context.is_encoded(shape):
             plan = decode_plan(shape, self._shape)
@@ -115,7 +128,7 @@ class ToolLowerer:
         text = _description(tool, description(root.info), context.glossary())
         bare = with_info(root, Info(limits=root.info.limits, rules=root.info.rules))
         schema = Printer(dialect).document(Shape(bare, shape.defs))
-        slots = extract_slots(tool, text, schema, dialect) if tool.enum_slots else ()
+        slots = _extract_slots(tool, text, schema, dialect) if tool.enum_slots else ()
         spent = request_cost(schema) if dialect.has_shared_budget else {}
         return LoweredTool(
             name=tool.name,
@@ -139,3 +152,60 @@ def _description(tool: ToolSpec, *added: str) -> str:
     if notice and "deprecated" not in notice.lower():
         notice = f"Deprecated: {notice}"
     return "\n".join(dict.fromkeys(filter(None, (notice, tool.description, *added))))
+
+
+def _with_slot_limits(shape: Shape) -> Shape:
+    def change(node: Type) -> Type:
+        if not node.info.enum_from:
+            return node
+        limits = (*node.info.limits, (ENUM_FROM, node.info.enum_from))
+        return replace(node, info=replace(node.info, limits=limits, enum_from=""))
+
+    return rewrite(shape, change)
+
+
+def _extract_slots(
+    tool: ToolSpec, description: str, schema: dict[str, Any], dialect: Dialect
+) -> tuple[LoweredSlot, ...]:
+    """The slots of a printed schema, from which it removes the `enumFrom` keywords."""
+    places = [(path, node) for path, node in _paths(schema, ()) if ENUM_FROM in node]
+    limits = _enum_limits(schema, dialect, len(places))
+    slots = []
+    for path, node in places:
+        listable = (
+            "enum" in dialect.keywords and json_type(node["type"]) in dialect.enum_kinds
+        )
+        enum = limits if listable else None
+        slots.append(LoweredSlot(node.pop(ENUM_FROM), path, "One of ", enum))
+    texts = [description, *(node.get("description", "") for node in k.walk(schema))]
+    for name in dict.fromkeys(slot.name for slot in tool.enum_slots):
+        if any(list_name(name) in text for text in texts):
+            slots.append(LoweredSlot(name, None, f"The {list_name(name)} is: ", None))
+    return tuple(slots)
+
+
+def _paths(schema: Any, path: SchemaPath) -> Iterator[tuple[SchemaPath, Any]]:
+    if isinstance(schema, dict):
+        yield path, schema
+        for steps, child in k.located(schema):
+            yield from _paths(child, (*path, *steps))
+
+
+def _enum_limits(schema: dict[str, Any], dialect: Dialect, places: int) -> EnumLimits:
+    """What each place may hold: an equal share of the room that the schema leaves."""
+    limits: EnumLimits = {}
+    used, most = schema_sizes(schema), dialect.schema_limits
+
+    def share(what: str) -> int:
+        return max(most[what] - used[what], 0) // max(places, 1)
+
+    if "enum values" in most:
+        limits["values"] = share("enum values")
+    elif "enum" in dialect.ceilings:
+        limits["values"] = dialect.ceilings["enum"]
+    if (total := "characters of names and values") in most:
+        in_one = most.get("characters in an enum of over 250 values", most[total])
+        limits["characters"] = min(share(total), in_one)
+    if dialect.refused_member:
+        limits["refused"] = dialect.refused_member
+    return limits

@@ -1,11 +1,18 @@
-"""A build: every spec compiled, or taken from the cache, and the difference staged."""
+"""A build: every spec compiled, or taken from the cache, and the difference staged.
 
+`generate` then publishes that difference, and `drift` describes it.
+"""
+
+import difflib
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
+from os.path import commonprefix
 from pathlib import Path
+from typing import TypeAlias
 
 from filelock import FileLock
 
@@ -14,17 +21,22 @@ from ..backends.python.mapped import unknown_toolsets
 from ..backends.python.naming import toolset_problem
 from ..backends.python.package import package_files
 from ..config import Config, load_config
-from ..diagnostics import Failure, has_errors
-from ..ir.lowered import Endpoint
+from ..diagnostics import Diagnostic, Failure, Mark, has_errors
+from ..ir.lowered import Endpoint, TargetSummary
 from ..lower.targets import resolve_targets
+from ..lower.toolset import contested_names
+from ..names import portable_name
 from ..output import MANIFEST, Output
 from ..spec.files import broken_links, module_of
 from ..spec.keys import editor_schema
+from ..text import decode_text
 from .builtin import builtin_files
-from .cross_toolset import across_toolsets
-from .incremental import Progress, are_in_place, current_units, remember
-from .project import final_diagnostics, spec_folder
-from .unit import PYTHON, TYPESCRIPT, Job, stage_files
+from .project import ToolSummary, across_toolsets, final_diagnostics, spec_folder
+from .unit import PYTHON, TYPESCRIPT, Job, Unit, stage_files
+from .workers import compiled
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Is told how many files are done, and how many there are to compile."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +106,7 @@ def _build(
     key = cache.digest(ascii((toolchain, config.root, digests, with_notes)).encode())
     job = Job(config, specs, outputs, with_notes, key)
 
-    units = current_units(job, progress)
+    units = _current_units(job, progress)
     diagnostics = [
         *folder.name_problems(toolset_problem),
         *broken_links(config.specs),
@@ -107,7 +119,7 @@ def _build(
     diagnostics = final_diagnostics(config, diagnostics)
     if has_errors(diagnostics):
         raise Failure(*diagnostics)
-    remember(job, units)
+    cache.save(config.root, "units", {"key": key, "units": units})
 
     digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
     toolsets = {module_of(path): bool(unit.members) for path, unit in units.items()}
@@ -141,7 +153,7 @@ def _stage_package(
     """Stage the files that belong to no one toolset. `toolsets` says which have tools."""
     key = repr((job.key, toolsets))
     stored = cache.load(job.config.root, "package")
-    if stored and stored["key"] == key and are_in_place(stored["files"], job):
+    if stored and stored["key"] == key and _are_in_place(stored["files"], job):
         return dict(stored["files"])
     files = {
         language: stage_files(
@@ -168,3 +180,93 @@ def _package_files(
         yield from package_files(toolsets, endpoints, config.python)
         yield from builtin_files(config)
         yield "spec.schema.json", editor_schema()
+
+
+def _current_units(job: Job, progress: Progress) -> dict[str, Unit]:
+    """Each spec file's unit: from the last build if it still holds, else compiled."""
+    stored = cache.load(job.config.root, "units", Unit, ToolSummary, TargetSummary)
+    usable = isinstance(stored, dict) and stored["key"] == job.key
+    units = dict(_still_fresh(stored["units"], job)) if usable else {}
+    stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
+    while stale or (stale := _with_new_clashes(units)):
+        progress(0, len(stale))
+        for done, (path, unit) in enumerate(compiled(job, stale), 1):
+            units[path] = unit
+            progress(done, len(stale))
+        stale = {}
+        if not all(unit.files for unit in units.values()):
+            break
+
+    return {path: units[path] for path in job.specs}
+
+
+def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Unit]]:
+    digests = {path: cache.digest(data) for path, data in job.specs.items()}
+    for path, unit in stored.items():
+        if unit.reads.items() <= digests.items() and _are_in_place(unit.files, job):
+            yield path, unit
+
+
+def _are_in_place(files: Mapping[str, Mapping[str, str]], job: Job) -> bool:
+    """Whether the output folders hold these files, given by language, name and digest."""
+    return all(
+        cache.file_digest(job.outputs[language].folder / name) == known
+        for language, digests in files.items()
+        for name, known in digests.items()
+    )
+
+
+def _with_new_clashes(units: Mapping[str, Unit]) -> dict[str, list[str]]:
+    """The files to compile again, because of which wire names their tools share with other files'.
+
+    A provider that refuses `a.b` gets `a_b`, unless some file has a tool of that name too.
+    """
+    contested = contested_names(m.name for unit in units.values() for m in unit.members)
+    stale = {}
+    for path, unit in units.items():
+        names = [tool.name for tool in unit.members]
+        renamed = {p for name in names if (p := portable_name(name, "tool")) != name}
+        clashes = sorted(renamed & contested - contested_names(names))
+        if clashes != unit.contested:
+            stale[path] = clashes
+    return stale
+
+
+_SHOWN_LINES = 60
+_SHOWN_COLUMNS = 200
+_COMPARED_LINES = 1000  # difflib takes quadratic time
+
+
+def drift(build: Build) -> Iterator[tuple[Diagnostic, str]]:
+    """Each changed, missing or orphaned file, with the start of its diff."""
+    for language, output in build.outputs.items():
+        yield from _drift(output, build.files[language])
+
+
+def _drift(output: Output, wanted: Iterable[str]) -> Iterator[tuple[Diagnostic, str]]:
+    for name in (*output.staged(), *output.orphans(wanted)):
+        path, staged = output.folder / name, output.staging / name
+        if not staged.exists():
+            message = "orphaned: no spec gives this file"
+        else:
+            message = (
+                "changed: not what the specs give" if path.is_file() else "missing"
+            )
+        fix = "run `toolbake generate` and commit the result"
+        diagnostic = Diagnostic("stale-output", message, Mark(path.as_posix()), fix)
+        yield diagnostic, _diff(_lines(path), _lines(staged), path.as_posix())
+
+
+def _lines(path: Path) -> list[str]:
+    if not path.is_file():
+        return []
+    return decode_text(path.read_bytes(), "replace").split("\n")
+
+
+def _diff(old: list[str], new: list[str], name: str) -> str:
+    end = len(commonprefix([old, new])) + _COMPARED_LINES
+    lines = difflib.unified_diff(
+        old[:end], new[:end], f"a/{name}", f"b/{name}", lineterm=""
+    )
+    shown = [line[:_SHOWN_COLUMNS] for line in islice(lines, _SHOWN_LINES)]
+    return "\n".join(shown + ["..."] * any(lines))

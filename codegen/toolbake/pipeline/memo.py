@@ -1,4 +1,4 @@
-"""The results of small steps of the last build of a large spec, each under a digest of its input.
+"""The results of small parts of the last build of a large spec, each under a digest of its input.
 
 They are in one file, to which a build appends. It is written afresh once most of it is stale.
 """
@@ -8,10 +8,13 @@ import marshal
 import struct
 import zlib
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from .. import cache
+from ..cache import digest
+from ..ir import Part, ToolSpec
 from ..output import write_whole
 
 LARGE_SPEC = 100_000
@@ -85,3 +88,38 @@ class Memo:
 
     def __exit__(self, *_: object) -> None:
         self._file.close()
+
+
+_POSITIONS = ("mark", "marks")
+_FIELDS = [field.name for field in fields(ToolSpec) if field.name not in _POSITIONS]
+
+
+class Fingerprints:
+    """Text that stands for all that a tool means, and stays the same when it only moves in its file.
+
+    It is for the tools of one toolset. What they share is digested once.
+    """
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, str] = {}
+
+    def of(self, tool: ToolSpec, *context: object) -> str:
+        values = [getattr(tool, name) for name in _FIELDS]
+        values = [self._part(v) if isinstance(v, Part) else v for v in values]
+        return repr((values, list(tool.marks), context))
+
+    def _part(self, part: Part) -> object:
+        defs = [(name, self._shared(type)) for name, type in part.shape.defs.items()]
+        if not part.shares_definitions:
+            return part.name, defs, self._shared(part.schema)
+        shared = {name: self._shared(one) for name, one in part.schema["$defs"].items()}
+        return part.name, defs, {**part.schema, "$defs": shared}
+
+    def _shared(self, value: object) -> str:
+        if id(value) not in self._by_id:
+            self._by_id[id(value)] = _digest(value)
+        return self._by_id[id(value)]
+
+
+def _digest(value: object) -> str:
+    return digest(repr(value).encode())

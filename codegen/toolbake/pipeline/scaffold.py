@@ -11,7 +11,7 @@ from ..backends.rendering import render
 from ..config import DEFAULT_TARGETS, load_config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..locate import CONFIG_FILE, spec_files
-from .lookup import package_path
+from .project import package_path
 
 HANDLER = "hello_tools.py"
 # In the order that make tries them.

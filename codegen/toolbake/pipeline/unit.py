@@ -1,7 +1,10 @@
 """Compiles one spec file. Each is built by itself, so they can be cached and shared among cores."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import gc
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -28,12 +31,8 @@ from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
 from . import memo as memos
-from .collector import collector_paused
-from .cross_toolset import ToolSummary, tool_summaries
-from .fingerprint import Fingerprints
-from .memo import Memo
-from .project import allow_deep_schemas
-from .steps import StepRunner
+from .memo import Fingerprints, Memo
+from .project import ToolSummary, allow_deep_schemas, tool_summaries
 
 PYTHON, TYPESCRIPT = "python", "typescript"
 
@@ -87,10 +86,10 @@ class Compiler:
         """A large spec shares its work with the processes of `pool`."""
         job = self._job
         if len(job.specs[path]) < memos.LARGE_SPEC:
-            with collector_paused():
+            with _collector_paused():
                 return self._unit(path, contested, None, None)
         with (
-            collector_paused(collect=False),
+            _collector_paused(collect=False),
             Memo(job.config.root, module_of(path), job.key) as memo,
         ):
             unit = self._unit(path, contested, memo, pool)
@@ -127,7 +126,7 @@ class Compiler:
                 files[PYTHON].update(stage_files(python, data))
             return summaries
 
-        run: RunUnits = StepRunner(memo, pool, stage_data) if memo else map
+        run: RunUnits = MemoizedMap(memo, pool, stage_data) if memo else map
         sources = toolset_files(toolset, job.config.python, run)
         files[PYTHON].update(stage_files(python, sources))
         summaries = stage_data()
@@ -167,10 +166,8 @@ class Compiler:
     ) -> Iterator[ToolText]:
         """Lower each tool that has changed, and add what that has to say to `diagnostics`."""
         fingerprints, targets = Fingerprints(), self._targets
-        topic = (
-            toolset.description,
-            toolset.keywords,
-        )  # each tool's records repeat these
+        # Each tool's records repeat these.
+        topic = toolset.description, toolset.keywords
         for tool in toolset.tools:
             if memo:
                 around = [lowerer.surroundings(tool, target) for target in targets]
@@ -193,3 +190,59 @@ class Compiler:
         diagnostics += self._shown(
             d for t in targets for d in size_diagnostics(toolset, t)
         )
+
+
+@dataclass(frozen=True)
+class MemoizedMap:
+    """Like `map`, for a slow, pure, top-level function from text to text.
+
+    A result comes from the memo if that has it. The others are shared among the cores.
+    """
+
+    memo: Memo
+    pool: Executor | None
+    meanwhile: Callable[[], object]
+    """Other work for this process, to do while the pool's workers are busy."""
+
+    def __call__(self, work: Callable[[str], str], inputs: Sequence[str]) -> list[str]:
+        name = f"{work.__module__}.{work.__qualname__}"
+        keys = {text: f"{name} {text}" for text in inputs}
+        outputs = {text: self.memo.get(key) for text, key in keys.items()}
+        missing = [text for text, output in outputs.items() if output is None]
+        futures = {t: self.pool.submit(work, t) for t in missing} if self.pool else {}
+        self.meanwhile()
+        for text in reversed(missing):  # the workers start from the other end
+            if text not in futures or futures[text].cancel():
+                with _collector_paused():
+                    outputs[text] = work(text)
+        for text in missing:
+            if outputs[text] is None:
+                outputs[text] = futures[text].result()
+            self.memo.put(keys[text], outputs[text])
+        return [outputs[text] for text in inputs]
+
+
+@contextmanager
+def _collector_paused(collect: bool = True) -> Iterator[None]:
+    """Keep the garbage collector from walking the growing trees, for a quarter of a build's time.
+
+    Afterwards, collect among the objects that were made meanwhile.
+    Without `collect` they are left for the next time, which a process that ends is spared.
+    """
+    was_enabled = gc.isenabled()
+    if not collect and gc.get_freeze_count():
+        gc.unfreeze()
+        gc.collect()
+    gc.disable()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        if collect:
+            gc.collect()
+        else:
+            gc.freeze()
+        if was_enabled and collect:
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()

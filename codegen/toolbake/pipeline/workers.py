@@ -35,9 +35,8 @@ def compiled(job: Job, wanted: Mapping[str, list[str]]) -> Iterator[tuple[str, U
         return
     pool = ProcessPoolExecutor(count, initializer=_start, initargs=(job,))
     try:
-        pool.submit(
-            _load_libraries
-        )  # also starts the workers, while this process is small
+        # This also starts the workers, while this process is small.
+        pool.submit(_load_libraries)
         paths = {pool.submit(_unit, path, wanted[path]): path for path in others}
         yield from ((p, Compiler(job).unit(p, wanted[p], pool)) for p in shared)
         yield from ((paths[done], done.result()) for done in as_completed(paths))

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from ..backends.rendering import environment
-from ..backends.reports.reasons import grouped
+from ..backends.reports import grouped
 from ..diagnostics import Mark
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import LoweredTool

@@ -16,9 +16,9 @@ from ..jsonschema.keywords import walk
 from ..jsonschema.marked import MAX_BYTES
 from ..locate import files_below, spec_files
 from ..names import class_name, module_name, unique
+from ..text import decode_text
 from .problems import Problems
 from .structure import checked_spec
-from .typos import with_likely_causes
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class SpecFolder:
             path,
             module,
             spec,
-            tuple(with_likely_causes(problems.diagnostics, data)),
+            tuple(_with_likely_causes(problems.diagnostics, data)),
             readable,
         )
 
@@ -137,3 +137,33 @@ def broken_links(folder: Path) -> Iterator[Diagnostic]:
 
 def module_of(path: str) -> str:
     return module_name(re.sub(r"\.[^.]*$", "", posixpath.basename(path)))
+
+
+# What is often behind a YAML error, and its fix.
+_TYPOS = {
+    r"^(<{7}|>{7})( |$)": "resolve the merge conflict",
+    r"^```": "remove the Markdown fence",
+    r"\$ref: +(?=#)": 'put the reference in quotes: an unquoted "#" starts a comment',
+    r"^[ -]*[\w$]+(?=：)|[{,] *[\w$]+(?=：)": 'write ": " in place of the full-width colon',
+    r"^[ -]*([\w$]+:)?(?=[\xa0\u3000])": "replace the no-break or full-width space with a plain one",
+}
+
+
+def _with_likely_causes(
+    diagnostics: Iterable[Diagnostic], data: bytes
+) -> Iterator[Diagnostic]:
+    """Point each error at a known typo on or above its line, since the parser notices one late."""
+    lines: list[str] = []
+    for problem in diagnostics:
+        if problem.severity == "error" and problem.mark and problem.mark.line:
+            lines = lines or decode_text(data, "replace").split("\n")
+            last = min(problem.mark.line, len(lines))
+            typos = (
+                (Mark(problem.mark.file, number, typo.end() + 1), fix)
+                for number in range(1 if problem.id == "syntax" else last, last + 1)
+                for pattern, fix in _TYPOS.items()
+                if (typo := re.search(pattern, lines[number - 1]))
+            )
+            mark, fix = next(typos, (problem.mark, problem.fix))
+            problem = problem._replace(mark=mark, fix=fix)
+        yield problem

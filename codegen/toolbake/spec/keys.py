@@ -310,7 +310,8 @@ def editor_schema() -> str:
         "encoding": ENCODING_KEYS,
         "schema": {**SCHEMA_KEYS, "discriminator": Key(ValueRule("any value"))},
     }
-    defs, written = {}, dict[str, Any]()
+    defs: dict[str, Any] = {}
+    written: dict[str, Any] = {}  # a reference to where each schema first stands
     for table, keys in tables.items():
         properties = {}
         for name, key in keys.items():

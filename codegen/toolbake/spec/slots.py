@@ -1,36 +1,40 @@
-"""Finds the places in a tool's parameters that the host fills, and refuses unclear ones.
+"""The places in a tool's parameters that the host fills, and the parameters without them.
 
 `valueFrom` and `hidden` take a property away from the model, and `enumFrom` lets the host list
-the values of one. Each place is compiled here, so that the runtime never searches a schema.
+the values of one. Each place is compiled here, so that the runtime never searches a schema, and
+an unclear one is refused.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NoReturn
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn, TypeAlias
 
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..ir import (
     Anything,
     Array,
+    Defs,
     Enum,
+    EnumSlot,
     Field,
     Host,
     HostField,
     Object,
     Part,
+    PathStep,
     Ref,
     Rule,
-    Step,
+    Shape,
     Type,
     Union,
 )
 from ..ir.queries import all_references, references
-from ..ir.rewrite import nodes, walk
+from ..ir.rewrite import nodes, rewrite, walk, with_info
 from ..jsonschema import keywords as k
 from ..jsonschema.graph import reachable
 from . import conjuncts as c
-from .graph import Graph, Node
+from .graph import Graph, Node, beside_reference, is_reference
 from .graph import references as schema_references
-from .offered import applied_at, has_key, without_slot_keywords
 from .problems import Problems
 
 MAX_HOST_FIELDS = 1000
@@ -111,7 +115,7 @@ class _Search:
         self._holders = set(reachable(holders, lambda name: users.get(name, ())))
 
     def visit(
-        self, types: Sequence[Type], path: tuple[Step, ...], above: tuple[Type, ...]
+        self, types: Sequence[Type], path: tuple[PathStep, ...], above: tuple[Type, ...]
     ) -> None:
         """`above` holds the types of the values that enclose this one."""
         if not any(map(self._holds_host, types)):
@@ -149,14 +153,18 @@ class _Search:
             for variant in type.variants:
                 yield from self._alternatives(variant)
 
-    def _steps(self, containers: Sequence[Object | Array]) -> dict[Step, list[Type]]:
-        steps: dict[Step, list[Type]] = {}
+    def _steps(
+        self, containers: Sequence[Object | Array]
+    ) -> dict[PathStep, list[Type]]:
+        steps: dict[PathStep, list[Type]] = {}
         for node in containers:
             for step, type in _members(node).items():
                 steps.setdefault(step, []).append(type)
         return steps
 
-    def _check_step(self, step: Step, here: Sequence[Type], mark: Mark | None) -> None:
+    def _check_step(
+        self, step: PathStep, here: Sequence[Type], mark: Mark | None
+    ) -> None:
         """Refuse a step that would also lead into values of another type."""
         for node in here:
             if isinstance(node, (Object, Array)):
@@ -180,7 +188,7 @@ class _Search:
         )
 
     def _add(
-        self, path: tuple[Step, ...], here: Sequence[Type], above: Sequence[Type]
+        self, path: tuple[PathStep, ...], here: Sequence[Type], above: Sequence[Type]
     ) -> None:
         key = str(path[-1])
         objects = [node for node in here if isinstance(node, Object)]
@@ -205,7 +213,7 @@ class _Search:
         if len(self.fields) == MAX_HOST_FIELDS:
             message = f"a tool with over {MAX_HOST_FIELDS:,} hidden fields"
             raise Failure(Diagnostic("too-large", message, mark, "split it"))
-        schemas = applied_at(self._graph, self._name, path)
+        schemas = _applied_at(self._graph, self._name, path)
         schema = schemas[0] if len(schemas) == 1 else {"allOf": schemas}
         document = without_slot_keywords(self._graph.document(schema))
         self.fields.append(HostField(path, value_from, default, document))
@@ -230,16 +238,16 @@ class _Search:
             )
             _refuse(message, mark, "the model could not know what is valid: remove one")
         for node in above:
-            if has_key(dict(node.info.annotations).get("default"), key):
+            if _has_key(dict(node.info.annotations).get("default"), key):
                 message = f'this default sets "{key}", which is hidden'
                 _refuse(message, node.info.mark, "remove the default")
 
 
-def _members(node: Object | Array) -> dict[Step, Type]:
+def _members(node: Object | Array) -> dict[PathStep, Type]:
     """The type under each key or position; under None, that of all the others."""
     if isinstance(node, Array):
         return {**dict(enumerate(node.prefix)), None: node.item}
-    members: dict[Step, Type] = {field.name: field.type for field in node.fields}
+    members: dict[PathStep, Type] = {field.name: field.type for field in node.fields}
     return members if node.rest is None else {**members, None: node.rest}
 
 
@@ -258,3 +266,133 @@ def _names(schema: dict[str, Any], key: str) -> bool:
         or key in schema.get("dependentSchemas", ())
         or any(key in (name, *names) for name, names in dependent.items())
     )
+
+
+ValuePath: TypeAlias = tuple[PathStep, ...]
+_COMBINING = ("allOf", "anyOf", "oneOf")
+
+
+def offered_definitions(defs: Defs) -> Defs:
+    """The definitions without their hidden fields, or examples of them; the same object if they have none."""
+
+    keys = {
+        field.name
+        for node in walk(*defs.values())
+        if isinstance(node, Object)
+        for field in node.fields
+        if field.host
+    }
+
+    def without_hidden(node: Type) -> Type:
+        examples = dict(node.info.annotations).get("examples")
+        if examples and any(_has_key(examples, key) for key in keys):
+            others = tuple(a for a in node.info.annotations if a[0] != "examples")
+            node = with_info(node, replace(node.info, annotations=others))
+        if not (isinstance(node, Object) and any(f.host for f in node.fields)):
+            return node
+        hidden = {field.name for field in node.fields if field.host}
+        rules = tuple(_rule_without(rule, hidden) for rule in node.info.rules)
+        fields = tuple(field for field in node.fields if not field.host)
+        return replace(node, fields=fields, info=replace(node.info, rules=rules))
+
+    offered = rewrite(Shape(Ref(""), defs), without_hidden).defs
+    return defs if all(offered[name] is defs[name] for name in defs) else offered
+
+
+def _has_key(value: Any, key: str) -> bool:
+    """Whether any object in this JSON value has the key."""
+    if isinstance(value, dict):
+        return key in value or any(_has_key(member, key) for member in value.values())
+    return isinstance(value, list) and any(_has_key(item, key) for item in value)
+
+
+def _rule_without(rule: Rule, keys: Collection[str]) -> Rule:
+    if "properties" not in rule.schema:
+        return rule
+    return replace(rule, schema=_without_keys(rule.schema, keys))
+
+
+def _without_keys(schema: dict[str, Any], keys: Collection[PathStep]) -> dict[str, Any]:
+    schema = dict(schema)
+    if "properties" in schema:
+        listed = schema["properties"]
+        schema["properties"] = {key: listed[key] for key in listed if key not in keys}
+    if "required" in schema:
+        schema["required"] = [key for key in schema["required"] if key not in keys]
+        if not schema["required"]:
+            del schema["required"]
+    return schema
+
+
+def without_paths(schema: Any, paths: Collection[ValuePath], graph: Graph) -> Any:
+    """`schema` without the property at each path.
+
+    A definition on the way is copied in, because it may also be used where nothing is hidden.
+    """
+    if not paths or isinstance(schema, bool):
+        return schema
+    if is_reference(schema) and isinstance(target := graph.defs[schema["$ref"]], dict):
+        return without_paths(beside_reference(target, schema), paths, graph)
+    schema = _without_keys(schema, {path[0] for path in paths if len(path) == 1})
+    if any(_has_key(schema.get("examples"), str(path[-1])) for path in paths):
+        del schema["examples"]
+    if "$ref" in schema:
+        schema["allOf"] = [graph.defs[schema.pop("$ref")], *schema.get("allOf", ())]
+
+    def below(step: PathStep, member: Any) -> Any:
+        rests = [path[1:] for path in paths if path[0] == step and path[1:]]
+        return without_paths(member, rests, graph)
+
+    for keyword, value in schema.items():
+        if keyword in _COMBINING:
+            schema[keyword] = [without_paths(member, paths, graph) for member in value]
+        elif keyword == "properties":
+            schema[keyword] = {key: below(key, value[key]) for key in value}
+        elif keyword == "prefixItems":
+            schema[keyword] = [below(*entry) for entry in enumerate(value)]
+        elif keyword in k.OTHER_MEMBERS:
+            schema[keyword] = below(None, value)
+    return schema
+
+
+def _applied_at(graph: Graph, name: str, path: ValuePath) -> list[Any]:
+    """The distinct schemas that the definition `name` gives to the value at `path`."""
+    schemas = [graph.defs[name]]
+    for step in path:
+        applied = (n for s in schemas for n in graph.applied(s, frozenset(_COMBINING)))
+        members = (member for node in applied for member in _under(node, step))
+        schemas = list({repr(member): member for member in members}.values())
+    return schemas
+
+
+def _under(node: dict[str, Any], step: PathStep) -> list[Any]:
+    if step is None:
+        return [node[keyword] for keyword in node if keyword in k.OTHER_MEMBERS]
+    if isinstance(step, int):
+        return list(node.get("prefixItems", [])[step : step + 1])
+    return [node["properties"][step]] if step in node.get("properties", ()) else []
+
+
+def without_slot_keywords(schema: Any) -> Any:
+    """A copy that is plain JSON Schema."""
+    if isinstance(schema, bool):
+        return schema
+    kept = {key: value for key, value in schema.items() if key not in k.SLOTS}
+    return k.map_children(kept, without_slot_keywords)
+
+
+def enum_slots(document: dict[str, Any]) -> Iterator[EnumSlot]:
+    """Each `enumFrom` of a self-contained schema, with the steps that lead to it."""
+    defs = document.get("$defs", {})
+    graph = Graph({f"#/$defs/{name}": schema for name, schema in defs.items()})
+    todo: list[tuple[tuple[str | int, ...], Any]] = [((), document)]
+    for pointer, schema in todo:  # grows meanwhile
+        if isinstance(schema, dict) and "enumFrom" in schema:
+            types = c.possible_types(schema, graph)
+            yield EnumSlot(
+                schema["enumFrom"],
+                "string" if "string" in types else "integer",
+                "null" in types,
+                pointer,
+            )
+        todo += (((*pointer, *steps), child) for steps, child in k.located(schema))

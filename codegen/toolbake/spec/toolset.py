@@ -1,24 +1,38 @@
-"""One spec file, through every step of the front end, to a ToolsetSpec."""
+"""One spec file, through every stage of the front end, to a ToolsetSpec."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
-from ..ir import Defs, Nothing, ToolsetSpec
+from ..ir import (
+    Array,
+    Defs,
+    Enum,
+    Nothing,
+    Object,
+    Ref,
+    Scalar,
+    ToolsetSpec,
+    Type,
+    Union,
+)
+from ..ir.queries import references
+from ..ir.rewrite import walk
 from ..jsonschema.document import Map, plain
-from ..jsonschema.graph import reachable
+from ..jsonschema.graph import components, reachable
 from ..names import class_name
+from ..runtime.core.schema_validator import compile_schema
 from .build_types import TypeBuilder
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
 from .graph import Graph
-from .parts import TypedGraph
 from .problems import Problems
 from .resolve import GraphBuilder, require_object
-from .satisfiable import empty_definitions, impossible_fields
 from .slots import check_slot_keywords
-from .tool import check_aliases, tool_spec
+from .tool import TypedGraph, check_aliases, tool_spec
 from .values import drop_bad_values
 
 
@@ -75,7 +89,7 @@ def _toolset(
     apply_closed(graph, roots, [name for _, name in parts.values() if name])
     drop_bad_values(graph, problems)
     defs = _types(graph, roots)
-    empty = empty_definitions(defs)
+    empty = _empty_definitions(defs)
     _report_empty(graph, defs, empty, roots, problems)
 
     typed = TypedGraph(graph, defs)
@@ -157,7 +171,86 @@ def _report_empty(
                 type.info.mark,
                 fix,
             )
-        for field in impossible_fields(type, empty):
+        for field in _impossible_fields(type, empty):
             if not (isinstance(field, Nothing) and field.forbidden):
                 message = f'no value can satisfy "{field.info.where}"'
                 own.add("unsatisfiable", message, field.info.mark, fix)
+
+
+def _empty_definitions(defs: Defs) -> set[str]:
+    """The definitions that no value can meet, such as an object that requires itself."""
+    empty = set(defs)
+    for names in components(defs, lambda name: references(defs[name])):
+        while filled := [
+            n for n in names if n in empty and not _is_empty(defs[n], empty)
+        ]:
+            empty.difference_update(filled)
+    return empty
+
+
+def _is_empty(node: Type, empty: set[str]) -> bool:
+    """Whether no value can meet it, as far as bounds, enums and required keys show."""
+    if _has_crossed_bounds(node):
+        return True
+    match node:
+        case Nothing():
+            return True
+        case Ref(name):
+            return name in empty
+        case Union(variants):
+            return all(_is_empty(variant, empty) for variant in variants)
+        case Object(fields):
+            return any(f.required and _is_empty(f.type, empty) for f in fields)
+        case Array(item, prefix):
+            least = dict(node.info.limits).get("minItems", 0)
+            return any(_is_empty(type, empty) for type in (*prefix, item)[:least])
+        case _:
+            return False
+
+
+def _impossible_fields(node: Type, empty: set[str]) -> Iterator[Type]:
+    """The types of optional fields that can never be given."""
+    for inner in walk(node):
+        for field in inner.fields if isinstance(inner, Object) else ():
+            if not field.required and _is_empty(field.type, empty):
+                yield field.type
+
+
+def _has_crossed_bounds(node: Type) -> bool:
+    if not node.info.limits:
+        return False
+    limits = dict(node.info.limits)
+    if isinstance(node, Enum):
+        return not any(map(compile_schema(limits).is_valid, node.values))
+    if isinstance(node, Scalar) and node.kind in ("integer", "number"):
+        lows = [
+            (limits[w], w != "minimum")
+            for w in ("minimum", "exclusiveMinimum")
+            if w in limits
+        ]
+        highs = [
+            (limits[w], w != "maximum")
+            for w in ("maximum", "exclusiveMaximum")
+            if w in limits
+        ]
+        step = Fraction(str(limits.get("multipleOf", int(node.kind == "integer"))))
+        return any(not _has_room(*low, *high, step) for low in lows for high in highs)
+    if isinstance(node, Object):
+        required = sum(field.required for field in node.fields)
+        limits["minProperties"] = max(required, limits.get("minProperties", 0))
+        if isinstance(node.rest, Nothing):
+            limits.setdefault("maxProperties", len(node.fields))
+    return isinstance(node, (Scalar, Array, Object)) and any(
+        limits.get(f"min{what}", 0) > limits.get(f"max{what}", math.inf)
+        for what in ("Length", "Items", "Properties")
+    )
+
+
+def _has_room(
+    low: float, above: bool, high: float, below: bool, step: Fraction
+) -> bool:
+    first, last = Fraction(str(low)), Fraction(str(high))
+    if not step:
+        return first < last or (first == last and not above and not below)
+    first = step * (math.floor(first / step) + 1 if above else math.ceil(first / step))
+    return first < last if below else first <= last

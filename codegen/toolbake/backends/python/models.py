@@ -1,4 +1,4 @@
-"""Declarations to Python source, by datamodel-code-generator and the templates in models/."""
+"""Declarations of types to Python source, by datamodel-code-generator and the templates in models/."""
 
 import json
 import re
@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...locate import TEMPLATES
-from .declarations import Declaration
-from .formatting import formatted_statement, statements
-from .source_text import runs_of, used_names, wrapped
+from .declarations import TypeDeclaration
+from .source_text import formatted_statement, runs_of, statements, used_names, wrapped
 
 RunUnits: TypeAlias = Callable[[Callable[[str], str], Sequence[str]], Iterable[str]]
 """Like `map`, for a pure function of text. It may cache the calls, or share them among cores."""
@@ -31,7 +30,7 @@ class TypeSource(NamedTuple):
 
 
 def type_sources(
-    declarations: Iterable[Declaration], run: RunUnits
+    declarations: Iterable[TypeDeclaration], run: RunUnits
 ) -> list[TypeSource]:
     runs = runs_of(declarations, lambda one: one.name, _DECLARATIONS_PER_UNIT)
     units = run(write_types, [json.dumps(unit) for unit in runs])
@@ -39,12 +38,13 @@ def type_sources(
 
 
 def write_types(unit: str) -> str:
-    """A list of Declarations to a list of TypeSources, both as JSON.
+    """A list of TypeDeclarations to a list of TypeSources, both as JSON.
 
     The generator takes over a millisecond for a field, and an API has `id: int` hundreds of
-    times. So it is given each distinct field once, with the first class that has it.
+    times. So it is given each distinct field once, with the first class that has it. That halves
+    the back end's time on a large API, as the goal in docs/benchmarks.md needs.
     """
-    declarations = [Declaration(*members) for members in json.loads(unit)]
+    declarations = [TypeDeclaration(*members) for members in json.loads(unit)]
     if len(_written_fields) > _MOST_FIELDS_KEPT:
         _written_fields.clear()
     keys = {one.name: _field_keys(one) for one in declarations}
@@ -65,7 +65,7 @@ def write_types(unit: str) -> str:
     return json.dumps(sources)
 
 
-def _field_keys(declaration: Declaration) -> dict[str, str]:
+def _field_keys(declaration: TypeDeclaration) -> dict[str, str]:
     """For each property, all that decides how its field is written."""
     extras = declaration.template_data.get("extras", {})
     return {
@@ -94,7 +94,7 @@ def _joined(head: str, fields: list[str]) -> str:
     return "\n".join([head, "", *fields]).rstrip()  # a docstring, or an alias
 
 
-def _batches(declarations: list[Declaration]) -> Iterator[list[Declaration]]:
+def _batches(declarations: list[TypeDeclaration]) -> Iterator[list[TypeDeclaration]]:
     """The generator renames a type if any field of the module has its name, so a class with
     such a field is written by itself."""
     types = set(re.findall(r"'customTypePath': 'types\.([^']+)'", repr(declarations)))
@@ -110,7 +110,7 @@ def _batches(declarations: list[Declaration]) -> Iterator[list[Declaration]]:
         yield together
 
 
-def _generated(declarations: list[Declaration]) -> str:
+def _generated(declarations: list[TypeDeclaration]) -> str:
     from datamodel_code_generator import (  # slow to import, and a cache may spare it
         InputFileType,
         LiteralType,

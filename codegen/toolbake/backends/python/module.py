@@ -1,20 +1,32 @@
 """A toolset's Python files: one module, or for a large toolset one that loads its types lazily."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
 
 from ...config import PythonSettings
-from ...ir import ToolsetSpec
+from ...ir import Part, ToolsetSpec, ToolSpec
+from ...jsonschema.graph import components
+from ...names import unique
 from ...runtime.core import prelude
+from ...runtime.core.policy import Policy
 from ..rendering import render
 from .declarations import Declarer
-from .formatting import by_black
-from .keys import has_typed_keys, keys_source
+from .exactness import is_exact
 from .models import RunUnits, TypeSource, type_sources
+from .naming import Method, methods
 from .real_types import RealTypes, mapped_name
 from .runtime_source import runtime_package
-from .source_text import docstring, import_lines, literal
-from .splitting import split
-from .tools import bind_source, handlers_source, tools_source
+from .source_text import (
+    bracketed,
+    by_black,
+    docstring,
+    fits,
+    import_lines,
+    literal,
+    runs_of,
+)
 
 _LIBRARIES = {
     "abc": "abstractmethod",
@@ -50,8 +62,8 @@ def toolset_files(
         yield f"{toolset.name}.py", _whole_module(
             toolset, real, runtime, types, with_handlers
         )
-    if with_handlers and has_typed_keys(toolset):
-        yield f"_keys/{toolset.name}.py", keys_source(toolset, runtime)
+    if with_handlers and _has_typed_keys(toolset):
+        yield f"_keys/{toolset.name}.py", _keys_source(toolset, runtime)
 
 
 def _whole_module(
@@ -61,10 +73,10 @@ def _whole_module(
     types: list[TypeSource],
     with_handlers: bool,
 ) -> str:
-    typed = with_handlers and has_typed_keys(toolset)
-    blocks = [*types, tools_source(toolset, real, lazy=False, typed=typed)]
+    typed = with_handlers and _has_typed_keys(toolset)
+    blocks = [*types, _tools_source(toolset, real, lazy=False, typed=typed)]
     if toolset.tools and with_handlers:
-        blocks += [handlers_source(toolset), bind_source(toolset)]
+        blocks += [_handlers_source(toolset), _bind_source(toolset)]
     homes, shared = _homes(runtime, real), _shared_homes(toolset, real)
     used = {name for block in blocks for name in block.uses}
     used |= {name for name in real.classes if mapped_name(name) in used}
@@ -84,7 +96,7 @@ def _lazy_files(
 ) -> Iterator[tuple[str, str]]:
     folder = f"_data/types/{toolset.name}"
     if toolset.tools:
-        files["handlers"] = [handlers_source(toolset)]
+        files["handlers"] = [_handlers_source(toolset)]
     own = {source.name: file for file, sources in files.items() for source in sources}
     outer = _homes(runtime, real) | (shared := _shared_homes(toolset, real))
     inner = {name: "..." * (home[0] == ".") + home for name, home in outer.items()}
@@ -107,8 +119,8 @@ def _lazy_files(
     )
     blocks = [
         TypeSource("", text.rstrip(), ["TYPE_CHECKING", "_attributes", "_HOMES"]),
-        tools_source(toolset, real, lazy=True, typed=has_typed_keys(toolset)),
-        *([bind_source(toolset)] if toolset.tools else []),
+        _tools_source(toolset, real, lazy=True, typed=_has_typed_keys(toolset)),
+        *([_bind_source(toolset)] if toolset.tools else []),
     ]
     imports = import_lines({n for b in blocks for n in b.uses}, outer | index)
     yield f"{toolset.name}.py", _module(toolset.description, blocks, imports)
@@ -150,3 +162,192 @@ def _mapped_sources(toolset: ToolsetSpec, real: RealTypes) -> Iterator[TypeSourc
             text = by_black(f"{mapped_name(name)}: TypeAlias = {value}")
             uses = ["Annotated", "TypeAlias", "_Converted", name, schema]
             yield TypeSource(mapped_name(name), text, uses)
+
+
+def _tools_source(
+    toolset: ToolsetSpec, real: RealTypes, lazy: bool, typed: bool
+) -> TypeSource:
+    """If `lazy`, the tools name their types and do not import them. If `typed`, they have a `_keys` file."""
+    uses = {"_Tool"}
+    indent = 8 if typed else 4
+
+    def type_of(part: Part) -> str:
+        name = real.field_type(part.name)
+        uses.add("_LazyType" if lazy else name)
+        if lazy:
+            return bracketed(
+                "_LazyType(", ["__name__", literal(name)], "),", indent + 4
+            )[:-1]
+        return name
+
+    def arguments(tool: ToolSpec) -> Iterator[str]:
+        given = {"parameters": tool.parameters, "returns": tool.returns}
+        parts = {key: part for key, part in given.items() if part}
+        yield from ("_TOOLSET", literal(tool.name), *map(type_of, parts.values()))
+        if changes := list(_policy_changes(tool.policy)):
+            uses.add("_Policy")
+            yield bracketed("policy=_Policy(", changes, "),", indent + 4)[:-1]
+        loose = (k for k, p in parts.items() if real.are_in(p) or not is_exact(p.shape))
+        if checks := tuple(loose):
+            yield f"schema_checks={literal(checks)}"
+
+    homes = dict.fromkeys(("_Checks", "_Tools"), f"._keys.{toolset.name}")
+    own = [literal(toolset.name), "__file__", "__name__"]
+    text = render(
+        "tools.py",
+        toolset=bracketed("_TOOLSET = _Toolset(", own, ")"),
+        entries=[
+            bracketed(f"{literal(tool.key)}: _Tool(", arguments(tool), "),", indent)
+            for tool in toolset.tools
+        ],
+        keys=typed and import_lines(homes, homes, 4),
+    )
+    uses |= {"TYPE_CHECKING" if typed else "Any"}
+    uses |= {"_Toolset"} if toolset.tools else set()
+    return TypeSource("TOOLS", text.rstrip(), list(uses))
+
+
+def _policy_changes(policy: Policy) -> Iterator[str]:
+    for field in fields(policy):
+        if (value := getattr(policy, field.name)) != field.default:
+            yield f"{field.name}={literal(value)}"
+
+
+def _handlers_source(toolset: ToolsetSpec) -> TypeSource:
+    listed = methods(toolset)
+    signatures = [(_signature(m), docstring(m.tool.description, 8)) for m in listed]
+    types = [name for m in listed for name in (m.args, m.returns) if name]
+    uses = ["Protocol", "abstractmethod", *types]
+    uses += ["Awaitable"] * any(method.returns for method in listed)
+    return TypeSource(
+        "Handlers", render("handlers.py", methods=signatures).rstrip(), uses
+    )
+
+
+def _signature(method: Method) -> str:
+    returns = [method.returns, f"Awaitable[{method.returns}]"] if method.returns else []
+    end = ":" + " ..." * (not method.tool.description.strip())
+    head, parameters = f"def {method.name}(", ["self", f"args: {method.args}", "/"]
+    tail = f") -> {' | '.join(returns) or 'object'}{end}"
+    text = bracketed(head, parameters, tail, 4)
+    if not fits(f"    {tail}"):
+        joint = " | " if fits(f"        {' | '.join(returns)}") else "\n        | "
+        text = (
+            text.removesuffix(tail)
+            + f") -> (\n        {joint.join(returns)}\n    ){end}"
+        )
+    if all(map(fits, f"    {text}".split("\n"))):
+        return text
+    return by_black(f"    {head}{', '.join(parameters)}{tail}").lstrip()
+
+
+def _bind_source(toolset: ToolsetSpec) -> TypeSource:
+    typed = _has_typed_keys(toolset)
+    names = {literal(method.tool.key): method.name for method in methods(toolset)}
+    text = render("bind.py", methods=names, typed=typed).rstrip()
+    return TypeSource("bind", text, ["_Bound", "_bind_all", *["Any"] * (not typed)])
+
+
+_MAX_OVERLOADS = 50  # mypy compares each with each
+
+
+def _has_typed_keys(toolset: ToolsetSpec) -> bool:
+    return 0 < len(toolset.tools) <= _MAX_OVERLOADS
+
+
+def _keys_source(toolset: ToolsetSpec, runtime: str) -> str:
+    """Overloads that tell type checkers what `TOOLS["name"]` is, in a module of their own."""
+    modules = set()
+
+    def qualified(part: Part | None) -> str:
+        if part is None:
+            return "object"
+        module, name = toolset.imported.get(part.name, (toolset.name, part.name))
+        modules.add(module)
+        return f"_{module}.{name}"
+
+    tools = [
+        (literal(t.key), qualified(t.parameters), qualified(t.returns))
+        for t in toolset.tools
+    ]
+    return render(
+        "keys.py",
+        runtime="." * runtime.startswith(".") + runtime,
+        modules=sorted(modules),
+        tools=tools,
+    )
+
+
+# pydantic takes about a tenth of a second to make this many.
+_MOST_TYPES_IN_ONE_MODULE = 200
+_TOOLS_PER_FILE = 8
+_MAX_IMPORT_DEPTH = 40  # each nested import takes several frames of Python's stack
+
+
+def split(
+    types: Sequence[TypeSource], entries: Collection[str]
+) -> dict[str, list[TypeSource]]:
+    """The types of each file, by module name; empty if they should stay in one module.
+
+    A call then imports only the classes that it needs. A type goes with its only user. One that
+    several use gets a file of its own, and the `entries`, which are the tools' arguments and
+    results, are packed a few to a file, beside others that need the same files.
+    """
+    if len(types) <= _MOST_TYPES_IN_ONE_MODULE:
+        return {}
+    names = {source.name for source in types}
+    uses = {s.name: [used for used in s.uses if used in names] for s in types}
+    owners = _owners(uses, entries)
+    needs = {name: set[str]() for name in reversed(owners) if owners[name] == name}
+    for name, owner in owners.items():
+        needs[owner].update(
+            owners[used] for used in uses[name] if owners[used] != owner
+        )
+    depths: dict[str, int] = {}
+    for owner, needed in needs.items():
+        depths[owner] = 1 + max((depths[other] for other in needed), default=0)
+    if max(depths.values()) > _MAX_IMPORT_DEPTH:
+        return {}
+    modules = _modules(needs)
+    files = defaultdict(list)
+    for source in types:
+        files[modules[owners[source.name]]].append(source)
+    return files
+
+
+def _owners(uses: dict[str, list[str]], entries: Collection[str]) -> dict[str, str]:
+    """For each type, the one whose file it is in. Each comes before those that it uses."""
+    owners: dict[str, str] = {}
+    users: dict[str, set[str]] = defaultdict(set)
+    for cycle in reversed(list(components(uses, uses.__getitem__))):
+        above = set().union(*(users[name] for name in cycle))
+        alone = len(above) != 1 or any(name in entries for name in cycle)
+        owner = min(cycle) if alone else min(above)
+        for name in cycle:
+            owners[name] = owner
+            for used in uses[name]:
+                users[used].add(owner)
+    return owners
+
+
+def _modules(needs: dict[str, set[str]]) -> dict[str, str]:
+    shared = set().union(*needs.values())
+    alike = defaultdict(list)
+    for owner in sorted(needs.keys() - shared):
+        alike[frozenset(needs[owner])].append(owner)
+    packs = [[owner] for owner in sorted(shared)]
+    packs += (
+        run
+        for owners in alike.values()
+        for run in runs_of(owners, str, _TOOLS_PER_FILE)
+    )
+    modules: dict[str, str] = {}
+    taken = {"handlers"}
+    for pack in packs:
+        words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z0-9]*", pack[0])
+        # Short, for Windows' limit on paths; with an ending, so that none is a keyword or `con`.
+        stem = "_".join(words).lower()[:44].rstrip("_")
+        module = unique(f"{stem}_types".lstrip("_"), taken)
+        taken.add(module)
+        modules |= dict.fromkeys(pack, module)
+    return modules

@@ -1,8 +1,10 @@
-"""The names that Python, pydantic and the generated code keep for themselves."""
+"""The Python names of toolsets, fields and handler methods, and the names that they must avoid."""
 
 import keyword
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
+from ...ir import ToolsetSpec, ToolSpec
 from ...names import identifier, module_name, unique
 from ...runtime.core import prelude
 
@@ -71,3 +73,28 @@ def attribute_names(
                 attributes[name] = unique(f"{attributes[name]}_", taken, "")
             taken.add(attributes[name])
     return attributes
+
+
+# A method of such a name would hide what the methods below it are declared with.
+_RESERVED_METHODS = {"Awaitable", "abstractmethod", "object"}
+
+
+class Method(NamedTuple):
+    tool: ToolSpec
+    name: str
+    args: str
+    returns: str | None
+
+
+def methods(toolset: ToolsetSpec) -> list[Method]:
+    """The handler method of each tool. The protocol and the skeleton agree through this."""
+    types = {p.name for t in toolset.tools for p in (t.parameters, t.returns) if p}
+    names = attribute_names(
+        (t.key for t in toolset.tools), _RESERVED_METHODS | types, "tool"
+    )
+    return [
+        Method(
+            t, names[t.key], t.parameters.name, t.returns.name if t.returns else None
+        )
+        for t in toolset.tools
+    ]

@@ -9,7 +9,6 @@ from ...runtime.agent.wires import module_of_wire
 from ...runtime.core.records import VERSION
 from ..records.targets import target_record
 from ..rendering import render
-from .formatting import formatted
 from .runtime_source import (
     exports,
     facades,
@@ -19,7 +18,7 @@ from .runtime_source import (
     runtime_package,
     sources,
 )
-from .source_text import docstring, import_lines, literal
+from .source_text import docstring, formatted, import_lines, literal
 
 
 def package_files(

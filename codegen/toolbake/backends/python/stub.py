@@ -3,9 +3,8 @@
 from ...ir import ToolsetSpec
 from ...names import class_name
 from ..rendering import render
-from .formatting import formatted
-from .methods import methods
-from .source_text import docstring
+from .naming import methods
+from .source_text import docstring, formatted
 
 
 def stub_source(toolset: ToolsetSpec, package: str, is_async: bool) -> str:

@@ -26,12 +26,7 @@ from .merging import documentation, of_kinds
 GROWTH = 1.3
 ALLOWANCE = 500  # besides GROWTH, so that a small tool is always written out whole
 _SMALL = 120  # a definition no longer than this costs about what a reference does
-_LARGEST = (
-    inf,
-    4000,
-    1000,
-    300,
-)  # the largest shared definition to write out, by attempt
+_LARGEST = inf, 4000, 1000, 300  # the largest shared one to write out, by attempt
 
 
 def inline_references(shape: Shape, context: Context) -> Shape:
@@ -40,9 +35,8 @@ def inline_references(shape: Shape, context: Context) -> Shape:
     inliner = _Inliner(shape, context)
     if inliner.eager and inliner.shared:
         attempts = [(inf, False), *((largest, True) for largest in _LARGEST)]
-        named = len(
-            context.writer.named
-        )  # a failed attempt leaves no definition behind
+        # A failed attempt leaves no definition behind.
+        named = len(context.writer.named)
         for largest, described_once in attempts:
             try:
                 return inliner.run(largest, described_once, inliner.budget)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic, Mark
-from ...diagnostics.ids.diff import IDS
+from ...diagnostics.ids import DIFF_IDS as IDS
 from ...ir import ToolSpec
 from ...runtime.core.phrases import literal
 

@@ -5,8 +5,7 @@ For example `_id` is the attribute `id`, until a field `id` is added and takes t
 
 from collections.abc import Iterator
 
-from ...backends.python.methods import methods
-from ...backends.python.naming import RESERVED_FIELDS, attribute_names
+from ...backends.python.naming import RESERVED_FIELDS, attribute_names, methods
 from ...ir import Defs, Field, Object, Part, ToolsetSpec
 from ...ir.queries import kinds, references
 from .change import Verdict

@@ -3,7 +3,7 @@
 import re
 
 from ...diagnostics import Diagnostic, Mark, did_you_mean
-from ...diagnostics.ids.lint import IDS
+from ...diagnostics.ids import LINT_IDS as IDS
 from ..spec_text import SpecText
 
 RULES = {*IDS, "unsatisfiable"} - {"bad-ignore"}

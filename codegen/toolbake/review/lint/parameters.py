@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ...diagnostics import Diagnostic, Mark
-from ...diagnostics.ids.lint import IDS
+from ...diagnostics.ids import LINT_IDS as IDS
 from ...ir import Array, Defs, Info, Object, Ref, Scalar, ToolSpec, Type, Union
 from ...ir.queries import leaves, resolved
 from ...ir.rewrite import merge_info

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...diagnostics import Diagnostic, Mark
-from ...diagnostics.ids.lint import IDS
+from ...diagnostics.ids import LINT_IDS as IDS
 from ...pipeline.project import Project
 from ..spec_text import SpecText
 from .deprecation import deprecations

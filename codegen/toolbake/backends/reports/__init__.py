@@ -1,1 +1,0 @@
-"""The committed reports, which list what each target changes."""
