@@ -152,7 +152,8 @@ def test_the_runtime_is_copied_byte_for_byte(built):
     copied = built.files("generated/_runtime")
     assert copied.items() <= source.items()
     # Only the wires of other providers stay behind.
-    assert {name.partition("/")[0] for name in source.keys() - copied} == {"wires"}
+    left = {name.rpartition("/")[0] for name in source.keys() - copied}
+    assert left == {"agent/wires"}
 
 
 def test_the_package_loads_only_what_is_used(built):

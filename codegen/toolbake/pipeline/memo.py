@@ -1,6 +1,7 @@
 """The results of small parts of the last build of a large spec, each under a digest of its input.
 
 They are in one file, to which a build appends. It is written afresh once most of it is stale.
+Each record has a checksum, since damaged bytes must never become output. SQLite keeps none.
 """
 
 import io
@@ -13,7 +14,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from .. import cache
-from ..cache import digest
 from ..ir import Part, ToolSpec
 from ..output import write_whole
 
@@ -117,9 +117,5 @@ class Fingerprints:
 
     def _shared(self, value: object) -> str:
         if id(value) not in self._by_id:
-            self._by_id[id(value)] = _digest(value)
+            self._by_id[id(value)] = cache.digest(repr(value).encode())
         return self._by_id[id(value)]
-
-
-def _digest(value: object) -> str:
-    return digest(repr(value).encode())

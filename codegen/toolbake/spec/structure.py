@@ -30,11 +30,8 @@ _COMMON_MISNAMES = {
     "args": "parameters",
     "outputSchema": "returns",
     "definitions": "$defs",
-    "url": "path",
-    "params": "query",
-    "json": "body",
-    "data": "body",
 }
+_HTTP_MISNAMES = {"url": "path", "params": "query", "json": "body", "data": "body"}
 
 
 def checked_spec(document: object, toolset: str, file: Mark, problems: Problems) -> Map:
@@ -131,8 +128,8 @@ def _key_fix(name: str, value: Any, keys: Keys) -> str:
         fix = "move this file out of the specs folder, and give it to `toolbake import`"
     elif keys is FILE_KEYS and isinstance(value, Map) and value.keys() & TOOL_KEYS:
         fix = 'if it is a tool, indent it under "tools"'
-    meant = _COMMON_MISNAMES.get(name, name)
-    return did_you_mean(meant if meant in keys else name, keys, fix)
+    misnames = _HTTP_MISNAMES if keys is HTTP_KEYS else _COMMON_MISNAMES
+    return did_you_mean(misnames.get(name, name), keys, fix)
 
 
 def _value_fix(name: str, value: Any) -> str:
