@@ -3,86 +3,42 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from typing import TYPE_CHECKING, Protocol
+from typing import Any
 
-from ._runtime.core.model import Model, Omittable
-from ._runtime.core.policy import Policy
-from ._runtime.core.tool import Bound, Tool
-from ._runtime.core.tool import bind_all as _bind_all
-from ._runtime.core.toolset import Toolset
+from ._runtime.core.prelude import _Model, _Omittable, _Policy, _Tool, _Toolset
 
 
-class ReadResultArgs(Model):
+class ReadResultArgs(_Model):
     handle: str
     """From the note at the cut. It starts with res_."""
-    fields: Omittable[list[str]] = None
+    fields: _Omittable[list[str]] = None
     """Show only these fields of the whole result, such as id or user.name."""
-    find: Omittable[str] = None
+    find: _Omittable[str] = None
     """Show only the parts of the whole result that hold this text."""
 
 
-class ToolbakeReadResultArgs(Model):
+class ToolbakeReadResultArgs(_Model):
     handle: str
     """From the note at the cut. It starts with res_."""
-    fields: Omittable[list[str]] = None
+    fields: _Omittable[list[str]] = None
     """Show only these fields of the whole result, such as id or user.name."""
-    find: Omittable[str] = None
+    find: _Omittable[str] = None
     """Show only the parts of the whole result that hold this text."""
 
 
-_TOOLSET = Toolset("_builtin", __file__, __name__)
+_TOOLSET = _Toolset("_builtin", __file__, __name__)
 
-if TYPE_CHECKING:
-    from ._keys._builtin import Checks as _Checks
-    from ._keys._builtin import Tools as _tools
-else:
-    _tools = dict
-
-TOOLS = _tools(
-    {
-        "read_result": Tool(
-            _TOOLSET,
-            "read_result",
-            ReadResultArgs,
-            policy=Policy(effect="read", max_result_tokens=None, repair=True),
-        ),
-        "toolbake_read_result": Tool(
-            _TOOLSET,
-            "toolbake_read_result",
-            ToolbakeReadResultArgs,
-            policy=Policy(effect="read", max_result_tokens=None, repair=True),
-        ),
-    }
-)
-
-
-class Handlers(Protocol):
-    """The code behind these tools. Each method may be sync or async."""
-
-    @abstractmethod
-    def read_result(self, args: ReadResultArgs, /) -> object:
-        """Read more of a tool result that was cut, without running that tool again.
-        Give the handle alone for the next part.
-        """
-
-    @abstractmethod
-    def toolbake_read_result(self, args: ToolbakeReadResultArgs, /) -> object:
-        """Read more of a tool result that was cut, without running that tool again.
-        Give the handle alone for the next part.
-        """
-
-
-def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
-    """Every tool tied to its method, for a Toolbox.
-
-    `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.
-    """
-    return _bind_all(
-        TOOLS,
-        {
-            "read_result": handlers.read_result,
-            "toolbake_read_result": handlers.toolbake_read_result,
-        },
-        check,
-    )
+TOOLS: dict[str, _Tool[Any, Any]] = {
+    "read_result": _Tool(
+        _TOOLSET,
+        "read_result",
+        ReadResultArgs,
+        policy=_Policy(effect="read", max_result_tokens=None, repair=True),
+    ),
+    "toolbake_read_result": _Tool(
+        _TOOLSET,
+        "toolbake_read_result",
+        ToolbakeReadResultArgs,
+        policy=_Policy(effect="read", max_result_tokens=None, repair=True),
+    ),
+}

@@ -6,8 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.core.model import Number
-from ._runtime.core.tool import Tool
+from ._runtime.core.prelude import _Number, _Tool
 
 City: TypeAlias = Annotated[
     str, Field(max_length=50, min_length=1, pattern="^[A-Za-z一-\u9fff ]+$")
@@ -18,7 +17,7 @@ City: TypeAlias = Annotated[
 RecordId: TypeAlias = Annotated[int, Field(ge=1, le=9007199254740991)]
 
 
-Scalar: TypeAlias = str | Number | bool | None
+Scalar: TypeAlias = str | _Number | bool | None
 
 
 Column: TypeAlias = str
@@ -28,4 +27,4 @@ RelativePath: TypeAlias = Annotated[str, Field(max_length=255)]
 """A path inside the working folder, such as notes/todo.txt."""
 
 
-TOOLS: dict[str, Tool[Any, Any]] = {}
+TOOLS: dict[str, _Tool[Any, Any]] = {}

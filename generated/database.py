@@ -10,30 +10,37 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from ._runtime.core.model import ABSENT, Model, Number, Omittable, OrAbsent
-from ._runtime.core.policy import Policy
-from ._runtime.core.tool import Bound, Tool
-from ._runtime.core.tool import bind_all as _bind_all
-from ._runtime.core.toolset import Toolset
+from ._runtime.core.prelude import (
+    _ABSENT,
+    _bind_all,
+    _Bound,
+    _Model,
+    _Number,
+    _Omittable,
+    _OrAbsent,
+    _Policy,
+    _Tool,
+    _Toolset,
+)
 from .common import RecordId as RecordId
 from .common import Scalar as Scalar
 
 
-class UserById(Model):
+class UserById(_Model):
     id: RecordId
 
 
-class UserByEmail(Model):
+class UserByEmail(_Model):
     email: str
 
 
-class Condition(Model):
+class Condition(_Model):
     column: Literal["id", "user_id", "item", "total", "status", "note"]
     op: Literal["eq", "ne", "lt", "le", "gt", "ge"]
     value: Scalar
 
 
-class Group(Model):
+class Group(_Model):
     match: Literal["all", "any"]
     filters: Annotated[list[Filter], Field(max_length=20, min_length=1)]
 
@@ -42,23 +49,23 @@ Filter = TypeAliasType("Filter", Condition | Group)
 """One condition, or a group of filters."""
 
 
-class User(Model):
+class User(_Model):
     id: int
     name: str
     email: str
     note: str | None
 
 
-class Order(Model):
+class Order(_Model):
     id: int
     user_id: int
     item: str
-    total: Number
+    total: _Number
     status: str
     note: str | None
 
 
-class Update(Model):
+class Update(_Model):
     changed: list[str]
     """The columns that were written."""
 
@@ -66,54 +73,53 @@ class Update(Model):
 QueryUserArgs: TypeAlias = UserById | UserByEmail
 
 
-class QueryOrderArgs(Model):
-    filter: Omittable[Filter] = None
+class QueryOrderArgs(_Model):
+    filter: _Omittable[Filter] = None
     limit: Annotated[int, Field(ge=1, le=100)] = 20
 
 
 QueryOrderResult: TypeAlias = list[Order]
 
 
-class UpdateRecordArgs(Model):
+class UpdateRecordArgs(_Model):
     table: Literal["users", "orders"]
     id: RecordId
-    values: Omittable[dict[str, Scalar]] = None
+    values: _Omittable[dict[str, Scalar]] = None
     """New values by column. Users have name, email; orders have item, total, status."""
-    note: OrAbsent[Annotated[str, Field(max_length=500)] | None] = ABSENT
+    note: _OrAbsent[Annotated[str, Field(max_length=500)] | None] = _ABSENT
     """Omit to keep the note; null clears it."""
 
 
-_TOOLSET = Toolset("database", __file__, __name__)
+_TOOLSET = _Toolset("database", __file__, __name__)
 
 if TYPE_CHECKING:
-    from ._keys.database import Checks as _Checks
-    from ._keys.database import Tools as _tools
+    from ._keys.database import _Checks, _Tools
 else:
-    _tools = dict
+    _Tools = dict
 
-TOOLS = _tools(
+TOOLS = _Tools(
     {
-        "query_user": Tool(
+        "query_user": _Tool(
             _TOOLSET,
             "query_user",
             QueryUserArgs,
             User,
-            policy=Policy(effect="read", cache=60),
+            policy=_Policy(effect="read", cache=60),
             schema_checks=("parameters",),
         ),
-        "query_order": Tool(
+        "query_order": _Tool(
             _TOOLSET,
             "query_order",
             QueryOrderArgs,
             QueryOrderResult,
-            policy=Policy(effect="read", cache=60),
+            policy=_Policy(effect="read", cache=60),
         ),
-        "update_record": Tool(
+        "update_record": _Tool(
             _TOOLSET,
             "update_record",
             UpdateRecordArgs,
             Update,
-            policy=Policy(effect="idempotent"),
+            policy=_Policy(effect="idempotent"),
             schema_checks=("parameters",),
         ),
     }
@@ -138,7 +144,7 @@ class Handlers(Protocol):
         """Change one user or order."""
 
 
-def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[_Bound, ...]:
     """Every tool tied to its method, for a Toolbox.
 
     `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.

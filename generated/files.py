@@ -9,76 +9,79 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.core.model import Model, Omittable
-from ._runtime.core.policy import Policy
-from ._runtime.core.tool import Bound, Tool
-from ._runtime.core.tool import bind_all as _bind_all
-from ._runtime.core.toolset import Toolset
+from ._runtime.core.prelude import (
+    _bind_all,
+    _Bound,
+    _Model,
+    _Omittable,
+    _Policy,
+    _Tool,
+    _Toolset,
+)
 from .common import RelativePath as RelativePath
 
 
-class Entry(Model):
+class Entry(_Model):
     name: str
     kind: Literal["file", "folder"]
 
 
-class Written(Model):
+class Written(_Model):
     characters: int
 
 
-class ReadFileArgs(Model):
+class ReadFileArgs(_Model):
     path: RelativePath
 
 
 ReadFileResult: TypeAlias = str
 
 
-class WriteFileArgs(Model):
+class WriteFileArgs(_Model):
     path: RelativePath
     content: Annotated[str, Field(max_length=100000)]
     mode: Literal["create", "overwrite", "append"] = "create"
     """What to do if the file exists. `create` refuses to touch it."""
 
 
-class ListFilesArgs(Model):
-    path: Omittable[RelativePath] = None
+class ListFilesArgs(_Model):
+    path: _Omittable[RelativePath] = None
 
 
 ListFilesResult: TypeAlias = list[Entry]
 
 
-_TOOLSET = Toolset("files", __file__, __name__)
+_TOOLSET = _Toolset("files", __file__, __name__)
 
 if TYPE_CHECKING:
-    from ._keys.files import Checks as _Checks
-    from ._keys.files import Tools as _tools
+    from ._keys.files import _Checks, _Tools
 else:
-    _tools = dict
+    _Tools = dict
 
-TOOLS = _tools(
+TOOLS = _Tools(
     {
-        "read_file": Tool(
+        "read_file": _Tool(
             _TOOLSET,
             "read_file",
             ReadFileArgs,
             ReadFileResult,
-            policy=Policy(effect="read", timeout=10),
+            policy=_Policy(effect="read", timeout=10),
             schema_checks=("parameters",),
         ),
-        "write_file": Tool(
+        "write_file": _Tool(
             _TOOLSET,
             "write_file",
             WriteFileArgs,
             Written,
-            policy=Policy(timeout=10),
+            policy=_Policy(timeout=10),
             schema_checks=("parameters",),
         ),
-        "list_files": Tool(
+        "list_files": _Tool(
             _TOOLSET,
             "list_files",
             ListFilesArgs,
             ListFilesResult,
-            policy=Policy(effect="read", timeout=10),
+            policy=_Policy(effect="read", timeout=10),
             schema_checks=("parameters",),
         ),
     }
@@ -107,7 +110,7 @@ class Handlers(Protocol):
         """
 
 
-def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[_Bound, ...]:
     """Every tool tied to its method, for a Toolbox.
 
     `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.

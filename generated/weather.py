@@ -9,73 +9,77 @@ from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.core.model import Model, Number, Omittable
-from ._runtime.core.policy import Policy
-from ._runtime.core.tool import Bound, Tool
-from ._runtime.core.tool import bind_all as _bind_all
-from ._runtime.core.toolset import Toolset
+from ._runtime.core.prelude import (
+    _bind_all,
+    _Bound,
+    _Model,
+    _Number,
+    _Omittable,
+    _Policy,
+    _Tool,
+    _Toolset,
+)
 from .common import City as City
 
 Unit: TypeAlias = Literal["celsius", "fahrenheit"]
 
 
-class Report(Model):
+class Report(_Model):
     """The weather in a city now."""
 
-    temperature: Number
-    unit: Omittable[Unit] = None
-    conditions: Omittable[str] = None
+    temperature: _Number
+    unit: _Omittable[Unit] = None
+    conditions: _Omittable[str] = None
 
 
-class Day(Model):
+class Day(_Model):
     """The weather expected on one day."""
 
     date: str
-    low: Number
-    high: Number
+    low: _Number
+    high: _Number
     conditions: str
 
 
-class Forecast(Model):
+class Forecast(_Model):
     unit: Unit
     days: list[Day]
 
 
-class GetWeatherArgs(Model):
+class GetWeatherArgs(_Model):
     city: City
     unit: Unit = "celsius"
 
 
-class GetForecastArgs(Model):
+class GetForecastArgs(_Model):
     city: City
     days: Annotated[int, Field(ge=1, le=7)] = 3
     """How many days to cover."""
     unit: Unit = "celsius"
 
 
-_TOOLSET = Toolset("weather", __file__, __name__)
+_TOOLSET = _Toolset("weather", __file__, __name__)
 
 if TYPE_CHECKING:
-    from ._keys.weather import Checks as _Checks
-    from ._keys.weather import Tools as _tools
+    from ._keys.weather import _Checks, _Tools
 else:
-    _tools = dict
+    _Tools = dict
 
-TOOLS = _tools(
+TOOLS = _Tools(
     {
-        "get_weather": Tool(
+        "get_weather": _Tool(
             _TOOLSET,
             "get_weather",
             GetWeatherArgs,
             Report,
-            policy=Policy(effect="read", timeout=10, cache=300),
+            policy=_Policy(effect="read", timeout=10, cache=300),
         ),
-        "get_forecast": Tool(
+        "get_forecast": _Tool(
             _TOOLSET,
             "get_forecast",
             GetForecastArgs,
             Forecast,
-            policy=Policy(effect="read", timeout=10, cache=300),
+            policy=_Policy(effect="read", timeout=10, cache=300),
             schema_checks=("returns",),
         ),
     }
@@ -94,7 +98,7 @@ class Handlers(Protocol):
         """Get the daily forecast for a city, starting tomorrow."""
 
 
-def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[_Bound, ...]:
     """Every tool tied to its method, for a Toolbox.
 
     `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.

@@ -9,26 +9,22 @@ from typing import TYPE_CHECKING, Annotated, Protocol, TypeAlias
 
 from pydantic import Field
 
-from ._runtime.core.model import Model
-from ._runtime.core.policy import Policy
-from ._runtime.core.tool import Bound, Tool
-from ._runtime.core.tool import bind_all as _bind_all
-from ._runtime.core.toolset import Toolset
+from ._runtime.core.prelude import _bind_all, _Bound, _Model, _Policy, _Tool, _Toolset
 
 
-class Hit(Model):
+class Hit(_Model):
     title: str
     url: str
     snippet: str
 
 
-class Page(Model):
+class Page(_Model):
     url: str
     media_type: str
     text: str
 
 
-class SearchWebArgs(Model):
+class SearchWebArgs(_Model):
     query: Annotated[str, Field(max_length=200, min_length=1)]
     """The words to search for."""
     limit: Annotated[int, Field(ge=1, le=20)] = 5
@@ -37,34 +33,35 @@ class SearchWebArgs(Model):
 SearchWebResult: TypeAlias = list[Hit]
 
 
-class FetchUrlArgs(Model):
+class FetchUrlArgs(_Model):
     url: Annotated[str, Field(max_length=2000, pattern="^https?://")]
     """The page's full address."""
 
 
-_TOOLSET = Toolset("web", __file__, __name__)
+_TOOLSET = _Toolset("web", __file__, __name__)
 
 if TYPE_CHECKING:
-    from ._keys.web import Checks as _Checks
-    from ._keys.web import Tools as _tools
+    from ._keys.web import _Checks, _Tools
 else:
-    _tools = dict
+    _Tools = dict
 
-TOOLS = _tools(
+TOOLS = _Tools(
     {
-        "search_web": Tool(
+        "search_web": _Tool(
             _TOOLSET,
             "search_web",
             SearchWebArgs,
             SearchWebResult,
-            policy=Policy(effect="read", timeout=15, cache=300),
+            policy=_Policy(effect="read", timeout=15, cache=300),
         ),
-        "fetch_url": Tool(
+        "fetch_url": _Tool(
             _TOOLSET,
             "fetch_url",
             FetchUrlArgs,
             Page,
-            policy=Policy(effect="read", timeout=15, cache=300, max_result_tokens=4000),
+            policy=_Policy(
+                effect="read", timeout=15, cache=300, max_result_tokens=4000
+            ),
             schema_checks=("parameters",),
         ),
     }
@@ -87,7 +84,7 @@ class Handlers(Protocol):
         """Fetch the text of a web page."""
 
 
-def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[Bound, ...]:
+def bind(handlers: Handlers, *, check: _Checks | None = None) -> tuple[_Bound, ...]:
     """Every tool tied to its method, for a Toolbox.
 
     `check` gives a function for any key of `TOOLS`, as `Tool.bind` takes it.

@@ -5,25 +5,25 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict, overload
 
 from .. import database as _database
-from .._runtime.core.tool import Tool
+from .._runtime.core.prelude import _Tool
 
 # ruff: noqa: UP013
 # fmt: off
-Checks = TypedDict("Checks", {
+_Checks = TypedDict("_Checks", {
     "query_user": Callable[[_database.QueryUserArgs], object],
     "query_order": Callable[[_database.QueryOrderArgs], object],
     "update_record": Callable[[_database.UpdateRecordArgs], object],
 }, total=False)
 
 
-class Tools(dict[str, Tool[Any, Any]]):
+class _Tools(dict[str, _Tool[Any, Any]]):
     @overload
-    def __getitem__(self, key: Literal["query_user"]) -> Tool[_database.QueryUserArgs, _database.User]: ...
+    def __getitem__(self, key: Literal["query_user"]) -> _Tool[_database.QueryUserArgs, _database.User]: ...
     @overload
-    def __getitem__(self, key: Literal["query_order"]) -> Tool[_database.QueryOrderArgs, _database.QueryOrderResult]: ...
+    def __getitem__(self, key: Literal["query_order"]) -> _Tool[_database.QueryOrderArgs, _database.QueryOrderResult]: ...
     @overload
-    def __getitem__(self, key: Literal["update_record"]) -> Tool[_database.UpdateRecordArgs, _database.Update]: ...
+    def __getitem__(self, key: Literal["update_record"]) -> _Tool[_database.UpdateRecordArgs, _database.Update]: ...
     @overload
-    def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-    def __getitem__(self, key: str) -> Tool[Any, Any]:
+    def __getitem__(self, key: str) -> _Tool[Any, Any]: ...
+    def __getitem__(self, key: str) -> _Tool[Any, Any]:
         return super().__getitem__(key)

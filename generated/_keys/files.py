@@ -5,25 +5,25 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict, overload
 
 from .. import files as _files
-from .._runtime.core.tool import Tool
+from .._runtime.core.prelude import _Tool
 
 # ruff: noqa: UP013
 # fmt: off
-Checks = TypedDict("Checks", {
+_Checks = TypedDict("_Checks", {
     "read_file": Callable[[_files.ReadFileArgs], object],
     "write_file": Callable[[_files.WriteFileArgs], object],
     "list_files": Callable[[_files.ListFilesArgs], object],
 }, total=False)
 
 
-class Tools(dict[str, Tool[Any, Any]]):
+class _Tools(dict[str, _Tool[Any, Any]]):
     @overload
-    def __getitem__(self, key: Literal["read_file"]) -> Tool[_files.ReadFileArgs, _files.ReadFileResult]: ...
+    def __getitem__(self, key: Literal["read_file"]) -> _Tool[_files.ReadFileArgs, _files.ReadFileResult]: ...
     @overload
-    def __getitem__(self, key: Literal["write_file"]) -> Tool[_files.WriteFileArgs, _files.Written]: ...
+    def __getitem__(self, key: Literal["write_file"]) -> _Tool[_files.WriteFileArgs, _files.Written]: ...
     @overload
-    def __getitem__(self, key: Literal["list_files"]) -> Tool[_files.ListFilesArgs, _files.ListFilesResult]: ...
+    def __getitem__(self, key: Literal["list_files"]) -> _Tool[_files.ListFilesArgs, _files.ListFilesResult]: ...
     @overload
-    def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-    def __getitem__(self, key: str) -> Tool[Any, Any]:
+    def __getitem__(self, key: str) -> _Tool[Any, Any]: ...
+    def __getitem__(self, key: str) -> _Tool[Any, Any]:
         return super().__getitem__(key)

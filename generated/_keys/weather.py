@@ -5,22 +5,22 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict, overload
 
 from .. import weather as _weather
-from .._runtime.core.tool import Tool
+from .._runtime.core.prelude import _Tool
 
 # ruff: noqa: UP013
 # fmt: off
-Checks = TypedDict("Checks", {
+_Checks = TypedDict("_Checks", {
     "get_weather": Callable[[_weather.GetWeatherArgs], object],
     "get_forecast": Callable[[_weather.GetForecastArgs], object],
 }, total=False)
 
 
-class Tools(dict[str, Tool[Any, Any]]):
+class _Tools(dict[str, _Tool[Any, Any]]):
     @overload
-    def __getitem__(self, key: Literal["get_weather"]) -> Tool[_weather.GetWeatherArgs, _weather.Report]: ...
+    def __getitem__(self, key: Literal["get_weather"]) -> _Tool[_weather.GetWeatherArgs, _weather.Report]: ...
     @overload
-    def __getitem__(self, key: Literal["get_forecast"]) -> Tool[_weather.GetForecastArgs, _weather.Forecast]: ...
+    def __getitem__(self, key: Literal["get_forecast"]) -> _Tool[_weather.GetForecastArgs, _weather.Forecast]: ...
     @overload
-    def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-    def __getitem__(self, key: str) -> Tool[Any, Any]:
+    def __getitem__(self, key: str) -> _Tool[Any, Any]: ...
+    def __getitem__(self, key: str) -> _Tool[Any, Any]:
         return super().__getitem__(key)

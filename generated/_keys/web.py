@@ -5,22 +5,22 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict, overload
 
 from .. import web as _web
-from .._runtime.core.tool import Tool
+from .._runtime.core.prelude import _Tool
 
 # ruff: noqa: UP013
 # fmt: off
-Checks = TypedDict("Checks", {
+_Checks = TypedDict("_Checks", {
     "search_web": Callable[[_web.SearchWebArgs], object],
     "fetch_url": Callable[[_web.FetchUrlArgs], object],
 }, total=False)
 
 
-class Tools(dict[str, Tool[Any, Any]]):
+class _Tools(dict[str, _Tool[Any, Any]]):
     @overload
-    def __getitem__(self, key: Literal["search_web"]) -> Tool[_web.SearchWebArgs, _web.SearchWebResult]: ...
+    def __getitem__(self, key: Literal["search_web"]) -> _Tool[_web.SearchWebArgs, _web.SearchWebResult]: ...
     @overload
-    def __getitem__(self, key: Literal["fetch_url"]) -> Tool[_web.FetchUrlArgs, _web.Page]: ...
+    def __getitem__(self, key: Literal["fetch_url"]) -> _Tool[_web.FetchUrlArgs, _web.Page]: ...
     @overload
-    def __getitem__(self, key: str) -> Tool[Any, Any]: ...
-    def __getitem__(self, key: str) -> Tool[Any, Any]:
+    def __getitem__(self, key: str) -> _Tool[Any, Any]: ...
+    def __getitem__(self, key: str) -> _Tool[Any, Any]:
         return super().__getitem__(key)

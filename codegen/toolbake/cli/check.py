@@ -40,8 +40,7 @@ def compare_with_specs(
     if (outcome := cache.unchanged(root)) is not None:
         return outcome, []
 
-    from ..pipeline.build import dry_run
-    from ..pipeline.drift import drift
+    from ..pipeline.build import drift, dry_run
 
     with progress_bar() as progress, dry_run(root, progress) as build:
         return build.stamp.outcome, list(drift(build))

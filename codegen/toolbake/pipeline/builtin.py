@@ -21,7 +21,8 @@ def builtin_files(config: Config) -> Iterator[tuple[str, str | bytes]]:
     folder = SpecFolder(_SPEC.parent, [_PATH], lambda _: _SPEC.read_bytes())
     toolset = load_toolset(folder, _PATH).toolset
     assert toolset is not None
-    yield from toolset_files(toolset, PythonSettings(runtime=config.python.runtime))
+    settings = PythonSettings(runtime=config.python.runtime)
+    yield from toolset_files(toolset, settings, with_handlers=False)
     lowerer, records = Lowerer(toolset), []
     targets = list(map(_outside_the_budget, resolve_targets(config.targets)))
     for tool in toolset.tools:

@@ -13,7 +13,7 @@ from ..diagnostics import Diagnostic, Failure, Mark
 from ..locate import CONFIG_FILE, spec_files
 from ..runtime import LAYERS
 from ..text import decode_text
-from .lookup import package_path
+from .project import package_path
 
 HANDLER = "hello_tools.py"
 # In the order that make tries them.

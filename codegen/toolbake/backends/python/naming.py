@@ -1,26 +1,26 @@
-"""The names that Python, pydantic and the generated code keep for themselves."""
+"""The Python names of toolsets, fields and handler methods, and the names that they must avoid."""
 
 import keyword
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
+from ...ir import ToolsetSpec, ToolSpec
 from ...names import identifier, module_name, unique
+from ...runtime.core import prelude
 
 RESERVED_TOOLSETS = frozenset(
     "targets schemas reports integrations stores testing "
     "_builtin _runtime _data _keys".split()
 )
-# What a generated module imports or defines besides the users' types. A name that is added here
-# renames a user's class, so a new helper takes a leading underscore.
+# A user's type of such a name ends in `_`. Programs and provider JSON hold the resulting names, so
+# the list is fixed, and the generated code's own helpers take a leading underscore.
 RESERVED_CLASSES = frozenset(
     "ABSENT Annotated Any Awaitable Bound Field Handlers "
     "Literal Model NotBoolean Number Omittable OnlyBoolean OpenModel OrAbsent "
     "Policy Protocol TOOLS TYPE_CHECKING Tool Toolset TypeAlias TypeAliasType True False "
     "None".split()
 )
-HELPERS = frozenset(
-    "_AliasedModel _Checks _Converted _Date _DateTime _Decimal _DecimalNumber _LazyType "
-    "_Time _TOOLSET _UUID".split()
-)
+HELPERS = frozenset([*prelude.__all__, "_Checks", "_HOMES", "_TOOLSET", "_Tools"])
 # A field of such a name would hide a type from its class's annotations, or a part of pydantic.
 RESERVED_FIELDS = RESERVED_CLASSES.union(
     keyword.kwlist,
@@ -73,3 +73,28 @@ def attribute_names(
                 attributes[name] = unique(f"{attributes[name]}_", taken, "")
             taken.add(attributes[name])
     return attributes
+
+
+# A method of such a name would hide what the methods below it are declared with.
+_RESERVED_METHODS = {"Awaitable", "abstractmethod", "object"}
+
+
+class Method(NamedTuple):
+    tool: ToolSpec
+    name: str
+    args: str
+    returns: str | None
+
+
+def methods(toolset: ToolsetSpec) -> list[Method]:
+    """The handler method of each tool. The protocol and the skeleton agree through this."""
+    types = {p.name for t in toolset.tools for p in (t.parameters, t.returns) if p}
+    names = attribute_names(
+        (t.key for t in toolset.tools), _RESERVED_METHODS | types, "tool"
+    )
+    return [
+        Method(
+            t, names[t.key], t.parameters.name, t.returns.name if t.returns else None
+        )
+        for t in toolset.tools
+    ]

@@ -14,8 +14,7 @@ from ...locate import COMPILER
 from ...runtime.agent.wires import module_of_wire
 from ..records.tools import target_record
 from ..rendering import render
-from .formatting import formatted
-from .source_text import docstring, import_lines, literal
+from .source_text import docstring, formatted, import_lines, literal
 
 INSTALLED = "toolbake_runtime"
 """The package of the distribution that holds the runtime alone."""

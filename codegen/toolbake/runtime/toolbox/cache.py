@@ -68,7 +68,7 @@ async def read_through(
                 if hit := _hit(entry, call, stored and stored[1]):
                     return hit
                 result, output = await run()
-                if text := output and _entry_text(entry, output):
+                if text := _entry_text(entry, output) if output else None:
                     seconds = entry.policy.cache
                     await store.set(driver, entry.toolset, version, key, text, seconds)
                 shared = result, output, text
