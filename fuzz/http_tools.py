@@ -23,8 +23,8 @@ with atheris.instrument_imports(
     from toolbake.runtime.integrations.http.exchange import Exchange
 
 from toolbake.diagnostics import Failure
+from toolbake.documents import read_document
 from toolbake.importers.selection import Selection
-from toolbake.jsonschema.document import read_document
 from toolbake.runtime.core.calls import ToolError
 from toolbake.runtime.core.request_plan import RequestPlan, Style
 

@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["toolbake.importers"]):
 from toolbake.cli.import_.trial_build import TrialBuild
 from toolbake.config import load_config
 from toolbake.diagnostics import Diagnostic, Failure, has_errors
-from toolbake.jsonschema.document import read_document
+from toolbake.documents import read_document
 from toolbake.jsonschema.keywords import KEYWORDS, words
 
 PET = {"$ref": "#/components/schemas/Pet"}

@@ -281,7 +281,7 @@ class _Reader:
         return output
 
     def providers(self, path: Path) -> dict[str, TargetSetting]:
-        from .jsonschema.json_reader import read_json
+        from .documents.json_reader import read_json
 
         if not path.is_file():
             self.report("providers", f"there is no file {path}", "correct the path")

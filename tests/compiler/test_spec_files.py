@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from toolbake.jsonschema.document import read_document
+from toolbake.documents import read_document
 from toolbake.locate import spec_files
 
 SPEC = "tools: {t: {}}"

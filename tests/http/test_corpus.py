@@ -17,7 +17,7 @@ import yaml
 from tests.http.conftest import Api
 from tests.importers.drawing import drawn
 from tests.support.projects import REPOSITORY
-from toolbake.jsonschema.document import plain, read_document
+from toolbake.documents import plain, read_document
 
 pytestmark = [pytest.mark.shared, pytest.mark.external]
 

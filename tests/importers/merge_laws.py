@@ -8,14 +8,13 @@ import re
 
 import yaml
 
+from toolbake.documents import plain, read_document, read_spans
+from toolbake.documents.yaml_writer import yaml_text
 from toolbake.importers import spec_writer, tool_json
 from toolbake.importers.update import merge_into
 from toolbake.importers.update.base_file import Base
 from toolbake.importers.update.layout import like_base
 from toolbake.importers.update.values import same
-from toolbake.importers.update.yaml_spans import comments_in, parse_spans
-from toolbake.importers.yaml_text import yaml_text
-from toolbake.jsonschema.document import plain, read_document
 
 NAMES = ["a", "b", "owner", "default", "properties", "required", "x y", "天"]
 TEXTS = ["One.", "a: b # c", "Two\n# lines\n", "- x\n\n  y", "no", "😀 " * 60 + "end"]
@@ -122,7 +121,7 @@ def meaning(document):
 
 
 def notes(text):
-    comments = comments_in(text, 0, len(text), parse_spans(text))
+    comments = (each.text for each in read_spans(text, "s.yaml")[1].comments)
     return sorted(each for each in comments if re.fullmatch(r"# note \d", each))
 
 

@@ -9,9 +9,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from toolbake.documents import read_document
+from toolbake.documents.yaml_writer import yaml_text
 from toolbake.importers import spec_writer, tool_json
-from toolbake.importers.yaml_text import yaml_text
-from toolbake.jsonschema.document import read_document
 
 DRAFTS = {
     4: "http://json-schema.org/draft-04/schema#",

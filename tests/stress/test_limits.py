@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.laws import TARGETS
-from toolbake.jsonschema import marked, yaml_reader
+from toolbake.documents import marked, yaml_reader
 from toolbake.runtime.core import json_input
 from toolbake.spec import build_types, resolve
 

@@ -10,7 +10,7 @@ from typing import Any
 import jsonschema_rs
 
 from ..diagnostics import did_you_mean
-from ..jsonschema.document import plain
+from ..documents import plain
 from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
 from . import patterns
 from .intersections import repair_intersection

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
-from ..jsonschema.document import Map
+from ..documents import Map
 from .secrets import Redactor, expand, expand_command
 from .selection import Selection
 from .slimming import Slimming

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, Mark, Severity
 from ..diagnostics.ids.importers import IDS
-from ..jsonschema.document import Map, Seq
+from ..documents import Map, Seq
 
 
 @dataclass(eq=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from ..diagnostics import Diagnostic, Failure, Mark
-from ..jsonschema.document import read_document
+from ..documents import read_document
 from . import mcp, openapi, tool_json
 from .echoes import Echoes
 from .secrets import Redactor

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..diagnostics import Diagnostic, Mark, has_errors
+from ..documents.yaml_writer import yaml_text
 from .annotations import warn_of_unannotated
 from .definitions import used_by
 from .shared_types import with_shared_types
 from .source_tools import Place, SourceTool, SourceTools, shown
-from .yaml_text import yaml_text
 
 Check = Callable[[str], Sequence[Diagnostic]]
 """The compiler's verdict on the text of a spec."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, Mark
-from ..jsonschema.document import plain, read_document
+from ..documents import plain, read_document
 from .annotations import HINTS, effect_of
 from .property_map import as_object_schema, is_schema_like
 from .references import References

@@ -1,1 +1,1 @@
-"""JSON Schema and its documents as plain data. Knows nothing of tools or providers."""
+"""JSON Schema as plain data. Knows nothing of tools or providers."""

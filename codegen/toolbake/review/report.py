@@ -15,13 +15,14 @@ from typing import Any
 from ..backends.rendering import environment
 from ..backends.reports.reasons import grouped
 from ..diagnostics import Mark
+from ..documents import read_spans
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import LoweredTool
 from ..locate import TEMPLATES
 from ..pipeline.project import Project
 from ..spec.files import SpecFolder
+from ..text import decode_text
 from .costs import ToolOnTarget, tools_on_target
-from .spec_text import SpecText
 
 _SETTINGS = ("prefix", "closed", "defaults")
 
@@ -102,7 +103,9 @@ def _base64(data: bytes) -> str:
 class _SpecTexts:
     def __init__(self, folder: SpecFolder, toolsets: list[ToolsetSpec]) -> None:
         self._folder = folder
-        self._source = cache(lambda path: SpecText((folder.folder / path).read_bytes()))
+        self._spans = cache(
+            lambda path: read_spans(decode_text(folder.read(path)), path)[1]
+        )
         self._toolsets = {toolset.name: toolset for toolset in toolsets}
 
     def of(self, toolset: ToolsetSpec, tool: ToolSpec) -> str:
@@ -121,11 +124,11 @@ class _SpecTexts:
         ]
         texts = []
         for heading, path, key in entries:  # grows meanwhile
-            source = self._source(path)
-            texts.append(f"# {heading} of {path}\n" * bool(heading) + source.text(key))
-            for anchor in source.anchors_used(key):
+            spans = self._spans(path)
+            texts.append(f"# {heading} of {path}\n" * bool(heading) + spans.quoted(key))
+            for anchor in spans.anchors_used(key):
                 shown = (other for _, file, other in entries if file == path)
-                if not any(source.holds(other, anchor) for other in shown):
+                if not any(spans.holds(other, anchor) for other in shown):
                     entries.append(("Anchor", path, anchor))
         return "\n\n".join(texts)
 

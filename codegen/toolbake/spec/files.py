@@ -11,9 +11,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..diagnostics import Diagnostic, Failure, Mark
-from ..jsonschema.document import Map, read_document
+from ..documents import MAX_BYTES, Map, read_document
 from ..jsonschema.keywords import walk
-from ..jsonschema.marked import MAX_BYTES
 from ..locate import files_below, spec_files
 from ..names import class_name, module_name, unique
 from .problems import Problems

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ..diagnostics import Mark, did_you_mean
+from ..documents import Map, plain
 from ..ir import Field, Nothing, Object, Part, Type
 from ..ir.http import CLIENT_HEADERS, WITHOUT_BODY, HttpRoute
 from ..ir.queries import leaves, resolved
-from ..jsonschema.document import Map, plain
 from ..runtime.core.request_plan import PLACEHOLDER, Encoding, Location
 from .http_keys import TOKEN, has_valid_keys
 from .problems import Problems

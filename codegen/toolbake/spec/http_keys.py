@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
 from ..diagnostics import did_you_mean
-from ..jsonschema.document import Map
+from ..documents import Map
 from ..runtime.core.request_plan import Style
 from .problems import Problems
 

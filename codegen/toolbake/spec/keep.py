@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..diagnostics import did_you_mean
+from ..documents import Seq
 from ..ir import Anything, Array, Defs, Enum, Nothing, Object, Part, Type
 from ..ir.queries import leaves, resolved
-from ..jsonschema.document import Seq
 from .problems import Problems
 
 

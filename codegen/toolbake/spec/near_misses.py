@@ -3,8 +3,8 @@
 import re
 
 from ..diagnostics import did_you_mean
+from ..documents import Map
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map
 from ..jsonschema.formats import CHECKED_FORMATS
 from .problems import Problems
 

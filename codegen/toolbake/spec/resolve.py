@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from ..documents import Map, plain
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import components
 from ..names import class_name, class_part
 from .files import SpecFile, SpecFolder

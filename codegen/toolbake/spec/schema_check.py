@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..diagnostics import Mark, did_you_mean
+from ..documents import Map, Seq
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map, Seq
 from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
 from ..runtime.core.json_types import kind_of
 from .near_misses import warn_of_near_misses

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..diagnostics import Mark
+from ..documents import Map, Seq
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map, Seq
 from .files import SpecFile, SpecFolder
 from .references import Scope, Unresolved, resolve
 

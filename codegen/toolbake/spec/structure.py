@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
 from ..diagnostics import Mark, did_you_mean
-from ..jsonschema.document import Map
+from ..documents import Map
 from ..jsonschema.keywords import KEYWORDS
 from ..runtime.core.policy import Effect
 from .http_keys import HTTP_SCHEMA

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..diagnostics import Mark
+from ..documents import Map, plain
 from ..ir import DEPRECATED, HostField, McpRoute, Part, Step, ToolSpec
-from ..jsonschema.document import Map, plain
 from ..runtime.core.policy import Policy
 from .files import SpecFile
 from .http import checked_route

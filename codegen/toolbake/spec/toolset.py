@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
+from ..documents import Map, plain
 from ..ir import Defs, Nothing, ToolsetSpec
-from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import reachable
 from ..names import class_name
 from .build_types import TypeBuilder

@@ -8,12 +8,12 @@ from urllib.parse import quote
 from ...backends.python.naming import RESERVED_CLASSES, toolset_name, toolset_problem
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, has_errors
+from ...documents.yaml_writer import yaml_text
 from ...importers.source_record import to_record
 from ...importers.source_tools import Place
 from ...importers.sources import Source, read_source
 from ...importers.spec_writer import write_spec
 from ...importers.update.base_file import Base, base_path, base_text
-from ...importers.yaml_text import yaml_text
 from ...locate import spec_files
 from ...names import module_name
 from ...output import write_whole

@@ -11,14 +11,14 @@ from typing import Any
 import tomlkit
 
 from ...config import Config
+from ...documents import TextFile, read_document
 from ...importers.source_tools import Place, mapping_of
-from ...jsonschema.document import read_document
 from ...locate import CONFIG_FILE, spec_files
 from ...names import module_name
 from ...output import write_whole
 
 _TABLE = "[tool.toolbake.python]"
-_REAL_FORMAT = re.compile(rb"""\bformat["']?\s*:\s*["']?(date|time|uuid|decimal)\b""")
+_REAL_FORMAT = re.compile(r"""\bformat["']?\s*:\s*["']?(date|time|uuid|decimal)\b""")
 
 
 def map_python_types(
@@ -33,11 +33,10 @@ def map_python_types(
     An update gives the names of the `earlier` import: the user may have unmapped those.
     """
     path, toolset = config.root / CONFIG_FILE, module_name(spec.stem)
-    defined = _defined_types(
-        spec
-    )  # first, so that the config is read just before it is written
-    before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-    document = tomlkit.parse(before)
+    # The spec comes first, so that the config is read just before it is written.
+    defined = mapping_of(read_document(spec.read_bytes(), str(spec)), "$defs")
+    before = TextFile.read(path) if path.exists() else TextFile()
+    document = tomlkit.parse(before.text)
     current = document.get("tool", {}).get("toolbake", {}).get("python", {})
     mapped = dict(current.get("types", {}))
     stale = [
@@ -61,26 +60,23 @@ def map_python_types(
         del table["types"][key]
     for key, cls in wanted.items():
         _table(table, "types")[key] = cls
-    after = tomlkit.dumps(document)
-    if "\r\n" in before:
-        after = re.sub("\r?\n", "\r\n", after)
-    write_whole(path, after.encode())
+    write_whole(path, before.encoded(tomlkit.dumps(document)))
     did = [*["formats = true"] * formats, *wanted, *(f"no {key}" for key in stale)]
     return f"Set {_TABLE} in {path}: {', '.join(did)}"
 
 
-def _defined_types(spec: Path) -> Container[str]:
-    return mapping_of(read_document(spec.read_bytes(), str(spec)), "$defs")
+def _has_real_format(spec: Path) -> bool:
+    return bool(_REAL_FORMAT.search(TextFile.read(spec).text))
 
 
 def _should_turn_formats_on(
     config: Config, spec: Path, setting: bool | None, place: Place
 ) -> bool:
     """The setting is the whole project's, so it must not change what other handlers get."""
-    if setting or not _REAL_FORMAT.search(spec.read_bytes()):
+    if setting or not _has_real_format(spec):
         return False
     others = (config.specs / file for file in spec_files(config.specs))
-    affected = [p for p in others if p != spec and _REAL_FORMAT.search(p.read_bytes())]
+    affected = [p for p in others if p != spec and _has_real_format(p)]
     if setting is None and not affected:
         return True
     message = "dates, times, UUIDs and decimals will reach its handlers as text"

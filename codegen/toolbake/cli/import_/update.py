@@ -1,16 +1,14 @@
 """`toolbake import --update` and `--check`: read each spec's recorded source again."""
 
-import codecs
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
+from ...documents import Map, TextFile, read_document
 from ...importers.source_record import from_record
 from ...importers.source_tools import Place
 from ...importers.sources import Source, TagsNeedOpenAPI, read_source
@@ -22,7 +20,6 @@ from ...importers.update.conflicts import marks_of
 from ...importers.update.dropped import restored
 from ...importers.update.layout import like_base, with_old_tools
 from ...importers.update.values import value_at
-from ...jsonschema.document import Map, read_document
 from ...locate import spec_files
 from ...names import module_name
 from ...output import write_whole
@@ -31,26 +28,6 @@ from .python_types import map_python_types
 from .trial_build import TrialBuild
 
 _MAX_LINES = 200  # of changes that are printed for one spec
-
-
-class _SpecFile(NamedTuple):
-    """A spec's text with "\\n" line ends, and how to save it as it was saved before."""
-
-    path: Path
-    text: str
-    encoding: str
-    line_end: str
-
-    @classmethod
-    def read(cls, path: Path) -> "_SpecFile":
-        data = path.read_bytes()
-        encoding = json.detect_encoding(data)
-        text = codecs.decode(data, encoding, "replace")
-        line_end = "\r\n" if "\r\n" in text else "\n"
-        return cls(path, re.sub("\r\n?", "\n", text), encoding, line_end)
-
-    def write(self, text: str) -> None:
-        write_whole(self.path, text.replace("\n", self.line_end).encode(self.encoding))
 
 
 def update_specs(
@@ -94,7 +71,7 @@ def _chosen(paths: list[Path], toolset: str | None) -> list[Path]:
 
 def _is_imported(path: Path) -> bool:
     """A base file alone is not enough: the user may have removed `source` to stop updates."""
-    if "source" not in _SpecFile.read(path).text:
+    if "source" not in TextFile.read(path).text:
         return False
     try:
         document = read_document(path.read_bytes(), str(path))
@@ -122,33 +99,33 @@ def _update(
     file, base = str(path), read_base(path)
     trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
     theirs, classes = _import_again(source, base, trial, Mark(file))
-    spec = _SpecFile.read(path)  # only now, as a source can be slow to answer
+    spec = TextFile.read(path)  # only now, as a source can be slow to answer
     changed = changes(base, theirs)
     conflicts = marks_of(spec.text, file)
     print(printable(_summary(file, changed)))
     if only_check:
-        print_diagnostics(problems := _drift(spec.path, changed, conflicts))
+        print_diagnostics(problems := _drift(path, changed, conflicts))
         return bool(problems)
     if not changed and not conflicts:
         return False
 
-    update = merge_into(spec.text, file, base, theirs, _used_elsewhere(spec, paths))
+    update = merge_into(spec.text, file, base, theirs, _used_elsewhere(path, paths))
     verdict = trial.check(update.text, will_be_written=True)
     errors = [each for each in verdict if each.severity == "error"]
-    if _SpecFile.read(path) != spec or read_base(path) != base:
+    if TextFile.read(path) != spec or read_base(path) != base:
         message = "the spec changed while it was being merged, so nothing was written"
         raise Failure(
             Diagnostic("import-conflict", message, Mark(file), "update again")
         )
     # The spec goes first: if the base is then not written, the next update finds no harm.
-    spec.write(update.text)
-    write_whole(base_path(spec.path), base_text(update.base).encode())
+    write_whole(path, spec.encoded(update.text))
+    write_whole(base_path(path), base_text(update.base).encode())
     place, settings = Place(Mark(file), []), ""
     if source.kind == "python":
         names = update.type_names
         known = {names[k] for k in base.document.get("$defs", ()) if k in names}
         mapped = {names[k]: value for k, value in classes.items() if k in names}
-        settings = map_python_types(config, spec.path, mapped, place, known)
+        settings = map_python_types(config, path, mapped, place, known)
     print_diagnostics(problems := [*place.notes, *update.conflicts, *errors])
     count = len(update.conflicts)
     outcome = f", with {count} conflict{'s' * (count != 1)}." if count else "."
@@ -221,8 +198,8 @@ def _drift(
     return problems
 
 
-def _used_elsewhere(spec: _SpecFile, paths: list[Path]) -> frozenset[str]:
+def _used_elsewhere(spec: Path, paths: list[Path]) -> frozenset[str]:
     """The spec's types that other specs refer to. An update removes none of them."""
-    reference = re.compile(rf"{re.escape(spec.path.name)}#/\$defs/(\w+)")
-    texts = (_SpecFile.read(path).text for path in paths if path != spec.path)
+    reference = re.compile(rf"{re.escape(spec.name)}#/\$defs/(\w+)")
+    texts = (TextFile.read(path).text for path in paths if path != spec)
     return frozenset(name for text in texts for name in reference.findall(text))

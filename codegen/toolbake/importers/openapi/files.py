@@ -13,8 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ...diagnostics import Failure
-from ...jsonschema.document import read_document
-from ...jsonschema.marked import MAX_BYTES
+from ...documents import MAX_BYTES, read_document
 from ..references import Dangling, References
 from ..source_tools import mapping_of, text_of
 

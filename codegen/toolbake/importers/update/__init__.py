@@ -15,15 +15,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...diagnostics import Diagnostic, Failure, Mark
-from ...jsonschema.document import plain, read_document
+from ...documents import plain, read_document, read_spans
+from ...documents.spans import KeyPath
 from .base_file import Base
 from .conflicts import comment_for, label, marks_of, without_comments
 from .dropped import dropped_edits, holds, restored
 from .merge import Conflict, merge_specs
 from .renames import Renames, with_curated_names
-from .values import MISSING, Document, Path, same, value_at, with_value
+from .values import MISSING, Document, same, value_at, with_value
 from .yaml_edit import edited
-from .yaml_spans import parse_spans, shared_paths
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def merge_into(
 ) -> Update:
     """`text` is the spec's, with "\\n" line ends. Other specs use the types `used_elsewhere`."""
     text, unresolved = without_comments(text)
-    ours: Document = plain(read_document(text.encode(), file))
+    document, spans = read_spans(text, file)
+    ours: Document = plain(document)
     # With its old base, a conflict that still has its comment is met again.
     standing = [
         (path, old) for path, old in base.conflicts if label(path) in unresolved
@@ -63,12 +64,11 @@ def merge_into(
         for path in _tools_and_types(known)
         if renames.path(path) != path and value_at(new, renames.path(path)) is MISSING
     ]
-    spans = parse_spans(text)
     merged, conflicts = merge_specs(
-        old, ours, new, shared_paths(spans), used_elsewhere, held
+        old, ours, new, spans.shared_paths(), used_elsewhere, held
     )
     comments = {conflict.path: comment_for(conflict) for conflict in conflicts}
-    text = edited(text, spans, ours, merged, comments)
+    text = edited(spans, ours, merged, comments)
     _confirm(text, file, merged)
     marks = marks_of(text, file)
     names = {
@@ -85,7 +85,7 @@ def merge_into(
     )
 
 
-def _tools_and_types(document: Document) -> list[Path]:
+def _tools_and_types(document: Document) -> list[KeyPath]:
     return [(key, name) for key in ("tools", "$defs") for name in document.get(key, ())]
 
 
@@ -96,7 +96,7 @@ def _dropped(
     new: Document,
     theirs: Document,
     renames: Renames,
-) -> Iterator[tuple[Path, Any]]:
+) -> Iterator[tuple[KeyPath, Any]]:
     """What the next base remembers, under the source's names. `new` is `theirs` under the user's."""
     names = dict(zip(new["tools"], theirs["tools"], strict=True))
     for path in _tools_and_types(known):
@@ -109,7 +109,7 @@ def _dropped(
             yield from dropped_edits(before, value_at(ours, own), now, (key, latest))
 
 
-def _with_values(document: Document, values: Sequence[tuple[Path, Any]]) -> Document:
+def _with_values(document: Document, values: Sequence[tuple[KeyPath, Any]]) -> Document:
     for path, value in values:
         document = with_value(document, path, value)
     return document

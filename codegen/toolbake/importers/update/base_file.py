@@ -5,11 +5,12 @@ It is JSON with one line for each tool and type, so that git can merge it.
 
 import json
 from collections.abc import Iterable
-from pathlib import Path as FilePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic, Failure, Mark
-from .values import MISSING, Document, Path
+from ...documents.spans import KeyPath
+from .values import MISSING, Document
 
 _VERSION = 1
 _ABOUT = (
@@ -21,13 +22,13 @@ class Base(NamedTuple):
     document: Document
     left_out: tuple[str, ...] = ()
     """The source's tools that could not be imported."""
-    conflicts: tuple[tuple[Path, Any], ...] = ()
+    conflicts: tuple[tuple[KeyPath, Any], ...] = ()
     """For each conflict of the last update, the value that both sides started from."""
-    dropped: tuple[tuple[Path, Any], ...] = ()
+    dropped: tuple[tuple[KeyPath, Any], ...] = ()
     """What the source no longer has, of the parts that the user removed, renamed or kept."""
 
 
-def base_path(spec: FilePath) -> FilePath:
+def base_path(spec: Path) -> Path:
     return spec.with_suffix(".imported")
 
 
@@ -41,14 +42,14 @@ def base_text(base: Base) -> str:
     return _lines(content, 3) + "\n"
 
 
-def _as_entries(values: Iterable[tuple[Path, Any]]) -> list[dict[str, Any]]:
+def _as_entries(values: Iterable[tuple[KeyPath, Any]]) -> list[dict[str, Any]]:
     return [
         {"path": path} if value is MISSING else {"path": path, "before": value}
         for path, value in values
     ]
 
 
-def _from_entries(entries: Any) -> tuple[tuple[Path, Any], ...]:
+def _from_entries(entries: Any) -> tuple[tuple[KeyPath, Any], ...]:
     values = tuple((tuple(e["path"]), e.get("before", MISSING)) for e in entries)
     if not all(path and {*map(type, path)} <= {str, int} for path, _ in values):
         raise TypeError
@@ -62,7 +63,7 @@ def _lines(value: Any, levels: int) -> str:
     return "{\n" + ",\n".join(members) + "\n}"
 
 
-def read_base(spec: FilePath) -> Base:
+def read_base(spec: Path) -> Base:
     path = base_path(spec)
     try:
         content = json.loads(path.read_bytes())

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from os.path import commonprefix
 from typing import Any
 
+from ...documents.spans import KeyPath
 from ..source_tools import shown
 from .base_file import Base
 from .conflicts import label
-from .values import MISSING, Path, fingerprint, same
+from .values import MISSING, fingerprint, same
 
 _CONTEXT = 20  # characters shown before the first difference in a long text
 
@@ -22,7 +23,7 @@ def changes(old: Base, new: Base) -> list[str]:
     ]
 
 
-def _differences(old: Any, new: Any, path: Path) -> Iterator[str]:
+def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[str]:
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -42,7 +43,7 @@ def _differences(old: Any, new: Any, path: Path) -> Iterator[str]:
         yield f"changed {label(path)}: {_brief(old)} to {_brief(new)}"
 
 
-def _list_differences(old: list[Any], new: list[Any], path: Path) -> Iterator[str]:
+def _list_differences(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[str]:
     if len(old) == len(new) and any(isinstance(item, dict) for item in old):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _differences(*pair, (*path, index))

@@ -10,9 +10,10 @@ import json
 import re
 
 from ...diagnostics import Mark
-from ..yaml_text import yaml_text
+from ...documents.spans import KeyPath
+from ...documents.yaml_writer import yaml_text
 from .merge import Conflict
-from .values import MISSING, Path
+from .values import MISSING
 
 _COMMENT = re.compile(
     r"^ *# CONFLICT at (.*?) *(?:\n|\Z)((?: *#\|.*(?:\n|\Z))*)", re.MULTILINE
@@ -20,7 +21,7 @@ _COMMENT = re.compile(
 _THEN = "then delete these lines."
 
 
-def label(path: Path) -> str:
+def label(path: KeyPath) -> str:
     """`tools.search.description`. A step that is not a plain word is quoted."""
     steps = (str(step) for step in path)
     return ".".join(s if re.fullmatch(r"[\w$/-]+", s) else json.dumps(s) for s in steps)

@@ -7,15 +7,16 @@ enum's value that the user removed would return as new after one update that lac
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...documents.spans import KeyPath
 from .merge import empty_value
-from .values import MISSING, Document, Path, same, value_at, with_value
+from .values import MISSING, Document, same, value_at, with_value
 
 _ITEM = "-"  # as a path's last step: an item of the list before it
 
 
 def dropped_edits(
-    base: Any, ours: Any, theirs: Any, path: Path = ()
-) -> Iterator[tuple[Path, Any]]:
+    base: Any, ours: Any, theirs: Any, path: KeyPath = ()
+) -> Iterator[tuple[KeyPath, Any]]:
     """The parts of `base` that both sides have removed, each with what identifies it.
 
     Their content is not kept, as a user may have removed it for holding a secret.
@@ -46,7 +47,7 @@ def dropped_edits(
                 yield (*path, _ITEM), item
 
 
-def holds(document: Document, path: Path, value: Any) -> bool:
+def holds(document: Document, path: KeyPath, value: Any) -> bool:
     """Whether the document has this remembered part."""
     holder = value_at(document, path[:-1])
     if isinstance(holder, list):
@@ -54,7 +55,7 @@ def holds(document: Document, path: Path, value: Any) -> bool:
     return value_at(holder, path[-1:]) is not MISSING
 
 
-def restored(document: Document, dropped: Iterable[tuple[Path, Any]]) -> Document:
+def restored(document: Document, dropped: Iterable[tuple[KeyPath, Any]]) -> Document:
     """The base as if the source had not dropped these."""
     for path, value in dropped:
         items = value_at(document, path[:-1])

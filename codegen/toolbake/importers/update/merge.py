@@ -7,9 +7,10 @@ one value in different ways, the user's is kept and a conflict is listed.
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, TypeVar
 
+from ...documents.spans import KeyPath
 from ...jsonschema.keywords import BY_NAME
 from ..source_tools import mapping_of
-from .values import MISSING, Document, Path, fingerprint, same, types_in_use
+from .values import MISSING, Document, fingerprint, same, types_in_use
 
 _T = TypeVar("_T")
 
@@ -26,7 +27,7 @@ _MAY_BE_EMPTY: dict[str, Any] = {
 
 
 class Conflict(NamedTuple):
-    path: Path
+    path: KeyPath
     base: Any
     theirs: Any
     reason: str
@@ -36,9 +37,9 @@ def merge_specs(
     base: Document,
     ours: Document,
     theirs: Document,
-    shared: Collection[Path] = (),
+    shared: Collection[KeyPath] = (),
     used_elsewhere: Collection[str] = (),
-    held: Collection[Path] = (),
+    held: Collection[KeyPath] = (),
 ) -> tuple[Document, list[Conflict]]:
     """`shared` are the paths that a YAML anchor ties to others, which are never changed.
 
@@ -88,7 +89,7 @@ def _in_merged_order(ours: Iterable[_T], theirs: Iterable[_T]) -> list[_T]:
     ]
 
 
-def _keyword(path: Path) -> str:
+def _keyword(path: KeyPath) -> str:
     """The path's last step, unless that is the name of a tool, a type or a property."""
     is_name = False
     for step in path[:-1]:
@@ -96,19 +97,19 @@ def _keyword(path: Path) -> str:
     return "" if is_name else str(path[-1])
 
 
-def empty_value(path: Path) -> Any:
+def empty_value(path: KeyPath) -> Any:
     """What it means that this key is left out: `[]` for `required`, and MISSING for most."""
     return _MAY_BE_EMPTY.get(_keyword(path), MISSING)
 
 
 class _Merger:
-    def __init__(self, shared: Collection[Path], held: Collection[Path]) -> None:
+    def __init__(self, shared: Collection[KeyPath], held: Collection[KeyPath]) -> None:
         self._above_held = {path[:n] for path in held for n in (1, 2)}
         self._shared = set(shared)
         self._above_shared = {path[:n] for path in shared for n in range(len(path) + 1)}
         self.conflicts: list[Conflict] = []
 
-    def value(self, base: Any, ours: Any, theirs: Any, path: Path) -> Any:
+    def value(self, base: Any, ours: Any, theirs: Any, path: KeyPath) -> Any:
         if same(base, theirs) or same(ours, theirs):
             return ours
         is_free = path not in self._above_shared and path not in self._above_held
@@ -138,7 +139,7 @@ class _Merger:
         self.conflicts.append(Conflict(path, base, theirs, reason))
         return ours
 
-    def mapping(self, *versions: Document, path: Path) -> Document:
+    def mapping(self, *versions: Document, path: KeyPath) -> Document:
         base, ours, theirs = versions
         merged = {}
         for key in _in_merged_order(ours, theirs):
@@ -154,7 +155,7 @@ class _Merger:
         return merged
 
     def _keep_optional(
-        self, base: Document, ours: Document, merged: Document, path: Path
+        self, base: Document, ours: Document, merged: Document, path: KeyPath
     ) -> None:
         """A property that the user removed cannot become required: no call could give it."""
         own = ours.get("required", [])
@@ -178,7 +179,7 @@ class _Merger:
             if not merged["required"] and "required" not in ours:
                 del merged["required"]
 
-    def _list(self, *versions: list[Any], path: Path) -> Any:
+    def _list(self, *versions: list[Any], path: KeyPath) -> Any:
         """Schemas that kept their positions are merged one by one, and all else as sets."""
         base, ours, theirs = versions
         old, own, new = ({fingerprint(item): item for item in v} for v in versions)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...documents.spans import KeyPath
 from ...jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
 from ...names import unique
 from ..source_tools import mapping_of, text_of
 from .values import (
     SIDES,
     Document,
-    Path,
     fingerprint,
     same,
     type_named,
@@ -99,7 +99,7 @@ class Renames:
         for sign, name in _sole_owners(gone, _content).items():
             self.types |= {name: now[sign]} if sign in now else {}
 
-    def path(self, path: Path) -> Path:
+    def path(self, path: KeyPath) -> KeyPath:
         """A path into the base, as it is in the user's spec."""
         names = {"tools": self.tools, "$defs": self.types}.get(str(path[0]), {})
         return (path[0], names.get(str(path[1]), path[1]), *path[2:])

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, TypeAlias
 
+from ...documents.spans import KeyPath
 from ...jsonschema.graph import reachable
 from ...jsonschema.keywords import map_children, walk
 from ..source_tools import mapping_of, text_of
 
 Document: TypeAlias = dict[str, Any]
-Path: TypeAlias = tuple[str | int, ...]
 
 DEFS = "#/$defs/"
 SIDES = ("parameters", "returns")
@@ -34,7 +34,7 @@ def same(a: Any, b: Any) -> bool:
     return a is b or (a == b and fingerprint(a) == fingerprint(b))
 
 
-def value_at(document: Any, path: Path) -> Any:
+def value_at(document: Any, path: KeyPath) -> Any:
     """MISSING if the path leads nowhere."""
     for step in path:
         if isinstance(document, list):
@@ -45,7 +45,7 @@ def value_at(document: Any, path: Path) -> Any:
     return document
 
 
-def with_value(document: Any, path: Path, value: Any) -> Any:
+def with_value(document: Any, path: KeyPath, value: Any) -> Any:
     """A copy with `value` at `path`, or with that key removed for MISSING.
 
     If the path leads nowhere, nothing changes.

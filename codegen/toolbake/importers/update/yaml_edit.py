@@ -8,41 +8,43 @@ import re
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from ..yaml_text import yaml_text
-from .values import Document, Path, fingerprint, same
-from .yaml_spans import Span, comments_in, parse_spans
+from ...documents import read_spans
+from ...documents.spans import KeyPath, Span, Spans
+from ...documents.yaml_writer import yaml_text
+from .values import Document, fingerprint, same
 
 _DASH = re.compile(r"#.*|(-)(?=\s)")
 # The order of changes that start at one position.
 _APPENDED, _MOVED, _CONFLICT, _REPLACED = range(4)
 
 
-class _Entry(NamedTuple):
+class _Extent(NamedTuple):
+    """Where an entry stands."""
+
     start: int  # of its key or its dash
     end: int  # of its last line, before the line break
-    spans: tuple[Span, ...]
 
 
 def edited(
-    text: str, root: Span, old: Document, new: Document, comments: dict[Path, list[str]]
+    spans: Spans, old: Document, new: Document, comments: dict[KeyPath, list[str]]
 ) -> str:
-    """`text`, which reads as `old`, changed to read as `new`, with `comments` above their paths."""
-    if not root.is_block:  # the whole spec is written as JSON
+    """The text, which reads as `old`, changed to read as `new`, with `comments` above their paths."""
+    if not spans.root.is_block:  # the whole spec is written as JSON
         if same(old, new) and not comments:
-            return text
-        kept = comments_in(text, 0, len(text), root)
-        text = "".join(f"{line}\n" for line in kept) + yaml_text(new)
-        return edited(text, parse_spans(text), new, new, comments)
-    editor = _Editor(text if text.endswith("\n") else text + "\n")
+            return spans.text
+        text = "".join(f"{each.text}\n" for each in spans.comments) + yaml_text(new)
+        return edited(read_spans(text, "")[1], new, new, comments)
+    editor = _Editor(spans)
     for path, lines in comments.items():
-        editor.comment(root, path, lines)
-    editor.mapping(root, old, new, 0)
-    return editor.result() if editor.changes else text
+        editor.comment(spans.root, path, lines)
+    editor.mapping(spans.root, old, new, 0)
+    return editor.result() if editor.changes else spans.text
 
 
 class _Editor:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, spans: Spans) -> None:
+        self._spans = spans
+        self._text = spans.text.removesuffix("\n") + "\n"
         self.changes: list[tuple[int, int, int, str]] = []  # start, rank, end, new text
 
     def result(self) -> str:
@@ -53,7 +55,7 @@ class _Editor:
             position = max(position, end)
         return "".join(pieces) + self._text[position:]
 
-    def comment(self, span: Span, path: Path, lines: list[str]) -> None:
+    def comment(self, span: Span, path: KeyPath, lines: list[str]) -> None:
         """Above the innermost entry on the path that has a line to itself."""
         start = span.start
         for step in path:
@@ -101,7 +103,7 @@ class _Editor:
             return False
         return True
 
-    def _entries(self, span: Span) -> dict[Any, _Entry]:
+    def _entries(self, span: Span) -> dict[Any, _Extent]:
         entries = {}
         # A list that is not indented under its key starts, to the parser, after its dash.
         position = span.start - (self._text[span.start - 1] == "-")
@@ -112,7 +114,7 @@ class _Editor:
                 signs = _DASH.finditer(self._text, position)
                 start = next(sign.start() for sign in signs if sign[1])
             position = self._end_of_entry(start, max(value.end, start + 1))
-            entries[step] = _Entry(start, position, (key, value) if key else (value,))
+            entries[step] = _Extent(start, position)
         return entries
 
     def _end_of_entry(self, start: int, value_end: int) -> int:
@@ -136,27 +138,25 @@ class _Editor:
             (line, rank, line, "".join(f"{indent}{each}\n" for each in lines))
         )
 
-    def _replace(self, entry: _Entry, rendered: str) -> None:
+    def _replace(self, entry: _Extent, rendered: str) -> None:
         """With nothing rendered, the entry is removed."""
-        start, end, spans = entry
-        comments = comments_in(self._text, start, end, *spans)
+        start, end = entry
+        comments = self._spans.comments_between(start, end)
         text = _indented(rendered, self._column(start)).strip(" ").removesuffix("\n")
         line_end = self._text.index("\n", start)
         if text and "\n" not in text and comments and end == line_end:
-            value = self._text[
-                start : end - len(comments.pop())
-            ]  # the comment stays put
+            value = self._text[start : comments.pop().start]  # the comment stays put
             end = start + len(value.rstrip())
         if comments:
-            self._above(start, comments, _MOVED)
+            self._above(start, [each.text for each in comments], _MOVED)
         if not text and self._starts_line(start):
             start, end = start - self._column(start), end + 1
         self.changes.append((start, _REPLACED, end, text))
 
     def _insert(
         self,
-        entries: dict[Any, _Entry],
-        previous: _Entry | None,
+        entries: dict[Any, _Extent],
+        previous: _Extent | None,
         rendered: str,
         depth: int,
     ) -> None:

@@ -12,6 +12,7 @@ from ...config import Config
 from ...diagnostics import Diagnostic, Failure
 from ...locate import CONFIG_FILE
 from ...spec.files import SpecFolder
+from ...text import decode_text
 
 _FETCH = "check the name; in a shallow clone, fetch it first"
 _LINK_MODE, _SUBMODULE_MODE = "120000", b"160000"
@@ -36,7 +37,7 @@ def specs_at(config: Config, revision: str) -> SpecFolder:
     specs = config.specs  # unless they were elsewhere then
     for data in _read(top, name, [inside(config.root / CONFIG_FILE)]).values():
         with suppress(ValueError, LookupError, TypeError, AttributeError):
-            table = tomllib.loads(data.decode("utf-8-sig"))["tool"]["toolbake"]
+            table = tomllib.loads(decode_text(data))["tool"]["toolbake"]
             specs = config.root / table.get("specs", "specs")
 
     folder = inside(specs)

@@ -1,10 +1,11 @@
 """`# toolbake: ignore[id, ...]` and `# toolbake: ignore-file[id, ...]` comments."""
 
 import re
+import sys
 
 from ...diagnostics import Diagnostic, Mark, did_you_mean
 from ...diagnostics.ids.lint import IDS
-from ..spec_text import SpecText
+from ...documents.spans import Spans
 
 RULES = {*IDS, "unsatisfiable"} - {"bad-ignore"}
 
@@ -15,19 +16,18 @@ _DIRECTIVE = re.compile(r"ignore(-file)?\[([^\]]+)\]")
 class IgnoreComments:
     """Those of one file. `problems` are the comments that cannot be followed."""
 
-    def __init__(self, file: str, source: SpecText) -> None:
+    def __init__(self, file: str, spans: Spans) -> None:
         self._lines: dict[str, list[range]] = {}
         self.problems: list[Diagnostic] = []
-        for position, comment in source.comments():
+        for position, comment in spans.comments:
             if not (start := _ADDRESSED.search(comment)):
                 continue
-            mark = Mark(file, *position)
+            mark = spans.mark(file, position)
             if not (directive := _DIRECTIVE.match(comment, start.end())):
                 fix = "write `# toolbake: ignore[ID]` or `# toolbake: ignore-file[ID]`"
                 self._report("this comment names no rule", mark, fix)
                 continue
-            whole = range(len(source.lines) + 1)
-            lines = whole if directive[1] else source.lines_under(position)
+            lines = range(sys.maxsize) if directive[1] else spans.lines_under(mark)
             for id in directive[2].replace(",", " ").split():
                 self._add(id, lines, mark)
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from ...diagnostics import Diagnostic, Mark
 from ...diagnostics.ids.lint import IDS
+from ...documents import read_spans
 from ...pipeline.project import Project
-from ..spec_text import SpecText
+from ...text import decode_text
 from .deprecation import deprecations
 from .descriptions import long_description, missing_description
 from .enums import should_be_enum
@@ -32,8 +33,8 @@ _MAX_LINES = 8
 def lint_findings(project: Project) -> list[Diagnostic]:
     """The compiler's errors and the rules' findings, by place, without the silenced."""
     files = [(project.config.specs / ts.file).as_posix() for ts in project.toolsets]
-    sources = {file: SpecText(Path(file).read_bytes()) for file in files}
-    ignores = {file: IgnoreComments(file, source) for file, source in sources.items()}
+    spans = {f: read_spans(decode_text(Path(f).read_bytes()), f)[1] for f in files}
+    ignores = {file: IgnoreComments(file, spans[file]) for file in files}
     problems = (finding for file in ignores.values() for finding in file.problems)
     own = project.config.levels.apply((*_findings(project), *problems))
     # The compiler's other warnings are for `generate` and `check` to give.
@@ -45,8 +46,8 @@ def lint_findings(project: Project) -> list[Diagnostic]:
     kept: dict[tuple[Mark, str, str], Diagnostic] = {}
     for finding in (*compiled, *own):
         mark = finding.mark or Mark("")
-        if finding.id in IDS and mark.file in sources and mark not in tools:
-            mark = sources[mark.file].key_of(mark)
+        if finding.id in IDS and mark.file in spans and mark not in tools:
+            mark = spans[mark.file].key_of(mark)
             finding = finding._replace(mark=mark)
         if mark.file in ignores and ignores[mark.file].cover(finding.id, mark):
             continue

@@ -8,8 +8,9 @@ import json
 import re
 from typing import Any
 
-from ..diagnostics import Diagnostic
-from .marked import MAX_DEPTH, Map, Mark, Seq, number, syntax_error, too_deep
+from ..diagnostics import Diagnostic, Mark
+from ..text import decode_text
+from .marked import MAX_DEPTH, Map, Seq, number, syntax_error, too_deep
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 # A value or a bracket, after its key if it has one.
@@ -22,7 +23,7 @@ _WORDS = {"true": True, "false": False, "null": None}
 
 def read_json(data: bytes, file: str, warnings: list[Diagnostic] | None = None) -> Any:
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode_text(data)
         if not text.strip():
             return None
         json.loads(text, parse_int=str)

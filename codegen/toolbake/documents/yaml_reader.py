@@ -9,8 +9,9 @@ from typing import Any
 
 import yaml
 
-from ..diagnostics import Diagnostic
-from .marked import MAX_DEPTH, Map, Mark, Seq, number, syntax_error, too_deep, too_large
+from ..diagnostics import Diagnostic, Mark
+from .marked import MAX_DEPTH, Map, Seq, number, syntax_error, too_deep, too_large
+from .spans import Spans
 
 MAX_ALIASED_VALUES = 200_000
 
@@ -34,9 +35,17 @@ _FIXES = {
 }
 
 
-def read_yaml(data: bytes, file: str, warnings: list[Diagnostic] | None = None) -> Any:
+def read_yaml(
+    data: bytes,
+    file: str,
+    warnings: list[Diagnostic] | None = None,
+    spans: Spans | None = None,
+) -> Any:
+    """If `spans` is given, it is told of each value that is read."""
     try:
-        return _Reader(data, file, [] if warnings is None else warnings).document()
+        return _Reader(
+            data, file, [] if warnings is None else warnings, spans
+        ).document()
     except yaml.MarkedYAMLError as error:
         at, problem = error.problem_mark, error.problem or "not valid YAML"
         mark = Mark(file, at.line + 1, at.column + 1) if at else Mark(file)
@@ -53,9 +62,11 @@ def read_yaml(data: bytes, file: str, warnings: list[Diagnostic] | None = None) 
 
 
 class _Reader:
-    def __init__(self, data: bytes, file: str, warnings: list[Diagnostic]) -> None:
+    def __init__(
+        self, data: bytes, file: str, warnings: list[Diagnostic], spans: Spans | None
+    ) -> None:
         self.next: Any = yaml.CSafeLoader(data).get_event
-        self.file, self.warnings = file, warnings
+        self.file, self.warnings, self.spans = file, warnings, spans
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
         self.size = 0  # of all that was read, aliases expanded
         self.aliased = 0
@@ -69,6 +80,8 @@ class _Reader:
         document = None
         while not isinstance(event := self.next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent):
+                if self.spans:
+                    self.spans.add(event)
                 value = self.value(event, 1)
                 if document is not None and value is not None:
                     fix = "remove the `---`, or move what follows to a file of its own"
@@ -78,9 +91,7 @@ class _Reader:
 
     def value(self, event: Any, depth: int) -> Any:
         is_plain = type(event) is yaml.ScalarEvent and not (event.tag or event.anchor)
-        if (
-            is_plain and depth <= self.deepest
-        ):  # most values, with nothing more to check
+        if is_plain and depth <= self.deepest:  # most values need no further check
             self.size += 1
             return self.scalar(event)
         if isinstance(event, yaml.AliasEvent):
@@ -101,10 +112,7 @@ class _Reader:
         elif isinstance(event, yaml.MappingStartEvent):
             value = self.mapping(event, depth)
         else:
-            value = Seq(self.mark(event))
-            while not isinstance(member := self.next(), yaml.SequenceEndEvent):
-                value.append(self.value(member, depth + 1))
-                value.marks.append(self.mark(member))
+            value = self.sequence(event, depth)
         if event.anchor:
             self.anchors[event.anchor] = value, self.size - size, self.deepest - depth
         self.deepest = max(outer, self.deepest)
@@ -140,17 +148,32 @@ class _Reader:
             raise too_deep(mark)
         return value
 
+    def sequence(self, start: Any, depth: int) -> Seq:
+        items = Seq(self.mark(start))
+        while not isinstance(event := self.next(), yaml.SequenceEndEvent):
+            if self.spans:
+                self.spans.add(event)
+            items.append(self.value(event, depth + 1))
+            items.marks.append(self.mark(event))
+        if self.spans:
+            self.spans.close(event)
+        return items
+
     def mapping(self, start: Any, depth: int) -> Map:
         own = Map(self.mark(start))
         merged: list[Map] = []
         while not isinstance(key := self.next(), yaml.MappingEndEvent):
             name = self.key(key, depth)
             event = self.next()
+            if self.spans:
+                self.spans.add(event, name, key)
             value = self.value(event, depth + 1)
             if name == "<<" and isinstance(key, yaml.ScalarEvent) and not key.style:
                 merged += self.merge_sources(value, self.mark(event))
             else:
                 own.add(name, self.mark(key), value, self.mark(event))
+        if self.spans:
+            self.spans.close(key)
         if not merged:
             return own
         whole = Map(own.mark)  # merged keys come first; the mapping's own values win

@@ -4,8 +4,7 @@ import math
 from decimal import Context, Decimal
 from typing import Any
 
-from ..diagnostics import Diagnostic, Failure
-from ..diagnostics import Mark as Mark
+from ..diagnostics import Diagnostic, Failure, Mark
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 128
