@@ -3,7 +3,7 @@
 import pytest
 
 from tests.review.documented import block
-from toolbake.review.lint.enums import listed_values
+from toolbake.review.lint.strings import listed_values
 
 TEXT = {"type": "string"}
 SPEC = """\

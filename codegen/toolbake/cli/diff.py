@@ -21,11 +21,11 @@ from itertools import groupby, islice
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..pipeline.project import load_project
+from ..review.diff import summary
 from ..review.diff.change import Change
-from ..review.diff.revision import specs_at
-from ..review.diff.summary import summary
 from ..review.diff.targets import TokenChange
-from ..review.fatal import fatal_errors
+from ..review.project import fatal_errors
+from ..review.revision import specs_at
 from ..runtime.core.faults import short_json
 from .printing import as_json, paint, print_diagnostics, printable
 

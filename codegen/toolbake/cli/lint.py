@@ -16,7 +16,7 @@ from collections import Counter
 
 from ..config import load_config
 from ..pipeline.project import load_project
-from ..review.lint.run import lint_findings
+from ..review.lint import lint_findings
 from .printing import add_format_option, paint, print_diagnostics
 
 

@@ -10,7 +10,7 @@ from ..config import load_config
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..output import write_whole
 from ..pipeline.project import load_project, spec_folder
-from ..review.fatal import fatal_errors
+from ..review.project import fatal_errors
 from ..review.report import report_page
 from .printing import printable
 

@@ -22,7 +22,7 @@ from ..locate import TEMPLATES
 from ..pipeline.project import Project
 from ..spec.files import SpecFolder
 from ..text import decode_text
-from .costs import ToolOnTarget, tools_on_target
+from .project import ToolOnTarget, tools_on_target
 
 _SETTINGS = ("prefix", "closed", "defaults")
 

@@ -1,6 +1,5 @@
 """One line of the summary."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...diagnostics import Diagnostic, Mark
@@ -11,17 +10,19 @@ from ...runtime.core.phrases import literal
 KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     id: str
-    tool: str
-    """`toolset.tool`, or a toolset's name alone."""
     message: str
-    mark: Mark
+    mark: Mark | None = None
     example: tuple[Any, ...] = ()
     """None or one: a call that passed and now fails, or a result that is newly allowed."""
     texts: tuple[str, str] = ("", "")
     """The old and the new wording, where a model reads it."""
+    tool: str = ""
+    """`toolset.tool`, or a toolset's name alone. `of` fills it in."""
+
+    def of(self, tool: str, default_mark: Mark) -> "Change":
+        return self._replace(tool=tool, mark=self.mark or default_mark)
 
     @property
     def kind(self) -> str:
@@ -31,20 +32,6 @@ class Change:
     def diagnostic(self) -> Diagnostic:
         message, severity = f"{self.tool}: {self.message}", IDS[self.id][0]
         return Diagnostic(self.id, message, self.mark, "", severity, self.tool)
-
-
-class Verdict(NamedTuple):
-    """A change whose tool the caller knows."""
-
-    id: str
-    message: str
-    mark: Mark | None = None
-    example: tuple[Any, ...] = ()
-    texts: tuple[str, str] = ("", "")
-
-    def of(self, tool: str, default_mark: Mark) -> Change:
-        mark = self.mark or default_mark
-        return Change(self.id, tool, self.message, mark, self.example, self.texts)
 
 
 def default_verdict(old: ToolSpec, new: ToolSpec) -> str:

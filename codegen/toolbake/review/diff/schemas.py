@@ -1,38 +1,36 @@
-"""Judges a change to a tool's `parameters` or `returns`.
+"""Judges a change to a tool's `parameters` or `returns`, place by place and with examples.
 
 Parameters break if they stop allowing a call; `returns` breaks if it starts allowing a result.
 """
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
 
 from ...diagnostics import Mark
-from ...ir import Part
+from ...ir import Array, Object, Part, Type
 from ...ir.queries import canonical_json
 from ...ir.rewrite import nodes
 from ...jsonschema.keywords import located, walk, words
 from ...runtime.core.faults import short_json
-from .annotations import changed_annotations, defaults_of_new_fields
+from ...runtime.core.schema_validator import compile_schema
 from .change import Change, as_texts, change_text
-from .counterexamples import Counterexamples
-from .equivalence import constraints_text
-from .mismatch import Mismatch
-from .schema_version import SchemaVersion
-from .subtyping import Subtyping
+from .subtyping import Member, Mismatch, Subtyping, constraints_text
+from .values import Leaf, Sampler, SchemaVersion, is_checked, kind_of_leaf
 
-# What stands under these has no place in a type, so `pairs` does not reach it.
+# What stands under these has no place in a type, so `counterparts` does not reach it.
 _RULES = words(
     "if then else not dependentSchemas patternProperties contains "
     "unevaluatedProperties unevaluatedItems"
 )
+_TRIES = 300
+_SURROUNDINGS = 3
 
 
 @dataclass(frozen=True)
 class SchemaComparison:
-    tool: str
-    mark: Mark
     old: Part
     new: Part
     results: bool = False
@@ -45,13 +43,10 @@ class SchemaComparison:
         texts = {json.dumps(p.schema, sort_keys=True) for p in (self.old, self.new)}
         if len(texts) == 1:
             return []
-        old, new = SchemaVersion(self.old.shape.defs), SchemaVersion(
-            self.new.shape.defs
-        )
         reworded = constraints_text(self.old.schema) == constraints_text(
             self.new.schema
         )
-        changes = [] if reworded else list(self._constraint_changes(old, new))
+        changes = [] if reworded else list(self._constraint_changes())
         changes += self._annotation_changes()
         told = any(c.kind == "breaking" or c.id == self.of_default for c in changes)
         if not self.results and not told and _unplaced_change(self.old, self.new):
@@ -62,7 +57,7 @@ class SchemaComparison:
             was, now = _wording(self.old), _wording(self.new)
             lost, gained = ("\n".join(sorted(only)) for only in (was - now, now - was))
             change = self._change("wording-change", "", "wording changed")
-            return [replace(change, texts=(lost, gained))]
+            return [change._replace(texts=(lost, gained))]
         return [self._change("safe-change", "", "rewritten, with the same meaning")]
 
     def _change(
@@ -77,13 +72,11 @@ class SchemaComparison:
         subject = f'{noun} "{where}"' if where else noun
         joint = " " if message.startswith("is ") else ": "
         text = subject + joint + message
-        return Change(id, self.tool, text, mark or self.mark, example)
+        return Change(id, text, mark, example)
 
-    def _constraint_changes(
-        self, old: SchemaVersion, new: SchemaVersion
-    ) -> Iterator[Change]:
-        sides = [(old, self.old), (new, self.new)]
-        (have, ours), (want, theirs) = sides[::-1] if self.results else sides
+    def _constraint_changes(self) -> Iterator[Change]:
+        ours, theirs = (self.new, self.old) if self.results else (self.old, self.new)
+        have, want = SchemaVersion(ours.shape.defs), SchemaVersion(theirs.shape.defs)
         roots = ours.shape.root, theirs.shape.root
         mismatches = Subtyping(have, want, not self.results, self.results).mismatches(
             *roots
@@ -114,12 +107,12 @@ class SchemaComparison:
                 change = self._change(
                     "safe-change", mismatch.where, mismatch.message, mismatch.mark
                 )
-                yield replace(change, texts=("", mismatch.description))
+                yield change._replace(texts=("", mismatch.description))
 
     def _annotation_changes(self) -> Iterator[Change]:
-        changes = changed_annotations(self.old, self.new)
+        changes = _changed_annotations(self.old, self.new)
         if self.of_default == "breaking-default":
-            changes += defaults_of_new_fields(self.old, self.new)
+            changes += _defaults_of_new_fields(self.old, self.new)
         for where, word, before, after, mark in changes:
             if word == "default" and not self.results:
                 was, now = ("".join(map(short_json, each)) for each in (before, after))
@@ -130,12 +123,8 @@ class SchemaComparison:
                     "changed" if before and after else "added" if after else "removed"
                 )
                 change = self._change("wording-change", where, f"{word} {verb}", mark)
-                yield replace(
-                    change,
-                    texts=as_texts(
-                        *(each[0] if each else "" for each in (before, after))
-                    ),
-                )
+                values = (each[0] if each else "" for each in (before, after))
+                yield change._replace(texts=as_texts(*values))
 
 
 def _wording(part: Part) -> set[str]:
@@ -183,3 +172,200 @@ def _defaults_in_rules(part: Part) -> set[str]:
             if more[0] != "$defs":
                 todo.append(((*steps, *more), child, in_rule or more[0] in rules))
     return defaults
+
+
+class _AnnotationChange(NamedTuple):
+    """Of a keyword that checks nothing: a description, title, example or default."""
+
+    where: str
+    word: str
+    old: list[Any]
+    new: list[Any]
+    """Each has one value, or none."""
+    mark: Mark | None
+
+
+def _changed_annotations(old: Part, new: Part) -> list[_AnnotationChange]:
+    changes: dict[Any, _AnnotationChange] = {}
+    for pair in counterparts(old, new):
+        before, after = _annotations(pair.old), _annotations(pair.new)
+        for word in {**before, **after}:
+            was, now = before.get(word, []), after.get(word, [])
+            mark = pair.new.info.mark
+            if canonical_json(was) != canonical_json(now):
+                change = _AnnotationChange(pair.where(), word, was, now, mark)
+                changes.setdefault((word, mark), change)
+    return list(changes.values())
+
+
+def _defaults_of_new_fields(old: Part, new: Part) -> list[_AnnotationChange]:
+    """An old call leaves such a field out, and so now runs with its default."""
+    version, changes = SchemaVersion(new.shape.defs), []
+    for pair in counterparts(old, new):
+        if isinstance(pair.old, Object) and isinstance(pair.new, Object):
+            known = {field.name for field in pair.old.fields}
+            for field in (each for each in pair.new.fields if each.name not in known):
+                values = (
+                    _annotations(x).get("default") for x in version.leaves(field.type)
+                )
+                if default := next(filter(None, values), None):
+                    where, mark = pair.where(field.name), field.type.info.mark
+                    changes.append(
+                        _AnnotationChange(where, "default", [], default, mark)
+                    )
+    return changes
+
+
+def _annotations(leaf: Leaf) -> dict[str, list[Any]]:
+    unchecked = (limit for limit in leaf.info.limits if not is_checked(*limit))
+    annotations = {
+        word: [value] for word, value in (*leaf.info.annotations, *unchecked)
+    }
+    text = leaf.info.description
+    return {"description": [text], **annotations} if text else annotations
+
+
+class Counterparts(NamedTuple):
+    """What one place, such as `filter.tags[]`, was and is."""
+
+    members: tuple[Member, ...]
+    old: Leaf
+    new: Leaf
+
+    def where(self, field: str | None = None) -> str:
+        path = "".join(member.label for member in self.members)
+        return (path if field is None else f"{path}.{field}").removeprefix(".")
+
+
+def counterparts(old_part: Part, new_part: Part) -> Iterator[Counterparts]:
+    """Walks both versions side by side, shallow places first. A shared type comes once."""
+    old, new = SchemaVersion(old_part.shape.defs), SchemaVersion(new_part.shape.defs)
+    todo: list[tuple[tuple[Member, ...], Type, Type]]
+    todo, seen = [((), old_part.shape.root, new_part.shape.root)], set()
+    for members, one, other in todo:  # grows meanwhile
+        if (id(one), id(other)) in seen:
+            continue
+        seen.add((id(one), id(other)))
+        for was, now in _alternatives(old, one, new, other):
+            yield Counterparts(members, was, now)
+            todo += (((*members, member), a, b) for member, a, b in _children(was, now))
+
+
+def _alternatives(
+    old: SchemaVersion, one: Type, new: SchemaVersion, other: Type
+) -> Iterator[tuple[Leaf, Leaf]]:
+    """Each old alternative with the new one that is most like it."""
+
+    def traits(version: SchemaVersion, leaf: Leaf) -> set[Any]:
+        fields = leaf.fields if isinstance(leaf, Object) else ()
+        tags = {(key, v) for key, values in version.tags(leaf).items() for v in values}
+        return {(kind_of_leaf(leaf),), *tags, *(field.name for field in fields)}
+
+    free = [(leaf, traits(new, leaf)) for leaf in new.leaves(other)]
+    for leaf in old.leaves(one):
+        if not free:
+            return
+        own = traits(old, leaf)
+        scores = [len(own & theirs) / len(own | theirs) for _, theirs in free]
+        if max(scores) or len(old.leaves(one)) == 1:
+            yield leaf, free.pop(scores.index(max(scores)))[0]
+
+
+def _children(old: Leaf, new: Leaf) -> Iterator[tuple[Member, Type, Type]]:
+    if isinstance(old, Object) and isinstance(new, Object):
+        types = {field.name: field.type for field in new.fields}
+        for field in (field for field in old.fields if field.name in types):
+            yield Member(old, field.name, f".{field.name}"), field.type, types[
+                field.name
+            ]
+        if old.rest and new.rest:
+            yield Member(old, "other", ".*"), old.rest, new.rest
+    if isinstance(old, Array) and isinstance(new, Array):
+        for index, (one, other) in enumerate(zip(old.prefix, new.prefix, strict=False)):
+            yield Member(old, index, f"[{index}]"), one, other
+        yield Member(old, len(old.prefix), "[]"), old.item, new.item
+
+
+class Counterexamples:
+    """Finds a whole call that shows a mismatch: {"city": "a", "days": 7} once `days` is at most 6.
+
+    A validator confirms that one schema takes it and the other refuses it. `known` are values
+    of the schema `have`, from which examples borrow their other parts.
+    """
+
+    def __init__(
+        self, version: SchemaVersion, have: Any, want: Any, known: Sequence[Any]
+    ) -> None:
+        self._sampler, self._known = Sampler(version), known
+        self._have, self._want = compile_schema(have), compile_schema(want)
+        self._keywords_used: set[tuple[str | int, ...]] = set()
+
+    def find(self, mismatch: Mismatch) -> tuple[Any, ...]:
+        """One example, or none. Ask for certain mismatches first: the example of an
+        uncertain one must fail a keyword that no earlier example failed."""
+        keys = [member.key for member in mismatch.members]
+        for value in islice(self._candidates(mismatch), _TRIES):
+            if not self._have.is_valid(value):
+                continue
+            keywords = {
+                tuple(error.schema_path)
+                for error in self._want.iter_errors(value)
+                if all(a == b for a, b in zip(error.instance_path, keys, strict=False))
+                and (
+                    len(error.instance_path) >= len(keys)
+                    or _blames_parent(error.schema_path)
+                )
+            }
+            if keywords if mismatch.certain else keywords - self._keywords_used:
+                self._keywords_used |= keywords
+                return (value,)
+        return ()
+
+    def shared_values(self, leaf: Leaf, members: tuple[Member, ...]) -> Iterator[Any]:
+        """Whole values that both schemas allow, each with a value of `leaf` at `members`."""
+        for value in islice(self._sampler.values(leaf, ()), _TRIES):
+            for known in (*self._known[:1], None):
+                for whole in islice(self._placed(value, members, known), 1):
+                    if self._have.is_valid(whole) and self._want.is_valid(whole):
+                        yield whole
+
+    def _candidates(self, mismatch: Mismatch) -> Iterator[Any]:
+        samples = (
+            v
+            for x in mismatch.leaves
+            for v in self._sampler.values(x, mismatch.against)
+        )
+        for value in filter(mismatch.is_example, samples):
+            for known in (*self._known[:_SURROUNDINGS], None):
+                yield from islice(
+                    self._placed(value, mismatch.members, known), _SURROUNDINGS
+                )
+        yield from () if mismatch.certain else self._known
+
+    def _placed(
+        self, value: Any, members: tuple[Member, ...], known: Any
+    ) -> Iterator[Any]:
+        """Values that hold `value` at the end of `members`, and are otherwise like `known`."""
+        if not members:
+            yield value
+            return
+        holder, key, _ = members[0]
+        fits = (
+            known is not None
+            and self._sampler.version.admits(holder, known) is not False
+        )
+        for around in [known] if fits else self._sampler.values(holder, ()):
+            if isinstance(key, str):
+                inner = self._placed(
+                    value, members[1:], around.get(key) if fits else None
+                )
+                yield from ({**around, key: member} for member in islice(inner, 1))
+            elif key <= len(around):
+                inner = self._placed(value, members[1:], None)
+                for member in islice(inner, 1):
+                    yield [*around[:key], member, *around[key + 1 :]]
+
+
+def _blames_parent(keyword: Sequence[str | int]) -> bool:
+    """Whether a refusal by this keyword is reported for the value around the fault."""
+    return keyword[-1:] not in (["required"], ["additionalProperties"])

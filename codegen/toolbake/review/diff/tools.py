@@ -1,17 +1,29 @@
-"""Pairs the tools of two states of the specs, and judges all that differs."""
+"""Pairs the tools of two states of the specs, and judges all that differs in each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any, get_args
 
-from ...diagnostics import Mark
-from ...ir import ToolsetSpec, ToolSpec
+from ...backends.python.methods import methods
+from ...backends.python.naming import RESERVED_FIELDS, attribute_names
+from ...ir import Defs, Field, HostField, Object, Part, ToolsetSpec, ToolSpec
 from ...ir.http import route_changes
-from ...ir.queries import canonical_json
+from ...ir.queries import canonical_json, kinds, references
 from ...runtime.core.faults import short_json
-from .change import Change, Verdict, as_texts, change_text, default_verdict
-from .equivalence import constraints_text
-from .guards import guard_changes
-from .python_names import attribute_changes, module_changes
-from .schemas import SchemaComparison
+from ...runtime.core.formats import SINK_FORMATS
+from ...runtime.core.policy import Effect
+from .change import Change, as_texts, change_text, default_verdict
+from .schemas import SchemaComparison, counterparts
+from .subtyping import constraints_text
+from .values import Leaf, kind_of_leaf
+
+_BY_DANGER = get_args(Effect)
+# What each effect takes away, when a tool moves down to it.
+_RELAXED = {
+    "write": "it needs approval only if `approval` says so",
+    "idempotent": "it is retried after an error",
+    "read": "it is retried, runs beside other calls, and MCP clients may not ask first",
+}
 
 
 def tools_by_label(toolsets: Sequence[ToolsetSpec]) -> dict[str, ToolSpec]:
@@ -54,35 +66,34 @@ def tool_changes(
     if was != label:
         verb = "moved" if old.key == new.key else "renamed"
         id, consequence = _renaming(old, new)
-        yield Change(id, was, f"{verb} to {label}{consequence}", new.mark)
-    parts = old.offered, new.offered
+        yield Change(id, f"{verb} to {label}{consequence}").of(was, new.mark)
+    for change in _changes(old, new, is_in_place=was == label):
+        yield change.of(label, new.mark)
+
+
+def _changes(old: ToolSpec, new: ToolSpec, is_in_place: bool) -> Iterator[Change]:
     yield from SchemaComparison(
-        label,
-        new.mark,
-        *parts,
+        old.offered,
+        new.offered,
         calls=old.examples,
         of_default=default_verdict(old, new),
     ).changes()
-    verdicts = [*guard_changes(old, new), *_routes(old, new), *_other_keys(old, new)]
-    if was == label:
-        verdicts += attribute_changes(old.parameters, new.parameters, "parameter")
+    if old.returns and new.returns:
+        yield from SchemaComparison(old.returns, new.returns, results=True).changes()
+    yield from _guard_changes(old, new)
+    yield from _routes(old, new)
+    yield from _other_keys(old, new)
+    if is_in_place:
+        yield from _attribute_changes(old.parameters, new.parameters, "parameter")
         if old.name != new.name:
             id, consequence = _renaming(old, new)
-            verdicts.append(
-                Verdict(id, change_text("name", old.name, new.name) + consequence)
-            )
+            yield Change(id, change_text("name", old.name, new.name) + consequence)
     if old.returns and new.returns:
-        yield from SchemaComparison(
-            label, new.mark, old.returns, new.returns, True
-        ).changes()
-        verdicts += attribute_changes(old.returns, new.returns, "result")
+        yield from _attribute_changes(old.returns, new.returns, "result")
     elif old.returns:
-        verdicts.append(Verdict("breaking-result", "returns is removed"))
+        yield Change("breaking-result", "returns is removed")
     elif new.returns:
-        verdicts.append(
-            Verdict("safe-change", "returns is added", new.marks.get("returns"))
-        )
-    yield from (verdict.of(label, new.mark) for verdict in verdicts)
+        yield Change("safe-change", "returns is added", new.marks.get("returns"))
 
 
 def _renaming(old: ToolSpec, new: ToolSpec) -> tuple[str, str]:
@@ -94,10 +105,11 @@ def _renaming(old: ToolSpec, new: ToolSpec) -> tuple[str, str]:
     )
 
 
-def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    mark = new.marks.get("http")
     if old.http and new.http:
         for message in route_changes(old.http, new.http):
-            yield Verdict("breaking-route", f"http: {message}", new.marks.get("http"))
+            yield Change("breaking-route", f"http: {message}", mark)
         before, after = (
             {*map(str.lower, r.response_headers)} for r in (old.http, new.http)
         )
@@ -109,70 +121,206 @@ def _routes(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
                 message = (
                     f"http: the model {verb} the header {', '.join(sorted(headers))}"
                 )
-                yield Verdict(id, message, new.marks.get("http"))
+                yield Change(id, message, mark)
     elif old.http or new.http:
         paths = (f"{r.method} {r.path}" if r else "" for r in (old.http, new.http))
-        message = change_text("http", *paths)
-        yield Verdict(
-            "breaking-route" if old.http else "unjudged-change",
-            message,
-            new.marks.get("http"),
-        )
+        id = "breaking-route" if old.http else "unjudged-change"
+        yield Change(id, change_text("http", *paths), mark)
     if old.mcp != new.mcp:
         names = (
             short_json(route.name) if route else "" for route in (old.mcp, new.mcp)
         )
         id = "breaking-route" if old.mcp else "unjudged-change"
-        yield Verdict(id, change_text("mcp", *names), new.marks.get("mcp"))
+        yield Change(id, change_text("mcp", *names), new.marks.get("mcp"))
 
 
-def _other_keys(old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
-    def verdict(
+def _other_keys(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    def change(
         id: str, word: str, message: str, texts: tuple[str, str] = ("", "")
-    ) -> Verdict:
-        return Verdict(id, message, new.marks.get(word), texts=texts)
+    ) -> Change:
+        return Change(id, message, new.marks.get(word), texts=texts)
 
     for alias in old.aliases:
         if alias not in (new.name, *new.aliases):
-            yield verdict("breaking-tool", "aliases", f'alias "{alias}" is removed')
+            yield change("breaking-tool", "aliases", f'alias "{alias}" is removed')
     for alias in new.aliases:
         if alias not in (old.name, *old.aliases):
-            yield verdict("safe-change", "aliases", f'alias "{alias}" is added')
+            yield change("safe-change", "aliases", f'alias "{alias}" is added')
     if set(old.tags) != set(new.tags):
         message = change_text("tags", short_json(old.tags), short_json(new.tags))
-        yield verdict(
+        yield change(
             "unjudged-change", "tags", f"{message}, which alters who gets it by `only`"
         )
     if old.defer != new.defer:
         message = change_text("defer", short_json(old.defer), short_json(new.defer))
-        yield verdict("unjudged-change", "defer", message)
+        yield change("unjudged-change", "defer", message)
     for word in ("title", "description", "examples", "deprecated"):
         before, after = getattr(old, word), getattr(new, word)
         if word == "deprecated" and after and not before:
-            yield verdict("deprecated-change", word, "deprecated", ("", after))
+            yield change("deprecated-change", word, "deprecated", ("", after))
         elif canonical_json([*before]) != canonical_json([*after]):
-            yield verdict(
+            yield change(
                 "wording-change", word, f"{word} changed", as_texts(before, after)
             )
 
 
-def toolset_changes(
-    old: ToolsetSpec, new: ToolsetSpec | None, mark: Mark
-) -> Iterator[Change]:
+def toolset_changes(old: ToolsetSpec, new: ToolsetSpec | None) -> Iterator[Change]:
     lost = [name for name in old.exported if not new or name not in new.exported]
     if lost and (new or not old.tools):
         message = f"no longer defines {', '.join(lost)}, which your code may import"
-        yield Change("unjudged-change", old.name, message, mark)
+        yield Change("unjudged-change", message)
     if new is None:
         return
-    yield from (verdict.of(old.name, mark) for verdict in module_changes(old, new))
+    yield from _module_changes(old, new)
     for word in ("description", "keywords"):
         before, after = getattr(old, word), getattr(new, word)
         if before != after:
-            yield Change(
-                "wording-change",
-                old.name,
-                f"{word} changed",
-                mark,
-                texts=as_texts(before, after),
+            texts = as_texts(before, after)
+            yield Change("wording-change", f"{word} changed", texts=texts)
+
+
+def _guard_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    """Changes to what holds a model back: approval, effect, the host's values and what it is shown.
+
+    Every old call still passes when a guard is weakened, so no comparison of schemas would object.
+    """
+    for word in (field.name for field in fields(old.policy)):
+        before, after = getattr(old.policy, word), getattr(new.policy, word)
+        if before != after:
+            id, consequence = _policy_verdict(word, before, after)
+            message = change_text(word, short_json(before), short_json(after))
+            yield Change(id, message + consequence, new.marks.get(word))
+    yield from _keep(old, new)
+    yield from _host_fields(old, new)
+    if old.offered.schema != new.offered.schema or old.enum_slots != new.enum_slots:
+        yield from _restricted_values(old, new)
+
+
+def _policy_verdict(word: str, old: Any, new: Any) -> tuple[str, str]:
+    if word == "effect" and _BY_DANGER.index(new) > _BY_DANGER.index(old):
+        return "breaking-effect", ""
+    if word == "effect":
+        return "breaking-guard", f", so {_RELAXED[new]}"
+    if (word, new) in (("approval", False), ("check_returns", "warn")):
+        return "breaking-guard", ""
+    if word in ("timeout", "max_result_tokens") and old and new and new > old:
+        return "safe-change", ""
+    return "unjudged-change", ""
+
+
+def _keep(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    def outside(one: ToolSpec, other: ToolSpec) -> str:
+        """The paths that `one` keeps and `other` does not."""
+        kept = other.keep or ((),)
+        paths = (
+            p for p in one.keep or ((),) if not any(p[: len(k)] == k for k in kept)
+        )
+        return ", ".join(".".join(path) or "every other field" for path in paths)
+
+    mark = new.marks.get("keep")
+    if more := outside(new, old):
+        yield Change("breaking-guard", f"keep now lets the model see {more}", mark)
+    if less := outside(old, new):
+        yield Change("breaking-result", f"keep now drops {less}", mark)
+
+
+def _host_fields(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    def source(field: HostField | None) -> str:
+        if field is None:
+            return ""
+        return f'valueFrom "{field.value_from}"' if field.value_from else "hidden"
+
+    def value(field: HostField | None) -> str:
+        return canonical_json([*field.default] if field else [])
+
+    before, after = ({f.path: f for f in tool.host_fields} for tool in (old, new))
+    for path in {**before, **after}:
+        was, now = before.get(path), after.get(path)
+        name = f'parameter "{".".join("*" if s is None else str(s) for s in path)}"'
+        if was and source(was) != source(now):
+            text = (
+                f"{source(was)} changed to {source(now)}"
+                if now
+                else f"{source(was)} is removed"
             )
+            yield Change("breaking-guard", f"{name}: {text}")
+        elif now and now.value_from and not was:
+            message = f"{name}: {source(now)} is added, which the host must now give"
+            yield Change("breaking-code", message)
+        elif value(was) != value(now):
+            yield Change(default_verdict(old, new), f"{name}: the hidden value changed")
+        elif was is None or now is None or was.schema != now.schema:
+            yield Change("unjudged-change", f"{name}: the hidden field changed")
+
+
+def _restricted_values(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
+    for pair in counterparts(old.offered, new.offered):
+        name, mark = f'parameter "{pair.where()}"', pair.new.info.mark
+        was, now = pair.old.info.enum_from, pair.new.info.enum_from
+        if was != now:
+            message = change_text(
+                "enumFrom", was and short_json(was), now and short_json(now)
+            )
+            yield Change(
+                "breaking-guard" if was else "breaking-call", f"{name}: {message}", mark
+            )
+        if kind_of_leaf(pair.new) == "string":
+            for lost in sorted(_sink_formats(pair.old) - _sink_formats(pair.new)):
+                yield Change(
+                    "breaking-guard", f'{name}: format "{lost}" is removed', mark
+                )
+
+
+def _sink_formats(leaf: Leaf) -> set[str]:
+    return {
+        value for word, value in leaf.info.limits if word == "format"
+    } & SINK_FORMATS.keys()
+
+
+def _attribute_changes(old: Part, new: Part, noun: str) -> Iterator[Change]:
+    """Changes after which old Python code, unedited, reads another field or another value.
+
+    For example `_id` is the attribute `id`, until a field `id` is added and takes that name.
+    `noun` is "parameter" or "result".
+    """
+    if old.name != new.name and noun == "parameter":
+        yield Change("breaking-code", f"the class {old.name} is now called {new.name}")
+    for pair in counterparts(old, new) if old.shape != new.shape else ():
+        if not (isinstance(pair.old, Object) and isinstance(pair.new, Object)):
+            continue
+        before, after = _attributes(pair.old), _attributes(pair.new)
+        fields = {field.name: field for field in pair.new.fields}
+        for was in (field for field in pair.old.fields if field.name in fields):
+            now, name = fields[was.name], f'{noun} "{pair.where(was.name)}"'
+            if before[was.name] != after[was.name]:
+                message = f"{name}: its Python attribute .{before[was.name]} is now .{after[was.name]}"
+                yield Change("breaking-code", message, now.type.info.mark)
+            absent = _when_left_out(was, old.shape.defs), _when_left_out(
+                now, new.shape.defs
+            )
+            if noun == "parameter" and set(absent) == {"None", "ABSENT"}:
+                message = f"{name}: left out, it reads as {absent[1]} in Python, no longer as {absent[0]}"
+                yield Change("breaking-code", message, now.type.info.mark)
+
+
+def _attributes(node: Object) -> dict[str, str]:
+    reserved = RESERVED_FIELDS.union(references(node))
+    return attribute_names((field.name for field in node.fields), reserved, "field")
+
+
+def _when_left_out(field: Field, defs: Defs) -> str:
+    if field.required or "default" in dict(field.type.info.annotations):
+        return ""
+    return "ABSENT" if "null" in kinds(field.type, defs) else "None"
+
+
+def _module_changes(old: ToolsetSpec, new: ToolsetSpec) -> Iterator[Change]:
+    """Names of handler methods and of `$defs` classes that went to another tool or type."""
+    before, after = ({m.tool.key: m.name for m in methods(each)} for each in (old, new))
+    for what, was, now in (
+        ("handler method", before, after),
+        ("class", old.definitions, new.definitions),
+    ):
+        for key in (key for key in was if was[key] != now.get(key, was[key])):
+            message = f'the {what} of "{key}" was {was[key]}, and is now {now[key]}'
+            yield Change("breaking-code", message)

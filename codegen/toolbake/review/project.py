@@ -1,12 +1,19 @@
-"""Tools as a target is sent them, with the estimate of what each costs."""
+"""What every review asks of a loaded project: whether it can go on, and what each target is sent."""
 
 from typing import Any, NamedTuple
 
 from ..backends.provider_json.envelopes import entry, tokens
+from ..diagnostics import Diagnostic
+from ..diagnostics.levels import can_lower
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import LoweredTool
 from ..lower.targets import ResolvedTarget
 from ..pipeline.project import Project
+
+
+def fatal_errors(project: Project) -> list[Diagnostic]:
+    """The errors that stop a review. Others, such as an example that has gone stale, do not."""
+    return [error for error in project.diagnostics if not can_lower(error.id)]
 
 
 class ToolOnTarget(NamedTuple):

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...config import Config
-from ...diagnostics import Diagnostic, Failure
-from ...locate import CONFIG_FILE
-from ...spec.files import SpecFolder
-from ...text import decode_text
+from ..config import Config
+from ..diagnostics import Diagnostic, Failure
+from ..locate import CONFIG_FILE
+from ..spec.files import SpecFolder
+from ..text import decode_text
 
 _FETCH = "check the name; in a shallow clone, fetch it first"
 _LINK_MODE, _SUBMODULE_MODE = "120000", b"160000"
