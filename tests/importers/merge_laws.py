@@ -13,7 +13,7 @@ from toolbake.documents.yaml_writer import yaml_text
 from toolbake.importers import spec_writer, tool_json
 from toolbake.importers.update import merge_into
 from toolbake.importers.update.base_file import Base
-from toolbake.importers.update.layout import like_base
+from toolbake.importers.update.matching import like_base
 from toolbake.importers.update.values import same
 
 NAMES = ["a", "b", "owner", "default", "properties", "required", "x y", "天"]

@@ -212,8 +212,18 @@ def test_an_update_maps_new_classes_and_unmaps_those_that_are_gone(
     assert settings(project) == {"types": {"got.C": "users_tools:C"}}
 
 
-def test_formats_stay_off_if_other_handlers_would_notice(taking, project):
-    project.write("specs/old.yaml", "$defs: {Day: {type: string, format: date}}")
+def test_the_config_is_saved_as_it_was(taking, project):
+    before = "[tool.toolbake]\r\n".encode("utf-8-sig")
+    path = project.write("pyproject.toml", before)
+    taking("dt.date")
+    after = path.read_bytes()
+    assert after.startswith(before) and after.endswith(b"formats = true\r\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_formats_stay_off_if_other_handlers_would_notice(taking, project, encoding):
+    spec = "$defs: {Day: {type: string, format: date}}"
+    project.write("specs/old.yaml", spec.encode(encoding))
     assert "also changes the handlers of specs/old.yaml" in taking("dt.date").err
     assert settings(project) is None
 

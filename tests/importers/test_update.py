@@ -323,6 +323,21 @@ def test_the_file_is_saved_as_it_was(shop, encoding):
     assert path.read_bytes() == saved(before.replace("Ping.", "Pong."))
 
 
+def test_a_comment_after_an_anchored_block_of_text_is_kept(shop):
+    shop.edit("description: Ping.", "description: &text |-  # mine\n      Ping.")
+    shop.source["ping"]["description"] = "Pong."
+    shop.update()
+    assert "Pong." in shop.text and "# mine" in shop.text
+
+
+def test_an_alias_may_be_a_key(shop):
+    shop.edit("description: Find", "&about description: Find")
+    shop.edit("description: Ping.", "*about : Ping.")
+    shop.source["ping"]["description"] = "Pong."
+    shop.update()
+    assert shop.spec["tools"]["ping"]["description"] == "Pong."
+
+
 def test_the_recorded_choice_is_used_and_can_be_edited(project):
     shop = Shop(project, "--tool", "f*", "--tool", "ping")
     assert shop.spec["source"] == {"file": "shop.json", "tools": ["f*", "ping"]}

@@ -8,7 +8,7 @@ import yaml
 
 from tests.importers.test_update import OWNER, TOOLS, Shop, tool
 from toolbake.cli.import_ import first_import, update
-from toolbake.importers.update.conflicts import without_comments
+from toolbake.importers.update.merge import without_comments
 
 SHARING = {**TOOLS, "notify": tool("Notify.", owner=OWNER)}
 

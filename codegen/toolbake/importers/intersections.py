@@ -8,12 +8,11 @@ To JSON Schema, the second part refuses `id`. What was meant is one closed objec
 keys, and that is what the schema becomes. Any other `allOf` is left as it is.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..jsonschema.keywords import ANNOTATIONS, types_of
-from .source_tools import Place, shown
-from .upgrade import Schema
+from .source_tools import Place, Schema, shown, without
 
 _UNIONS = ("anyOf", "oneOf")
 _MERGED = ("type", "required", "additionalProperties", "properties")
@@ -50,7 +49,7 @@ def _parts(schema: Any, seen: set[int]) -> Iterator[Schema]:
             yield {"not": {}}
         elif isinstance(node, dict) and id(node) not in seen:
             seen.add(id(node))
-            yield {k: v for k, v in node.items() if k not in ("$ref", "allOf")}
+            yield without(node, ("$ref", "allOf"))
             todo += reversed(node.get("allOf", ()))
             if "$ref" in node:
                 todo.append(node["$ref"].schema)
@@ -102,11 +101,11 @@ class _Merger:
         for part in parts:
             if union := next((key for key in _UNIONS if key in part), None):
                 # (A or B) and C is (A and C) or (B and C).
-                rest = [_without(p, ANNOTATIONS) for p in parts if p is not part]
-                rest.append(_without(part, {union, *ANNOTATIONS}))
+                rest = [without(p, ANNOTATIONS) for p in parts if p is not part]
+                rest.append(without(part, {union, *ANNOTATIONS}))
                 branches = [self.merged({"allOf": [*rest, b]}) for b in part[union]]
                 return {**described, union: branches}
-        return {**described, **self._object([_without(p, ANNOTATIONS) for p in parts])}
+        return {**described, **self._object([without(p, ANNOTATIONS) for p in parts])}
 
     def _object(self, parts: list[Schema]) -> Schema:
         merged: Schema = {}
@@ -116,7 +115,7 @@ class _Merger:
             is_map = isinstance(part.get("additionalProperties"), dict)
             if is_map or "patternProperties" in part:
                 rules.append(part)  # its rule for other keys depends on its own list
-            elif rule := _without(part, _MERGED):
+            elif rule := without(part, _MERGED):
                 rules.append(rule)
             for name, field in part.get("properties", {}).items():
                 if field not in fields.setdefault(name, []):
@@ -140,7 +139,3 @@ class _Merger:
             return schemas[0]
         both = {"allOf": schemas}
         return self.merged(both) if _forbidden_keys(list(_parts(both, set()))) else both
-
-
-def _without(schema: Schema, keys: Container[str]) -> Schema:
-    return {key: value for key, value in schema.items() if key not in keys}

@@ -1,18 +1,31 @@
-"""Finding what a `$ref` names, inside one document. Nothing is fetched."""
+"""Writing a `$ref`, and finding what one names inside one document. Nothing is fetched."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 from ..jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
-from .source_tools import Place, shown
+from .source_tools import Place, shown, text_of
+
+DEFS = "#/$defs/"
 
 _MAPS = {*BY_NAME, "definitions", "dependencies"}
 _HOLDERS = {*IN_LIST, *SINGLE, "additionalItems"}
 _STRUCTURE = {*_MAPS, *_HOLDERS, "schema", "schemas", "content"}
 _SUFFIX = re.compile(r"\.(json|ya?ml)$")
+
+
+def type_named(schema: Any) -> str:
+    """The name "Order" for `{$ref: "#/$defs/Order"}`, and "" for any other schema."""
+    reference = text_of(schema, "$ref")
+    return reference[len(DEFS) :] if reference.startswith(DEFS) else ""
+
+
+def pointer_to(name: str, within: str) -> str:
+    """The reference to a member: `a/b` within `#/definitions` gives `#/definitions/a~1b`."""
+    return f"{within}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
 
 
 class Referent(NamedTuple):
@@ -94,6 +107,14 @@ class References:
             else:
                 raise Dangling("leads nowhere")
         return Referent(node, name)
+
+    def follow_quietly(self, node: Any) -> Referent | None:
+        """The target of the node's `$ref`, if any. A fault is reported when the schema is read."""
+        try:
+            reference = text_of(node, "$ref")
+            return self.follow(node, reference) if reference else None
+        except Dangling:
+            return None
 
     def _locate(self, holder: Any, reference: str) -> tuple[str, str]:
         """The resource that a reference names, and the fragment within it."""

@@ -4,20 +4,29 @@ Every reference becomes a `Definition`, wherever its target stood, so that no po
 depends on the layout of the source. The source is never changed.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jsonschema_rs
 
 from ..diagnostics import did_you_mean
 from ..documents import plain
+from ..jsonschema.formats import is_pattern
 from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
-from . import patterns
 from .intersections import repair_intersection
 from .references import Dangling, References
-from .source_tools import Definition, Place, shown, text_of
-from .unsent import drop_unsent
-from .upgrade import Flavour, Schema, upgraded
+from .source_tools import (
+    Definition,
+    Place,
+    Schema,
+    list_of,
+    mapping_of,
+    shown,
+    text_of,
+    without,
+)
+from .upgrade import Flavour, upgraded
 
 # These only serve references, which are followed here, so the spec needs none of them.
 _LOCATORS = ("$schema", "$id", "$anchor", "$dynamicAnchor", "$defs", "definitions")
@@ -29,6 +38,13 @@ _RANK = {key: n - len(_FIRST) for n, key in enumerate(_FIRST)}
 _RANK |= {key: n + 1 for n, key in enumerate(_LAST)}
 _MAX_DEPTH = 80
 _FIX = "correct it in the source"
+_KEYWORDS_WITH_NAMES = {"properties", "required", "allOf"}
+_CLASS = re.compile(r"\\.|(\[(?:\\.|[^\\\]])*\]?)", re.DOTALL)
+# A hyphen beside \w, \d or \s cannot make a range, so it stands for itself.
+_HYPHEN = re.compile(r"(\\[wdsWDS])-(?!\])|\\.|(?<![\[^])(-)(?=\\[wdsWDS])", re.DOTALL)
+_OUTSIDE_CLASS = re.compile(rf"{_CLASS.pattern}|\{{,(?=\d+\}})", re.DOTALL)
+# Python's and Ruby's spellings.
+_RESPELLED = {r"\A": "^", r"\Z": "$", r"\z": "$", "{,": "{0,"}
 
 
 def in_order(schema: Schema) -> Schema:
@@ -81,7 +97,7 @@ class Reader:
         own = upgraded(node, self._flavour, place)
         nullable = self._flavour.nullable and own.pop("nullable", False) is True
         if self._flavour.unsent:
-            drop_unsent(own, self._flavour.unsent, self._references, place)
+            _drop_unsent(own, self._flavour.unsent, self._references, place)
         if self._rewrite:
             self._rewrite(own, place)
         schema: Schema = {}
@@ -110,7 +126,7 @@ class Reader:
         if key in SINGLE:
             return {key: self._schema(value, place)}
         if key == "pattern" and isinstance(value, str):
-            return {key: patterns.valid_pattern(value, place)}
+            return {key: _valid_pattern(value, place)}
         if key in _DYNAMIC:
             message = f'a spec cannot hold "{key}"'
             place.say("import-bad-reference", message, 'use "$ref"')
@@ -175,13 +191,10 @@ def _is_well_formed(key: str, value: Any) -> bool:
 def _or_null(schema: Schema) -> Schema:
     """`{type: string}` becomes `{type: [string, "null"]}`; a `$ref` goes in `anyOf`."""
     if schema.keys() & _REFUSE_NULL:
-        annotations = {
-            key: value for key, value in schema.items() if key in ANNOTATIONS
-        }
-        rest = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
+        rest = without(schema, ANNOTATIONS)
         branches = rest["anyOf"] if rest.keys() == {"anyOf"} else [in_order(rest)]
         null = [] if {"type": "null"} in branches else [{"type": "null"}]
-        return {**annotations, "anyOf": [*branches, *null]}
+        return {**without(schema, rest), "anyOf": [*branches, *null]}
     schema = dict(schema)
     kinds = schema.get("type", "null")
     kinds = kinds if isinstance(kinds, list) else [kinds]
@@ -190,3 +203,82 @@ def _or_null(schema: Schema) -> Schema:
     if None not in schema.get("enum", [None]):
         schema["enum"] = [*schema["enum"], None]
     return schema
+
+
+def _drop_unsent(own: Schema, flag: str, references: References, place: Place) -> None:
+    """Remove the properties that have `flag`, in any part of an `allOf`, from `own`.
+
+    OpenAPI keeps readOnly properties out of requests, and writeOnly ones out of responses.
+    """
+    if not own.keys() & _KEYWORDS_WITH_NAMES:
+        return
+    unsent = {
+        name
+        for part in _conjuncts(own, references)
+        for name, field in mapping_of(part, "properties").items()
+        if _has_flag(field, flag, references)
+    }
+    if unsent:
+        own.update(_without_fields(own, unsent))
+        side = "requests" if flag == "readOnly" else "responses"
+        place.say("import-dropped", f"left {flag} properties out of {side}")
+
+
+def _has_flag(field: Any, flag: str, references: References) -> bool:
+    if isinstance(field, dict) and "$ref" not in field and "allOf" not in field:
+        return field.get(flag) is True  # most fields, and much quicker
+    return any(each.get(flag) is True for each in _conjuncts(field, references))
+
+
+def _conjuncts(schema: Any, references: References) -> Iterator[Schema]:
+    """The schema, and all that `$ref` and `allOf` add to it."""
+    todo, seen = [schema], set()
+    while todo:
+        node = todo.pop()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield node
+        todo += list_of(node, "allOf")
+        if target := references.follow_quietly(node):
+            todo.append(target.value)
+
+
+def _without_fields(schema: Any, unsent: set[str]) -> Any:
+    if not isinstance(schema, dict) or not schema.keys() & _KEYWORDS_WITH_NAMES:
+        return schema
+    kept = dict(schema)
+    if isinstance(fields := kept.get("properties"), dict):
+        kept["properties"] = without(fields, unsent)
+    if isinstance(names := kept.get("required"), list):
+        kept["required"] = [
+            n for n in names if not isinstance(n, str) or n not in unsent
+        ]
+    if isinstance(members := kept.get("allOf"), list):
+        kept["allOf"] = [_without_fields(member, unsent) for member in members]
+    return kept
+
+
+def _valid_pattern(pattern: str, place: Place) -> str:
+    r"""A regex that only lenient engines take, made valid: `[\w-.]` becomes `[\w\-.]`."""
+    if is_pattern(pattern):
+        return pattern
+    escaped = _CLASS.sub(
+        lambda m: _HYPHEN.sub(_escape_hyphen, m[1]) if m[1] else m[0], pattern
+    )
+    respelled = _OUTSIDE_CLASS.sub(lambda m: _RESPELLED.get(m[0], m[0]), escaped)
+    if not is_pattern(respelled):
+        message = f"the pattern {shown(pattern)} is not a valid regex"
+        place.say("import-bad-schema", message, "write it as ECMA-262 does")
+        return pattern
+    if escaped != pattern:
+        message = f"escaped a hyphen in the pattern {shown(pattern)}"
+        place.say("import-repaired", message, "check that it means a hyphen")
+    if respelled != escaped:
+        message = f"rewrote the pattern {shown(pattern)} as {shown(respelled)}"
+        place.say("import-repaired", message, "check that it means the same")
+    return respelled
+
+
+def _escape_hyphen(match: re.Match[str]) -> str:
+    return f"{match[1] or ''}\\-" if match[1] or match[2] else match[0]

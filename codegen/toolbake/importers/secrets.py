@@ -1,17 +1,36 @@
-"""Keeps secrets out of a spec's `source`, which is committed.
+"""Keeps secrets out of an imported spec, which is committed.
 
-Only the parts of a URL or command that are plainly harmless are recorded. Any other becomes
-a `${VARIABLE}`, which the next update reads from the environment: `server --db abc` becomes
-`server --db ${SHOP_DB}`.
+Only the parts of a URL or command that are plainly harmless are recorded in `source`. Any other
+becomes a `${VARIABLE}`, which the next update reads from the environment: `server --db abc`
+becomes `server --db ${SHOP_DB}`.
+
+A running source may also repeat its connection string in a description, or offer its key as a
+default. `Echoes` takes those out.
 """
 
 import os
 import re
 import shlex
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from ..diagnostics import Diagnostic
 from ..jsonschema.keywords import words
 from ..names import unique
+from .openapi.credentials import is_credential_name
+from .source_tools import (
+    Place,
+    SourceTool,
+    SourceTools,
+    mapping_of,
+    nodes_of,
+    scalars_in,
+    shown,
+    text_of,
+    used_by,
+)
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")  # `$${X}` is the text `${X}`
 _URL = re.compile(r"([a-z+:]+://)(?:([^/?#]*)@)?([^/?#@]*)([^?#@]*)([^@]*)", re.I)
@@ -40,15 +59,19 @@ _LAUNCHERS = {
 _BEFORE_PACKAGE = re.compile(
     r"run|dlx|exec|tool|-[yiqt]|-it|--(yes|quiet|rm|init|.+=.*)"
 )
-# A name like this only ever takes more out of the record.
+# Of a variable or an option. A match only hides a value, so this is wider than the patterns in
+# openapi/credentials.py, where a match changes what a tool takes or returns.
 _SECRET_NAME = re.compile(
     r"key|token(?!s|iz)|secret|pass|pwd|auth(?!or_)|bearer|credential|cookie|session|dsn|^-p$",
     re.I,
 )
-_SHORTEST_KNOWN = 6  # a shorter value could equal a variable's by chance
+_SHORTEST = 6  # a shorter value could equal a variable's by chance
+# A word such as `postgres`, which prose may hold.
+_ORDINARY = re.compile(r"[A-Za-z][a-z]{0,14}")
+_PROSE = ("title", "description", "$comment")
 
 
-def secrets_of_environment() -> list[str]:
+def _secrets_of_environment() -> list[str]:
     """The values of the variables whose names mark a secret, and the login of any URL."""
     return [
         secret
@@ -57,7 +80,7 @@ def secrets_of_environment() -> list[str]:
             value if _SECRET_NAME.search(name) and not os.path.exists(value) else "",
             *re.findall(r"://([^/@]*:[^/@]*)@", value),
         )
-        if len(secret) >= _SHORTEST_KNOWN
+        if len(secret) >= _SHORTEST
     ]
 
 
@@ -74,9 +97,9 @@ class Redactor:
         self._known = {
             value: name
             for name, value in sorted(os.environ.items(), reverse=True)
-            if len(value) >= _SHORTEST_KNOWN and re.fullmatch(r"\w+", name)
+            if len(value) >= _SHORTEST and re.fullmatch(r"\w+", name)
         }
-        self._secrets = secrets_of_environment()
+        self._secrets = _secrets_of_environment()
 
     def header(self, name: str, value: str) -> str:
         scheme = re.match(r"(?i)(bearer|basic|token) +|", value)
@@ -198,3 +221,72 @@ def expand(text: str) -> str:
 def expand_command(command: str) -> str:
     """A variable's value stays within its word, whatever spaces or quotes it holds."""
     return _join_command([expand(word) for word in split_command(command)])
+
+
+class Echoes:
+    """Takes secrets out of what a running source says: its tools, and its errors.
+
+    `withheld` are the parts of the source's address and headers that are not recorded.
+    """
+
+    def __init__(self, withheld: Iterable[str]) -> None:
+        self._values = {*withheld, *_secrets_of_environment()}
+        pieces = (p for v in self._values for p in re.split(r"""[\s;=:@&,"']""", v))
+        secrets = [
+            re.escape(text)
+            for text in sorted({*self._values, *pieces}, key=len, reverse=True)
+            if len(text) >= _SHORTEST and not _ORDINARY.fullmatch(text)
+        ]
+        self._secret = re.compile("|".join(secrets) or "(?!)")
+
+    def out_of_notes(self, notes: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        return tuple(note._replace(message=self._text(note.message)) for note in notes)
+
+    def out_of_tools(self, source: SourceTools) -> SourceTools:
+        return replace(
+            source,
+            tools=tuple(map(self._tool, source.tools)),
+            notes=self.out_of_notes(source.notes),
+            description=self._text(source.description),
+            name=self._secret.sub("", source.name),
+        )
+
+    def _text(self, text: str) -> str:
+        return self._secret.sub("[redacted]", text)
+
+    def _is_secret(self, value: Any) -> bool:
+        is_whole = (
+            isinstance(value, str) and len(value) >= _SHORTEST and value in self._values
+        )
+        return is_whole or bool(self._secret.search(str(value)))
+
+    def _tool(self, tool: SourceTool) -> SourceTool:
+        place = Place(tool.mark, list(tool.notes))
+        for node in tool.entry, *nodes_of(tool.schemas):
+            node.update({key: self._text(node[key]) for key in _PROSE if key in node})
+            for key in "default", "examples":
+                if key in node and any(map(self._is_secret, scalars_in(node[key]))):
+                    _leave_out(node, key, f"tool {shown(tool.name)}", place)
+            for name, field in mapping_of(node, "properties").items():
+                if is_credential_name(name) and text_of(field, "default"):
+                    _leave_out(field, "default", shown(name), place)
+        for definition in used_by(tool.schemas):
+            definition.notes[:] = self.out_of_notes(definition.notes)
+        return replace(
+            tool,
+            notes=self.out_of_notes(place.notes),
+            result_notes=self.out_of_notes(tool.result_notes),
+        )
+
+
+def _leave_out(node: dict[str, Any], key: str, owner: str, place: Place) -> None:
+    del node[key]
+    say_withheld(place, f'left a "{key}" out of {owner}, as it may be a secret')
+
+
+def say_withheld(place: Place, message: str) -> None:
+    fix = "have the host give a secret with `valueFrom`, and write any other value in the spec"
+    # With a line in its mark, the warning would quote the code that holds the value.
+    place._replace(mark=place.mark._replace(line=0)).say(
+        "import-withheld", message, fix
+    )

@@ -9,11 +9,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ..jsonschema.keywords import IN_PLACE, children, map_under, walk, words
-from .definitions import used_by
-from .source_tools import Definition, SourceTool, SourceTools
+from ..jsonschema.keywords import IN_PLACE, children, map_under, words
+from .source_tools import (
+    SIDES,
+    Definition,
+    SourceTool,
+    SourceTools,
+    has_host_field,
+    nodes_of,
+    without,
+)
 
-_SIDES = ("parameters", "returns")
 _OF_VALUES = words(
     "properties patternProperties additionalProperties unevaluatedProperties"
 )
@@ -36,26 +42,19 @@ def slimmed(source: SourceTools, slimming: Slimming) -> SourceTools:
     """The tools, slimmed. Their schemas may be changed in place."""
     tools = list(source.tools)
     if not slimming.returns:
-        tools = [_without_returns(tool) for tool in tools]
+        tools = [replace(tool.without("returns"), result_notes=()) for tool in tools]
     if slimming.max_description is not None:
         _shorten_descriptions(tools, slimming.max_description)
     if slimming.max_depth is not None:
         cutter = _DepthCutter()
         for tool in tools:
-            for side in (side for side in _SIDES if side in tool.entry):
+            for side in (side for side in SIDES if side in tool.entry):
                 tool.entry[side] = cutter.cut(tool.entry[side], slimming.max_depth)
     return replace(source, tools=tuple(tools))
 
 
-def _without_returns(tool: SourceTool) -> SourceTool:
-    entry = {key: value for key, value in tool.entry.items() if key != "returns"}
-    return replace(tool, entry=entry, result_notes=())
-
-
 def _shorten_descriptions(tools: list[SourceTool], limit: int) -> None:
-    schemas = [tool.entry.get(side) for tool in tools for side in _SIDES]
-    schemas += [definition.schema for definition in used_by(schemas)]
-    for node in (node for schema in schemas for node in walk(schema)):
+    for node in nodes_of([schema for tool in tools for schema in tool.schemas]):
         if "description" in node:
             node["description"] = shortened(node["description"], limit)
             if not node["description"]:
@@ -133,7 +132,7 @@ class _DepthCutter:
     def _cut(self, schema: Any, levels: int) -> Any:
         if self._fits(schema, levels):
             return schema
-        node = {key: value for key, value in schema.items() if key not in _CONDITIONS}
+        node = without(schema, _CONDITIONS)
         if levels <= 0 and _lists_keys(node):
             node = _free_form(node)
         for key, value in node.items():
@@ -165,10 +164,7 @@ class _DepthCutter:
 
 def _lists_keys(node: dict[str, Any]) -> bool:
     """An object that holds a value from the host is never cut: the model could then set it."""
-    fields = node.get("properties", {}).values()
-    return bool(fields) and not any(
-        isinstance(f, dict) and "valueFrom" in f for f in fields
-    )
+    return bool(node.get("properties")) and not has_host_field(node)
 
 
 def _free_form(node: dict[str, Any]) -> dict[str, Any]:
@@ -178,5 +174,4 @@ def _free_form(node: dict[str, Any]) -> dict[str, Any]:
         for name in node["properties"]
     ]
     text = f"{node.get('description', '')} Keys: {', '.join(names)}.".lstrip()
-    kept = {key: value for key, value in node.items() if key not in _OF_KEYS}
-    return kept | {"description": text}
+    return without(node, _OF_KEYS) | {"description": text}

@@ -1,11 +1,19 @@
 """What a source holds, between reading it and writing the spec."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias
 
-from ..diagnostics import Diagnostic, Mark, Severity
+from ..diagnostics import Diagnostic, Failure, Mark, Severity
 from ..diagnostics.ids.importers import IDS
 from ..documents import Map, Seq
+from ..jsonschema.graph import reachable
+from ..jsonschema.keywords import walk
+
+Schema: TypeAlias = dict[str, Any]
+
+SIDES = ("parameters", "returns")
+"""The keys of a tool that hold a schema."""
 
 
 @dataclass(eq=False)
@@ -17,6 +25,23 @@ class Definition:
     schema: Any = True
     notes: list[Diagnostic] = field(default_factory=list)
     python_class: str = ""  # MODULE:NAME of the user's class that it was read from
+
+
+def referenced(schema: Any) -> Iterator[Definition]:
+    """The definitions that the schema itself names, with repeats."""
+    return (node["$ref"] for node in walk(schema) if "$ref" in node)
+
+
+def used_by(schemas: Iterable[Any]) -> list[Definition]:
+    """Every definition that the schemas lead to, directly or not, nearest first."""
+    starts = (target for schema in schemas for target in referenced(schema))
+    return reachable(starts, lambda definition: referenced(definition.schema))
+
+
+def nodes_of(schemas: Sequence[Any]) -> list[Schema]:
+    """Every mapping in the schemas, and in the definitions that they lead to."""
+    roots = (*schemas, *(definition.schema for definition in used_by(schemas)))
+    return [node for root in roots for node in walk(root)]
 
 
 @dataclass(frozen=True)
@@ -36,6 +61,13 @@ class SourceTool:
     @property
     def tags(self) -> list[str]:
         return list(self.entry.get("tags", ()))
+
+    @property
+    def schemas(self) -> list[Any]:
+        return [self.entry[side] for side in SIDES if side in self.entry]
+
+    def without(self, *keys: str) -> "SourceTool":
+        return replace(self, entry=without(self.entry, keys))
 
 
 @dataclass(frozen=True)
@@ -70,6 +102,14 @@ class Place(NamedTuple):
         self.notes.append(Diagnostic(id, message, self.mark, fix, severity))
 
 
+def bad_source(message: str, mark: Mark | None, fix: str) -> Failure:
+    return Failure(Diagnostic("import-bad-source", message, mark, fix))
+
+
+def bad_record(message: str, mark: Mark | None, fix: str) -> Failure:
+    return Failure(Diagnostic("import-bad-record", message, mark, fix))
+
+
 def shown(value: Any) -> str:
     """A value as a message quotes it: short, whatever its size."""
     if isinstance(value, dict | list):
@@ -89,3 +129,28 @@ def mapping_of(container: Any, key: str) -> dict[str, Any]:
     """`container[key]` if that is a mapping, else an empty one."""
     value = container.get(key) if isinstance(container, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def list_of(container: Any, key: str) -> list[Any]:
+    """`container[key]` if that is a list, else an empty one."""
+    value = container.get(key) if isinstance(container, dict) else None
+    return value if isinstance(value, list) else []
+
+
+def without(mapping: dict[str, Any], keys: Container[str]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
+def scalars_in(value: Any) -> Iterator[Any]:
+    """The keys and the plain values of JSON data, at any depth."""
+    if isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from scalars_in(part)
+    else:
+        yield value
+
+
+def has_host_field(schema: Schema) -> bool:
+    """Whether the host gives the value of one of the object's properties."""
+    fields = schema.get("properties", {}).values()
+    return any(isinstance(each, dict) and "valueFrom" in each for each in fields)

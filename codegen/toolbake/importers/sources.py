@@ -1,26 +1,34 @@
-"""Where tools come from: the four kinds of source, and the reader for each."""
+"""Where tools come from: the four kinds of source, the reader for each, and its record.
+
+The record is a spec's `source` key, which says how to read the source again:
+
+    source: {file: apis/shop.yaml, tags: [orders], max_depth: 3}
+
+Its paths are relative to the project, so that it works in any clone.
+"""
 
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
-from ..diagnostics import Diagnostic, Failure, Mark
-from ..documents import read_document
+from ..diagnostics import Failure, Mark, did_you_mean
+from ..documents import Map, read_document
 from . import mcp, openapi, tool_json
-from .echoes import Echoes
-from .secrets import Redactor
+from .secrets import Echoes, Redactor, expand, expand_command
 from .selection import Selection
 from .slimming import Slimming, slimmed
-from .source_tools import SourceTools
+from .source_tools import Place, SourceTools, bad_record, bad_source
 
 Kind: TypeAlias = Literal["file", "python", "command", "url"]
 
 DEFAULT_TIMEOUT = 60
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_MAX_TIMEOUT = 86_400
 
 
 class TagsNeedOpenAPI(Exception):
@@ -49,7 +57,7 @@ def kind_of(address: str, is_command: bool = False) -> Kind:
             return "file"
         fix = f'give {address}:NAME, or "python {address}" if it is an MCP server'
         message = "a Python file needs the name of what to import"
-        raise Failure(Diagnostic("import-bad-source", message, Mark(address), fix))
+        raise bad_source(message, Mark(address), fix)
     words = address.split()
     if is_command or (len(words) > 1 and shutil.which(words[0].strip("\"'"))):
         return "command"
@@ -59,7 +67,7 @@ def kind_of(address: str, is_command: bool = False) -> Kind:
     fix = "give a file, MODULE:NAME, a URL, or a command with --mcp"
     # What follows a path's own characters can be a key: a command's arguments, a URL's login.
     path = re.sub(r"(?s)(\s|=|(?<=\w\w):).*", r"\1...", address)
-    raise Failure(Diagnostic("import-bad-source", message, Mark(path), fix))
+    raise bad_source(message, Mark(path), fix)
 
 
 def read_source(source: Source) -> SourceTools:
@@ -108,7 +116,156 @@ def _echoes(source: Source) -> Echoes:
 
 def _run_and_read(source: Source) -> SourceTools:
     if source.kind == "python":
-        from . import python  # pydantic is slow to import
+        from . import python
 
         return python.read_tools(source.address)
     return mcp.read_tools(source.address, source.headers, source.timeout)
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+_Rule = tuple[str, Callable[[Any], bool]]
+_TEXT: _Rule = "text", _is_text
+_NAMES: _Rule = "a list of names", lambda v: isinstance(v, list) and all(
+    map(_is_text, v)
+)
+_KEYS: dict[str, _Rule] = {
+    **dict.fromkeys((*_KINDS, "directory"), _TEXT),
+    **dict.fromkeys(("tags", "tools"), _NAMES),
+    "max_depth": ("a whole number above 0", lambda v: type(v) is int and v > 0),
+    "max_description": ("a whole number", lambda v: type(v) is int and v >= 0),
+    "returns": ("true or false", lambda v: isinstance(v, bool)),
+    "headers": (
+        "a mapping from names to text",
+        lambda v: isinstance(v, dict) and all(map(_is_text, v.values())),
+    ),
+    "timeout": (
+        "a number of seconds, up to a day",
+        lambda v: type(v) in (int, float) and 0 < v <= _MAX_TIMEOUT,
+    ),
+}
+
+
+def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[str, Any]:
+    """The value of `source`; empty for a pipe, which cannot be read again."""
+    redactor, address, directory = Redactor(toolset), source.address, "."
+    if source.kind == "file":
+        if not os.path.isfile(address) or address.startswith("/dev/"):
+            return {}
+        address = _from_project(address, root)
+    elif source.kind == "url":
+        address = redactor.url(address)
+    else:
+        directory = _from_project(str(source.directory), root)
+        module, _, name = address.rpartition(":")
+        if source.kind == "command":
+            address = redactor.command(address)
+        elif os.path.isabs(module):
+            address = f"{_from_project(module, source.directory)}:{name}"
+    options = {
+        "directory": None if directory == "." else directory,
+        "headers": {k: redactor.header(k, v) for k, v in source.headers.items()}
+        or None,
+        "timeout": None if source.timeout == DEFAULT_TIMEOUT else source.timeout,
+        "tags": list(source.selection.tags) or None,
+        "tools": list(source.selection.tools) or None,
+        "max_depth": source.slimming.max_depth,
+        "max_description": source.slimming.max_description,
+        "returns": None if source.slimming.returns else False,
+    }
+    if redactor.invented:
+        message = (
+            "`source` has a variable in place of each part that is not plainly harmless"
+        )
+        fix = f"set {', '.join(redactor.invented)} for --update and --check, or write in what is no secret"
+        place.say("import-secret", message, fix)
+    return {source.kind: address, **{k: v for k, v in options.items() if v is not None}}
+
+
+def _from_project(path: str, root: Path) -> str:
+    """An absolute path outside the project stays absolute."""
+    is_outside = not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(root))
+    stays = is_outside and os.path.isabs(path)
+    return Path(path if stays else os.path.relpath(path, root)).as_posix()
+
+
+def from_record(
+    spec: Map, root: Path, headers: Mapping[str, str], place: Place
+) -> Source:
+    """The source that a spec's `source` names, with its variables filled in.
+
+    `headers` take the place of recorded ones with the same name.
+    """
+    record = spec["source"]
+    kind = _checked_kind(record, spec.key_marks["source"])
+    address, mark = record[kind], record.marks[kind]
+    try:
+        if kind in ("url", "command"):
+            address = expand(address) if kind == "url" else expand_command(address)
+    except KeyError as error:
+        message = f"the variable {error.args[0]} is not set"
+        fix = "set it to the value that it stands for"
+        raise bad_record(message, mark, fix) from None
+    except ValueError as error:
+        message = f"the command cannot be read: {error}"
+        raise bad_record(message, mark, "correct it") from None
+    if kind == "file":
+        address = os.path.normpath(root / address)
+        if not os.path.isfile(address):
+            raise bad_record(f"there is no file {address}", mark, "correct the path")
+    directory = root / record.get("directory", ".")
+    if not directory.is_dir():
+        message = f"there is no folder {directory}"
+        raise bad_record(message, record.marks["directory"], "correct the path")
+    return Source(
+        kind,
+        address,
+        Selection(record.get("tags", ()), record.get("tools", ()), must_match=False),
+        Slimming(
+            record.get("max_depth"),
+            record.get("max_description"),
+            record.get("returns", True),
+        ),
+        _headers(record.get("headers", {}), headers, place),
+        record.get("timeout", DEFAULT_TIMEOUT),
+        directory,
+    )
+
+
+def _checked_kind(record: Any, mark: Mark) -> Kind:
+    kinds = [kind for kind in _KINDS if isinstance(record, Map) and kind in record]
+    if len(kinds) != 1:
+        message = f"`source` needs exactly one of {', '.join(_KINDS)}"
+        raise bad_record(message, mark, "write, say, `source: {file: openapi.yaml}`")
+    for key, value in record.items():
+        if key not in _KEYS:
+            fix = did_you_mean(key, _KEYS, f"the keys are {', '.join(_KEYS)}")
+            raise bad_record(f'`source` has no key "{key}"', record.key_marks[key], fix)
+        wanted, fits = _KEYS[key]
+        if not fits(value):
+            message = f'"{key}" must be {wanted}'
+            raise bad_record(message, record.marks[key], "change it")
+    return kinds[0]
+
+
+def _headers(
+    recorded: Mapping[str, str], given: Mapping[str, str], place: Place
+) -> dict[str, str]:
+    headers = dict(given)
+    for name, value in recorded.items():
+        if name.lower() in map(str.lower, given):
+            continue
+        try:
+            headers[name] = expand(value).strip()
+        except KeyError as error:
+            message = f'the header "{name}" is not sent, as {error.args[0]} is not set'
+            fix = "set that variable, or give --header"
+            place.at(recorded, name).say("import-missing-header", message, fix)
+            continue
+        if not re.fullmatch("[ -~]*", name + headers[name]):
+            message = f'the header "{name}" is not one line of ASCII'
+            mark = place.at(recorded, name).mark
+            raise bad_record(message, mark, "check its variable")
+    return headers

@@ -8,12 +8,21 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..documents import plain, read_document
-from .annotations import HINTS, effect_of
-from .property_map import as_object_schema, is_schema_like
+from ..jsonschema.keywords import BY_NAME, KEYWORDS, SINGLE, TYPES, words
 from .references import References
 from .schema import Reader
-from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
-from .upgrade import Flavour, draft_of
+from .source_tools import (
+    Place,
+    Schema,
+    SourceTool,
+    SourceTools,
+    bad_source,
+    mapping_of,
+    shown,
+    text_of,
+    without,
+)
+from .upgrade import Flavour, draft_of, type_name
 
 _GEMINI_LISTS = ("functionDeclarations", "function_declarations")
 _ENVELOPES = ("tools", "functions", *_GEMINI_LISTS, "result", "toolConfig", "config")
@@ -33,6 +42,11 @@ _HOSTED = (
     "retrieval", "systemTool", "cachePoint",
 )  # fmt: skip
 _READ = {*_PARAMETERS, *_RETURNS, "name", "title", "description", "type", "annotations"}
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint")
+_NOT_NAMES = words("$id $defs definitions defs dependencies discriminator components")
+_HOLD_DATA = words("default const example dependentRequired errorMessage")
+_SCHEMA_KEYS = words("type properties description enum $ref anyOf oneOf allOf")
+_DECLARING = words("properties $ref anyOf oneOf allOf any_of ref")
 
 
 def read_tools(document: Any, source: str) -> SourceTools:
@@ -43,7 +57,7 @@ def read_tools(document: Any, source: str) -> SourceTools:
         held = "nothing" if document is None else shown(document)
         message = f"it holds {held}, not tool definitions"
         fix = "give tool JSON or an OpenAPI description"
-        raise Failure(Diagnostic("import-bad-source", message, place.mark, fix))
+        raise bad_source(message, place.mark, fix)
     tools = tuple(_tools(document, place, gemini=False))
     return SourceTools(tools, tuple(notes), name=Path(source).stem)
 
@@ -91,7 +105,7 @@ def _definition(
     wrapper = next((k for k in _WRAPPERS if isinstance(node.get(k), dict)), None)
     hosted = next((key for key in _HOSTED if node.get(key) is not None), kind)
     if wrapper:
-        outer = {k: v for k, v in node.items() if k != wrapper}
+        outer = without(node, [wrapper])
         tool = _tool(node[wrapper], place.at(node, wrapper).mark, outer=outer)
         yield replace(tool, is_mcp=False)  # Bedrock has an "inputSchema" too
     elif not has_schema and kind == "custom":
@@ -124,7 +138,7 @@ def _tool(
     entry: dict[str, Any] = {
         "title": text_of(given, "title") or text_of(hints, "title"),
         "description": text_of(given, "description"),
-        "effect": effect_of(hints),
+        "effect": _effect_of(hints),
     }
     entry = {key: value for key, value in entry.items() if value}
     result = Place(mark, [])
@@ -143,7 +157,7 @@ def _tool(
 
     for key, value in given.items():
         where = place.at(node, key)
-        if key not in _READ and "parameters" not in entry and is_schema_like(value):
+        if key not in _READ and "parameters" not in entry and _is_schema_like(value):
             message = f"its schema seems to be under {shown(key)}"
             where.say("import-bad-tool", message, 'rename that to "parameters"')
         elif key not in _READ or (
@@ -152,7 +166,7 @@ def _tool(
             message = f"dropped {shown(key)}, which a spec cannot hold"
             where.say("import-dropped", message)
     for key in hints:
-        if key not in (*HINTS, "title") and hints[key] is not None:
+        if key not in (*_HINTS, "title") and hints[key] is not None:
             message = f"dropped the annotation {shown(key)}, which a spec cannot hold"
             place.at(hints, key).say("import-dropped", message)
     notes, is_mcp = tuple(place.notes), "inputSchema" in given
@@ -165,7 +179,7 @@ def _schema(root: Any, field: str, tool: str, gemini: bool, place: Place) -> Any
     if root == [] or root is True:
         root = {}
     if field == "parameters" and isinstance(root, dict):
-        root = as_object_schema(root, place)
+        root = _as_object_schema(root, place)
     draft = draft_of(root)
     gemini = gemini and not text_of(root, "$schema")
     flavour = Flavour(draft, nullable=gemini, gemini=gemini)
@@ -178,3 +192,85 @@ def _is_bedrock_wrapper(root: Any) -> bool:
     if not isinstance(root, dict) or root.keys() != {"json"}:
         return False
     return text_of(root["json"], "type").lower() in ("", "object", "dict")
+
+
+def _effect_of(annotations: dict[str, Any]) -> str:
+    """What MCP's annotations mean for the `effect`, or "" if there are none at all.
+
+    A hint that is absent has the protocol's default, and that of `destructiveHint` is
+    true: `{readOnlyHint: false}` is "destructive".
+    """
+    if all(value is None for value in annotations.values()):
+        return ""
+    if annotations.get("readOnlyHint") is True:
+        return "read"
+    if annotations.get("destructiveHint") is not False:
+        return "destructive"
+    return "idempotent" if annotations.get("idempotentHint") is True else "write"
+
+
+def _is_schema_like(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, dict) and _is_schema_like(item) for item in value)
+    return isinstance(value, dict) and bool(value.keys() & _SCHEMA_KEYS)
+
+
+def _as_object_schema(root: Schema, place: Place) -> Schema:
+    """`root`, or the object schema that it stands for if it is a bare map.
+
+    As JSON Schema, `{"city": {"type": "string"}}` is valid and declares nothing, so it would
+    silently become a tool with no arguments. It is repaired, or refused.
+    """
+    typed = isinstance(root.get("type"), str | list)
+    entries = {
+        key: value
+        for key, value in root.items()
+        if value is not None and key not in _NOT_NAMES and not key.startswith("x-")
+    }
+    names = {key for key in entries if _is_parameter(key, entries[key], typed)}
+    declares = any(root.get(key) for key in _DECLARING - names)
+    if declares or not names or (typed and type_name(root["type"]) != "object"):
+        return root
+    fields: Schema = {}
+    for key, value in entries.items():
+        if key not in names and (typed or key.startswith("$")):
+            continue
+        if isinstance(value, dict) or _is_type_name(value):
+            fields[key] = dict(value) if isinstance(value, dict) else {"type": value}
+        elif key in names:
+            message = f"a bare map of parameters has no schema for {shown(key)}"
+            fix = 'write {"type": "object", "properties": {NAME: SCHEMA}}'
+            place.at(root, key).say("import-bad-schema", message, fix)
+    rest = without(root, fields)
+    marked = any(isinstance(field.get("required"), bool) for field in fields.values())
+    optional = {name for name, field in fields.items() if field.pop("optional", False)}
+    rule = "only those that it marks are required"
+    if not (typed or marked or "required" in rest):
+        rest["required"] = [
+            name
+            for name in fields
+            if name not in optional and "default" not in fields[name]
+        ]
+        rule = 'each is required unless it has a default or "optional: true"'
+    message = f"read a bare map of parameters as an object's properties: {rule}"
+    place.say("import-repaired", message, 'check "required" in the spec')
+    return {**rest, "type": "object", "properties": fields}
+
+
+def _is_type_name(value: Any) -> bool:
+    return isinstance(value, str) and type_name(value) in TYPES
+
+
+def _is_parameter(key: str, value: Any, typed: bool) -> bool:
+    """Whether this entry makes sense only as a parameter, and not as a keyword."""
+    if key not in KEYWORDS and key not in _HOLD_DATA:
+        return not typed or _is_schema_like(value) or _is_type_name(value)
+    if not isinstance(value, dict):
+        return False
+    if key in BY_NAME:  # {"properties": {"type": "object"}}: a type is no schema
+        return not typed and any(
+            isinstance(value.get(sign), str) for sign in _SCHEMA_KEYS
+        )
+    if key in _HOLD_DATA or key in ("items", "contains"):
+        return not typed and _is_schema_like(value)
+    return key not in SINGLE and _is_schema_like(value)

@@ -4,9 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from ..jsonschema.keywords import ANNOTATIONS, KEYWORDS, TYPES
-from .source_tools import Place, text_of
-
-Schema = dict[str, Any]
+from .source_tools import Place, Schema, text_of
 
 _LATEST = 2020
 # A draft ignores the keywords and formats of later ones.

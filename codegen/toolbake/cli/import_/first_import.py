@@ -9,9 +9,8 @@ from ...backends.python.naming import RESERVED_CLASSES, toolset_name, toolset_pr
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, has_errors
 from ...documents.yaml_writer import yaml_text
-from ...importers.source_record import to_record
-from ...importers.source_tools import Place
-from ...importers.sources import Source, read_source
+from ...importers.source_tools import Place, bad_source
+from ...importers.sources import Source, read_source, to_record
 from ...importers.spec_writer import write_spec
 from ...importers.update.base_file import Base, base_path, base_text
 from ...locate import spec_files
@@ -45,7 +44,7 @@ def write_new_spec(
     if not count:
         message = "found no tool to import, so nothing was written"
         fix = "" if offered.tools else "see `toolbake import --help` for what SOURCE is"
-        raise Failure(Diagnostic("import-bad-source", message, None, fix))
+        raise bad_source(message, None, fix)
 
     _destination(config, path.stem, force)  # one may have been saved meanwhile
     if record:

@@ -9,16 +9,13 @@ from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
 from ...documents import Map, TextFile, read_document
-from ...importers.source_record import from_record
-from ...importers.source_tools import Place
-from ...importers.sources import Source, TagsNeedOpenAPI, read_source
+from ...importers.source_tools import Place, bad_record
+from ...importers.sources import Source, TagsNeedOpenAPI, from_record, read_source
 from ...importers.spec_writer import write_spec
 from ...importers.update import merge_into
-from ...importers.update.base_file import Base, base_path, base_text, read_base
-from ...importers.update.changes import changes
-from ...importers.update.conflicts import marks_of
-from ...importers.update.dropped import restored
-from ...importers.update.layout import like_base, with_old_tools
+from ...importers.update.base_file import Base, base_path, base_text, changes, read_base
+from ...importers.update.matching import like_base, with_old_tools
+from ...importers.update.merge import marks_of, restored
 from ...importers.update.values import value_at
 from ...locate import spec_files
 from ...names import module_name
@@ -65,7 +62,7 @@ def _chosen(paths: list[Path], toolset: str | None) -> list[Path]:
             path for name, path in by_name.items() if name == module_name(toolset)
         ]
     if not chosen:
-        raise Failure(Diagnostic("import-bad-record", message, None, fix))
+        raise bad_record(message, None, fix)
     return chosen
 
 
@@ -85,7 +82,7 @@ def _recorded_source(config: Config, path: Path, headers: Mapping[str, str]) -> 
     if not isinstance(document, Map) or "source" not in document:
         message = "this spec has no `source`"
         fix = "only a spec that `toolbake import` wrote can be updated"
-        raise Failure(Diagnostic("import-bad-record", message, Mark(str(path)), fix))
+        raise bad_record(message, Mark(str(path)), fix)
     place = Place(document.key_marks["source"], [])
     source = from_record(document, config.root, headers, place)
     print_diagnostics(place.notes)
@@ -143,7 +140,7 @@ def _import_again(
         imported = write_spec(read_source(source), trial.check, RESERVED_CLASSES)
     except TagsNeedOpenAPI:
         message, fix = "`tags` is only for OpenAPI", "choose by name with `tools`"
-        raise Failure(Diagnostic("import-bad-record", message, mark, fix)) from None
+        raise bad_record(message, mark, fix) from None
     if not imported.document["tools"]:
         message = "the source now gives no tool, so the spec is as it was"
         fix = "check the source, and `tools` and `tags` in the spec's `source`"

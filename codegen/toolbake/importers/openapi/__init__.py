@@ -10,12 +10,15 @@ from typing import Any
 from ...diagnostics import Mark
 from ..selection import Selection
 from ..source_tools import Place, SourceTool, SourceTools, shown, text_of
-from .description import Description, server_addresses
+from .description import (
+    Description,
+    Operation,
+    is_unreadable,
+    list_operations,
+    server_addresses,
+)
 from .effects import effect_of
-from .operations import Operation, is_unreadable, list_operations
-from .parameters import read_request
-from .responses import read_responses
-from .route import parameters_and_route
+from .exchange import parameters_and_route, read_request, read_responses
 
 
 def is_openapi(document: Any) -> bool:

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from ..source_tools import Place, shown, text_of
-from ..upgrade import Schema
+from ..source_tools import Place, Schema, shown, text_of, without
 
 _ALWAYS = re.compile(
     r"(.+_)?(api_?key|api_?secret|api_?token|access_?token|auth_?token|auth_?key"
@@ -61,9 +60,7 @@ def from_host(schema: Any, name: str, place: Place) -> Schema:
     )
     place.say("import-credential", message, f"give it with toolbox.given({slot}=...)")
     kept = schema if isinstance(schema, dict) else {}
-    return {k: v for k, v in kept.items() if k not in ("default", "examples")} | {
-        "valueFrom": slot
-    }
+    return without(kept, ("default", "examples")) | {"valueFrom": slot}
 
 
 def _slot_name(name: str) -> str:

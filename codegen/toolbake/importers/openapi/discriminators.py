@@ -1,11 +1,9 @@
 """OpenAPI's `discriminator`, restated in JSON Schema: each branch requires its own tag."""
 
 from typing import Any
-from urllib.parse import quote
 
-from ..references import Dangling, References, Referent
-from ..source_tools import Place, mapping_of, text_of
-from ..upgrade import Schema
+from ..references import References, Referent, pointer_to
+from ..source_tools import Place, Schema, list_of, mapping_of, text_of, without
 
 
 class Discriminators:
@@ -22,12 +20,12 @@ class Discriminators:
             if _is_in_file(schema)
         }
         for name, schema in schemas.items():
-            for parent in _members(self._target(schema), "allOf"):
+            for parent in list_of(self._target(schema), "allOf"):
                 subtypes = self._subtypes.setdefault(id(self._target(parent)), [])
                 subtypes.append(self._reference(name))
 
     def rewrite(self, own: Schema, place: Place) -> None:
-        union = next((key for key in ("oneOf", "anyOf") if _members(own, key)), None)
+        union = next((key for key in ("oneOf", "anyOf") if list_of(own, key)), None)
         if union and _tag_name(own):
             own[union] = self._require_tags(own[union], own)
         elif not union and text_of(own, "$ref"):
@@ -42,9 +40,9 @@ class Discriminators:
         """Break the circle of a base that lists its subtype: copy it without its `oneOf`."""
         base = self._target(own)
         for union in "oneOf", "anyOf":
-            if any(subtype in self._names_of(b) for b in _members(base, union)):
+            if any(subtype in self._names_of(b) for b in list_of(base, union)):
                 del own["$ref"]
-                own.update({k: v for k, v in base.items() if k not in (union, "$ref")})
+                own.update(without(base, (union, "$ref")))
                 return
 
     def _accept_subtypes(self, own: Schema) -> None:
@@ -111,9 +109,9 @@ class Discriminators:
             field = self._target(mapping_of(node, "properties").get(tag))
             if isinstance(field, dict) and "const" in field:
                 return [field["const"]]
-            if listed := _members(field, "enum"):
+            if listed := list_of(field, "enum"):
                 return listed
-            todo += [self._target(member) for member in _members(node, "allOf")]
+            todo += [self._target(member) for member in list_of(node, "allOf")]
         return None
 
     def _names_of(self, branch: Any) -> set[str]:
@@ -130,31 +128,22 @@ class Discriminators:
 
     def _follow(self, node: Any) -> Referent:
         """A reference's target. A named schema that only points at a file is that file."""
-        try:
-            if reference := text_of(node, "$ref"):
-                target, name = self._references.follow(node, reference)
-                if (further := text_of(target, "$ref")) and _is_in_file(target):
-                    target = self._references.follow(target, further).value
-                return Referent(target, name)
-        except Dangling:
-            pass  # reported when the schema is read
-        return Referent(node, "")
+        first = self._references.follow_quietly(node)
+        last = first
+        if first and _is_in_file(first.value):
+            last = self._references.follow_quietly(first.value)
+        return (
+            Referent(last.value, first.name) if first and last else Referent(node, "")
+        )
 
     def _reference(self, name: str) -> Schema:
         """A `$ref` for a value of `mapping`, which is a schema's name or a reference."""
-        if name not in self._schemas:
-            return {"$ref": name}
-        step = quote(name.replace("~", "~0").replace("/", "~1"))
-        return {"$ref": f"{self._pointer}/{step}"}
+        is_name = name in self._schemas
+        return {"$ref": pointer_to(name, self._pointer) if is_name else name}
 
 
 def _is_in_file(node: Any) -> bool:
     return bool(text_of(node, "$ref").partition("#")[0])
-
-
-def _members(node: Any, key: str) -> list[Any]:
-    value = node.get(key) if isinstance(node, dict) else None
-    return value if isinstance(value, list) else []
 
 
 def _tag_name(node: Any) -> str:

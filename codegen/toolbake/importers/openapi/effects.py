@@ -11,7 +11,7 @@ from ...diagnostics import Diagnostic
 from ...jsonschema.keywords import words
 from ...runtime.core.policy import Effect
 from ..source_tools import shown
-from .operations import Operation
+from .description import Operation
 
 _BY_DANGER = get_args(Effect)
 _OF_METHOD = {

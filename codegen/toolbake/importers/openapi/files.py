@@ -20,6 +20,7 @@ from ..source_tools import mapping_of, text_of
 _IS_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _SUFFIXES = (".json", ".yaml", ".yml")
 _DATA = ("example", "const", "enum", "value", "dataValue")
+_BY_NAME = ("properties", "schemas", "definitions", "$defs")
 _COPY_IT = (
     "copy its target into the description's folder, and refer to it by a relative path"
 )
@@ -50,9 +51,7 @@ class FileReferences(References):
             pass
         if self._own_url and address == self._own_url:
             return "", unquote(fragment)
-        if (
-            self._own_url and "/" in self._own_url
-        ):  # files beside it there are beside it here
+        if "/" in self._own_url:  # files beside it there are beside it here
             address = address.removeprefix(posixpath.dirname(self._own_url) + "/")
         if _IS_URL.match(address):
             raise Dangling("is a URL, and nothing is fetched", _COPY_IT)
@@ -154,11 +153,7 @@ def mappings(document: Any) -> Iterator[dict[str, Any]]:
             continue
         yield node
         todo += [
-            (
-                value,
-                not has_names
-                and key in ("properties", "schemas", "definitions", "$defs"),
-            )
+            (value, not has_names and key in _BY_NAME)
             for key, value in node.items()
             if has_names or key not in _DATA or node is document
         ]

@@ -2,8 +2,7 @@
 
 import re
 
-from ..source_tools import mapping_of
-from ..upgrade import Schema
+from ..source_tools import Schema, mapping_of
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"

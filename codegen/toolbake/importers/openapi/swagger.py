@@ -3,8 +3,7 @@
 from typing import Any
 
 from ...jsonschema.keywords import KEYWORDS
-from ..source_tools import mapping_of, text_of
-from ..upgrade import Schema
+from ..source_tools import Schema, mapping_of, text_of
 from .files import mappings
 from .media_types import FORM, JSON, MULTIPART, is_form
 

@@ -11,19 +11,17 @@ from typing import Any
 
 from pydantic.json_schema import PydanticJsonSchemaWarning
 
-from ...diagnostics import Diagnostic, Failure, Mark
+from ...diagnostics import Mark
 from ...locate import project_root
-from ..definitions import used_by
 from ..loading import load
-from ..source_tools import Place, SourceTool, SourceTools
+from ..source_tools import Place, Schema, SourceTool, SourceTools, bad_source, used_by
 from ..tool_json import tool_from_memory
-from ..upgrade import Schema
 from . import frameworks, signatures
-from .classes import record_classes
+from .annotations import warn_of_validators
 from .defaults import keep_written_defaults, source_files
-from .framework_schemas import completed
+from .frameworks import completed
 from .hints import is_record
-from .validators import warn_of_validators
+from .schema_generator import record_classes
 
 _KINDS = (
     "name a function, a pydantic model, a tool, an agent, a server, or a list of them"
@@ -41,9 +39,7 @@ def read_tools(source: str) -> SourceTools:
     except Exception as error:  # a toolkit or a server runs the user's code
         message = f"cannot list its tools: {error!r}"
         fix = "name the tools themselves"
-        raise Failure(
-            Diagnostic("import-bad-source", message, Mark(source), fix)
-        ) from error
+        raise bad_source(message, Mark(source), fix) from error
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", PydanticJsonSchemaWarning)
@@ -101,7 +97,8 @@ def _tool(value: Any, source: str, hidden_folders: set[str]) -> SourceTool:
         return SourceTool(str(name), place.mark, {}, tuple(place.notes))
     tool = tool_from_memory(definition, place.mark)
     record_classes(tool, hidden_folders, place)
-    owners = [function, value, type(value), *_modules_of(tool)]
+    modules = (each.python_class.partition(":")[0] for each in used_by(tool.schemas))
+    owners = [function, value, type(value), *map(sys.modules.get, modules)]
     keep_written_defaults(
         tool, source_files(owners, [os.getcwd(), *hidden_folders]), place
     )
@@ -109,12 +106,6 @@ def _tool(value: Any, source: str, hidden_folders: set[str]) -> SourceTool:
     notes = (*dict.fromkeys(place.notes), *tool.notes)
     is_mcp = frameworks.is_mcp_tool(value)
     return dataclasses.replace(tool, entry=entry, notes=notes, is_mcp=is_mcp)
-
-
-def _modules_of(tool: SourceTool) -> Iterator[Any]:
-    """The modules of the classes that the tool's types were read from."""
-    for each in used_by([tool.entry.get("parameters"), tool.entry.get("returns")]):
-        yield sys.modules.get(each.python_class.partition(":")[0])
 
 
 class _NotATool(TypeError):

@@ -13,7 +13,7 @@ import os
 import pathlib
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -21,10 +21,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ...jsonschema.keywords import walk
-from ..definitions import used_by
-from ..echoes import say_withheld
-from ..source_tools import Place, SourceTool, mapping_of, shown
+from ..secrets import say_withheld
+from ..source_tools import Place, SourceTool, mapping_of, nodes_of, scalars_in, shown
 
 # What a constant expression may use, as `timedelta(hours=2)` and `math.pi` do.
 _PURE = (
@@ -67,17 +65,19 @@ def source_files(owners: Iterable[Any], folders: Iterable[str]) -> list[str]:
 
 
 def keep_written_defaults(tool: SourceTool, files: list[str], place: Place) -> None:
-    sides = [tool.entry.get("parameters"), tool.entry.get("returns")]
-    schemas = (*sides, *(each.schema for each in used_by(sides)))
-    nodes = [node for schema in schemas for node in walk(schema)]
+    nodes = nodes_of(tool.schemas)
     names = {
         id(f): name for n in nodes for name, f in mapping_of(n, "properties").items()
     }
     # An enum's values and a model's keys are in the schema already.
-    listed = {*names.values(), *_parts([node.get("enum") for node in nodes]), *_ALWAYS}
+    listed = {
+        *names.values(),
+        *scalars_in([node.get("enum") for node in nodes]),
+        *_ALWAYS,
+    }
     for node in nodes:
         for key in node.keys() & {"default", "examples"}:
-            parts = set(_parts(node[key])) - listed
+            parts = set(scalars_in(node[key])) - listed
             if not all(
                 any(part in _written(_code(file)) for file in files) for part in parts
             ):
@@ -87,14 +87,6 @@ def keep_written_defaults(tool: SourceTool, files: list[str], place: Place) -> N
                     f'left the "{key}" of {name} out, as it is not written in the code'
                 )
                 say_withheld(place, message)
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for part in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _parts(part)
-    else:
-        yield value
 
 
 def _code(file: str) -> bytes:

@@ -1,24 +1,24 @@
-"""Typed functions and classes with fields, as tool definitions in MCP's shape."""
+"""Typed functions, with their docstrings, and classes with fields, as tools in MCP's shape."""
 
 import functools
 import inspect
+import itertools
 import re
 import sys
 import typing
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
+import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 from typing_extensions import Unpack
 
 from ...jsonschema.keywords import map_children
-from ..source_tools import Place
-from ..upgrade import Schema
-from .descriptions import add_description, describe
-from .docstrings import split_docstring
+from ..references import type_named
+from ..source_tools import Place, Schema, without
+from .annotations import add_description, describe, package_of
 from .hints import Placeholder, has_added_names, inner_types, resolve, types_within
 from .schema_generator import json_schema
-from .validators import package_of
 
 Function = Callable[..., Any]
 
@@ -33,6 +33,8 @@ _FRAMEWORKS = (
 )
 _INJECTED = re.compile("Context|Runtime|RunnableConfig|Injected|Callback")
 _CONTEXTS = ("RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime")
+_UNDERLINE = re.compile("-{3,}")
+_TYPE_FIELDS = (":type", ":rtype", "@type", "@rtype")
 
 
 class Signature(NamedTuple):
@@ -94,7 +96,7 @@ def from_model(model: Any, place: Place) -> Schema:
     schema = json_schema(TypeAdapter(model), place)
     own = schema
     if "$ref" in schema:  # a recursive model stands in its own `$defs`
-        own = dict(schema["$defs"][schema["$ref"].rpartition("/")[2]])
+        own = dict(schema["$defs"][type_named(schema)])
     description = own.pop("description", "")
     return {"name": model.__name__, "description": description, "inputSchema": schema}
 
@@ -102,7 +104,7 @@ def from_model(model: Any, place: Place) -> Schema:
 def from_function(function: Function, signature: Signature, place: Place) -> Schema:
     schema = _arguments_schema(signature, place)
     fields = schema["properties"]
-    description, texts = split_docstring(
+    description, texts = _split_docstring(
         inspect.getdoc(function) or "", fields, signature.left_out
     )
     for name, field in fields.items():
@@ -142,7 +144,7 @@ def _arguments_schema(signature: Signature, place: Place) -> Schema:
         others = schema["properties"].pop("**")
         schema["required"].remove("**")
         if _is_unpacked(rest) and "$ref" in others:
-            keys = schema["$defs"][others["$ref"].rpartition("/")[2]]
+            keys = schema["$defs"][type_named(others)]
             schema["properties"] |= keys["properties"]
             schema["required"] += keys.get("required", [])
         else:
@@ -199,6 +201,58 @@ def without_default_titles(schema: Any, name: str | None = None) -> Any:
         name,
         name.replace("_", " ").title().strip(),
     )
-    return {
-        key: value for key, value in bare.items() if key != "title" or not is_default
-    }
+    return without(bare, ["title"]) if is_default else bare
+
+
+def _split_docstring(
+    docstring: str, arguments: Collection[str], left_out: Collection[str]
+) -> tuple[str, dict[str, str]]:
+    """A function's description, and the text for each of its `arguments`.
+
+    The docstring is in Google's, NumPy's or Sphinx's style. What it says of other things stays in
+    the description, but for the parameters that are `left_out`.
+    """
+    parsed = docstring_parser.parse(docstring)
+    between = "\n\n" if parsed.blank_after_short_description else "\n"
+    opening = parsed.short_description, parsed.long_description
+    sections = [between.join(part for part in opening if part)]
+    texts: dict[str, str] = {}
+    for item in (item for item in parsed.meta if item.description):
+        heading = item.args[0].replace("_", " ").capitalize()
+        if isinstance(item, docstring_parser.DocstringParam):
+            heading, names = item.arg_name, re.split(r", *", item.arg_name)
+            if all(name in arguments or name in left_out for name in names):
+                texts |= dict.fromkeys(names, item.description or "")
+                continue
+        if snippet := getattr(item, "snippet", None):  # of a NumPy example
+            sections.append(f"{heading}:\n{snippet}\n{item.description}")
+        else:
+            sections.append(f"{heading}: {item.description}")
+    types = [getattr(item, "type_name", None) or "" for item in parsed.meta]
+    read = " ".join([*sections, *texts.values(), *types])
+    sections.append(_unread_lines(docstring, read, [*arguments, *left_out]))
+    return "\n\n".join(filter(None, sections)).strip(), texts
+
+
+def _unread_lines(docstring: str, read: str, names: list[str]) -> str:
+    """The lines that are not in `read`: the parser skips a `Note:` below `Args:`, say."""
+    read = " ".join(read.split())
+    unread: list[str] = []
+    heading: list[str] = []
+    for line, following in itertools.pairwise([*docstring.splitlines(), ""]):
+        words = " ".join(line.split())
+        if re.fullmatch(r"[\w ]+:", words) or _UNDERLINE.fullmatch(following.strip()):
+            heading = [line]
+        elif not _was_read(words, read, names):
+            unread += [*heading, line]
+            heading = []
+    return "\n".join(unread)
+
+
+def _was_read(line: str, read: str, names: list[str]) -> bool:
+    if line in read or line.startswith(_TYPE_FIELDS) or _UNDERLINE.fullmatch(line):
+        return True
+    label, text = re.findall(r"^:?([^:]*):? *(.*)", line)[0]
+    if label.rstrip().split(",")[0] in names and (label.endswith(" ") or not text):
+        return True  # NumPy's "days : int"
+    return text in read if ":" in line else False

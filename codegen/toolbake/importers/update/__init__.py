@@ -3,11 +3,11 @@
 Three versions take part, as in git: the base (what the last import wrote), ours (the spec
 now) and theirs (what an import would write now). The steps are pure functions:
 
-    layout.like_base    gives theirs the base's names and places for types
-    renames             follows the tools and types that the user renamed
-    merge.merge_specs   merges the three as data, and lists the conflicts
-    dropped             remembers the edits to what the source no longer has
-    yaml_edit.edited    changes only those lines of the user's text whose data changed
+    matching.like_base   gives theirs the base's names and places for types
+    matching.Renames     follows the tools and types that the user renamed
+    merge.merge_specs    merges the three as data, and lists the conflicts
+    merge.dropped_edits  remembers the edits to what the source no longer has
+    yaml_edit.edited     changes only those lines of the user's text whose data changed
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,11 +18,18 @@ from ...diagnostics import Diagnostic, Failure, Mark
 from ...documents import plain, read_document, read_spans
 from ...documents.spans import KeyPath
 from .base_file import Base
-from .conflicts import comment_for, label, marks_of, without_comments
-from .dropped import dropped_edits, holds, restored
-from .merge import Conflict, merge_specs
-from .renames import Renames, with_curated_names
-from .values import MISSING, Document, same, value_at, with_value
+from .matching import Renames, with_curated_names
+from .merge import (
+    Conflict,
+    comment_for,
+    dropped_edits,
+    holds,
+    marks_of,
+    merge_specs,
+    restored,
+    without_comments,
+)
+from .values import MISSING, Document, label, same, value_at, with_value
 from .yaml_edit import edited
 
 

@@ -1,21 +1,25 @@
 """The `.imported` file beside a spec: what the last import wrote, before the user's edits.
 
-It is JSON with one line for each tool and type, so that git can merge it.
+It is JSON with one line for each tool and type, so that git can merge it. Comparing it with a
+new import shows how the source has changed.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...diagnostics import Diagnostic, Failure, Mark
+from ...diagnostics import Mark
 from ...documents.spans import KeyPath
-from .values import MISSING, Document
+from ..source_tools import bad_record, shown
+from .values import MISSING, Document, fingerprint, label, same
 
 _VERSION = 1
 _ABOUT = (
     "Written by `toolbake import`, for --update and --check. Commit it; do not edit it."
 )
+_CONTEXT = 20  # characters shown before the first difference in a long text
 
 
 class Base(NamedTuple):
@@ -69,9 +73,7 @@ def read_base(spec: Path) -> Base:
         content = json.loads(path.read_bytes())
         if content["version"] != _VERSION:
             message, fix = "a later toolbake wrote this file", "upgrade toolbake"
-            raise Failure(
-                Diagnostic("import-bad-record", message, Mark(str(path)), fix)
-            )
+            raise bad_record(message, Mark(str(path)), fix)
         document = content["spec"]
         for section in document["tools"], document.get("$defs", {}):
             if not isinstance(section, dict):
@@ -87,4 +89,63 @@ def read_base(spec: Path) -> Base:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = "this file is not as `toolbake import` wrote it"
         fix = "restore it from version control"
-    raise Failure(Diagnostic("import-bad-record", message, Mark(str(path)), fix))
+    raise bad_record(message, Mark(str(path)), fix)
+
+
+def changes(old: Base, new: Base) -> list[str]:
+    """How a source has changed, in lines such as `changed tools.a.effect: "read" to "write"`."""
+    before, after = ({"$defs": {}, **each.document} for each in (old, new))
+    unreadable = [name for name in new.left_out if name not in old.left_out]
+    return [
+        *_differences(before, after, ()),
+        *(f"cannot import {label(('tools', name))}" for name in unreadable),
+    ]
+
+
+def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[str]:
+    if same(old, new):
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**new, **old}:
+            pair = old.get(key, MISSING), new.get(key, MISSING)
+            yield from _differences(*pair, (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _list_differences(old, new, path)
+    elif old is MISSING:
+        value = "" if isinstance(new, dict) else f": {_brief(new)}"
+        yield f"added {label(path)}{value}"
+    elif new is MISSING:
+        yield f"removed {label(path)}"
+    else:
+        if isinstance(old, str) and isinstance(new, str):
+            old, new = _from_first_difference(old, new)
+        yield f"changed {label(path)}: {_brief(old)} to {_brief(new)}"
+
+
+def _list_differences(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[str]:
+    if len(old) == len(new) and any(isinstance(item, dict) for item in old):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, (*path, index))
+        return
+    before, after = ({fingerprint(item): item for item in each} for each in (old, new))
+    added = [item for key, item in after.items() if key not in before]
+    removed = [item for key, item in before.items() if key not in after]
+    parts = [
+        f"{verb} {_brief(items)}"
+        for verb, items in (("gains", added), ("loses", removed))
+        if items
+    ]
+    yield f"changed {label(path)}: {' and '.join(parts) or 'another order'}"
+
+
+def _from_first_difference(old: str, new: str) -> tuple[str, str]:
+    skipped = len(commonprefix([old, new])) - _CONTEXT
+    if skipped <= _CONTEXT:
+        return old, new
+    return f"...{old[skipped:]}", f"...{new[skipped:]}"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return ", ".join(map(_brief, value[:8])) + ", ..." * (len(value) > 8)
+    return shown(value).replace("\n", "\\n")

@@ -1,16 +1,29 @@
-"""The three-way merge of a spec as data.
+"""The three-way merge of a spec as data, and what it leaves for the next one.
 
-A change by one side wins. What the user removed stays removed. Where both sides changed
-one value in different ways, the user's is kept and a conflict is listed.
+A change by one side wins. What the user removed stays removed, even if the source drops it and
+brings it back. Where both sides changed one value in different ways, the user's is kept and a
+comment marks the conflict.
 """
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from ...diagnostics import Mark
 from ...documents.spans import KeyPath
+from ...documents.yaml_writer import yaml_text
 from ...jsonschema.keywords import BY_NAME
-from ..source_tools import mapping_of
-from .values import MISSING, Document, fingerprint, same, types_in_use
+from ..source_tools import mapping_of, without
+from .values import (
+    MISSING,
+    Document,
+    fingerprint,
+    label,
+    same,
+    types_in_use,
+    value_at,
+    with_value,
+)
 
 _T = TypeVar("_T")
 
@@ -24,6 +37,11 @@ _MAY_BE_EMPTY: dict[str, Any] = {
         for key in ("required", "tags", "query", "header", "cookie", "response_headers")
     },
 }
+_COMMENT = re.compile(
+    r"^ *# CONFLICT at (.*?) *(?:\n|\Z)((?: *#\|.*(?:\n|\Z))*)", re.MULTILINE
+)
+_THEN = "then delete these lines."
+_ITEM = "-"  # as a path's last step: an item of the list before it
 
 
 class Conflict(NamedTuple):
@@ -97,7 +115,7 @@ def _keyword(path: KeyPath) -> str:
     return "" if is_name else str(path[-1])
 
 
-def empty_value(path: KeyPath) -> Any:
+def _empty_value(path: KeyPath) -> Any:
     """What it means that this key is left out: `[]` for `required`, and MISSING for most."""
     return _MAY_BE_EMPTY.get(_keyword(path), MISSING)
 
@@ -115,7 +133,7 @@ class _Merger:
         is_free = path not in self._above_shared and path not in self._above_held
         if is_free and same(base, ours):
             return theirs
-        keyword, empty = _keyword(path), empty_value(path)
+        keyword, empty = _keyword(path), _empty_value(path)
         parts = [empty if each is MISSING else each for each in (base, ours, theirs)]
         merged = MISSING
         if parts[1] is MISSING:
@@ -143,12 +161,8 @@ class _Merger:
         base, ours, theirs = versions
         merged = {}
         for key in _in_merged_order(ours, theirs):
-            values = (
-                base.get(key, MISSING),
-                ours.get(key, MISSING),
-                theirs.get(key, MISSING),
-            )
-            if (value := self.value(*values, (*path, key))) is not MISSING:
+            old, own, new = (version.get(key, MISSING) for version in versions)
+            if (value := self.value(old, own, new, (*path, key))) is not MISSING:
                 merged[key] = value
         if isinstance(merged.get("required"), list) and "properties" in base:
             self._keep_optional(base, ours, merged, path)
@@ -159,11 +173,9 @@ class _Merger:
     ) -> None:
         """A property that the user removed cannot become required: no call could give it."""
         own = ours.get("required", [])
-        removed = [
-            k
-            for k in mapping_of(base, "properties")
-            if k not in mapping_of(ours, "properties")
-        ]
+        removed = without(
+            mapping_of(base, "properties"), mapping_of(ours, "properties")
+        )
         lost = [
             k
             for k in removed
@@ -210,3 +222,90 @@ def _is_aligned(base: list[Any], changed: list[Any]) -> bool:
         same(old, item) or item not in base
         for old, item in zip(base, changed, strict=True)
     )
+
+
+def comment_for(conflict: Conflict) -> list[str]:
+    """The lines that mark a conflict in a spec. The conflict stands until they are deleted.
+
+    # CONFLICT at tools.search.description
+    #| The source now has the following. Take it or keep yours, then delete these lines.
+    #| description: Search orders.
+    description: Find an order by its number.
+    """
+    if conflict.theirs is MISSING:
+        lines = [f"The source no longer has this. Remove it or keep it, {_THEN}"]
+    else:
+        depth, key = len(conflict.path) - 1, str(conflict.path[-1])
+        lines = [f"The source now has the following. Take it or keep yours, {_THEN}"]
+        lines += yaml_text({key: conflict.theirs}, depth).rstrip("\n").split("\n")
+    heading = f"# CONFLICT at {label(conflict.path)}"
+    return [heading, *(f"#| {line}".rstrip() for line in lines)]
+
+
+def without_comments(text: str) -> tuple[str, set[str]]:
+    """The text without its conflict comments, and their labels."""
+    return _COMMENT.sub("", text), {comment[1] for comment in _COMMENT.finditer(text)}
+
+
+def marks_of(text: str, file: str) -> dict[str, Mark]:
+    """For each conflict's label, the line below its comment: the user's value."""
+    marks, line, position = {}, 1, 0
+    for comment in _COMMENT.finditer(text):
+        line += text.count("\n", position, comment.end())
+        position = comment.end()
+        marks[comment[1]] = Mark(file, line, comment[0].index("#") + 1)
+    return marks
+
+
+def dropped_edits(
+    base: Any, ours: Any, theirs: Any, path: KeyPath = ()
+) -> Iterator[tuple[KeyPath, Any]]:
+    """The parts of `base` that both sides have removed, each with what identifies it.
+
+    The base holds only what the source had last. Without this record, a tool, a property or an
+    enum's value that the user removed would return as new after one update that lacks it.
+    Their content is not kept, as a user may have removed it for holding a secret.
+    """
+    if same(base, ours) or same(base, theirs):
+        return
+    if len(path) > 2:
+        ours, theirs = (
+            _empty_value(path) if v is MISSING else v for v in (ours, theirs)
+        )
+    versions = base, ours, theirs
+    if ours is MISSING and theirs is MISSING:
+        if len(path) > 2:
+            yield path, None
+        elif path[:-1] == ("tools",) and isinstance(base, dict):
+            yield path, {key: base[key] for key in ("http", "mcp") if key in base}
+    elif all(isinstance(each, dict) for each in versions):
+        for key in base:
+            own, new = ours.get(key, MISSING), theirs.get(key, MISSING)
+            yield from dropped_edits(base[key], own, new, (*path, key))
+    elif all(isinstance(each, list) for each in versions):
+        for index, item in enumerate(base):
+            if isinstance(item, dict) and len(base) == len(ours) == len(theirs):
+                yield from dropped_edits(
+                    item, ours[index], theirs[index], (*path, index)
+                )
+            elif item not in ours and item not in theirs:
+                yield (*path, _ITEM), item
+
+
+def holds(document: Document, path: KeyPath, value: Any) -> bool:
+    """Whether the document has this remembered part."""
+    holder = value_at(document, path[:-1])
+    if isinstance(holder, list):
+        return value in holder
+    return value_at(holder, path[-1:]) is not MISSING
+
+
+def restored(document: Document, dropped: Iterable[tuple[KeyPath, Any]]) -> Document:
+    """The base as if the source had not dropped these."""
+    for path, value in dropped:
+        items = value_at(document, path[:-1])
+        items = _empty_value(path[:-1]) if items is MISSING else items
+        if path[-1] == _ITEM and isinstance(items, list):
+            path, value = path[:-1], [*items, value]
+        document = with_value(document, path, value)
+    return document

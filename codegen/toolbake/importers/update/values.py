@@ -1,6 +1,7 @@
 """A spec as plain data: paths into it, exact equality, and the references between its types."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, TypeAlias
@@ -8,12 +9,11 @@ from typing import Any, TypeAlias
 from ...documents.spans import KeyPath
 from ...jsonschema.graph import reachable
 from ...jsonschema.keywords import map_children, walk
-from ..source_tools import mapping_of, text_of
+from ..references import DEFS, type_named
+from ..source_tools import SIDES, mapping_of
 
 Document: TypeAlias = dict[str, Any]
 
-DEFS = "#/$defs/"
-SIDES = ("parameters", "returns")
 _OMITTED_IF_EMPTY = ("$defs", "properties", "encoding")
 
 
@@ -64,12 +64,6 @@ def with_value(document: Any, path: KeyPath, value: Any) -> Any:
     return document
 
 
-def type_named(schema: Any) -> str:
-    """ "Order" for `{$ref: "#/$defs/Order"}`, and "" for any other schema."""
-    reference = text_of(schema, "$ref")
-    return reference[len(DEFS) :] if reference.startswith(DEFS) else ""
-
-
 def types_in(schema: Any) -> Iterator[str]:
     names = (type_named(node).partition("/")[0] for node in walk(schema))
     return (name for name in names if name)
@@ -109,3 +103,9 @@ def with_types_renamed(document: Document, names: dict[str, str]) -> Document:
     defs = {names.get(k, k): renamed(v) for k, v in document["$defs"].items()}
     tools = {k: map_tool_schemas(v, renamed) for k, v in document["tools"].items()}
     return {**document, "$defs": dict(sorted(defs.items())), "tools": tools}
+
+
+def label(path: KeyPath) -> str:
+    """`tools.search.description`. A step that is not a plain word is quoted."""
+    steps = (str(step) for step in path)
+    return ".".join(s if re.fullmatch(r"[\w$/-]+", s) else json.dumps(s) for s in steps)

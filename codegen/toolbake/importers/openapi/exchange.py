@@ -1,25 +1,26 @@
-"""An operation's parameters and body, each as an argument of its tool."""
+"""An operation's request and responses, as a tool's `parameters`, `returns` and `http`."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...ir.http import CLIENT_HEADERS
+from ...ir.http import CLIENT_HEADERS, WITHOUT_BODY
 from ...jsonschema.keywords import IN_PLACE, walk
+from ...runtime.core.request_plan import PLACEHOLDER
 from ..schema import Reader, in_order
-from ..source_tools import Place, mapping_of, shown, text_of
-from ..upgrade import Schema
+from ..source_tools import Place, Schema, mapping_of, shown, text_of
 from . import media_types, swagger
-from .credentials import from_host, is_credential
-from .description import Description
-from .operations import Operation
+from .credentials import from_host, is_credential, is_secret_header
+from .description import Description, Operation
 
-LOCATIONS = ("path", "query", "querystring", "header", "cookie")
+_LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _IN_SWAGGER_BODY = ("body", "formData")
-_IGNORED_HEADERS = ("accept", "content-type", "authorization")  # as OpenAPI says
+# OpenAPI says to ignore the first three as parameters.
+_CLIENT_HEADERS = ("accept", "content-type", "authorization", *CLIENT_HEADERS)
 _USUAL_STYLES = {"path": "simple", "header": "simple"}
 _STYLES_OF_SCALARS = (("path", "label"), ("path", "matrix"), ("cookie", "cookie"))
 _NO_VALUE = frozenset(("not", "if"))
+_OF_THE_BODY = ("content-type", "content-encoding", "transfer-encoding")
 
 
 class Argument(NamedTuple):
@@ -38,22 +39,18 @@ class Request(NamedTuple):
 
 def read_request(description: Description, operation: Operation) -> Request:
     # The operation's own come later, and so replace those of its path.
-    listed = {
-        (
-            each["in"],
-            each["name"].lower() if each["in"] == "header" else each["name"],
-        ): (each, place)
-        for each, place in _listed_parameters(description, operation)
-    }
+    listed = {}
+    for each, place in _listed_parameters(description, operation):
+        name = each["name"].lower() if each["in"] == "header" else each["name"]
+        listed[each["in"], name] = each, place
     in_body = [each for each, _ in listed.values() if each["in"] in _IN_SWAGGER_BODY]
     parameters = [
         _parameter(description, parameter, place)
         for parameter, place in listed.values()
-        if parameter["in"] in LOCATIONS and not _is_clients(parameter, place)
+        if parameter["in"] in _LOCATIONS and not _is_clients(parameter, place)
     ]
-    fields, place = operation.fields, operation.place.at(
-        operation.fields, "requestBody"
-    )
+    fields = operation.fields
+    place = operation.place.at(fields, "requestBody")
     if in_body:
         consumes = swagger.media_types(description.document, fields, "consumes")
         body = swagger.request_body(in_body, consumes) or {}
@@ -72,7 +69,7 @@ def read_request(description: Description, operation: Operation) -> Request:
 def _listed_parameters(
     description: Description, operation: Operation
 ) -> Iterator[tuple[Schema, Place]]:
-    locations = (*LOCATIONS, *(_IN_SWAGGER_BODY if description.is_swagger else ()))
+    locations = (*_LOCATIONS, *(_IN_SWAGGER_BODY if description.is_swagger else ()))
     for owner in operation.item, operation.fields:
         listed = owner.get("parameters") or []
         outer = operation.place.at(owner, "parameters")
@@ -91,10 +88,7 @@ def _listed_parameters(
 
 def _is_clients(parameter: Schema, place: Place) -> bool:
     name = parameter["name"]
-    if parameter["in"] != "header" or name.lower() not in (
-        *_IGNORED_HEADERS,
-        *CLIENT_HEADERS,
-    ):
+    if parameter["in"] != "header" or name.lower() not in _CLIENT_HEADERS:
         return False
     place.say(
         "import-dropped", f"dropped the header {shown(name)}, which no model sets"
@@ -108,13 +102,13 @@ def _parameter(description: Description, parameter: Schema, place: Place) -> Arg
     name, location = parameter["name"], parameter["in"]
     if media_type := media_types.preferred(parameter):
         media = description.section(parameter["content"], media_type, place)
-        schema = read_schema(description.requests, media, place)
+        schema = _read_schema(description.requests, media, place)
         if media_types.is_form(media_type):
             encoding = _field_encodings(schema, media, media_type)
         else:
             encoding = {"content_type": media_types.concrete(media_type)}
     else:
-        schema = read_schema(description.requests, parameter, place)
+        schema = _read_schema(description.requests, parameter, place)
         encoding = _style(parameter, location) if _may_be_compound(schema) else {}
         if (location, parameter.get("style")) in _STYLES_OF_SCALARS:
             encoding["style"] = parameter["style"]
@@ -169,7 +163,7 @@ def _may_be_secret(schema: Any) -> bool:
     return not is_flag and not _may_be_compound(schema)
 
 
-def read_schema(reader: Reader, holder: Schema, place: Place) -> Any:
+def _read_schema(reader: Reader, holder: Schema, place: Place) -> Any:
     """The schema of a parameter or a media type. OpenAPI 3.2's `itemSchema` gives a list."""
     if holder.get("schema") is not None:
         return reader.read(holder["schema"], place.at(holder, "schema"))
@@ -183,7 +177,7 @@ def _body(
     description: Description, body: Schema, media_type: str, place: Place
 ) -> Argument:
     media = description.section(body["content"], media_type, place)
-    schema = read_schema(description.requests, media, place)
+    schema = _read_schema(description.requests, media, place)
     required, encoding = body.get("required") is True, {}
     if media_types.is_form(media_type):
         schema = schema or {"type": "object"}
@@ -296,3 +290,162 @@ def _with_annotations(schema: Any, holder: Schema) -> Any:
     if "example" in holder and "examples" not in schema:
         extra["examples"] = [holder["example"]]
     return in_order({**schema, **extra})
+
+
+class Responses(NamedTuple):
+    returns: Any  # None if one of them has no JSON or text schema
+    accept: str
+    headers: list[str]  # those that the model reads
+
+
+def read_responses(
+    description: Description, operation: Operation, place: Place
+) -> Responses:
+    """`returns` is the union of the 2xx responses."""
+    responses = description.section(operation.fields, "responses", place)
+    schemas: list[Any] = []
+    accepted: dict[str, None] = {}
+    headers: dict[str, str] = {}
+    for code in (code for code in responses if code.startswith("2")):
+        where = place.at(operation.fields, "responses").at(responses, code)
+        response = description.resolved(responses[code], where)
+        for name in _headers_to_show(description, response, where):
+            headers.setdefault(name.lower(), name)
+        if description.is_swagger:
+            produces = swagger.media_types(
+                description.document, operation.fields, "produces"
+            )
+            response = {"content": swagger.response_content(response, produces)}
+        media_type = media_types.preferred(response)
+        if media_type and media_types.concrete(media_type) == media_type:
+            accepted[media_type] = None
+        if not media_type:
+            # Swagger's authors often give no schema for a body that is there.
+            schema: Any = (
+                {} if description.is_swagger and code != "204" else {"type": "null"}
+            )
+        elif media_types.is_json(media_type):
+            media = description.section(response["content"], media_type, where)
+            schema = _read_schema(description.responses, media, where)
+        elif media_type.startswith("text/"):
+            schema = {"type": "string"}
+        else:
+            message = f'gave no "returns" for a response of type {shown(media_type)}'
+            where.say("import-dropped", message)
+            schema = {}
+        if schema not in schemas:
+            schemas.append(schema)
+    accept, names = ", ".join(accepted), list(headers.values())
+    if {} in schemas or True in schemas or schemas in ([], [{"type": "null"}]):
+        return Responses(None, accept, names)
+    return Responses(
+        schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, accept, names
+    )
+
+
+def _headers_to_show(
+    description: Description, response: Schema, place: Place
+) -> Iterator[str]:
+    unreported = place._replace(notes=[])  # a broken header costs no `returns`
+    for name, header in description.section(response, "headers", unreported).items():
+        text = text_of(description.resolved(header, unreported), "description")
+        if is_secret_header(name, text, description.security_schemes):
+            message = (
+                f"left out the reply's header {shown(name)}, which may be a credential"
+            )
+            fix = "if it is not, add it to `response_headers`"
+            place.say("import-dropped", message, fix)
+        elif (
+            re.fullmatch(r"[A-Za-z0-9_.-]+", name) and name.lower() not in _OF_THE_BODY
+        ):
+            yield name
+
+
+def parameters_and_route(
+    operation: Operation, request: Request, responses: Responses
+) -> tuple[Schema, Schema]:
+    """A tool's `parameters`, and the `http` key that says where each one goes.
+
+    `http` leaves out what goes without saying, such as the query of a GET.
+    """
+    path, listed = _path_and_parameters(operation, request.parameters)
+    listed.sort(key=lambda argument: _LOCATIONS.index(argument.location))
+    if request.body:
+        listed.insert(sum(each.location == "path" for each in listed), request.body)
+    arguments = _named(listed, operation.place)
+
+    http: Schema = {"method": operation.method, "path": path}
+    for name, argument in arguments.items():
+        if argument.location in ("body", "querystring"):
+            http[argument.location] = name
+        elif argument.location != "path":
+            http.setdefault(argument.location, []).append(name)
+    if operation.method in WITHOUT_BODY:
+        http.pop("query", None)
+    if request.content_type not in ("", media_types.JSON):
+        http["content_type"] = request.content_type
+    if responses.accept:
+        http["accept"] = responses.accept
+    if responses.headers:
+        http["response_headers"] = responses.headers
+    for name, argument in arguments.items():
+        is_renamed = name != argument.name and argument.location != "body"
+        if (
+            encoding := ({"name": argument.name} if is_renamed else {})
+            | argument.encoding
+        ):
+            http.setdefault("encoding", {})[name] = encoding
+
+    schema = {
+        "type": "object",
+        "required": [name for name, argument in arguments.items() if argument.required],
+        "additionalProperties": False,
+        "properties": {name: argument.schema for name, argument in arguments.items()},
+    }
+    return {key: value for key, value in schema.items() if value not in ([], {})}, http
+
+
+def _path_and_parameters(
+    operation: Operation, parameters: list[Argument]
+) -> tuple[str, list[Argument]]:
+    """The path as it is sent, and the parameters, repaired so that they fit each other."""
+    # Some descriptions add a "#fragment", only to list one path twice.
+    path, place = "/" + operation.path.partition("#")[0].lstrip("/"), operation.place
+    declared = {each.name: each for each in parameters if each.location == "path"}
+    for placeholder in PLACEHOLDER.findall(path):
+        # Google writes {+name}, and AWS {name+}, for a value of several segments.
+        name = re.sub(r"^\+|\+$", "", placeholder)
+        if placeholder not in declared and name in declared:
+            path = path.replace(f"{{{placeholder}}}", f"{{{name}}}")
+            encoding = declared[name].encoding | {"allow_reserved": True}
+            declared[name] = declared[name]._replace(encoding=encoding)
+    in_path = dict.fromkeys(PLACEHOLDER.findall(path))
+    for name in [name for name in declared if name not in in_path]:
+        del declared[name]
+        message = f"left out the path parameter {shown(name)}, which is not in the path"
+        place.say("import-repaired", message)
+    for name in [name for name in in_path if name not in declared]:
+        declared[name] = Argument("path", name, {"type": "string"}, True, {})
+        message = (
+            f"the path has an undeclared parameter {shown(name)}; made it a string"
+        )
+        place.say("import-repaired", message)
+    others = [each for each in parameters if each.location != "path"]
+    return path, [*declared.values(), *others]
+
+
+def _named(arguments: list[Argument], place: Place) -> dict[str, Argument]:
+    """By the name in the spec. The earlier keeps a clashing name; the later is `query_id`."""
+    wanted = {argument.name for argument in arguments}
+    named: dict[str, Argument] = {}
+    for argument in arguments:
+        name, location = argument.name, argument.location
+        while name in named or (name != argument.name and name in wanted):
+            name = f"{'request' if location == 'body' else location}_{name}"
+        if name != argument.name:
+            clash = f"two parameters are called {shown(argument.name)}"
+            place.say(
+                "import-renamed", f"{clash}; the one in the {location} is {shown(name)}"
+            )
+        named[name] = argument
+    return named

@@ -1,21 +1,25 @@
-"""The descriptions that pydantic does not read: in `Annotated`, and beside a field."""
+"""What a type says that pydantic's schema does not show.
+
+A text in `Annotated`, or beside a field, becomes a description. The user's code that checks an
+argument, which no schema can hold, gets a warning.
+"""
 
 import ast
 import dataclasses
 import inspect
 import itertools
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Annotated, Any, get_args, get_origin
 
 import annotated_types
+from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
-from ..source_tools import Place, shown
-from ..upgrade import Schema
+from ..source_tools import Place, Schema, shown
 from .hints import Placeholder, field_types, inner_types
-from .validators import package_of, warn_of_validator
 
 # Where `Doc`, msgspec's `Meta`, Typer's `Option` and their like keep their text.
 _TEXT_NAMES = ("documentation", "description", "doc", "help")
@@ -27,6 +31,7 @@ _READ_PACKAGES = (
     "langchain_core",
     "langgraph",
 )
+_OWN_CHECKS = {"pydantic", "pydantic_core", *sys.stdlib_module_names}
 
 
 def add_description(schema: Schema, *texts: str | None) -> None:
@@ -46,7 +51,7 @@ def describe(annotation: Any, schema: Schema, place: Place, depth: int = 0) -> N
     inner = inner_types(annotation)
     if isinstance(annotation, type) and hasattr(annotation, "_fields"):  # a NamedTuple
         inner = tuple(field_types(annotation).values())
-        add_description(schema, class_docstring(annotation))
+        add_description(schema, _class_docstring(annotation))
     parts = [schema] * len(inner)
     if len(schema.get("prefixItems", ())) == len(inner) > 1:
         parts = schema["prefixItems"]
@@ -100,7 +105,7 @@ def warn_of_unresolved(unknown: type, outcome: str, place: Place) -> None:
     place.say("import-incomplete", message, "complete that part of the spec")
 
 
-def class_docstring(cls: type) -> str:
+def _class_docstring(cls: type) -> str:
     """Its author's. A dataclass with none gets its signature as one."""
     text = vars(cls).get("__doc__") or ""
     return "" if text.startswith(f"{cls.__name__}(") else text
@@ -131,3 +136,46 @@ def _class_body(cls: type) -> list[ast.stmt]:
     except (OSError, TypeError, SyntaxError, ValueError):
         return []
     return definition.body if isinstance(definition, ast.ClassDef) else []
+
+
+def package_of(value: Any) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def warn_of_validators(types: list[Any], place: Place) -> None:
+    names: dict[str, None] = {}
+    for annotation in types:
+        try:
+            names |= dict.fromkeys(_validators(TypeAdapter(annotation).core_schema))
+        except PydanticUserError:
+            continue  # it has no schema, so it is injected and no argument
+    for name in names:
+        warn_of_validator(name, place)
+
+
+def warn_of_validator(name: str, place: Place) -> None:
+    message = f"a spec cannot hold the validator {shown(name)}"
+    fix = "say its rule in keywords, or check it in the handler and raise ToolError"
+    place.say("import-validator", message, fix)
+
+
+def _validators(node: Any) -> Iterator[str]:
+    """The user's functions in a pydantic core schema."""
+    if isinstance(node, dict):
+        kind = node.get("type")
+        if isinstance(kind, str):
+            code = None
+            if kind.startswith("function-"):
+                code = node["function"]["function"]
+            elif node.get("post_init"):
+                hook = "model_post_init" if kind == "model" else "__post_init__"
+                code = getattr(node["cls"], hook)
+            code = getattr(code, "func", code)  # a partial
+            if code and package_of(code) not in _OWN_CHECKS:
+                yield getattr(code, "__qualname__", type(code).__name__)
+            unread = ("serialization", "metadata", "default")
+            node = {key: value for key, value in node.items() if key not in unread}
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for item in node:
+            yield from _validators(item)

@@ -1,24 +1,22 @@
-"""Finds out which tool or type of one version of a spec is which in another."""
+"""Finds out which tool or type of one version of a spec is which in another, and lines them up.
+
+The merge then meets only changes of meaning, and none of name or layout.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...documents.spans import KeyPath
-from ...jsonschema.keywords import BY_NAME, IN_LIST, SINGLE
+from ...jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, SINGLE, map_children
 from ...names import unique
-from ..source_tools import mapping_of, text_of
-from .values import (
-    SIDES,
-    Document,
-    fingerprint,
-    same,
-    type_named,
-    with_types_renamed,
-)
+from ..references import DEFS, type_named
+from ..schema import in_order
+from ..source_tools import SIDES, list_of, mapping_of, text_of, without
+from .values import Document, fingerprint, same, types_in_use, with_types_renamed
 
 
-def paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
+def _paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
     """The subschemas that two schemas have in the same position."""
     if not isinstance(a, dict) or not isinstance(b, dict):
         return
@@ -29,10 +27,10 @@ def paired_children(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
         elif key in BY_NAME and isinstance(value, dict) and isinstance(other, dict):
             yield from ((value[name], other[name]) for name in value if name in other)
         elif key in IN_LIST and isinstance(value, list) and isinstance(other, list):
-            yield from paired_branches(value, other)
+            yield from _paired_branches(value, other)
 
 
-def paired_branches(a: list[Any], b: list[Any]) -> list[tuple[Any, Any]]:
+def _paired_branches(a: list[Any], b: list[Any]) -> list[tuple[Any, Any]]:
     """Those that name the same type; the others in order, if there are as many of each."""
     shared = {type_named(x) for x in a} & {type_named(x) for x in b} - {""}
     by_name = {type_named(x): x for x in b}
@@ -43,7 +41,7 @@ def paired_branches(a: list[Any], b: list[Any]) -> list[tuple[Any, Any]]:
     return pairs
 
 
-def matching_types(a: Document, b: Document) -> dict[str, str]:
+def _matching_types(a: Document, b: Document) -> dict[str, str]:
     """For each type of `a`, the type of `b` that is used in the same places, if there is one."""
     defs_a, defs_b = mapping_of(a, "$defs"), mapping_of(b, "$defs")
     tools_a, tools_b = mapping_of(a, "tools"), mapping_of(b, "tools")
@@ -64,7 +62,7 @@ def matching_types(a: Document, b: Document) -> dict[str, str]:
             votes[name_x, name_y] += 1
         if name_x in defs_a or name_y in defs_b:
             todo.append((defs_a.get(name_x, x), defs_b.get(name_y, y)))
-        todo += paired_children(x, y)
+        todo += _paired_children(x, y)
     matched: dict[str, str] = {}
     taken: set[str] = set()
     for x, y in sorted(votes, key=lambda pair: (pair[0] != pair[1], -votes[pair])):
@@ -74,7 +72,7 @@ def matching_types(a: Document, b: Document) -> dict[str, str]:
     return matched
 
 
-def without_clashes(names: dict[str, str], defs: Document) -> dict[str, str]:
+def _without_clashes(names: dict[str, str], defs: Document) -> dict[str, str]:
     """`names`, and for each other type its own name, numbered if `names` has given that away."""
     given, taken = set(names.values()), {*names.values(), *defs}
     renamed = {name: names.get(name, name) for name in defs}
@@ -90,12 +88,12 @@ class Renames:
     def __init__(self, base: Document, ours: Document) -> None:
         self.tools = _renamed_tools(base["tools"], mapping_of(ours, "tools"))
         old, new = mapping_of(base, "$defs"), mapping_of(ours, "$defs")
-        matched = matching_types(self._with_tools_renamed(base), ours)
+        matched = _matching_types(self._with_tools_renamed(base), ours)
         self.types = {a: b for a, b in matched.items() if a not in new and b not in old}
         # A type that no tool uses any more is known by what it holds.
         gone = {k: v for k, v in old.items() if k not in new and k not in self.types}
         taken = {*old, *self.types.values()}
-        now = _sole_owners({k: v for k, v in new.items() if k not in taken}, _content)
+        now = _sole_owners(without(new, taken), _content)
         for sign, name in _sole_owners(gone, _content).items():
             self.types |= {name: now[sign]} if sign in now else {}
 
@@ -106,7 +104,7 @@ class Renames:
 
     def applied(self, document: Document) -> Document:
         """The base or theirs, with the user's names."""
-        names = without_clashes(self.types, mapping_of(document, "$defs"))
+        names = _without_clashes(self.types, mapping_of(document, "$defs"))
         return with_types_renamed(self._with_tools_renamed(document), names)
 
     def _with_tools_renamed(self, document: Document) -> Document:
@@ -139,8 +137,7 @@ def _route(_: str, tool: Any) -> list[str]:
 
 
 def _names(name: str, tool: Any) -> list[str]:
-    aliases = tool.get("aliases") if isinstance(tool, dict) else None
-    return [name, *map(str, aliases if isinstance(aliases, list) else ())]
+    return [name, *map(str, list_of(tool, "aliases"))]
 
 
 def _description(_: str, tool: Any) -> list[str]:
@@ -161,8 +158,7 @@ def _renamed_tools(base: Document, ours: Document) -> dict[str, str]:
 
     A tool with no route is also known by its description or its parameters.
     """
-    gone = {name: tool for name, tool in base.items() if name not in ours}
-    new = {name: tool for name, tool in ours.items() if name not in base}
+    gone, new = without(base, ours), without(ours, base)
     renamed: dict[str, str] = {}
     signs: Callable[[str, Any], list[str]]
     for signs in _names, _route, _description, _parameters:
@@ -182,3 +178,94 @@ def _sole_owners(
     pairs = [(sign, k) for k, tool in tools.items() for sign in signs(k, tool) if sign]
     counts = Counter(sign for sign, _ in pairs)
     return {sign: name for sign, name in pairs if counts[sign] == 1}
+
+
+def like_base(theirs: Document, base: Document) -> tuple[Document, dict[str, str]]:
+    """`theirs` with the same meaning and the base's layout, and each type's new name.
+
+    An import names a type, and moves it to `$defs`, by what else the source holds. One new
+    operation can so turn `Owner` into `Owner2`, or an inline object into a `$ref`. That would
+    rename the user's classes and look like a change to every tool that uses the type.
+    """
+    names = _without_clashes(_matching_types(theirs, base), mapping_of(theirs, "$defs"))
+    theirs = with_types_renamed(theirs, names)
+    return _Placer(theirs, base).document(), names
+
+
+class _Placer:
+    """Puts each type inline or in `$defs`, as the base has it in that position."""
+
+    def __init__(self, theirs: Document, base: Document) -> None:
+        self._theirs, self._base = theirs, base
+        self._old_defs = mapping_of(base, "$defs")
+        self._defs = dict(mapping_of(theirs, "$defs"))  # as they were imported
+        self._to_place = list(self._defs)
+
+    def document(self) -> Document:
+        tools = {}
+        for name, tool in self._theirs["tools"].items():
+            old = mapping_of(self._base["tools"], name)
+            tools[name] = {
+                key: self._placed(value, old.get(key)) if key in SIDES else value
+                for key, value in tool.items()
+            }
+        # Placing one can add another, so the list grows as it is read.
+        defs = {
+            k: self._placed(self._defs[k], self._old_defs.get(k))
+            for k in self._to_place
+        }
+        used = {k: defs[k] for k in sorted(types_in_use({"tools": tools}, defs))}
+        head = without(self._theirs, ("$defs", "tools"))
+        return {**head, **({"$defs": used} if used else {}), "tools": tools}
+
+    def _placed(self, schema: Any, old: Any) -> Any:
+        if not isinstance(schema, dict) or not isinstance(old, dict):
+            return schema
+        name, old_name = type_named(schema), type_named(old)
+        if name and not old_name and _is_nameable(old):
+            schema = self._written_out(schema, self._defs[name])
+        elif old_name in self._old_defs and not name and _is_nameable(schema):
+            return self._named(schema, old, old_name)
+        return self._with_children_placed(schema, old)
+
+    def _with_children_placed(self, schema: Document, old: Any) -> Document:
+        olds = {id(child): other for child, other in _paired_children(schema, old)}
+        return map_children(schema, lambda c: self._placed(c, olds.get(id(c))))
+
+    def _written_out(self, reference: Document, target: Any) -> Document:
+        own = without(reference, ["$ref"])
+        if not isinstance(target, dict) or "$ref" in target or own.keys() - ANNOTATIONS:
+            return reference
+        return in_order({**target, **own})
+
+    def _named(self, schema: Document, old: Document, name: str) -> Document:
+        """A reference to `name`, unless that is by now another type."""
+        old_target = self._old_defs[name]
+        in_target = old_target.keys() if isinstance(old_target, dict) else set()
+        own_keys = ANNOTATIONS - (in_target - old.keys())
+        body = without(schema, own_keys)
+        if name not in self._defs:
+            self._defs[name] = body
+            self._to_place.append(name)
+        if same(self._defs[name], body):
+            return {"$ref": DEFS + name, **without(schema, body)}
+        return self._with_children_placed(schema, old_target)
+
+
+def _is_nameable(schema: Document) -> bool:
+    return "properties" in schema or "enum" in schema
+
+
+def with_old_tools(theirs: Document, base: Document, names: list[str]) -> Document:
+    """`theirs` with the base's version of some tools, which can no longer be imported."""
+    kept = {name: base["tools"][name] for name in names}
+    old_defs = mapping_of(base, "$defs")
+    needed = {
+        k: old_defs[k] for k in types_in_use({"tools": kept}, old_defs) if k in old_defs
+    }
+    defs = dict(sorted({**needed, **mapping_of(theirs, "$defs")}.items()))
+    return {
+        **theirs,
+        **({"$defs": defs} if defs else {}),
+        "tools": {**theirs["tools"], **kept},
+    }
