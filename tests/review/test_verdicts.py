@@ -253,3 +253,16 @@ def test_the_headers_that_the_model_reads_are_compared():
         ("breaking-result", "x-old"),
         ("unjudged-change", "x-new"),
     ]
+
+
+def test_a_deep_change_with_no_example_is_judged_without_trying_every_surrounding():
+    def nested(kind):
+        code = {"type": "string", "pattern": "^x-y-z$"}  # which no sample matches
+        schema = {"required": ["code"], "properties": {"code": code, "n": kind}}
+        for _ in range(8):
+            others = {name: {"type": "string"} for name in "abcdef"}
+            schema = {"properties": {**others, "in": {"type": "object", **schema}}}
+        return tool_of({"parameters": schema})
+
+    [change] = changes_between(nested({"type": "string"}), nested({"type": "integer"}))
+    assert (change.id, change.example) == ("breaking-call", ())

@@ -354,15 +354,12 @@ class Counterexamples:
             known is not None
             and self._sampler.version.admits(holder, known) is not False
         )
-        for around in [known] if fits else self._sampler.values(holder, ()):
-            if isinstance(key, str):
-                inner = self._placed(
-                    value, members[1:], around.get(key) if fits else None
-                )
-                yield from ({**around, key: member} for member in islice(inner, 1))
-            elif key <= len(around):
-                inner = self._placed(value, members[1:], None)
-                for member in islice(inner, 1):
+        inside = known.get(key) if fits and isinstance(key, str) else None
+        for member in islice(self._placed(value, members[1:], inside), 1):
+            for around in [known] if fits else self._sampler.values(holder, ()):
+                if isinstance(key, str):
+                    yield {**around, key: member}
+                elif key <= len(around):
                     yield [*around[:key], member, *around[key + 1 :]]
 
 
