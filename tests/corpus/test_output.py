@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from benchmarks.sizes import sizes
 from tests.support.laws import TARGETS
-from toolbake.backends.provider_json.envelopes import tokens as entry_tokens
+from toolbake.backends.envelopes import tokens as entry_tokens
 
 pytestmark = pytest.mark.shared
 

@@ -14,7 +14,7 @@ from typing import Any
 import atheris
 
 with atheris.instrument_imports(include=["toolbake"]):
-    from toolbake.backends.provider_json.envelopes import entry
+    from toolbake.backends.envelopes import entry
     from toolbake.backends.python.module import toolset_files
     from toolbake.backends.python.naming import RESERVED_CLASSES
     from toolbake.config import PythonSettings, TargetSetting

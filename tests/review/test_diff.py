@@ -7,7 +7,7 @@ import pytest
 
 from tests.review.documented import assert_prints, block
 from tests.support.projects import Project
-from toolbake.backends.provider_json.envelopes import tokens
+from toolbake.backends.envelopes import tokens
 
 ONE_TOOL = "tools:\n  ping: {description: Ping.}\n"
 

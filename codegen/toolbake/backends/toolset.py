@@ -11,8 +11,8 @@ from typing import TypedDict
 
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
+from . import envelopes
 from .json_text import json_text
-from .provider_json import envelopes
 from .records.files import files_from_lines, tool_lines
 from .reports import ToolReport, tool_report, toolset_report
 

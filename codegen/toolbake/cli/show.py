@@ -9,8 +9,8 @@ import difflib
 import sys
 from typing import Any, TextIO
 
+from ..backends.envelopes import entry
 from ..backends.json_text import json_text
-from ..backends.provider_json.envelopes import entry
 from ..backends.reports import Reason, grouped
 from ..config import load_config
 from ..diagnostics import Diagnostic, Failure

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..diagnostics import did_you_mean
+from ..documents import Map, plain
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import components
 from ..names import class_name, class_part
 from .files import SpecFile, SpecFolder

@@ -7,8 +7,8 @@ import re
 from typing import Any
 
 from ..diagnostics import Mark, did_you_mean
+from ..documents import Map, Seq
 from ..jsonschema import keywords as k
-from ..jsonschema.document import Map, Seq
 from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
 from .keys import (
     DEFAULTS_KEYS,

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..diagnostics import Mark, did_you_mean
+from ..documents import Map, Seq, plain
 from ..ir import (
     DEPRECATED,
     Anything,
@@ -24,7 +25,6 @@ from ..ir import (
     Type,
 )
 from ..ir.queries import all_references, leaves, resolved
-from ..jsonschema.document import Map, Seq, plain
 from ..jsonschema.graph import reachable
 from ..jsonschema.keywords import SLOTS, walk
 from ..runtime.core.policy import Policy, policy_fields

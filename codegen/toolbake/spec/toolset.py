@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
+from ..documents import Map, plain
 from ..ir import (
     Array,
     Defs,
@@ -21,7 +22,6 @@ from ..ir import (
 )
 from ..ir.queries import references
 from ..ir.rewrite import walk
-from ..jsonschema.document import Map, plain
 from ..jsonschema.graph import components, reachable
 from ..names import class_name
 from ..runtime.core.schema_validator import compile_schema

@@ -14,7 +14,7 @@ from ...runtime.core.records import (
     TargetToolRecord,
     ToolRecord,
 )
-from ..provider_json import envelopes
+from .. import envelopes
 from .repair_plan import repair_plan
 
 

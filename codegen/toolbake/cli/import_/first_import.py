@@ -8,12 +8,11 @@ from urllib.parse import quote
 from ...backends.python.naming import RESERVED_CLASSES, toolset_name, toolset_problem
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, has_errors
-from ...importers.source_record import to_record
-from ...importers.source_tools import Place
-from ...importers.sources import Source, read_source
+from ...documents.yaml_writer import yaml_text
+from ...importers.source_tools import Place, bad_source
+from ...importers.sources import Source, read_source, to_record
 from ...importers.spec_writer import write_spec
 from ...importers.update.base_file import Base, base_path, base_text
-from ...importers.yaml_text import yaml_text
 from ...locate import spec_files
 from ...names import module_name
 from ...output import write_whole
@@ -36,16 +35,13 @@ def write_new_spec(
     head += yaml_text({"source": record}) if record else ""
     trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
 
-    def check(text: str) -> list[Diagnostic]:
-        return trial.check(head + text, will_be_written=True)
-
-    spec = write_spec(offered, check, RESERVED_CLASSES)
+    spec = write_spec(offered, lambda text: trial.check(head + text), RESERVED_CLASSES)
     print_diagnostics(spec.diagnostics)
     count = len(spec.document["tools"])
     if not count:
         message = "found no tool to import, so nothing was written"
         fix = "" if offered.tools else "see `toolbake import --help` for what SOURCE is"
-        raise Failure(Diagnostic("import-bad-source", message, None, fix))
+        raise bad_source(message, None, fix)
 
     _destination(config, path.stem, force)  # one may have been saved meanwhile
     if record:

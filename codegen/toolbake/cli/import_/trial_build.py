@@ -2,13 +2,13 @@
 
 from itertools import product
 
-from ...backends.provider_json.envelopes import entry, tokens
+from ...backends.envelopes import entry, tokens
 from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic
 from ...lower.targets import resolve_targets
 from ...lower.toolset import Lowerer, tool_diagnostics
-from ...pipeline.project import cached_toolset, final_diagnostics
+from ...pipeline.project import final_diagnostics
 from ...spec.files import SpecFolder
 from ...spec.toolset import LoadedToolset, load_toolset
 
@@ -22,9 +22,9 @@ class TrialBuild:
         self._config, self._file = config, file
         self.cost = ""  # a line about the last text that was checked
 
-    def check(self, text: str, will_be_written: bool = False) -> list[Diagnostic]:
+    def check(self, text: str) -> list[Diagnostic]:
         """What a build would say if the file held `text`. It may refer to the other specs."""
-        loaded = self._load(text, will_be_written)
+        loaded = self._load(text)
         diagnostics, self.cost = list(loaded.diagnostics), ""
         targets = resolve_targets(self._config.targets)
         if (toolset := loaded.toolset) and targets:
@@ -40,13 +40,11 @@ class TrialBuild:
                 self.cost += f" {_TO_LOWER}"
         return final_diagnostics(self._config, diagnostics)
 
-    def _load(self, text: str, will_be_written: bool) -> LoadedToolset:
+    def _load(self, text: str) -> LoadedToolset:
         on_disk = SpecFolder(self._config.specs)
 
         def read(file: str) -> bytes:
             return text.encode() if file == self._file else on_disk.read(file)
 
         folder = SpecFolder(self._config.specs, [*on_disk.paths, self._file], read)
-        if will_be_written:  # the `generate` that follows then finds this work cached
-            return cached_toolset(self._config, folder, self._file)
         return load_toolset(folder, self._file, RESERVED_CLASSES)

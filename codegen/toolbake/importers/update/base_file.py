@@ -1,33 +1,38 @@
 """The `.imported` file beside a spec: what the last import wrote, before the user's edits.
 
-It is JSON with one line for each tool and type, so that git can merge it.
+It is JSON with one line for each tool and type, so that git can merge it. Comparing it with a
+new import shows how the source has changed.
 """
 
 import json
-from collections.abc import Iterable
-from pathlib import Path as FilePath
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...diagnostics import Diagnostic, Failure, Mark
-from .values import MISSING, Document, Path
+from ...diagnostics import Mark
+from ...documents.spans import KeyPath
+from ..source_tools import bad_record, shown
+from .values import MISSING, Document, fingerprint, label, same
 
 _VERSION = 1
 _ABOUT = (
     "Written by `toolbake import`, for --update and --check. Commit it; do not edit it."
 )
+_CONTEXT = 20  # characters shown before the first difference in a long text
 
 
 class Base(NamedTuple):
     document: Document
     left_out: tuple[str, ...] = ()
     """The source's tools that could not be imported."""
-    conflicts: tuple[tuple[Path, Any], ...] = ()
+    conflicts: tuple[tuple[KeyPath, Any], ...] = ()
     """For each conflict of the last update, the value that both sides started from."""
-    dropped: tuple[tuple[Path, Any], ...] = ()
+    dropped: tuple[tuple[KeyPath, Any], ...] = ()
     """What the source no longer has, of the parts that the user removed, renamed or kept."""
 
 
-def base_path(spec: FilePath) -> FilePath:
+def base_path(spec: Path) -> Path:
     return spec.with_suffix(".imported")
 
 
@@ -41,14 +46,14 @@ def base_text(base: Base) -> str:
     return _lines(content, 3) + "\n"
 
 
-def _as_entries(values: Iterable[tuple[Path, Any]]) -> list[dict[str, Any]]:
+def _as_entries(values: Iterable[tuple[KeyPath, Any]]) -> list[dict[str, Any]]:
     return [
         {"path": path} if value is MISSING else {"path": path, "before": value}
         for path, value in values
     ]
 
 
-def _from_entries(entries: Any) -> tuple[tuple[Path, Any], ...]:
+def _from_entries(entries: Any) -> tuple[tuple[KeyPath, Any], ...]:
     values = tuple((tuple(e["path"]), e.get("before", MISSING)) for e in entries)
     if not all(path and {*map(type, path)} <= {str, int} for path, _ in values):
         raise TypeError
@@ -62,15 +67,13 @@ def _lines(value: Any, levels: int) -> str:
     return "{\n" + ",\n".join(members) + "\n}"
 
 
-def read_base(spec: FilePath) -> Base:
+def read_base(spec: Path) -> Base:
     path = base_path(spec)
     try:
         content = json.loads(path.read_bytes())
         if content["version"] != _VERSION:
             message, fix = "a later toolbake wrote this file", "upgrade toolbake"
-            raise Failure(
-                Diagnostic("import-bad-record", message, Mark(str(path)), fix)
-            )
+            raise bad_record(message, Mark(str(path)), fix)
         document = content["spec"]
         for section in document["tools"], document.get("$defs", {}):
             if not isinstance(section, dict):
@@ -86,4 +89,63 @@ def read_base(spec: FilePath) -> Base:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = "this file is not as `toolbake import` wrote it"
         fix = "restore it from version control"
-    raise Failure(Diagnostic("import-bad-record", message, Mark(str(path)), fix))
+    raise bad_record(message, Mark(str(path)), fix)
+
+
+def changes(old: Base, new: Base) -> list[str]:
+    """How a source has changed, in lines such as `changed tools.a.effect: "read" to "write"`."""
+    before, after = ({"$defs": {}, **each.document} for each in (old, new))
+    unreadable = [name for name in new.left_out if name not in old.left_out]
+    return [
+        *_differences(before, after, ()),
+        *(f"cannot import {label(('tools', name))}" for name in unreadable),
+    ]
+
+
+def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[str]:
+    if same(old, new):
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**new, **old}:
+            pair = old.get(key, MISSING), new.get(key, MISSING)
+            yield from _differences(*pair, (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _list_differences(old, new, path)
+    elif old is MISSING:
+        value = "" if isinstance(new, dict) else f": {_brief(new)}"
+        yield f"added {label(path)}{value}"
+    elif new is MISSING:
+        yield f"removed {label(path)}"
+    else:
+        if isinstance(old, str) and isinstance(new, str):
+            old, new = _from_first_difference(old, new)
+        yield f"changed {label(path)}: {_brief(old)} to {_brief(new)}"
+
+
+def _list_differences(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[str]:
+    if len(old) == len(new) and any(isinstance(item, dict) for item in old):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, (*path, index))
+        return
+    before, after = ({fingerprint(item): item for item in each} for each in (old, new))
+    added = [item for key, item in after.items() if key not in before]
+    removed = [item for key, item in before.items() if key not in after]
+    parts = [
+        f"{verb} {_brief(items)}"
+        for verb, items in (("gains", added), ("loses", removed))
+        if items
+    ]
+    yield f"changed {label(path)}: {' and '.join(parts) or 'another order'}"
+
+
+def _from_first_difference(old: str, new: str) -> tuple[str, str]:
+    skipped = len(commonprefix([old, new])) - _CONTEXT
+    if skipped <= _CONTEXT:
+        return old, new
+    return f"...{old[skipped:]}", f"...{new[skipped:]}"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return ", ".join(map(_brief, value[:8])) + ", ..." * (len(value) > 8)
+    return shown(value).replace("\n", "\\n")

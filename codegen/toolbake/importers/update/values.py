@@ -1,19 +1,19 @@
 """A spec as plain data: paths into it, exact equality, and the references between its types."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, TypeAlias
 
+from ...documents.spans import KeyPath
 from ...jsonschema.graph import reachable
 from ...jsonschema.keywords import map_children, walk
-from ..source_tools import mapping_of, text_of
+from ..references import DEFS, type_named
+from ..source_tools import SIDES, mapping_of
 
 Document: TypeAlias = dict[str, Any]
-Path: TypeAlias = tuple[str | int, ...]
 
-DEFS = "#/$defs/"
-SIDES = ("parameters", "returns")
 _OMITTED_IF_EMPTY = ("$defs", "properties", "encoding")
 
 
@@ -34,7 +34,7 @@ def same(a: Any, b: Any) -> bool:
     return a is b or (a == b and fingerprint(a) == fingerprint(b))
 
 
-def value_at(document: Any, path: Path) -> Any:
+def value_at(document: Any, path: KeyPath) -> Any:
     """MISSING if the path leads nowhere."""
     for step in path:
         if isinstance(document, list):
@@ -45,7 +45,7 @@ def value_at(document: Any, path: Path) -> Any:
     return document
 
 
-def with_value(document: Any, path: Path, value: Any) -> Any:
+def with_value(document: Any, path: KeyPath, value: Any) -> Any:
     """A copy with `value` at `path`, or with that key removed for MISSING.
 
     If the path leads nowhere, nothing changes.
@@ -62,12 +62,6 @@ def with_value(document: Any, path: Path, value: Any) -> Any:
         changed = {**document, step: with_value(document.get(step, {}), rest, value)}
         return {key: each for key, each in changed.items() if each is not MISSING}
     return document
-
-
-def type_named(schema: Any) -> str:
-    """ "Order" for `{$ref: "#/$defs/Order"}`, and "" for any other schema."""
-    reference = text_of(schema, "$ref")
-    return reference[len(DEFS) :] if reference.startswith(DEFS) else ""
 
 
 def types_in(schema: Any) -> Iterator[str]:
@@ -109,3 +103,9 @@ def with_types_renamed(document: Document, names: dict[str, str]) -> Document:
     defs = {names.get(k, k): renamed(v) for k, v in document["$defs"].items()}
     tools = {k: map_tool_schemas(v, renamed) for k, v in document["tools"].items()}
     return {**document, "$defs": dict(sorted(defs.items())), "tools": tools}
+
+
+def label(path: KeyPath) -> str:
+    """`tools.search.description`. A step that is not a plain word is quoted."""
+    steps = (str(step) for step in path)
+    return ".".join(s if re.fullmatch(r"[\w$/-]+", s) else json.dumps(s) for s in steps)

@@ -7,13 +7,13 @@ from functools import lru_cache, reduce
 from operator import getitem
 from typing import Any, TypeAlias
 
-from ...ir import ToolSpec
-from ...ir.lowered import Endpoint, LoweredTool
-from ...jsonschema.keywords import map_children
-from ...runtime.core.decode import encode
-from ...runtime.core.records import EntrySlot
-from ...runtime.core.schema_validator import compile_schema
-from ...runtime.toolbox.tokens import estimate_tokens
+from ..ir import ToolSpec
+from ..ir.lowered import Endpoint, LoweredTool
+from ..jsonschema.keywords import map_children
+from ..runtime.core.decode import encode
+from ..runtime.core.records import EntrySlot
+from ..runtime.core.schema_validator import compile_schema
+from ..runtime.toolbox.tokens import estimate_tokens
 
 Entry: TypeAlias = dict[str, Any]
 

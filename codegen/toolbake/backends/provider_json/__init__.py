@@ -1,1 +1,0 @@
-"""Each target's tool JSON, as a request to the provider holds it."""
