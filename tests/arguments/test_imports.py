@@ -15,16 +15,14 @@ from generated import s
 
 add = s.TOOLS["add"]
 print(add.parse('{"n": 1}').n)
-late = ("core.explain", "core.repair", "jsonschema_rs")
+late = ("core.explain", "core.repair", "core.slots", "jsonschema_rs")
 print([name for name in sys.modules if name.endswith(late)])
 print(add.dump(add.parse('{"n": "2"}', repair=True)))
 """
 
 
-def test_a_plain_tool_runs_without_the_optional_modules(project):
+def test_a_plain_tool_loads_only_what_a_valid_call_needs(project):
     project.write_specs({"s": SPEC})
     assert project.run("generate").code == 0
-    for name in ("slots.py", "real_types.py"):
-        (project.root / "generated/_runtime/core" / name).unlink(missing_ok=True)
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True)
     assert printed.splitlines() == ["1", "[]", "{'n': 2}"]

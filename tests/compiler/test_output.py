@@ -196,7 +196,7 @@ def test_bytes_do_not_depend_on_the_folder_or_the_hash_seed(tmp_path):
 
 def test_indented_json_is_what_the_json_module_writes():
     value = {
-        "": [{}, [], (1, 2.5, 1e-7), None, True],
+        "": [{}, [], (1, 2.5, 1e22), None, True],
         'é"\n\0': {"a": "😀\\", "b": 2**70},
     }
     assert json_text(value) == json.dumps(value, ensure_ascii=False, indent=2) + "\n"
