@@ -50,10 +50,10 @@ OTHER_MEMBERS = words(
 )
 TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 
-_HOLDERS = BY_NAME | IN_LIST | SINGLE
+HOLDERS = BY_NAME | IN_LIST | SINGLE
 
 
-def children(schema: Json, under: frozenset[str] = _HOLDERS) -> list[Json]:
+def children(schema: Json, under: frozenset[str] = HOLDERS) -> list[Json]:
     """The direct subschemas, boolean ones too. A malformed holder is passed over."""
     subschemas: list[Json] = []
     for key, value in schema.items() if isinstance(schema, dict) else ():
@@ -78,7 +78,7 @@ def located(schema: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
             yield from (((key, step), member) for step, member in members)
 
 
-def walk(schema: Json, under: frozenset[str] = _HOLDERS) -> Iterator[dict[str, Any]]:
+def walk(schema: Json, under: frozenset[str] = HOLDERS) -> Iterator[dict[str, Any]]:
     """The schema and each one below it that is a mapping. References are not followed."""
     todo = [schema]
     while todo:
@@ -112,8 +112,8 @@ def map_children(
 ) -> dict[str, Any]:
     """A copy of the schema with each direct subschema changed."""
     copy = dict(schema)
-    if not _HOLDERS.isdisjoint(schema):
-        for key in filter(_HOLDERS.__contains__, schema):
+    if not HOLDERS.isdisjoint(schema):
+        for key in filter(HOLDERS.__contains__, schema):
             copy[key] = map_under(key, schema[key], change)
     return copy
 

@@ -17,9 +17,9 @@ from typing import TypeAlias
 from filelock import FileLock
 
 from .. import cache
-from ..backends.python.mapped import unknown_toolsets
 from ..backends.python.naming import toolset_problem
 from ..backends.python.package import package_files
+from ..backends.python.real_types import unknown_toolsets
 from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure, Mark, has_errors
 from ..ir.lowered import Endpoint, TargetSummary

@@ -13,6 +13,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from pydantic_core import to_json
+
 from .. import cache
 from ..ir import Part, ToolSpec
 from ..output import write_whole
@@ -117,5 +119,6 @@ class Fingerprints:
 
     def _shared(self, value: object) -> str:
         if id(value) not in self._by_id:
-            self._by_id[id(value)] = cache.digest(repr(value).encode())
+            data = to_json(value) if isinstance(value, dict) else repr(value).encode()
+            self._by_id[id(value)] = cache.digest(data)
         return self._by_id[id(value)]

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..backends.python.mapped import class_problems
 from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
 from ..config import Config, TargetSetting, load_config
 from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
@@ -89,6 +88,8 @@ def load_project(config: Config, folder: SpecFolder | None = None) -> Project:
 
 def mapped_class_problems(root: Path) -> list[Diagnostic]:
     """Where a class of the user's no longer fits its schema. This imports the user's modules."""
+    from ..backends.python.mapped import class_problems  # it loads pydantic
+
     config = load_config(root)
     problems = class_problems(config, load_project(config).toolsets)
     return final_diagnostics(config, problems)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ..backends.python.mapped import unknown_definitions
 from ..backends.python.models import RunUnits
 from ..backends.python.module import toolset_files
 from ..backends.python.naming import RESERVED_CLASSES, toolset_problem
+from ..backends.python.real_types import unknown_definitions
 from ..backends.records.files import tool_lines
 from ..backends.toolset import (
     ToolsetOnTarget,

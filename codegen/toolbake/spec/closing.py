@@ -24,6 +24,7 @@ _VALUES = k.words(
 _DEPENDENT = k.words(
     "if then else items prefixItems contains minContains maxContains unevaluatedItems"
 )
+_HOLDERS = k.HOLDERS | {"$ref"}
 _CHOICES = ("anyOf", "oneOf")
 _TESTS = k.words("if not contains propertyNames contentSchema")
 _ALL_OF = frozenset({"allOf"})
@@ -195,6 +196,9 @@ class _Closer:
         """Close a schema that is the whole description of a value, such as a property's."""
         if not isinstance(node, Node):
             return node
+        holders = _HOLDERS.intersection(node)
+        if not holders or (not node.closed and holders <= _VALUES):  # as most are
+            return Node(k.map_children(node, self.close), node)
         if node.closed == _ARGUMENTS and not is_reference(node):
             node = self.with_required_listed(node)
         sources = [

@@ -274,7 +274,8 @@ def _to_data(value: Any, defaults: bool) -> Any:
         for key, member in value.items():
             if type(key) is not str:
                 break
-            if type(member) in _AS_THEY_ARE:  # a call for each would double the time
+            inner = type(member)  # a call for each would double the time
+            if inner in _AS_THEY_ARE or (inner is float and math.isfinite(member)):
                 data[key] = member
             elif member is not ABSENT:
                 data[key] = _to_data(member, defaults)

@@ -39,7 +39,8 @@ from ...jsonschema.graph import components, in_cycles
 from ...names import class_part, unique
 from ...runtime.core.json_data import json_type, kind_of
 from .exactness import checked_limits, is_literal, is_tuple
-from .naming import HELPERS, RESERVED_FIELDS, attribute_names
+from .naming import RESERVED_FIELDS, attribute_names
+from .package import prelude_names
 from .real_types import RealTypes
 from .source_text import literal
 
@@ -50,6 +51,9 @@ _WIDER_TYPES: dict[str, Type] = {
     "object": Object((), Anything()),
     "array": Array(Anything()),
 }
+
+
+_MODULES_OWN = ("_Checks", "_HOMES", "_TOOLSET", "_Tools")
 
 
 class Annotation(NamedTuple):
@@ -71,7 +75,7 @@ class Annotation(NamedTuple):
 class Annotator:
     def __init__(self, defs: Defs, real: RealTypes) -> None:
         self._defs, self._real = defs, real
-        self._taken = {*HELPERS, *real.private_names()}
+        self._taken = {*prelude_names(), *_MODULES_OWN, *real.private_names()}
         self.private_aliases: dict[str, Annotation] = {}
         """The inner types that have checks of their own, such as `_TagsItem`."""
 

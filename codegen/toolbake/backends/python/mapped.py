@@ -16,8 +16,8 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from ...config import Config, MappedType, PythonSettings
-from ...diagnostics import Diagnostic, did_you_mean
+from ...config import Config, MappedType
+from ...diagnostics import Diagnostic
 from ...ir import (
     Anything,
     Array,
@@ -35,27 +35,6 @@ from ...runtime.core.json_data import json_type, kind_of
 from .real_types import definition_keys
 
 _MOST_REASONS = 8
-
-
-def unknown_toolsets(
-    settings: PythonSettings, names: Collection[str]
-) -> Iterator[Diagnostic]:
-    for key, mapped in settings.types.items():
-        if (toolset := key.partition(".")[0]) not in names:
-            fix = did_you_mean(toolset, names, "write TOOLSET.NAME")
-            message = f'there is no toolset "{toolset}"'
-            yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)
-
-
-def unknown_definitions(
-    settings: PythonSettings, toolset: ToolsetSpec
-) -> Iterator[Diagnostic]:
-    for key, mapped in settings.types.items():
-        module, _, name = key.partition(".")
-        if module == toolset.name and name not in toolset.definitions:
-            fix = did_you_mean(name, toolset.definitions, "move the type to `$defs`")
-            message = f'{toolset.file} has no "{name}" in its $defs'
-            yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)
 
 
 def class_problems(

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from pydantic_core import to_json
+
 from ...locate import TEMPLATES
 from .declarations import TypeDeclaration
 from .source_text import formatted_statement, runs_of, statements, used_names, wrapped
@@ -33,7 +35,7 @@ def type_sources(
     declarations: Iterable[TypeDeclaration], run: RunUnits
 ) -> list[TypeSource]:
     runs = runs_of(declarations, lambda one: one.name, _DECLARATIONS_PER_UNIT)
-    units = run(write_types, [json.dumps(unit) for unit in runs])
+    units = run(write_types, [to_json(unit).decode() for unit in runs])
     return [TypeSource(*source) for unit in units for source in json.loads(unit)]
 
 

@@ -9,14 +9,13 @@ from ...config import PythonSettings
 from ...ir import Part, ToolsetSpec, ToolSpec
 from ...jsonschema.graph import components
 from ...names import unique
-from ...runtime.core import prelude
 from ...runtime.core.policy import Policy
 from ..rendering import render
 from .declarations import Declarer
 from .exactness import is_exact
 from .models import RunUnits, TypeSource, type_sources
 from .naming import Method, methods
-from .package import runtime_package
+from .package import prelude_names, runtime_package
 from .real_types import RealTypes, mapped_name
 from .source_text import (
     bracketed,
@@ -57,7 +56,7 @@ def toolset_files(
     entries = {real.field_type(part.name) for part in parts}
     # Toolsets that import each other rely on the order in which their modules run.
     if files := {} if toolset.circular else split(types, entries):
-        yield from _lazy_files(toolset, real, runtime, files)
+        yield from _lazy_files(toolset, real, runtime, files, run)
     else:
         yield f"{toolset.name}.py", _whole_module(
             toolset, real, runtime, types, with_handlers
@@ -93,10 +92,11 @@ def _lazy_files(
     real: RealTypes,
     runtime: str,
     files: dict[str, list[TypeSource]],
+    run: RunUnits,
 ) -> Iterator[tuple[str, str]]:
     folder = f"_data/types/{toolset.name}"
     if toolset.tools:
-        files["handlers"] = [_handlers_source(toolset)]
+        files["handlers"] = [_handlers_source(toolset, run)]
     own = {source.name: file for file, sources in files.items() for source in sources}
     outer = _homes(runtime, real) | (shared := _shared_homes(toolset, real))
     inner = {name: "..." * (home[0] == ".") + home for name, home in outer.items()}
@@ -136,7 +136,7 @@ def _module(summary: str, blocks: Sequence[TypeSource], imports: str) -> str:
 def _homes(runtime: str, real: RealTypes) -> dict[str, str]:
     """Where each name that a module may use is imported from, as `import_lines` takes it."""
     homes = {name: home for home, names in _LIBRARIES.items() for name in names.split()}
-    homes |= dict.fromkeys(prelude.__all__, f"{runtime}.core.prelude")
+    homes |= dict.fromkeys(prelude_names(), f"{runtime}.core.prelude")
     for name, mapped in real.classes.items():
         homes[f"_own_{name}"] = f"{mapped.module}:{mapped.name.partition('.')[0]}"
     return homes
@@ -213,9 +213,11 @@ def _policy_changes(policy: Policy) -> Iterator[str]:
             yield f"{field.name}={literal(value)}"
 
 
-def _handlers_source(toolset: ToolsetSpec) -> TypeSource:
+def _handlers_source(toolset: ToolsetSpec, run: RunUnits = map) -> TypeSource:
     listed = methods(toolset)
-    signatures = [(_signature(m), docstring(m.tool.description, 8)) for m in listed]
+    signatures = [
+        (_signature(m, run), docstring(m.tool.description, 8)) for m in listed
+    ]
     types = [name for m in listed for name in (m.args, m.returns) if name]
     uses = ["Protocol", "abstractmethod", *types]
     uses += ["Awaitable"] * any(method.returns for method in listed)
@@ -224,7 +226,7 @@ def _handlers_source(toolset: ToolsetSpec) -> TypeSource:
     )
 
 
-def _signature(method: Method) -> str:
+def _signature(method: Method, run: RunUnits) -> str:
     returns = [method.returns, f"Awaitable[{method.returns}]"] if method.returns else []
     end = ":" + " ..." * (not method.tool.description.strip())
     head, parameters = f"def {method.name}(", ["self", f"args: {method.args}", "/"]
@@ -238,7 +240,8 @@ def _signature(method: Method) -> str:
         )
     if all(map(fits, f"    {text}".split("\n"))):
         return text
-    return by_black(f"    {head}{', '.join(parameters)}{tail}").lstrip()
+    (text,) = run(by_black, [f"    {head}{', '.join(parameters)}{tail}"])
+    return text.lstrip()
 
 
 def _bind_source(toolset: ToolsetSpec) -> TypeSource:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...names import identifier, module_name, unique
-from ...runtime.core import prelude
 
 RESERVED_TOOLSETS = frozenset(
     "targets schemas reports integrations stores testing "
@@ -20,7 +19,6 @@ RESERVED_CLASSES = frozenset(
     "Policy Protocol TOOLS TYPE_CHECKING Tool Toolset TypeAlias TypeAliasType True False "
     "None".split()
 )
-HELPERS = frozenset([*prelude.__all__, "_Checks", "_HOMES", "_TOOLSET", "_Tools"])
 # A field of such a name would hide a type from its class's annotations, or a part of pydantic.
 RESERVED_FIELDS = RESERVED_CLASSES.union(
     keyword.kwlist,

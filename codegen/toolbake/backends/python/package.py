@@ -40,6 +40,12 @@ def runtime_package(settings: PythonSettings) -> str:
     return f"{settings.runtime or ''}._runtime"
 
 
+@cache
+def prelude_names() -> list[str]:
+    """The helpers of a toolset's module. To import them would load pydantic in every build."""
+    return re.findall(r" as (_\w+)", _source("core.prelude"))
+
+
 def package_files(
     toolsets: Iterable[str],
     endpoints: Iterable[Endpoint],

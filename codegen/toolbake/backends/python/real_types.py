@@ -4,9 +4,10 @@ A mapped type `Order` has three names in its module. `Order` is the user's class
 is the class that would have been generated, and fields use `_MappedOrder`, which joins the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ...config import MappedType, PythonSettings
+from ...diagnostics import Diagnostic, did_you_mean
 from ...ir import Part, Ref, Scalar, ToolsetSpec, Type, Union
 from ...ir.rewrite import nodes
 
@@ -71,3 +72,24 @@ class RealTypes:
         if part.name in self.classes or self.classes.keys() & part.shape.defs:
             return True
         return self._formats and any(map(self.format_type, nodes(part.shape)))
+
+
+def unknown_toolsets(
+    settings: PythonSettings, names: Collection[str]
+) -> Iterator[Diagnostic]:
+    for key, mapped in settings.types.items():
+        if (toolset := key.partition(".")[0]) not in names:
+            fix = did_you_mean(toolset, names, "write TOOLSET.NAME")
+            message = f'there is no toolset "{toolset}"'
+            yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)
+
+
+def unknown_definitions(
+    settings: PythonSettings, toolset: ToolsetSpec
+) -> Iterator[Diagnostic]:
+    for key, mapped in settings.types.items():
+        module, _, name = key.partition(".")
+        if module == toolset.name and name not in toolset.definitions:
+            fix = did_you_mean(name, toolset.definitions, "move the type to `$defs`")
+            message = f'{toolset.file} has no "{name}" in its $defs'
+            yield Diagnostic("unknown-mapped-type", message, mapped.mark, fix)

@@ -24,14 +24,8 @@ _stopped_tasks: set[asyncio.Task[None]] = set()
 class _TaskJob(Job):
     """An awaitable in a task. Nothing it raises reaches the loop, not even SystemExit."""
 
+    awaitable: Awaitable[Any]
     task: asyncio.Task[None]
-
-    def __init__(self, awaitable: Awaitable[Any]) -> None:
-        super().__init__()
-        self._awaitable = awaitable
-
-    def start(self, loop: asyncio.AbstractEventLoop, context: Context | None) -> None:
-        self.task = loop.create_task(self._settle(), context=context)
 
     def stop(self) -> None:
         # A second cancellation would cut its clean-up short.
@@ -40,9 +34,9 @@ class _TaskJob(Job):
             self.task.add_done_callback(self._forget)
             self.task.cancel()
 
-    async def _settle(self) -> None:
+    async def settle(self) -> None:
         try:
-            value = await self._awaitable
+            value = await self.awaitable
         except BaseException as error:
             self.resolve((None, error))
         else:
@@ -51,14 +45,9 @@ class _TaskJob(Job):
     def _forget(self, task: asyncio.Task[None]) -> None:
         _stopped_tasks.discard(task)
         if not self.done:  # cancelled before its first step
-            if isinstance(self._awaitable, Coroutine):
-                self._awaitable.close()
+            if isinstance(self.awaitable, Coroutine):
+                self.awaitable.close()
             self.resolve((None, asyncio.CancelledError()))
-
-
-@awaitable_generator
-def _next_iteration() -> Generator[None, None, None]:
-    yield
 
 
 class AsyncDriver:
@@ -69,11 +58,14 @@ class AsyncDriver:
         self._jobs: list[_TaskJob] = []
         self._newest: _TaskJob | None = None
 
-    async def wait(self, future: Future[Any], timeout: float | None = None) -> None:
+    @awaitable_generator
+    def wait(
+        self, future: Future[Any], timeout: float | None = None
+    ) -> Generator[Any, None, None]:
         if future is self._newest:
             # A task that ends in its first step needs neither a future nor a timer.
             started, self._newest = monotonic(), None
-            await _next_iteration()
+            yield  # to the loop, for one iteration
             if not future.done and future.task.done():  # cancelled from outside
                 future.stop()
             if timeout is not None:
@@ -92,15 +84,16 @@ class AsyncDriver:
             future.then(partial(self._on_loop, threading.get_ident(), wake))
         timer = None if timeout is None else self._loop.call_later(timeout, wake)
         try:
-            await woken
+            yield from woken
         finally:
             woken.cancel()  # so that work that outlives the loop wakes nothing
             if timer is not None:
                 timer.cancel()
 
     def spawn(self, coroutine: Awaitable[Any], context: Context | None = None) -> Job:
-        job = self._newest = _TaskJob(coroutine)
-        job.start(self._loop, context)
+        job = self._newest = _TaskJob()
+        job.awaitable = coroutine
+        job.task = self._loop.create_task(job.settle(), context=context)
         self._jobs.append(job)
         return job
 
@@ -157,8 +150,11 @@ class _Background:
 
 class _BackgroundJob(_TaskJob):
     def __init__(self, awaitable: Awaitable[Any], host: _Background) -> None:
-        super().__init__(awaitable)
-        self._host = host
+        super().__init__()
+        self.awaitable, self._host = awaitable, host
+
+    def start(self, context: Context) -> None:
+        self.task = self._host.loop.create_task(self.settle(), context=context)
 
     def stop(self) -> None:
         self._host.cancel(super().stop)
@@ -181,5 +177,5 @@ def launch_in_background(awaitable: Awaitable[Any]) -> Job:
     context = copy_context()
     context.run(_enclosing.set, (*enclosing, host))
     job = _BackgroundJob(awaitable, host)
-    host.loop.call_soon_threadsafe(job.start, host.loop, context)
+    host.loop.call_soon_threadsafe(job.start, context)
     return job
