@@ -12,6 +12,7 @@ from functools import lru_cache
 _MAX_LENGTH = 80
 
 
+@lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
     """`text` with `_` for what a Unicode identifier cannot hold: `a-b` gives `a_b`."""
     text = unicodedata.normalize("NFKC", text[:_MAX_LENGTH])

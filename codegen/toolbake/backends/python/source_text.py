@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 WIDTH = 88
 _STATEMENT = re.compile(r'^ *"""(?:\\.|[^\\])*?"""$|^[^\n]+$', re.MULTILINE | re.DOTALL)
+_NEEDS_NO_ESCAPE = re.compile(r"[\w ./:-]*", re.ASCII)
 _EXPONENT = re.compile(r"\de\+")
 
 
@@ -108,6 +109,8 @@ def literal(value: Any) -> str:
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+    if type(value) is str and _NEEDS_NO_ESCAPE.fullmatch(value):
+        return f'"{value}"'
     text = portable(repr(value))
     if text[0] != "'" or value.count('"') > value.count("'"):
         return text
