@@ -25,6 +25,7 @@ from ..ir.lowered import Endpoint
 from ..runtime.agent.wires import wire_named
 from ..runtime.agent.wires.model_wire import Choice, ModelWire
 from ..runtime.core.redaction import MARK, Redactor
+from ..text import decode_text
 
 MAX_REPLY = 5_000_000
 """Bytes."""
@@ -121,7 +122,7 @@ class Channel:
                     message = f"the reply is over {MAX_REPLY:,} bytes"
                     fix = f"check base_url in {config_table(self.endpoint)}"
                     raise Failure(Diagnostic("probe-bad-reply", message, None, fix))
-        text = content.decode("utf-8-sig", "replace")
+        text = decode_text(content, "replace")
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):

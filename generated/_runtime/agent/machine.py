@@ -251,7 +251,8 @@ class Machine:
             )
         if not pending:
             return
-        run_blocking(self._check_answers)
+        if self.offer.output:
+            run_blocking(self._check_answers)
         own = self._refusals() | (self._answers or {})
         known = own | dict(zip(positions, results, strict=True))
         self._add_results([known[at] for at in range(len(pending))])
@@ -269,7 +270,7 @@ class Machine:
         return call
 
     def _outputs(self) -> list[int]:
-        names = (pending.name for pending in self.state.pending)
+        names = [p.name for p in self.state.pending] if self.offer.output else []
         return [at for at, name in enumerate(names) if self.offer.is_output(name)]
 
     def _for_toolbox(self) -> list[int]:
@@ -296,15 +297,17 @@ class Machine:
         """The machine's own results for the calls that must not run, by position."""
         refusals = {}
         for at, pending in enumerate(self.state.pending):
-            entry = self.offer.entry_named(pending.name)
-            if entry is not None and entry.is_answer:
+            if self.offer.is_output(pending.name):
                 continue
+            as_text = (
+                self.offer.entry_named(pending.name) if pending.from_text else None
+            )
             if self._calls_are_forbidden:
                 content = json.dumps({"error": "skipped", "message": ANSWER_NOW})
                 refusals[at] = Result(self._call(at), "skipped", content)
             elif pending.approval and pending.declined:
                 refusals[at] = failures.denied(self._call(at), pending.approval.reason)
-            elif pending.from_text and entry and entry.writes:  # it was a read then
+            elif as_text and as_text.writes:  # it was a read then
                 reason, advice = "it was written as text", "Make a real tool call."
                 refusals[at] = failures.skipped(self._call(at), reason, advice)
         return refusals
@@ -320,8 +323,7 @@ class Machine:
         return SupervisedRun(self.offer.settings, calls, ask=not self.state.pause)
 
     async def _check_answers(self, driver: Driver) -> None:
-        if self._answers is None:
-            positions = self._outputs()
+        if self._answers is None and (positions := self._outputs()):
             run = Run(self.offer.settings, map(self._call, positions))
             self._answers = dict(zip(positions, await run.answer(driver), strict=True))
 

@@ -6,7 +6,6 @@ error loses whatever may be one.
 
 import base64
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +14,8 @@ from os.path import isabs
 from typing import Any, NoReturn, TypeAlias
 
 from ..core.calls import ToolError
+from ..core.json_data import RESULT_DECODER, is_inexact
+from ..core.model import to_data
 from ..core.redaction import LONG, Redactor, is_words
 
 NamedText: TypeAlias = tuple[str, str]
@@ -83,18 +84,10 @@ class Credentials:
 
 def parsed_json(text: str) -> tuple[Any, str | None]:
     """The data, or the text if it is not JSON; and `Relayed.json_text`, if a float lost digits."""
-    exact = None
-
-    def number(digits: str) -> float:
-        nonlocal exact
-        if not math.isfinite(value := float(digits)):
-            raise ValueError(f"{digits} is not a JSON number")
-        if repr(value) != digits:
-            exact = text
-        return value
-
     try:
-        return json.loads(text, parse_float=number, parse_constant=number), exact
+        if not is_inexact(data := RESULT_DECODER.decode(text)):
+            return data, None
+        return to_data(json.loads(text)), text  # that refuses what no float can hold
     except (ValueError, RecursionError):
         return text, None
 
