@@ -8,7 +8,8 @@ import typing
 import pydantic
 import pytest
 
-from toolbake.backends.python.naming import HELPERS, RESERVED_FIELDS
+from toolbake.backends.python.declarations import HELPERS
+from toolbake.backends.python.naming import RESERVED_FIELDS
 from toolbake.names import class_name
 
 TRAPS = (

@@ -53,7 +53,8 @@ _WIDER_TYPES: dict[str, Type] = {
 }
 
 
-_MODULES_OWN = ("_Checks", "_HOMES", "_TOOLSET", "_Tools")
+HELPERS = frozenset([*prelude_names(), "_Checks", "_HOMES", "_TOOLSET", "_Tools"])
+"""The private names that a toolset's module uses for itself."""
 
 
 class Annotation(NamedTuple):
@@ -75,7 +76,7 @@ class Annotation(NamedTuple):
 class Annotator:
     def __init__(self, defs: Defs, real: RealTypes) -> None:
         self._defs, self._real = defs, real
-        self._taken = {*prelude_names(), *_MODULES_OWN, *real.private_names()}
+        self._taken = {*HELPERS, *real.private_names()}
         self.private_aliases: dict[str, Annotation] = {}
         """The inner types that have checks of their own, such as `_TagsItem`."""
 
