@@ -66,14 +66,15 @@ def compile_one(data: bytes) -> None:
     text = (
         edited(atheris.FuzzedDataProvider(data[1:16])) if data[:1] < b"\x20" else data
     )
-    files = {"s.yaml": text, "common.yaml": COMMON}
+    # A module checks that its JSON is installed, so it poses as one whose JSON is.
+    files = {"weather.yaml": text, "common.yaml": COMMON}
     folder = SpecFolder(Path(), list(files), files.__getitem__)
-    toolset = load_toolset(folder, "s.yaml", RESERVED_CLASSES).toolset
+    toolset = load_toolset(folder, "weather.yaml", RESERVED_CLASSES).toolset
     if toolset is None:
         return
+    source = dict(toolset_files(toolset, PythonSettings()))["weather.py"]
     exec(
-        compile(dict(toolset_files(toolset, PythonSettings()))["s.py"], "s.py", "exec"),
-        # A module checks that its JSON is installed, so it poses as one whose JSON is.
+        compile(source, "weather.py", "exec"),
         {
             "__name__": "generated.weather",
             "__package__": "generated",
