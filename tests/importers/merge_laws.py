@@ -8,6 +8,7 @@ import re
 
 import yaml
 
+from toolbake.diagnostics import Failure
 from toolbake.documents import plain, read_document, read_spans
 from toolbake.documents.yaml_writer import yaml_text
 from toolbake.importers import spec_writer, tool_json
@@ -146,7 +147,11 @@ def check_one_update(draw):
     unedited = merged(as_a_user_writes(draw, base.document), base, theirs)
     assert same(read(unedited.text), theirs.document) and not unedited.conflicts
 
-    update = merged(text, base, theirs)
+    try:
+        update = merged(text, base, theirs)
+    except Failure as refusal:
+        assert "and the source has added a" in refusal.diagnostics[0].message
+        return
     result = meaning(read(update.text))  # which fails if a reference leads nowhere
     assert notes(update.text) == notes(text)
     assert update.text.count("# CONFLICT at") == len(update.conflicts)

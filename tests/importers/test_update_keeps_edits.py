@@ -111,6 +111,19 @@ def test_a_rename_outlasts_the_sources_gap(shop, old, new, gone):
     assert shop.spec == spec
 
 
+def test_a_new_tool_is_not_merged_into_one_that_was_renamed_to_its_name(shop):
+    shop.edit("  find:", "  seek:")
+    shop.source["seek"] = tool("Move the tape.")
+    text, done = shop.text, shop.run("--update")
+    assert done.code == 1 and 'you renamed "find" to "seek"' in done.err
+    assert shop.text == text
+    shop.edit("  seek:", "  look:")
+    shop.update()
+    tools = shop.spec["tools"]
+    assert tools["seek"]["description"] == "Move the tape." and "find" not in tools
+    assert tools["look"]["description"] == "Find orders."
+
+
 def test_a_kept_tool_follows_the_source_again_when_it_is_back(shop):
     shop.edit("  find:", "  seek:\n    approval: true")
     find = shop.source.pop("find")

@@ -57,7 +57,9 @@ def merge_into(
     own = [(path, old) for path, old in standing if len(path) == 2 and old is MISSING]
     known = restored(base.document, base.dropped)
     renames = Renames(_with_values(known, own), ours)
-    new = renames.applied(with_curated_names(theirs.document, known, ours))
+    curated = with_curated_names(theirs.document, known, ours)
+    _refuse_taken_names(renames, curated, document)
+    new = renames.applied(curated)
     # What the user keeps and the source still lacks is the user's own too.
     wanted = [
         (path, value)
@@ -90,6 +92,18 @@ def merge_into(
         tuple(_diagnostic(c, marks[label(c.path)]) for c in conflicts),
         {k: name for k, name in names.items() if name in merged.get("$defs", ())},
     )
+
+
+def _refuse_taken_names(renames: Renames, theirs: Document, ours: Any) -> None:
+    """Two unrelated tools under one name would be merged into one."""
+    for old, new in renames.tools.items():
+        if old in theirs["tools"] and new in theirs["tools"]:
+            message = (
+                f'you renamed "{old}" to "{new}", and the source has added a "{new}"'
+            )
+            fix = "give yours another name, and update again"
+            mark = ours["tools"].key_marks[new]
+            raise Failure(Diagnostic("import-conflict", message, mark, fix))
 
 
 def _tools_and_types(document: Document) -> list[KeyPath]:
