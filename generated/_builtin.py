@@ -26,6 +26,48 @@ class ToolbakeReadResultArgs(_Model):
     """Show only the parts of the whole result that hold this text."""
 
 
+class SearchToolsArgs(_Model):
+    query: str
+    """What you want done, such as: list open orders."""
+
+
+class ToolbakeSearchToolsArgs(_Model):
+    query: str
+    """What you want done, such as: list open orders."""
+
+
+class DescribeToolArgs(_Model):
+    name: str
+    part: _Omittable[str] = None
+    """Only this argument, such as body.items."""
+
+
+class ToolbakeDescribeToolArgs(_Model):
+    name: str
+    part: _Omittable[str] = None
+    """Only this argument, such as body.items."""
+
+
+class CallToolArgs(_Model):
+    name: str
+    arguments: _Omittable[dict[str, Any]] = None
+
+
+class ToolbakeCallToolArgs(_Model):
+    name: str
+    arguments: _Omittable[dict[str, Any]] = None
+
+
+class CallReadToolArgs(_Model):
+    name: str
+    arguments: _Omittable[dict[str, Any]] = None
+
+
+class ToolbakeCallReadToolArgs(_Model):
+    name: str
+    arguments: _Omittable[dict[str, Any]] = None
+
+
 _TOOLSET = _Toolset("_builtin", __file__, __name__)
 
 TOOLS: dict[str, _Tool[Any, Any]] = {
@@ -40,5 +82,53 @@ TOOLS: dict[str, _Tool[Any, Any]] = {
         "toolbake_read_result",
         ToolbakeReadResultArgs,
         policy=_Policy(effect="read", max_result_tokens=None, repair=True),
+    ),
+    "search_tools": _Tool(
+        _TOOLSET,
+        "search_tools",
+        SearchToolsArgs,
+        policy=_Policy(effect="read", max_result_tokens=None, repair=True),
+    ),
+    "toolbake_search_tools": _Tool(
+        _TOOLSET,
+        "toolbake_search_tools",
+        ToolbakeSearchToolsArgs,
+        policy=_Policy(effect="read", max_result_tokens=None, repair=True),
+    ),
+    "describe_tool": _Tool(
+        _TOOLSET,
+        "describe_tool",
+        DescribeToolArgs,
+        policy=_Policy(effect="read", repair=True),
+    ),
+    "toolbake_describe_tool": _Tool(
+        _TOOLSET,
+        "toolbake_describe_tool",
+        ToolbakeDescribeToolArgs,
+        policy=_Policy(effect="read", repair=True),
+    ),
+    "call_tool": _Tool(
+        _TOOLSET,
+        "call_tool",
+        CallToolArgs,
+        policy=_Policy(effect="destructive", timeout=None, max_result_tokens=None),
+    ),
+    "toolbake_call_tool": _Tool(
+        _TOOLSET,
+        "toolbake_call_tool",
+        ToolbakeCallToolArgs,
+        policy=_Policy(effect="destructive", timeout=None, max_result_tokens=None),
+    ),
+    "call_read_tool": _Tool(
+        _TOOLSET,
+        "call_read_tool",
+        CallReadToolArgs,
+        policy=_Policy(effect="read", timeout=None, max_result_tokens=None),
+    ),
+    "toolbake_call_read_tool": _Tool(
+        _TOOLSET,
+        "toolbake_call_read_tool",
+        ToolbakeCallReadToolArgs,
+        policy=_Policy(effect="read", timeout=None, max_result_tokens=None),
     ),
 }

@@ -194,7 +194,7 @@ class Runtime:
 
     def find(self, toolbox: Any, call: Any) -> Any:
         """The tool that a call names, or None."""
-        entry = toolbox._settings.catalogue.find(call)
+        entry = toolbox._settings.find(call)
         return entry and entry.tool
 
     def values_of(self, toolbox: Any) -> Mapping[str, Any]:

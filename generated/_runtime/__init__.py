@@ -9,7 +9,7 @@ __version__ = "0.2.0"
 LAYERS = {
     "toolbox": "toolbox.toolbox",
     "agent": "agent.conversation",
-    "search": "search.choice",
+    "search": "search.searchable",
     "http": "integrations.http",
     "mcp": "integrations.mcp",
     "pydantic_ai": "integrations.pydantic_ai",

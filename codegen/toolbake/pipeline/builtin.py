@@ -21,6 +21,9 @@ def builtin_files(config: Config) -> Iterator[tuple[str, str | bytes]]:
     folder = SpecFolder(_SPEC.parent, [_PATH], lambda _: _SPEC.read_bytes())
     toolset = load_toolset(folder, _PATH).toolset
     assert toolset is not None
+    if not (config.python.runtime or "search" in config.python.include):
+        tools = tuple(tool for tool in toolset.tools if "search" not in tool.tags)
+        toolset = replace(toolset, tools=tools)
     settings = PythonSettings(runtime=config.python.runtime)
     yield from toolset_files(toolset, settings, with_handlers=False)
     lowerer, records = Lowerer(toolset), []

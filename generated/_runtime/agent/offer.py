@@ -41,9 +41,11 @@ class Offer:
         self.output_name = compiled(output).name_on(target) if output else None
 
     def tools(self, with_reader: bool) -> list[Any]:
-        """The request's `tools`. `read_result` waits until a result has been cut."""
+        """The request's `tools`. `read_result` waits for a cut, but a search's list never changes."""
         whole = self.target.tools(self.toolbox)  # refuses too many tools at the start
-        return whole if with_reader else self.target.tools(self.toolbox.tools)
+        if with_reader or self.settings.search:
+            return whole
+        return self.target.tools(self.toolbox.tools)
 
     def entries_in(self, tools: list[Any]) -> list[Any]:
         """The list within a request's `tools` that holds an entry for each tool."""
@@ -51,18 +53,9 @@ class Offer:
         entries: list[Any] = tools[0].get(group, []) if group and tools else tools
         return entries
 
-    def require_values(self) -> None:
-        """Raises if a tool needs a value that `Toolbox.given` did not supply."""
-        for entry in self.catalogue.entries.values():
-            if entry.slots:
-                entry.compiled.host_values(self.values)
-
-    def entry_named(self, name: str) -> Entry | None:
-        return self.catalogue.find(Call(name, target=self.target))
-
-    def is_output(self, name: str) -> bool:
-        entry = self.entry_named(name) if self.output else None
-        return entry is not None and entry.is_answer
+    def entry_named(self, name: str, arguments: Any = None) -> Entry | None:
+        """With the `arguments` of a call of `call_tool`, it is the tool that they name."""
+        return self.settings.find(Call(name, arguments, target=self.target))
 
 
 def _with_output(toolbox: Toolbox, tool: Tool[Any, Any]) -> Toolbox:
@@ -77,4 +70,7 @@ def _with_output(toolbox: Toolbox, tool: Tool[Any, Any]) -> Toolbox:
     bound = tool.bind(id, own.check if own else None)
     added = {tool.name: Entry(bound, policy, is_answer=True)}
     whole = Catalogue({**catalogue.whole.entries, **added})
-    return toolbox._with(catalogue=whole.subset({**catalogue.entries, **added}))
+    subset, search = whole.subset({**catalogue.entries, **added}), settings.search
+    if search is not None:
+        search = search.pinning(tool.name, subset, catalogue)
+    return toolbox._with(catalogue=subset, search=search)

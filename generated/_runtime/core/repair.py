@@ -88,7 +88,7 @@ def repair_call(
     """
     text = text_of(arguments)
     if text and text.strip():
-        written, repairs = _read_repairing(text)
+        written, repairs = read_repairing(text)
     else:
         written, repairs = read_arguments(arguments), []
     decoder = _RepairingDecoder(decode_plan or {"root": None})
@@ -127,7 +127,7 @@ def _folded(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
-def _read_repairing(text: str, path: JsonPath = ()) -> tuple[Any, list[Repair]]:
+def read_repairing(text: str, path: JsonPath = ()) -> tuple[Any, list[Repair]]:
     r"""`{"a": "tea\_cup",}` gives `{"a": "tea\\_cup"}` and two repairs.
 
     Raises InvalidArguments if the text is not JSON even then.
@@ -180,7 +180,7 @@ class _RepairingDecoder(Decoder):
             self.empty_texts.add(at)
             return text
         try:
-            value, repairs = _read_repairing(text, at)
+            value, repairs = read_repairing(text, at)
         except InvalidArguments:
             return super().text(text, at, wire)
         if at in self._unwrapped and has_keys(value, "value"):
@@ -434,7 +434,7 @@ class _ValueRepairer:
         repairs: list[Repair] = []
         for _ in range(_MOST_LAYERS):
             is_boolean = value.strip().lower() in ("true", "false")
-            value, of_text = _read_repairing(value.lower() if is_boolean else value, at)
+            value, of_text = read_repairing(value.lower() if is_boolean else value, at)
             repairs += of_text
             if value is None:
                 break

@@ -124,6 +124,10 @@ class HostSlots:
                 lines = place.get("description"), f"{slot['words']}{listed}."
                 place["description"] = "\n".join(filter(None, lines))
 
+    def schema(self, given: Mapping[str, object]) -> Schema:
+        """The offered schema, with each list as an `enum`."""
+        return self._schema_with(self._lists(self.values(given)))
+
     def _places(self, data: Any) -> Iterator[tuple[HostFieldRecord, JsonPath, Any]]:
         """Each place of a call in which a field belongs: the field, its path, and its object."""
         for field in self._fields:
@@ -136,7 +140,10 @@ class HostSlots:
         return tuple(tuple(values[slot["name"]]) for slot in self._slots)
 
     def _explainer_with(self, lists: tuple[tuple[Any, ...], ...]) -> Explainer:
-        schema = copy_json(self._offered)
+        return Explainer(self._schema_with(lists))
+
+    def _schema_with(self, lists: tuple[tuple[Any, ...], ...]) -> Schema:
+        schema: Schema = copy_json(self._offered)
         defs = {"$defs": self._offered.get("$defs", {})}
         for slot, allowed in zip(self._slots, lists, strict=False):
             member = value_at(self._offered, slot["pointer"])
@@ -144,7 +151,7 @@ class HostSlots:
             self._check(slot["name"], self._as_data(slot["name"], allowed), members)
             null = [None] if slot.get("nullable") else []
             value_at(schema, slot["pointer"])["enum"] = [*allowed, *null]
-        return Explainer(schema)
+        return schema
 
     def _as_list(self, slot: EnumSlotRecord, value: object) -> list[Any]:
         """A list, tuple, set or Enum class as a list with no repeats. A set is sorted."""

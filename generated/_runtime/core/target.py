@@ -109,18 +109,25 @@ def _collect(
             _collect(named.values(), own, tools)
 
 
-def _builtin_tools(sources: Iterable[object]) -> Iterator[Tool[Any, Any]]:
-    """Those that the Toolboxes among the sources answer themselves."""
+def _as_offered(sources: Iterable[object], wire: str, own: list[Any]) -> list[object]:
+    """The sources with each Toolbox replaced by the tools that it lists. Ours go to `own`."""
+    offered: list[object] = []
     for source in sources:
         if isinstance(source, (list, tuple)):
-            yield from _builtin_tools(source)
+            offered += _as_offered(source, wire, own)
+        elif hasattr(source, "_offered"):
+            tools, builtin = source._offered(wire)
+            offered.append(tools)
+            own += builtin
         else:
-            yield from getattr(source, "_builtin_tools", ())
+            offered.append(source)
+    return offered
 
 
 def _request_value(target: TargetRecord, sources: Sequence[object]) -> list[Any]:
-    tools = tools_of(sources)
-    for tool in _builtin_tools(sources):
+    builtin: list[Tool[Any, Any]] = []
+    tools = tools_of(_as_offered(sources, target["wire"], builtin))
+    for tool in builtin:
         if all(other.name != tool.name for other in tools):
             tools[tool] = NO_VALUES
     entries: list[Any] = []
@@ -160,7 +167,7 @@ def _check_limits(target: TargetRecord, spent: Counter[str]) -> None:
     if over:
         raise ValueError(
             f"too much for one request to {target['name']}: {', '.join(over)}; "
-            "send fewer toolsets, narrow them with Toolbox.select, "
+            "send fewer toolsets, use Toolbox.select or Toolbox.searchable, "
             "or use a target without this limit"
         )
 

@@ -31,6 +31,10 @@ from ._sessions import session_of
 
 __all__ = ["pending_call", "tools"]
 
+# In the place of a call's id: the one tool behind `call_tool` that the person was asked about.
+_ASKED, _SEVERAL = "asked about", "several tools"
+_NOT_MEANT = "the user's standing approval may have been meant for another tool"
+
 
 def tools(
     toolbox: Toolbox, target: Target | None = None, *, ask_approval: bool = False
@@ -96,10 +100,13 @@ class _Tool:
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
         run = self._run_of(context, arguments, call_id)
-        waits = bool(await run_on_loop(run.approvals))
-        if waits and _kept_seal(context, self.offer.name, call_id) is None:
-            _keep_seal(context, self.offer.name, call_id, run.seal(0))
-        return waits
+        shown, name = (await run_on_loop(run.approvals)).get(0), self.offer.name
+        if shown and _kept_seal(context, name, call_id) is None:
+            _keep_seal(context, name, call_id, run.seal(0))
+        if shown and self.offer.entry.is_builtin:
+            is_alone = _kept_seal(context, name, _ASKED) in (None, shown.name)
+            _keep_seal(context, name, _ASKED, shown.name if is_alone else _SEVERAL)
+        return shown is not None
 
     async def _invoke(self, context: ToolContext[Any], arguments: str) -> Any:
         run = self._run_of(context, arguments, context.tool_call_id)
@@ -127,11 +134,20 @@ class _Tool:
     ) -> None:
         """The SDK cannot ask again, so a call that has changed goes back to the model."""
         name, call_id = self.offer.name, context.tool_call_id
+        always = context.is_tool_approved(name, new_token())  # `always_approve`
+        if always and self._asks and self.offer.entry.is_builtin:
+            # The SDK knows every tool as `call_tool`, and the person meant only one.
+            shown = (await run_on_loop(run.approvals)).get(0)
+            if shown is None:
+                return
+            if _kept_seal(context, name, _ASKED) != shown.name:
+                run.decide(0, False, _NOT_MEANT)
+                return
         if seal := _kept_seal(context, name, call_id):
             run.decide(0, True, seal=seal)
         elif not self._asks:
             return
-        elif context.is_tool_approved(name, new_token()):  # `always_approve`
+        elif always:
             run.decide(0, True)
         elif shown := (await run_on_loop(run.approvals)).get(
             0

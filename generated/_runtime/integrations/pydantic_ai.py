@@ -16,6 +16,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from ..core.calls import Call, Target
+from ..core.json_data import parsed_result
 from ..toolbox.aio import AsyncDriver
 from ..toolbox.callers import digest
 from ..toolbox.scheduler import run_on_loop
@@ -122,16 +123,21 @@ class _Toolset(AbstractToolset[Any]):
         self, call: Call, shown: Call, pending: _Pending, seal: str | None
     ) -> bool:
         """For a history with no seals, and for arguments that the person has edited."""
+        entry, _, meant = settings_of(self._toolbox).lookup(call)
+        given = meant.arguments or {}
+        if isinstance(given, str):  # as `call_tool` carries them on a strict target
+            given = parsed_result(given)
+        if not isinstance(given, dict):
+            return False
         if seal is None:
-            entry = settings_of(self._toolbox).catalogue.find(call)
-            plain = entry is not None and shows_all(entry, call.arguments, shown)
+            plain = entry is not None and shows_all(entry, given, shown)
             return plain and pending.claim() is not None
         written = replace(call, arguments=pending.written())
         asked = SupervisedRun(settings_of(self._toolbox), [written])
         if not (seen := (await run_on_loop(asked.approvals)).get(0)):
             return False
-        edited = seen.arguments | call.arguments
-        return asked.seal(0, seal) == seal and shown.arguments == edited
+        edited = replace(seen, arguments=seen.arguments | given)
+        return asked.seal(0, seal) == seal and shown == edited
 
 
 class _Pending:

@@ -1,1 +1,1 @@
-"""Picks the tools that a request is about. Loaded only when `Toolbox.select` is called."""
+"""Finds the tools that a request is about, for `Toolbox.select` and `Toolbox.searchable`."""

@@ -11,7 +11,7 @@ from ..core.target import tools_of
 from ..core.tool import Tool, compiled
 from ..toolbox.catalogue import Catalogue
 from ..toolbox.tokens import estimate_tokens
-from .ranking import Ranking
+from .ranking import ranking_of
 
 Tools: TypeAlias = list[Tool[Any, Any]]
 
@@ -27,10 +27,8 @@ def select(
     embed: Any,
 ) -> Iterator[str]:
     _check_options(text, limit, max_tokens, target, embed)
-    pins, tools = _pinned_tools(pinned, catalogue.tools), catalogue.tools.values()
-    if catalogue.ranking is None:
-        catalogue.ranking = Ranking(tools)
-    ranked = catalogue.ranking.relevant(text, embed)
+    pins, tools = pinned_tools(pinned, catalogue.tools), catalogue.tools.values()
+    ranked = ranking_of(catalogue).relevant(text, embed)
     if not ranked:
         ranked, limit = list(tools), None
     groups = _by_toolset(ranked, tools) if whole_toolsets else ([t] for t in ranked)
@@ -51,10 +49,10 @@ def _check_options(
         raise TypeError(f"embed must be a function, not {embed!r}")
 
 
-def _pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
+def pinned_tools(pinned: object, tools: Mapping[str, Tool[Any, Any]]) -> Tools:
     """The tools that `pinned` names. A toolset pins those of its tools that the Toolbox holds."""
     if isinstance(pinned, Iterable) and not isinstance(pinned, str):
-        return list({t: None for item in pinned for t in _pinned_tools(item, tools)})
+        return list({t: None for item in pinned for t in pinned_tools(item, tools)})
     if isinstance(pinned, str):
         held = [tools[pinned]] if pinned in tools else []
     else:

@@ -8,12 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import log
 from typing import Any
 
+from .actions import action_of_request, agreement
 from .terms import request_terms, stem
 
 # By field: what a term in it weighs, and how far a long field dilutes its terms.
 _FIELDS = {
     "name": (2.5, 0.5),
     "keywords": (2.0, 0.0),
+    "summary": (1.0, 0.5),
     "description": (1.5, 0.5),
     "parameters": (0.8, 0.5),
     "topic": (0.5, 0.0),
@@ -22,12 +24,13 @@ _SATURATION = 1.5
 _NEAR = 0.5  # what a similar term is worth beside the term itself
 _CHARACTER = 0.3  # what one character of an unspaced script is worth beside a pair
 _VERB_ALONE = 0.4  # what is left to a tool that shares only a general verb
+_UNCOVERED = 0.6  # what is left to a tool of whose name the request says nothing
 _SHORTEST_PREFIX = 4
 _MISSPELT = range(5, 25)  # the lengths of words in which one typo is forgiven
 
 # Verbs that any tool may have in its name. Those of one line stand in for each other.
 _VERB_GROUPS = """
-get fetch retrieve show display view give tell provide
+get fetch retrieve read show display view give tell provide info details
 list show enumerate
 search find lookup locate look
 create make add new insert
@@ -70,14 +73,32 @@ class Lexicon:
         self._counts = dict(counts)
         self._sorted = sorted(counts)
         self._keywords = {term for d in documents for term in d["keywords"].split()}
+        self._actions = [document["action"] for document in documents]
+        self._labels = [
+            [self._shares(document[field]) for field in ("name", "summary")]
+            for document in documents
+        ]
+
+    def _shares(self, label: str) -> dict[str, float]:
+        """How much of a name's topic each of its terms is. A rare one is more."""
+        terms = (term for term in label.split() if term not in _VERBS)
+        worths = {term: self._worth(len(self._counts[term])) for term in terms}
+        total = sum(worths.values())
+        return {term: worth / total for term, worth in worths.items()}
+
+    def _worth(self, holders: int) -> float:
+        return log(1 + (self._size - holders + 0.5) / (holders + 0.5))
 
     def scores(self, text: str) -> list[float]:
         """One for each document. All are 0 unless some match says what the topic is."""
         scores = [0.0] * self._size
         on_topic: set[int] = set()
         named: set[int] = set()
+        said: set[str] = set()
         for term in request_terms(text):
-            matches = self._matches(term)
+            others = {term, *self._similar(term)} & self._counts.keys()
+            said |= others
+            matches = self._matches(term, others)
             for number, score in matches.items():
                 scores[number] += score
             if term in self._keywords or (len(term) > 1 and term not in _VERBS):
@@ -87,16 +108,28 @@ class Lexicon:
         # A synonym of a general verb, or a lone character, only reorders other matches.
         shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
         shares |= dict.fromkeys(on_topic, 1.0)
+        wanted = action_of_request(text)
+        for number in shares:
+            shares[number] *= agreement(wanted, self._actions[number])
+            shares[number] *= _UNCOVERED + (1 - _UNCOVERED) * self._covered(
+                number, said
+            )
         return [score * shares.get(number, 0) for number, score in enumerate(scores)]
 
-    def _matches(self, term: str) -> dict[int, float]:
+    def _covered(self, number: int, said: set[str]) -> float:
+        """How much of its name or summary was said: "an issue" is not "an issue's comment"."""
+        return max(
+            sum([share for term, share in label.items() if term in said])
+            for label in self._labels[number]
+        )
+
+    def _matches(self, term: str, others: set[str]) -> dict[int, float]:
         """For each document, its best match: many similar terms do not add up."""
         best: dict[int, float] = {}
         own = len(self._counts.get(term, ()))
-        for other in {term, *self._similar(term)} & self._counts.keys():
+        for other in others:
             counts = self._counts[other]
-            holders = max(len(counts), own)  # never rarer than the term itself
-            worth = log(1 + (self._size - holders + 0.5) / (holders + 0.5))
+            worth = self._worth(max(len(counts), own))  # no rarer than the term itself
             if other != term:
                 worth *= _NEAR
             elif len(term) == 1 and term not in self._keywords:

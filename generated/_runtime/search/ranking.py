@@ -12,6 +12,7 @@ from typing import Any, SupportsFloat, TypeAlias
 
 from ..core.records import IndexRecord
 from ..core.tool import Tool, compiled
+from ..toolbox.catalogue import Catalogue
 from .lexical import Lexicon
 from .terms import spaced
 
@@ -23,12 +24,25 @@ _RELEVANT = 0.2  # this part of the best lexical score
 _NEAR = 0.6  # this part of the way from the farthest tool to the nearest
 
 
+def ranking_of(catalogue: Catalogue) -> Ranking:
+    if catalogue.ranking is None:
+        catalogue.ranking = Ranking(catalogue.tools.values())
+    ranking: Ranking = catalogue.ranking
+    return ranking
+
+
 class Ranking:
     def __init__(self, tools: Iterable[Tool[Any, Any]]) -> None:
         self._tools = list(tools)
         self._lexicon = Lexicon([_index_record(tool) for tool in self._tools])
         self._vectors: _Vectors | None = None
         self._embedding = Lock()
+
+    def ranked(self, text: str) -> list[Tool[Any, Any]]:
+        """All that match by words, however weakly, with the best first."""
+        scores = self._lexicon.scores(text)
+        order = sorted((-score, n) for n, score in enumerate(scores) if score)
+        return [self._tools[n] for _, n in order]
 
     def relevant(self, text: str, embed: Embed | None) -> list[Tool[Any, Any]]:
         """The best first, and equals in the Toolbox's order. Empty if nothing matches."""

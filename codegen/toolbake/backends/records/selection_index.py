@@ -1,4 +1,4 @@
-"""The terms by which `Toolbox.select` finds a toolset's tools. Weights are the runtime's."""
+"""The terms by which a search finds a toolset's tools. Weights are the runtime's."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -7,7 +7,9 @@ from ... import ir
 from ...ir.queries import leaves, resolved
 from ...ir.rewrite import nodes
 from ...runtime.core.records import IndexRecord
+from ...runtime.search.actions import action_of_tool
 from ...runtime.search.terms import spaced, terms
+from .signature import opening, signature
 
 
 def index_record(toolset: ir.ToolsetSpec, tool: ir.ToolSpec) -> IndexRecord:
@@ -16,12 +18,15 @@ def index_record(toolset: ir.ToolsetSpec, tool: ir.ToolSpec) -> IndexRecord:
     )
     return {
         "name": _distinct((tool.name, tool.title)),
+        "summary": _distinct([opening(tool.description, sentences=1)]),
         "description": " ".join(terms(tool.description)),
         "parameters": _distinct(_words(tool.offered.shape)),
         "keywords": keywords,
         "topic": topic,
         "arguments": _arguments(tool.offered.shape),
         "keyword_text": ", ".join(toolset.keywords),
+        "action": action_of_tool(tool.name, tool.description, tool.policy.effect),
+        "signature": signature(tool),
     }
 
 

@@ -72,7 +72,7 @@ class Machine:
     def request(self, options: Object) -> Object:
         self.expect_reply("request")
         offer, state, wire = self.offer, self.state, self.offer.wire
-        offer.require_values()
+        offer.settings.require_values()
         model = options.pop("model", None) or options.get(wire.model_key)
         if model := model or offer.target.model:
             options[wire.model_key], state.model = model, str(model)
@@ -123,7 +123,7 @@ class Machine:
         if turn.calls or not (whole and self._reads_text):
             return []
         written = calls_in_text(turn.text)
-        entries = [e for name, _ in written if (e := self.offer.entry_named(name))]
+        entries = [e for call in written if (e := self.offer.entry_named(*call))]
         if len(entries) < len(written):
             return []
         if not all(entry.policy.repair for entry in entries):
@@ -223,7 +223,7 @@ class Machine:
     def running(self) -> Iterator[SupervisedRun]:
         """However a run ends, no call stays pending: a later `run` would repeat a write."""
         self._expect_idle("run")
-        self.offer.require_values()
+        self.offer.settings.require_values()
         run = self._run = self._new_run(self._in_run())
         try:
             yield run
@@ -269,9 +269,12 @@ class Machine:
         object.__setattr__(call, "_terms", (self._caller, decision, pending.claim))
         return call
 
+    def _entry(self, pending: Pending) -> Entry | None:
+        return self.offer.entry_named(pending.name, pending.arguments)
+
     def _outputs(self) -> list[int]:
-        names = [p.name for p in self.state.pending] if self.offer.output else []
-        return [at for at, name in enumerate(names) if self.offer.is_output(name)]
+        entries = map(self._entry, self.state.pending if self.offer.output else ())
+        return [at for at, entry in enumerate(entries) if entry and entry.is_answer]
 
     def _for_toolbox(self) -> list[int]:
         own = {*self._outputs(), *self._refusals()}
@@ -283,7 +286,7 @@ class Machine:
             at
             for at, pending in enumerate(self.state.pending)
             if pending.declined
-            and (entry := self.offer.entry_named(pending.name))
+            and (entry := self._entry(pending))
             and entry.needs_approval
         ]
         return sorted([*self._for_toolbox(), *declined])
@@ -295,13 +298,11 @@ class Machine:
 
     def _refusals(self) -> dict[int, Result]:
         """The machine's own results for the calls that must not run, by position."""
-        refusals = {}
+        refusals, outputs = {}, set(self._outputs())
         for at, pending in enumerate(self.state.pending):
-            if self.offer.is_output(pending.name):
+            if at in outputs:
                 continue
-            as_text = (
-                self.offer.entry_named(pending.name) if pending.from_text else None
-            )
+            as_text = self._entry(pending) if pending.from_text else None
             if self._calls_are_forbidden:
                 content = json.dumps({"error": "skipped", "message": ANSWER_NOW})
                 refusals[at] = Result(self._call(at), "skipped", content)
@@ -338,7 +339,7 @@ class Machine:
         if not (needed or any(pending.approval for pending in state.pending)):
             return
         for pending in state.pending:  # in a turn that pauses, all but plain reads
-            entry = self.offer.entry_named(pending.name)
+            entry = self._entry(pending)
             if entry and (entry.writes or entry.needs_approval):
                 pending.claim = pending.claim or new_token()
         for index, shown in needed.items():
@@ -468,7 +469,7 @@ class Machine:
             after = Machine(self.offer, state)
             after._answers = self._answers
             so_far = [
-                each.result or failures.interrupted(each.call, True, False)
+                each.result or failures.interrupted(each.written, True, False)
                 for each in self._run.invocations
             ]
             after.respond(self._of_toolbox(so_far))

@@ -47,7 +47,7 @@ def initial_state(
         raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
     if not isinstance(pause, bool):
         raise TypeError(f"pause is True or False, not {pause!r:.200}")
-    offer.require_values()
+    offer.settings.require_values()
     messages = _sendable_data([] if history is None else list(history), "history")
     if not all(isinstance(message, dict) for message in messages):
         raise TypeError("history must be a list of the provider's messages")
@@ -93,7 +93,9 @@ def user_messages(
 
 
 def _resolve_choice(offer: Offer, choice: str | Tool[Any, Any]) -> Choice:
-    tools = offer.toolbox.tools
+    listed = offer.settings.offered(offer.wire_name)
+    is_search = offer.settings.search is not None
+    tools = {e.tool.name: e.tool for e in listed if is_search or not e.is_builtin}
     if choice == "none" and offer.output:
         raise ValueError(
             'choice="none" would forbid the output tool; use an empty Toolbox'
@@ -194,7 +196,8 @@ def _seal_old_approvals(offer: Offer, state: State) -> None:
     if all(p.approval is None or p.approval.seal for p in state.pending):
         return
     for position, pending in enumerate(state.pending):
-        entry, old = offer.entry_named(pending.name), pending.approval
+        entry = offer.entry_named(pending.name, pending.arguments)
+        old = pending.approval
         if entry is None or not (entry.writes or old):
             continue
         # Made of the save itself, so that each copy of it has the same claims.

@@ -52,9 +52,9 @@ class Target(ABC):
 
 
 class _HoldsTerms:
-    # What a Conversation knows of a pending call, for whichever run it is passed to.
-    # Not a field, so that a Call can still be compared, copied and pickled.
-    __slots__ = ("_terms",)
+    # What a Conversation knows of a pending call, for whichever run it is passed to, and the
+    # call of `call_tool` that carried it. No fields, so that a Call can be compared and pickled.
+    __slots__ = ("_carrier", "_terms")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +65,16 @@ class Call(_HoldsTerms):
     arguments: Any = None
     id: str | None = None
     target: Target | None = None
+
+
+def carried_by(carrier: Call, call: Call) -> Call:
+    object.__setattr__(call, "_carrier", carrier)
+    return call
+
+
+def as_written(call: Call) -> Call:
+    """The call that the model made, which is another if `call_tool` carried this one."""
+    return getattr(call, "_carrier", call)
 
 
 @dataclass(frozen=True, slots=True)

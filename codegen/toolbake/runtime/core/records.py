@@ -148,9 +148,11 @@ class TargetRecord(TargetOptions):
 
 
 class IndexRecord(TypedDict):
-    """What `select` finds a tool by. The first five are terms, with spaces between."""
+    """What a search finds a tool by, and shows. The first six are terms, with spaces between."""
 
     name: str
+    summary: str
+    """Of its description's first sentence."""
     description: str
     parameters: str
     keywords: str
@@ -158,3 +160,6 @@ class IndexRecord(TypedDict):
     arguments: str
     """The names of its top fields, for an embedding model to read."""
     keyword_text: str
+    action: str
+    """What it does, such as "list" or "delete"; empty if its words do not say."""
+    signature: str

@@ -222,6 +222,9 @@ class CompiledTool:
     def offered_schema(self) -> Schema:
         return self.schemas.get("offered", self.schemas["parameters"])
 
+    def offered_schema_with(self, given: Given) -> Schema:
+        return self.slots.schema(given) if self.slots else self.offered_schema
+
     @cached_property
     def slots(self) -> HostSlots | None:
         if "host_fields" not in self.record and "enum_slots" not in self.record:

@@ -67,11 +67,9 @@ def offers(toolbox: Toolbox, target: Target) -> list[OfferedTool]:
             'use the target "gemini"'
         )
     target.tools(toolbox)  # refuses what is too much for one request
-    catalogue = settings.catalogue
-    reader = [catalogue.whole.reader] if catalogue.can_cut else []
     return [
         OfferedTool(*declaration(entry.tool, record, settings.values), entry)
-        for entry in [*catalogue.entries.values(), *reader]
+        for entry in settings.offered(record["wire"])
     ]
 
 

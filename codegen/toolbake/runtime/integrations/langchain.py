@@ -18,7 +18,6 @@ from pydantic import PrivateAttr
 
 from ..core.calls import Call, Result, Target
 from ..core.target import target_record
-from ..toolbox.catalogue import Entry
 from ..toolbox.scheduler import run_blocking, run_on_loop
 from ..toolbox.supervised import SupervisedRun
 from ..toolbox.tasks import Driver, Future
@@ -56,7 +55,6 @@ class _Tool(BaseTool):
     _toolbox: Toolbox = PrivateAttr()
     _target: Target = PrivateAttr()
     _ask_approval: bool = PrivateAttr()
-    _entry: Entry = PrivateAttr()
 
     @classmethod
     def of(
@@ -69,7 +67,6 @@ class _Tool(BaseTool):
             handle_tool_error=True,
         )
         tool._toolbox, tool._target, tool._ask_approval = toolbox, target, ask_approval
-        tool._entry = offer.entry
         return tool
 
     def run(self, tool_input: Any, *args: Any, **options: Any) -> Any:
@@ -105,7 +102,7 @@ class _Tool(BaseTool):
         try:
             # LangGraph starts a turn's calls at once, and they arrive here in any order.
             deadline = monotonic() + _SECONDS_TO_ARRIVE
-            for earlier in self._must_follow(call, settings):
+            for earlier in self._must_follow(run, settings):
                 has_arrived, has_ended = _arrival_and_end(session, step, earlier)
                 await driver.wait(has_arrived, max(0, deadline - monotonic()))
                 if has_arrived.done:
@@ -118,15 +115,16 @@ class _Tool(BaseTool):
             raise ToolException(outcome["error"])
         return outcome["content"]
 
-    def _must_follow(self, call: Call, settings: dict[str, Any]) -> list[str]:
+    def _must_follow(self, run: SupervisedRun, settings: dict[str, Any]) -> list[str]:
         """The ids of the Toolbox's earlier calls in the turn, if either of the two writes."""
-        entries = settings_of(self._toolbox).catalogue.offered_on(self._target)
+        [own], find = run.invocations, settings_of(self._toolbox).find
+        writes = own.entry is not None and own.entry.writes
         ids: list[str] = []
         for other in _open_calls(settings):
-            if other["id"] == call.id:
+            if other["id"] == own.call.id:
                 return ids
-            entry = entries.get(other["name"])
-            if entry is not None and (entry.writes or self._entry.writes):
+            entry = find(Call(other["name"], other["args"], target=self._target))
+            if entry is not None and (entry.writes or writes):
                 ids.append(other["id"])
         return []
 
@@ -138,7 +136,8 @@ class _Tool(BaseTool):
         in_graph: bool,
         driver: Driver,
     ) -> dict[str, Any]:
-        if not (self._ask_approval and (in_graph or self._entry.needs_approval)):
+        entry = run.invocations[0].entry
+        if not (entry and self._ask_approval and (in_graph or entry.needs_approval)):
             return self._outcome(await session.answer(self._toolbox, run, driver))
         from ._checkpoint import Node
 
@@ -153,7 +152,7 @@ class _Tool(BaseTool):
                 outcome = self._outcome(
                     await session.answer(self._toolbox, run, driver)
                 )
-                if self._entry.writes or self._entry.needs_approval:
+                if entry.writes or entry.needs_approval:
                     node.keep(name, outcome)
             return outcome
         finally:

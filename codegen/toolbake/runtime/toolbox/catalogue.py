@@ -31,7 +31,7 @@ KeepTree: TypeAlias = dict[str, "KeepTree | None"]
 """The keys of an object that a spec's `keep` lets the model see. None keeps all below a key."""
 
 _KEPT_SUBSETS = 64
-_READER, _SPARE_READER = "read_result", "toolbake_read_result"
+_READER, _SPARE = "read_result", "toolbake_"
 
 
 class Entry:
@@ -49,8 +49,9 @@ class Entry:
         self.is_answer = is_answer
         """Its arguments are a conversation's final answer, so no handler runs."""
         self.toolset = self.compiled.toolset.name
-        self.is_reader = self.toolset == BUILTIN
-        """It is `read_result`, which the Toolbox answers itself."""
+        self.is_builtin = self.toolset == BUILTIN
+        """The Toolbox answers it itself."""
+        self.is_reader = self.is_builtin and self.tool.name.endswith(_READER)
         self.writes = policy.effect != "read"
         self.uncut_length = policy.max_result_tokens or sys.maxsize
         """A result of no more characters than this is surely within its limit."""
@@ -98,7 +99,7 @@ class Catalogue:
         self._by_target: dict[str, Mapping[str, Entry]] = {}
         self._by_labels: dict[frozenset[str], Catalogue] = {}
         self.ranking: Any = None
-        """The index of `Toolbox.select`, once that has made it."""
+        """The index for searches, once one has made it."""
 
     @property
     def package(self) -> str:
@@ -114,11 +115,16 @@ class Catalogue:
 
     @cached_property
     def reader(self) -> Entry:
-        """`read_result`, under another name if a tool of the user's has that one."""
-        taken = {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
-        name = _SPARE_READER if _READER in taken else _READER
-        tool = builtin_tools(self.package)[name]
+        tool = self.builtin(_READER)
         return Entry(tool.bind(id), tool.policy)
+
+    def builtin(self, name: str) -> Tool[Any, Any]:
+        """A tool of ours, under its spare name if a tool of the user's has this one."""
+        return builtin_tools(self.package)[_SPARE * (name in self._taken) + name]
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return {re.sub(r"[^\w-]", "_", name) for name in self._every_name(None)}
 
     def subset(self, names: Iterable[str]) -> Catalogue:
         return Catalogue({name: self.entries[name] for name in names}, self.whole)
@@ -212,7 +218,7 @@ class Catalogue:
             return None, ()
         if entry := self.offered_on(call.target).get(name) or self.entries.get(name):
             return entry, ()
-        may_read = name in (_READER, _SPARE_READER) and self.whole.can_cut
+        may_read = name in (_READER, _SPARE + _READER) and self.whole.can_cut
         if may_read and name == self.whole.reader.tool.name:
             return self.whole.reader, ()
 
@@ -240,9 +246,13 @@ class Catalogue:
         return names
 
 
+Found: TypeAlias = tuple[Entry | None, tuple[Repair, ...], Call]
+"""The tool that a call means, what was mended to find it, and the call as that tool gets it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """A Toolbox's arguments, checked, with what `given`, `only` and `select` have changed."""
+    """A Toolbox's arguments, checked, with what its methods such as `given` have changed."""
 
     catalogue: Catalogue
     concurrency: int
@@ -255,6 +265,34 @@ class Settings:
     common_policy: Mapping[str, Any]
     """The policy overrides under "*"."""
     values: GivenValues
+    search: Any = None
+    """For `Toolbox.searchable`: a `search.searchable.Searchable`."""
+
+    def lookup(self, call: Call) -> Found:
+        if self.search is None:
+            entry, repairs = self.catalogue.lookup(call)
+            return entry, repairs, call
+        found: Found = self.search.lookup(self.catalogue, call)
+        return found
+
+    def find(self, call: Call) -> Entry | None:
+        return self.lookup(call)[0]
+
+    def offered(self, wire: str) -> list[Entry]:
+        """What a request on this wire lists: the user's tools, and then ours."""
+        catalogue = self.catalogue
+        if self.search is None:
+            reader = [catalogue.whole.reader] if catalogue.can_cut else []
+            return [*catalogue.entries.values(), *reader]
+        self.require_values()
+        entries: list[Entry] = self.search.offered(catalogue, wire == "mcp")
+        return entries
+
+    def require_values(self) -> None:
+        """Raises if a tool needs a value that `Toolbox.given` did not supply."""
+        for entry in self.catalogue.entries.values():
+            if entry.slots:
+                entry.compiled.host_values(self.values)
 
 
 def keep_tree(paths: Iterable[Sequence[str]]) -> KeepTree | None:

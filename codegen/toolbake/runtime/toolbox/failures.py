@@ -70,12 +70,14 @@ def invalid(
     )
 
 
-def not_found(call: Call, names: Collection[str]) -> Result:
+def not_found(call: Call, names: Collection[str], can_search: bool) -> Result:
     from difflib import get_close_matches
 
     name = str(call.name)[:100]
     if close := get_close_matches(name, names):
         suggestion = f"Did you mean {' or '.join(close)}?"
+    elif can_search:
+        suggestion = "Search for the tool, and use the name that you get."
     elif 0 < len(names) <= _MOST_NAMES:
         suggestion = f"The tools are: {', '.join(names)}."
     else:

@@ -101,10 +101,13 @@ class Invocation:
 
     def __init__(self, settings: Settings, caller: Caller, call: Call) -> None:
         """Raises if the tool needs a value that `given` did not supply."""
-        entry, repairs = settings.catalogue.lookup(call)
+        entry, repairs, meant = settings.lookup(call)
         self.settings = settings
         self.caller = caller
-        self.call = call
+        self.written = call
+        """As the model made it. The result answers this one."""
+        self.call = meant
+        """The same, or the call that it carries to `call_tool`. Hooks and events see this one."""
         self.entry = entry
 
         # Set before the call's turn comes.
@@ -148,11 +151,13 @@ class Invocation:
         else:
             result, own = await self._through_hook(around)
         if entry and (
-            len(result.content) > entry.uncut_length or is_for_mcp(self.call)
+            len(result.content) > entry.uncut_length or is_for_mcp(self.written)
         ):
             result = await self._as_sent(entry, result, own)
         if log.isEnabledFor(logging.INFO):
             self._log(result, perf_counter() - started)
+        if self.call is not self.written:
+            result = amended(result, call=self.written)
         self.result = result
         return result
 
@@ -160,7 +165,7 @@ class Invocation:
         call, entry = self.call, self.entry
         if entry is None:
             offered = self.settings.catalogue.offered_on(call.target)
-            return failures.not_found(call, offered)
+            return failures.not_found(call, offered, self.settings.search is not None)
         result = self._refusal or self.validate(entry)
         if result is None and self.skip is not None:
             result = failures.skipped(call, self.skip)
@@ -181,8 +186,8 @@ class Invocation:
             result = await self._cached(entry)
         elif entry.is_answer:
             result = Result(call, "ok", "ok", self.checked.args)
-        elif entry.is_reader:
-            result = await self._next_part()
+        elif entry.is_builtin:
+            result = await self._builtin(entry)
         else:
             result = await self._attempts(entry)
         return self._with_repairs(entry, result) if self._repairs else result
@@ -444,7 +449,17 @@ class Invocation:
             return failures.timed_out(call, error, seconds, writes, attempts)
         return failures.crashed(call, error, writes, attempts)
 
-    async def _next_part(self) -> Result:
+    async def _builtin(self, entry: Entry) -> Result:
+        if not entry.is_reader:  # a first search builds an index, so not on the loop
+            driver, arguments = self._driver, (self.settings, self.checked.args)
+            value, error = await invoke(
+                driver, entry.function, arguments, driver.blocks
+            )
+            if error is None:
+                return self._returned(entry, value, 0)
+            self._log_attempt(entry, error, 1, False)
+            return self._raised(entry, error, 0)
+
         from .paging import Pager
 
         pager = Pager(self._driver, self.settings, self._scope())
@@ -493,7 +508,7 @@ class Invocation:
                 own = shown = await join(
                     driver, driver.spawn(self._decide_and_run(), context)
                 )
-                if entry and self._output and is_for_mcp(self.call):
+                if entry and self._output and is_for_mcp(self.written):
                     shown = mcp_results.for_the_hook(entry, self._output, own)
                 with suppress(
                     futures.InvalidStateError
@@ -560,7 +575,7 @@ class Invocation:
 
             pager = Pager(self._driver, self.settings, self._scope())
             cut = await pager.first_part(whole, entry.uncut_length)
-        if not is_for_mcp(self.call):
+        if not is_for_mcp(self.written):
             return cut
         try:
             return mcp_results.for_mcp(entry, self._output, own, whole, cut)
@@ -573,13 +588,14 @@ class Invocation:
         if self.result is not None:
             return self.result
         if entry is None or not self.began:
-            return failures.never_started(self.call)
+            return failures.never_started(self.written)
         # A result that the hook has not seen is withheld, since the hook may redact.
         if handled is None or self.settings.around is not None:
             ended = handled is not None and handled.status == "ok"
-            return failures.interrupted(self.call, entry.writes, ended)
+            return failures.interrupted(self.written, entry.writes, ended)
         self._driver, whole = driver, self._with_repairs(entry, handled)
-        self.result = await self._as_sent(entry, whole, whole)
+        sent = await self._as_sent(entry, whole, whole)
+        self.result = amended(sent, call=self.written)
         return self.result
 
     # Whose call it is, and its log.

@@ -51,11 +51,12 @@ def for_mcp(
     Raises if the hook made a result of its own, with a value that the tool may not return.
     """
     target = whole.call.target
-    if target is None or whole.status != "ok":
+    if whole.status != "ok":
         return cut
     if entry.keep is not None:
         cut = amended(cut, value=_with_shown_files(entry, cut.value))
-    if (returns := entry.compiled.returns) is None:
+    # A call that `call_tool` carried has no target, and no `outputSchema` was promised for it.
+    if target is None or (returns := entry.compiled.returns) is None:
         return cut
     record = entry.compiled.on(target)
     promised = "has_output_schema" in record and entry.policy.check_returns == "error"

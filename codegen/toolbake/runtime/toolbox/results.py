@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from ..core.calls import Attachment, Call, Image, Result, success
+from ..core.calls import Attachment, Call, Image, Result, as_written, success
 from ..core.faults import Fault, InvalidArguments
 from ..core.json_data import RESULT_DECODER, exact_text, sendable
 from ..core.model import to_data
@@ -136,7 +136,7 @@ def result_of(entry: Entry, call: Call, output: Output, attempts: int = 0) -> Re
     data = trimmed(data, entry.keep)
     images = tuple(item for item in media if isinstance(item, Image))
     files = [item for item in media if isinstance(item, Attachment)]
-    if files and not is_for_mcp(call):  # an MCP client gets them whole
+    if files and not is_for_mcp(as_written(call)):  # an MCP client gets them whole
         items = data if isinstance(data, list) else [data] if data else []
         data = [*items, *(_described(shown_file(entry, file)) for file in files)]
     if media and not data:

@@ -14,6 +14,7 @@ from ..core.calls import (
     CallStarted,
     Progress,
     Result,
+    amended,
     progress_listener,
 )
 from .arguments import claim_in
@@ -118,7 +119,10 @@ class SupervisedRun(Run):
         await driver.wait(queue.taken)
         progress_listener.set(report)  # a run with events has a context of its own
         result = await each.answer(driver)
-        queue.put(CallFinished(result))
+        is_carried = each.call is not each.written
+        queue.put(
+            CallFinished(amended(result, call=each.call) if is_carried else result)
+        )
         return result
 
 

@@ -106,11 +106,12 @@ class Toolbox:
         entries = self._settings.catalogue.entries
         return MappingProxyType({name: e.policy for name, e in entries.items()})
 
-    @property
-    def _builtin_tools(self) -> list[Tool[Any, Any]]:
-        """What a request offers beside `tools`."""
-        catalogue = self._settings.catalogue
-        return [catalogue.whole.reader.tool] if catalogue.can_cut else []
+    def _offered(self, wire: str) -> tuple[GivenTools, list[Tool[Any, Any]]]:
+        """For `Target.tools`: the user's tools that a request lists, and ours."""
+        entries = self._settings.offered(wire)
+        tools = {e.tool.name: e.tool for e in entries if not e.is_builtin}
+        own = [entry.tool for entry in entries if entry.is_builtin]
+        return GivenTools(tools, self._settings.values), own
 
     def run(self, calls: Iterable[Call]) -> list[Result]:
         """One result for each call, in order. No fault of a model or a handler raises."""
@@ -174,6 +175,15 @@ class Toolbox:
             catalogue, text, limit, pinned, whole_toolsets, max_tokens, target, embed
         )
         return self._with(catalogue=catalogue.subset(names))
+
+    def searchable(self, pinned: object = ()) -> Self:
+        """A Toolbox that offers the pinned tools, and the rest through a search.
+
+        The model finds a tool with `search_tools`, and runs it with `call_tool`, under all
+        its guards. `pinned` takes tool names, tools or toolsets.
+        """
+        module = load(".search.searchable", "Toolbox.searchable")
+        return self._with(search=module.searchable(self._settings.catalogue, pinned))
 
     def _with(self, **changes: Any) -> Self:
         """A copy with some of its settings replaced."""
