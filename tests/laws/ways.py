@@ -194,6 +194,40 @@ class Framework(Way):
             return flow.resume(tools, pause, approved)
 
 
+class Searched(Way):
+    """Another way, with a searchable Toolbox and each call made through `call_tool`."""
+
+    def __init__(self, way):
+        self._way, self.is_one_caller = way, way.is_one_caller
+
+    def __repr__(self):
+        return f"Searched({self._way})"
+
+    @staticmethod
+    def of(way):
+        return (SearchedPausing if hasattr(way, "pause") else Searched)(way)
+
+    def talk(self, pkg, tools, script):
+        def carrying():
+            content = None
+            while call := following(script, content):
+                content = yield call if call[0] == "read_result" else carried(call)
+
+        return self._way.talk(pkg, tools.searchable(), carrying())
+
+
+class SearchedPausing(Searched):
+    def pause(self, pkg, tools, call):
+        return self._way.pause(pkg, tools.searchable(), carried(call))
+
+    def resume(self, pkg, tools, call, pause, approved):
+        return self._way.resume(pkg, tools.searchable(), carried(call), pause, approved)
+
+
+def carried(call):
+    return "call_tool", {"name": call[0], "arguments": call[1]}
+
+
 def own_ways():
     return [
         Run(),
@@ -201,8 +235,11 @@ def own_ways():
         Conversation(),
         AsyncConversation(),
         ConversationByHand(),
+        Searched.of(Conversation()),
     ]
 
 
 def all_ways():
-    return [*own_ways(), Command(), Mcp(), *map(Framework, pauses.FLOWS)]
+    hosts = [Mcp(), *map(Framework, pauses.FLOWS)]
+    searched = map(Searched.of, [Run(), ConversationByHand(), *hosts])
+    return [*own_ways(), Command(), *hosts, *searched]

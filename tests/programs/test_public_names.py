@@ -35,7 +35,7 @@ MEMBERS = {
     "Bound": "",
     "Absent": "name value",
     "InvalidArguments": "faults",
-    "Toolbox": "arun given only policies run select tools",
+    "Toolbox": "arun given only policies run searchable select tools",
     "Result": "attempts call content exception images repairs status value",
     "Call": "arguments id name target",
     "Image": "data media_type",

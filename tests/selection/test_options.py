@@ -65,7 +65,7 @@ def test_pins_come_first_and_beside_the_limit(package, toolbox):
 
 
 def test_whole_toolsets(package, toolbox):
-    tools, text = toolbox(), "overwrite or append the snippet"
+    tools, text = toolbox(), "write, overwrite or append the snippet"
     files, web = list(package.files.TOOLS), list(package.web.TOOLS)
     assert list(tools.select(text).tools) == ["write_file", "search_web"]
     assert list(tools.select(text, whole_toolsets=True).tools) == files + web

@@ -16,7 +16,9 @@ from .ranking import ranking_of
 _BEST = 5
 _MOST_VALUES = 10  # of a host's list, beside a signature
 _MOST_NAMES = 40
-_ROOM = 1600  # tokens of a definition, past which its types are only named
+_ROOM = 1600  # tokens of a definition, past which its lower levels are left out
+_DEEPEST = 6
+_CUT = "…"
 _DEFS = "#/$defs/"
 _INNER = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
 
@@ -80,9 +82,11 @@ def describe(settings: Settings, args: Any) -> dict[str, Any]:
     return answer | _with_types("parameters", root, defs)
 
 
-def _with_types(key: str, schema: Any, defs: dict[str, Any]) -> dict[str, Any]:
-    """The schema with the types that it refers to, the nearest first, while there is room."""
-    room = _ROOM - estimate_tokens(literal(schema))
+def _with_types(key: str, whole: Any, defs: dict[str, Any]) -> dict[str, Any]:
+    """The schema's upper levels, and then the nearest types that it refers to, as room allows."""
+    schema, depth = whole, _DEEPEST
+    while (room := _ROOM - estimate_tokens(literal(schema))) < 0 and depth:
+        schema, depth = _outline(whole, depth), depth - 1
     names, shown, left = list(dict.fromkeys(_references(schema, defs))), {}, []
     for name in names:
         if (cost := estimate_tokens(literal(defs[name]))) > room:
@@ -93,9 +97,23 @@ def _with_types(key: str, schema: Any, defs: dict[str, Any]) -> dict[str, Any]:
             n for n in dict.fromkeys(_references(defs[name], defs)) if n not in names
         ]
     answer = {key: {**schema, "$defs": shown} if shown else schema}
+    notes = [f"Give the path of a field that has {_CUT} as `part`."] * (schema != whole)
     if left:
-        answer["not_shown"] = f"Ask for each of these as `part`: {', '.join(left)}"
-    return answer
+        notes.append(f"Give one of these types as `part`: {', '.join(left)}")
+    return answer | {"not_shown": " ".join(notes)} if notes else answer
+
+
+def _outline(schema: Any, depth: int) -> Any:
+    """The schema with only so many levels of properties."""
+    if isinstance(schema, list):
+        return [_outline(member, depth) for member in schema]
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: _outline(schema[key], depth) for key in _INNER if key in schema}
+    if fields := schema.get("properties"):
+        below = ((name, _outline(field, depth - 1)) for name, field in fields.items())
+        inner["properties"] = dict(below) if depth else _CUT
+    return schema | inner
 
 
 def _references(value: Any, defs: dict[str, Any]) -> Iterator[str]:

@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
-from .actions import action_of_request, agreement
+from .actions import actions_of_request, agreement
 from .terms import request_terms, stem
 
 # By field: what a term in it weighs, and how far a long field dilutes its terms.
@@ -57,6 +57,15 @@ _VERBS = _verb_synonyms()
 """The stem of a general verb -> the stems of those that mean much the same."""
 
 
+class Scores(NamedTuple):
+    """One of each for each document."""
+
+    topic: list[float]
+    """How much it has to do with the request. All are 0 if no match says what that is about."""
+    fit: list[float]
+    """The same, lowered if it does another thing, or does it to something else."""
+
+
 class Lexicon:
     """Built once for a Toolbox and never changed, so threads can share it."""
 
@@ -81,7 +90,9 @@ class Lexicon:
 
     def _shares(self, label: str) -> dict[str, float]:
         """How much of a name's topic each of its terms is. A rare one is more."""
-        terms = (term for term in label.split() if term not in _VERBS)
+        terms = label.split()
+        verb = next((term for term in terms if term in _VERBS), None)
+        terms = [term for term in terms if term != verb]  # a later one is a noun
         worths = {term: self._worth(len(self._counts[term])) for term in terms}
         total = sum(worths.values())
         return {term: worth / total for term, worth in worths.items()}
@@ -89,12 +100,12 @@ class Lexicon:
     def _worth(self, holders: int) -> float:
         return log(1 + (self._size - holders + 0.5) / (holders + 0.5))
 
-    def scores(self, text: str) -> list[float]:
-        """One for each document. All are 0 unless some match says what the topic is."""
+    def scores(self, text: str) -> Scores:
         scores = [0.0] * self._size
         on_topic: set[int] = set()
         named: set[int] = set()
-        said: set[str] = set()
+        nouns: set[int] = set()
+        said, verb = set[str](), ""
         for term in request_terms(text):
             others = {term, *self._similar(term)} & self._counts.keys()
             said |= others
@@ -105,16 +116,21 @@ class Lexicon:
                 on_topic.update(matches)
             elif term in _VERBS:
                 named.update(self._counts.get(term, ()))
+                if verb and term not in _VERBS[verb]:
+                    nouns.update(self._counts.get(term, ()))
+                verb = verb or term
         # A synonym of a general verb, or a lone character, only reorders other matches.
         shares = dict.fromkeys(named if on_topic else (), _VERB_ALONE)
         shares |= dict.fromkeys(on_topic, 1.0)
-        wanted = action_of_request(text)
-        for number in shares:
-            shares[number] *= agreement(wanted, self._actions[number])
-            shares[number] *= _UNCOVERED + (1 - _UNCOVERED) * self._covered(
-                number, said
-            )
-        return [score * shares.get(number, 0) for number, score in enumerate(scores)]
+        topic = [score * shares.get(number, 0) for number, score in enumerate(scores)]
+        fit, wanted = [0.0] * self._size, actions_of_request(text)
+        # A general verb may be the topic: the runs of "list runs", or of "runs" alone.
+        shares |= dict.fromkeys(nouns if shares else named, 1.0)
+        for number, share in shares.items():
+            fit[number] = scores[number] * share
+            fit[number] *= agreement(wanted, self._actions[number])
+            fit[number] *= _UNCOVERED + (1 - _UNCOVERED) * self._covered(number, said)
+        return Scores(topic, fit)
 
     def _covered(self, number: int, said: set[str]) -> float:
         """How much of its name or summary was said: "an issue" is not "an issue's comment"."""

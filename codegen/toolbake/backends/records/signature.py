@@ -7,11 +7,11 @@ It says as much as fits in a fixed number of tokens. A `…` marks what is left 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from ... import ir
-from ...ir.queries import resolved
+from ...ir.queries import discriminator, leaves, resolved, tags
 from ...runtime.core.explain import phrase
 from ...runtime.core.json_data import literal
 from ...runtime.toolbox.tokens import estimate_tokens
@@ -38,6 +38,7 @@ class _Detail(NamedTuple):
 # From the most that could be said to the least. The first that fits is taken.
 _DETAILS = (
     _Detail(4, 4),
+    _Detail(3, 2),
     _Detail(3, 1),
     _Detail(3, 0),
     _Detail(2, 0),
@@ -74,6 +75,11 @@ def opening(text: str, most: int = _SUMMARY, sentences: int = 2) -> str:
     return joined.strip() if len(joined) <= most else first
 
 
+def _values(values: Sequence[object]) -> str:
+    more = ["…"] * (len(values) > _MOST_VALUES)
+    return " | ".join([*map(literal, values[:_MOST_VALUES]), *more])
+
+
 class _Writer(NamedTuple):
     """It yields pieces, since a recursive type can be far too long to write out."""
 
@@ -93,8 +99,7 @@ class _Writer(NamedTuple):
                 listed = node.info.enum_from
                 yield f"one of list {literal(listed)}" if listed else kind
             case ir.Enum(values):
-                more = ["…"] * (len(values) > _MOST_VALUES)
-                yield " | ".join([*map(literal, values[:_MOST_VALUES]), *more])
+                yield _values(values)
             case ir.Array(item, prefix):
                 yield "["
                 for member in prefix:
@@ -103,9 +108,9 @@ class _Writer(NamedTuple):
                 if not isinstance(item, ir.Nothing):
                     yield from self.type(item, level, via)
                 yield "]"
-            case ir.Union(variants):
-                yield from self._union(variants, level, via)
-            case ir.Object() if level >= self.detail.depth and node.fields:
+            case ir.Union():
+                yield from self._union(node, level, via)
+            case ir.Object() if self._is_cut(node, level):
                 yield "{…}"
             case ir.Object():
                 yield from self._object(node, level, via)
@@ -116,16 +121,24 @@ class _Writer(NamedTuple):
             case _:
                 assert_never(node)
 
-    def _union(
-        self, variants: tuple[ir.Type, ...], level: int, via: tuple[str, ...]
-    ) -> Iterator[str]:
-        if level >= self.detail.depth:  # all its objects read the same there
-            objects = [
-                v for v in variants if isinstance(resolved(v, self.defs), ir.Object)
-            ]
-            variants = tuple(v for v in variants if v not in objects[1:])
+    def _is_cut(self, node: ir.Object, level: int) -> bool:
+        return level >= self.detail.depth and bool(node.fields)
+
+    def _union(self, node: ir.Union, level: int, via: tuple[str, ...]) -> Iterator[str]:
+        variants: list[ir.Type] = []
+        objects: list[ir.Object] = []
+        for leaf in leaves(node, self.defs):
+            target = resolved(leaf, self.defs)
+            if isinstance(target, ir.Object) and self._is_cut(target, level):
+                objects.append(target)
+            elif leaf not in variants:
+                variants.append(leaf)
+        if objects:  # they would all read the same, but for their tags
+            key = discriminator(objects, self.defs) if objects[1:] else None
+            kinds = [v for o in objects for v in tags(o, self.defs)[key]] if key else []
+            yield f"{{{key}: {_values(kinds)}, …}}" if key else "{…}"
         for index, variant in enumerate(variants):
-            yield " | " * bool(index)
+            yield " | " * bool(index or objects)
             yield from self.type(variant, level, via)
 
     def _object(

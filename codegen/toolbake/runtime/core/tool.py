@@ -223,7 +223,10 @@ class CompiledTool:
         return self.schemas.get("offered", self.schemas["parameters"])
 
     def offered_schema_with(self, given: Given) -> Schema:
-        return self.slots.schema(given) if self.slots else self.offered_schema
+        """With the host's `enumFrom` lists in it."""
+        if self.slots is None or "enum_slots" not in self.record:
+            return self.offered_schema
+        return self.slots.schema(given)
 
     @cached_property
     def slots(self) -> HostSlots | None:

@@ -21,18 +21,25 @@ _ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.s
 _ALSO_NOUNS = frozenset(
     "list search query filter view show check count new set".split()
 )
-_READS = "list", "get", "count"
+_READS, _WRITES = {"list", "get", "count"}, {"create", "update"}
 _QUESTIONS = frozenset("what which who where when is are does".split())
 _AFTER_THE_OBJECT = frozenset("by for of in on from to with at that".split())
 _PLURAL = re.compile(r"all|(?!details).{2,}[^sui]s")
+_CLAUSE_END = re.compile(r"[.,;!?]\s|\b(?:and|then)\b")
 _WORD = re.compile("[a-z]+")
 
-_KINDRED, _UNKNOWN, _OTHER, _UNASKED = 0.85, 0.8, 0.6, 0.8
+# What is left to a tool whose action is like the one wanted, is not known, or is another.
+_KINDRED, _UNKNOWN, _OTHER = 0.85, 0.8, 0.6
+# And to one that deletes, when the request names no action, or only others.
+_UNASKED, _UNWANTED = 0.8, 0.25
 
 
-def action_of_request(text: str) -> str:
-    """A key of `_VERBS`, or empty if the text does not say."""
-    words = _words(text)
+def actions_of_request(text: str) -> set[str]:
+    """Keys of `_VERBS`: one for each clause that says what it wants."""
+    return {_action_of_clause(_words(part)) for part in _CLAUSE_END.split(text)} - {""}
+
+
+def _action_of_clause(words: list[str]) -> str:
     if words[:2] == ["how", "many"]:
         return "count"
     if words[:2] in (["open", "a"], ["open", "an"]):
@@ -53,19 +60,21 @@ def action_of_tool(name: str, description: str, effect: str) -> str:
     )
     if effect == "read" and action not in _READS:
         return _action(["get", *words])
-    return action
+    return action or ("delete" if effect == "destructive" else "")
 
 
-def agreement(wanted: str, done: str) -> float:
+def agreement(wanted: set[str], done: str) -> float:
     """What is left of the score of a tool that does `done`."""
     if not wanted:
         return _UNASKED if done == "delete" else 1
     if not done:
         return _UNKNOWN
-    if wanted == done:
+    if done in wanted:
         return 1
-    both = {wanted, done}
-    return _KINDRED if both <= set(_READS) or both == {"create", "update"} else _OTHER
+    if done == "delete":
+        return _UNWANTED
+    is_kindred = any(done in kin and wanted & kin for kin in (_READS, _WRITES))
+    return _KINDRED if is_kindred else _OTHER
 
 
 def _words(text: str) -> list[str]:

@@ -40,7 +40,7 @@ class Ranking:
 
     def ranked(self, text: str) -> list[Tool[Any, Any]]:
         """All that match by words, however weakly, with the best first."""
-        scores = self._lexicon.scores(text)
+        scores = self._lexicon.scores(text).fit
         order = sorted((-score, n) for n, score in enumerate(scores) if score)
         return [self._tools[n] for _, n in order]
 
@@ -48,9 +48,9 @@ class Ranking:
         """The best first, and equals in the Toolbox's order. Empty if nothing matches."""
         if not self._tools or not text.strip():
             return []
-        scores = self._lexicon.scores(text)
-        best = max(scores) or 1
-        picked = {n for n, score in enumerate(scores) if score > _RELEVANT * best}
+        topic, scores = self._lexicon.scores(text)
+        best, least = max(scores) or 1, _RELEVANT * max(topic)
+        picked = {n for n, score in enumerate(topic) if score > least}
         if embed is not None:
             nearness = self._vectors_by(embed).scores(text)
             picked.update(n for n, near in enumerate(nearness) if near > _NEAR)
