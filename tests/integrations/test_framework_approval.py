@@ -15,6 +15,7 @@ from tests.integrations.pauses import (
     OpenAIAgents,
     PydanticAI,
 )
+from tests.laws.ways import carried
 from tests.support.servers import Say, serve
 
 pytestmark = pytest.mark.external  # the frameworks take seconds to import
@@ -362,3 +363,41 @@ def test_pydantic_ais_chat_adapter_goes_on_after_an_approval(flow_of, desk, ran)
     agent = flow_of(PydanticAI, [REFUND]).agent(desk())
     asyncio.run(main())
     assert len(ran) == 1
+
+
+@every_flow
+def test_call_tool_asks_about_the_tool_that_it_carries(flow_of, desk, ran, kind):
+    flow = flow_of(kind, [carried(("note", {}))], [carried(REFUND)])
+    tools = desk().searchable()
+    pause = flow.start(tools)
+    assert (pause.shown, len(ran)) == ([{"reason": "late", "percent": 10}], 1)
+    assert not flow.resume(tools, pause).shown
+    assert [args.percent for args in ran[1:]] == [10]
+
+
+def test_an_edit_of_a_carried_call_runs(flow_of, desk, ran):
+    from pydantic_ai import ToolApproved
+
+    flow = flow_of(PydanticAI, [carried(REFUND)])
+    tools, (_, edited) = desk().searchable(), carried(("refund", {"reason": "late"}))
+    edited["arguments"]["percent"] = 5
+    flow.resume(tools, flow.start(tools), ToolApproved(override_args=edited))
+    assert [args.percent for args in ran] == [5]
+
+
+def test_always_approve_through_call_tool_is_for_that_tool_alone(flow_of, desk, ran):
+    later = [REFUND, CLOSE, ("note", {})]
+    flow = flow_of(OpenAIAgents, *([carried(call)] for call in [REFUND, *later]))
+    tools = desk().searchable()
+    flow.resume(tools, flow.start(tools), always_approve=True)
+    assert [type(args).__name__ for args in ran] == ["RefundArgs"] * 2 + ["NoteArgs"]
+
+
+def test_always_approve_for_one_of_two_carried_tools_runs_neither(flow_of, desk, ran):
+    flow, tools = (
+        flow_of(OpenAIAgents, [carried(REFUND), carried(CLOSE)]),
+        desk().searchable(),
+    )
+    pause = flow.start(tools)
+    flow.resume(tools, pause, always_approve=True)
+    assert (len(pause.shown), ran) == (2, [])

@@ -1,12 +1,16 @@
 """Recall on public requests, each with the tool that answers it."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
+import yaml
 
 from benchmarks.selection import measure
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
+from toolbake.runtime.toolbox.tokens import estimate_tokens
 
 
 @pytest.fixture
@@ -43,3 +47,24 @@ def test_the_pages_embedding_function(toolbox):
     from examples.embedding import embed
 
     exec(use, {"tools": toolbox(), "embed": embed})
+
+
+@pytest.mark.shared
+def test_search_tools_on_real_apis(shared, project, build):
+    files = yaml.safe_load(Path(__file__).with_name("requests.yaml").read_bytes())
+    specs, ranks = {}, []
+    for number, file in enumerate(files):
+        name, source = f"api{number}", str(shared / "corpus" / file)
+        project.run("import", source, "--name", name, "--no-returns")
+        specs[name] = (project.root / f"specs/{name}.yaml").read_text("utf-8")
+    package = build(specs, targets=["mcp"])
+    for name, requests in zip(specs, files.values(), strict=True):
+        tools = getattr(package, name).TOOLS.values()
+        toolbox = package.Toolbox([tool.bind(repr) for tool in tools]).searchable()
+        for query, right in requests.items():
+            [result] = toolbox.run([package.Call("search_tools", {"query": query})])
+            assert estimate_tokens(result.content) < 1100
+            names = re.findall(r"^(\S+) \[", result.content, re.MULTILINE)
+            ranks.append([name in right for name in names])
+    assert sum(map(any, ranks)) / len(ranks) >= 0.92
+    assert sum(any(rank[:1]) for rank in ranks) / len(ranks) >= 0.7
