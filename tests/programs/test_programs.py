@@ -25,6 +25,7 @@ QUICK = {
     "validate_calls": "v1/shop",
     "write_your_own_loop": "v1/shop",
     "run_calls": "v1/shop",
+    "search_for_a_tool": "v1/shop",
     "select_tools": "v1/shop",
     "run_a_conversation": "v1/shop",
     "use_a_framework": "v1/shop",
