@@ -30,7 +30,7 @@ function model(...calls) {
 
 function served(tool, options) {
   let call;
-  register({ registerTool: (_name, _config, callback) => (call = callback) }, targets.mcp, tool, options);
+  register({ registerTool: (_name, _config, callback) => (call ??= callback) }, targets.mcp, tool, options);
   return call;
 }
 

@@ -114,7 +114,7 @@ def offered(desk, name):
     """A target's tools as Python sends them, and the call as its model would write it."""
     python, target = desk.python, getattr(desk.python.targets, name)
     toolbox = python.Toolbox([tool.bind(print) for tool in python.desk.TOOLS.values()])
-    tools = target.tools(toolbox.given(tenant="TENANT-1").tools)
+    tools = target.tools(toolbox.given(tenant="TENANT-1"))
     return tools, python.desk.TOOLS["tickets.update"].encode(CALL, target)
 
 
@@ -186,7 +186,8 @@ def test_the_mcp_server_and_client(desk):
 def test_the_manuals_examples(both):
     page = blocks(REPOSITORY / "docs/how-to/typescript.md")
     files = {block.title: block.text for block in page if block.title}
-    project = both({"notes": files.pop("specs/notes.yaml")}, TARGETS)
+    specs = {name: files.pop(f"specs/{name}.yaml") for name in ("notes", "shop")}
+    project = both(specs, TARGETS)
     for name, text in files.items():
         (project.root / name).write_text(text.replace("./tools/", "./web/"), "utf-8")
     program = """/// <reference types="node" />
@@ -213,3 +214,20 @@ console.log(JSON.stringify([text, outputs[0].output, server.isConnected()]));
         "id": 1,
         "labels": {"a": "b"},
     }
+    program = """/// <reference types="node" />
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { openOrders } from "./orders.ts";
+
+const server = createServer(({ url, headers }, response) => {
+  const orders = Array.from({ length: 900 }, (_, id) => ({ id, url, key: headers.authorization }));
+  response.end(JSON.stringify(orders));
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+console.log(JSON.stringify(await openOrders(`http://127.0.0.1:${(server.address() as any).port}/v1`, "dummy-key")));
+server.close().closeAllConnections();
+"""
+    first, second = map(json.loads, project.run(program))
+    assert first[0] == {"id": 0, "url": "/v1/orders?status=open", "key": "[redacted]"}
+    assert second[0]["id"] == first[-2]["id"] + 1
+    assert project.type_errors(program) == ""

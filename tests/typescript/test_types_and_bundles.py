@@ -83,6 +83,7 @@ console.log(JSON.stringify([target.tools(desk.TOOLS.purge), desk.TOOLS.purge.dec
     flags = ["--bundle", "--minify", "--format=esm", "--platform=browser"]
     bundle = desk.command(PACKAGES / ".bin/esbuild", "entry.ts", *flags).stdout
     assert "Change a ticket." in bundle and "ONLY_IN_OTHER" not in bundle
+    assert "Content-Disposition" not in bundle  # of integrations/http.ts
     # Through index.ts, a bundler cannot see which target a tool will be given.
     assert ("input_schema" in bundle) == (entry == "index.ts")
     tools = desk.python.targets.openai_strict.tools(desk.python.desk.TOOLS["purge"])

@@ -38,7 +38,7 @@ const purge = mine.TOOLS.purge.bind(handlers.purge);
 await assert.rejects(purge.run({}), ToolError);
 assert.equal(await purge.run({}, undefined, { approved: true }), "purged");
 
-assert.deepEqual(Object.keys(tools(target, bound)), ["update_note", "purge"]);
+assert.deepEqual(Object.keys(tools(target, bound)), ["update_note", "purge", "read_result"]);
 
 const registered: { [name: string]: (input: unknown, context: unknown) => Promise<any> } = {};
 const options: RegisterOptions = { approve: (call) => call.name === "purge" };

@@ -4,6 +4,7 @@ The records are those that the Python runtime reads, held as strings so that the
 them stand what only TypeScript needs: a plan for defaults, and the patterns in its own syntax.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint
+from ...runtime.core.toolset import BUILTIN
+from ..records.repair_plan import repair_plan
 from ..records.tools import (
     schema_record,
     shared_definitions,
@@ -26,6 +29,8 @@ from .patterns import translated_patterns
 from .source_text import doc_comment, json_string, literal, member_name, variable_name
 
 _RUNTIME = Path(__file__).with_name("runtime")
+READERS = ("read_result", "toolbake_read_result")
+"""The tools of toolbake's own that TypeScript has. The second is for when a user's has the first name."""
 
 
 def toolset_files(
@@ -49,13 +54,20 @@ def toolset_files(
         tools=[_signature(tool) for tool in toolset.tools],
         targets=[on.endpoint.name for on in targets],
     )
-    if not toolset.tools:
-        return
+    if toolset.tools:
+        yield from data_files(toolset, targets)
+
+
+def data_files(
+    toolset: ToolsetSpec, targets: Sequence[ToolsetOnTarget]
+) -> Iterator[tuple[str, str]]:
+    """The records of a toolset that has tools."""
+    name = toolset.name
     definitions = shared_definitions(toolset)
     patterns = translated_patterns(toolset, definitions)
     yield f"_data/tools/{name}.ts", render(
         "typescript/tools.ts",
-        tools=map(_records, toolset.tools),
+        tools=[_records(tool, name != BUILTIN) for tool in toolset.tools],
         definitions=json_string(definitions) if definitions else "",
         patterns=json_string(patterns) if patterns else "",
     )
@@ -86,16 +98,21 @@ def _signature(tool: ToolSpec) -> dict[str, str]:
     }
 
 
-def _records(tool: ToolSpec) -> dict[str, str]:
+def _records(tool: ToolSpec, is_users: bool) -> dict[str, str]:
     records: dict[str, Any] = {
         "tool": {**tool_record(tool), "policy": asdict(tool.policy)},
         "schemas": schema_record(tool),
     }
     if plan := defaults_plan(tool.parameters.shape):
         records["defaults"] = plan
+    if tool.http and tool.host_fields:
+        records["layout"] = repair_plan(tool.parameters.shape)
     texts = {member: json_string(record) for member, record in records.items()}
     if tool.returns and tool.returns.shares_definitions:
         texts["definitions"] = "DEFINITIONS"
+    spellings = [re.sub(r"[^\w-]", "_", name) for name in (tool.name, *tool.aliases)]
+    if is_users and READERS[0] in spellings:
+        texts["takesReadersName"] = "true"
     return {"key": literal(tool.key), "name": literal(tool.name), **texts}
 
 
@@ -116,10 +133,11 @@ def package_files(
     for name in ("package.json", "tsconfig.json"):
         yield name, render(f"typescript/{name}")
     yield ".gitattributes", render("gitattributes")
-    for path in sorted(_RUNTIME.glob("*.ts")):
-        yield f"_runtime/{path.name}", path.read_text("utf-8")
+    for path in sorted(_RUNTIME.rglob("*.ts")):
+        yield f"_runtime/{path.relative_to(_RUNTIME).as_posix()}", path.read_text(
+            "utf-8"
+        )
     for path in sorted(_RUNTIME.glob("integrations/*.ts")):
-        yield f"_runtime/integrations/{path.name}", path.read_text("utf-8")
         yield f"integrations/{path.name}", render(
             "typescript/integration.ts", file=path.name
         )

@@ -47,13 +47,67 @@ export function hasJustKeys(value: Json, ...keys: string[]): value is JsonObject
 
 const { rawJSON, isRawJSON } = JSON as any;
 
-/** As `JSON.parse`, but a number is held so that `JSON.stringify` gives its digits back, on engines that can. */
+/** As `JSON.parse`, but a number that JavaScript spells otherwise is held so that `JSON.stringify` gives its digits back, on engines that can. */
 export function parseExactly(text: string): Json {
-  return JSON.parse(text, (_key, value, ...[context]: any[]) => (typeof value === "number" && rawJSON ? rawJSON(context.source) : value));
+  return JSON.parse(text, (_key, value, ...[context]: any[]) =>
+    typeof value === "number" && rawJSON && String(value) !== context.source ? rawJSON(context.source) : value,
+  );
 }
 
 export function isExactNumber(value: unknown): boolean {
-  return isRawJSON?.(value) === true;
+  return typeof value === "object" && isRawJSON?.(value) === true;
+}
+
+/** Whether it is an object or a list. */
+export function hasMembers(value: unknown): value is JsonObject | Json[] {
+  return typeof value === "object" && value !== null && !isExactNumber(value);
+}
+
+/** The data of a JSON text, if `JSON.stringify` can write all of it back; otherwise the text. */
+export function parsedResult(text: string): Json {
+  try {
+    const data = JSON.parse(text);
+    let isPlain = true;
+    checkText(text, (digits) => (isPlain &&= String(Number(digits)) === digits));
+    return isPlain ? data : rawJSON ? parseExactly(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/** The object or list, and the key, of each exact number in `value`. */
+export function* exactNumbers(value: Json): Generator<[holder: any, key: string]> {
+  const holders: any[] = hasMembers(value) ? [value] : [];
+  for (const holder of holders) {
+    for (const key of Object.keys(holder)) {
+      if (isExactNumber(holder[key])) yield [holder, key];
+      else if (hasMembers(holder[key])) holders.push(holder[key]);
+    }
+  }
+}
+
+/**
+ * Changes `value` so that a program reads 19.90 as the number 19.9, while `JSON.stringify` still
+ * writes 19.90. A number above 2^53 stays a `JSON.rawJSON`, since its nearest float is another id.
+ */
+export function withPlainNumbers(value: Json): Json {
+  const spellings = new Map<object, [key: string, exact: any][]>();
+  for (const [holder, key] of exactNumbers(value)) {
+    const number = Number(holder[key].rawJSON);
+    if (Math.abs(number) > Number.MAX_SAFE_INTEGER || Object.hasOwn(holder, "toJSON")) continue;
+    if (!spellings.has(holder)) spellings.set(holder, []);
+    spellings.get(holder)!.push([key, holder[key]]);
+    setKey(holder, key, number);
+  }
+  for (const [holder, spelled] of spellings) {
+    const toJSON = () => {
+      const written: any = Array.isArray(holder) ? [...holder] : { ...holder };
+      for (const [key, exact] of spelled) if (written[key] === Number(exact.rawJSON)) setKey(written, key, exact);
+      return written;
+    };
+    Object.defineProperty(holder, "toJSON", { value: toJSON });
+  }
+  return value;
 }
 
 /** The same text for values that are equal as JSON, whatever the order of their keys. */
@@ -104,12 +158,12 @@ export function readText(text: string): Json {
     const fix = ADVICE.find(([cause]) => cause.test(String(error)))?.[1] ?? "send one complete JSON object";
     throw refusal([], `not valid JSON: ${(error as Error).message.slice(0, 200)}`, fix);
   }
-  checkText(text);
+  checkText(text, checkNumber);
   return text.includes("\\u") || LONE_SURROGATE.test(text) ? copy(data, true) : data;
 }
 
-/** Refuses what `JSON.parse` lets pass in silence: a key given twice, and a number that it rounds. */
-function checkText(text: string): void {
+/** Finds what `JSON.parse` lets pass in silence. It refuses a key given twice, and gives each number as it was written. */
+function checkText(text: string, onNumber: (written: string) => void): void {
   const open: Set<string>[] = [];
   let [start, end] = [0, 0]; // of the latest string
   for (let at = 0; at < text.length; at++) {
@@ -127,17 +181,18 @@ function checkText(text: string): void {
       if (open.push(character === "{" ? new Set() : open[0]!) > MAX_DEPTH) throw tooDeep();
     } else if (character === "}" || character === "]") {
       open.pop();
-    } else if (character >= "0" && character <= "9") {
+    } else if (character === "-" || (character >= "0" && character <= "9")) {
       NUMBER.lastIndex = at;
       NUMBER.test(text);
       const number = text.slice(at, NUMBER.lastIndex);
       at += number.length - 1;
-      if (MAY_ROUND.test(number)) checkNumber(number);
+      onNumber(number);
     }
   }
 }
 
 function checkNumber(written: string): void {
+  if (!MAY_ROUND.test(written)) return;
   const value = Number(written);
   if (!Number.isFinite(value)) throw refusal([], `${written.slice(0, 20)} is not a JSON number`);
   if (Number.isInteger(value) && exactValue(written) !== exactValue(String(value))) throw wouldRound([], written);

@@ -7,7 +7,7 @@ export type Schema = boolean | Keywords;
 /** The regexes that JavaScript spells otherwise than the spec does, by the spec's text. */
 export type Patterns = { [pattern: string]: string };
 
-/** How a tool may be run, as its spec says. Times are in seconds. Your framework applies them. */
+/** How a tool may be run, as its spec says. Times are in seconds. */
 export interface Policy {
   readonly effect: "read" | "idempotent" | "write" | "destructive";
   readonly timeout: number | null;
@@ -27,6 +27,7 @@ export interface ToolRecord {
   tags?: string[];
   aliases?: string[];
   keep?: string[][];
+  http?: RequestPlan;
   uses?: string[];
   host_fields?: HostField[];
   enum_slots?: EnumSlot[];
@@ -34,6 +35,33 @@ export interface ToolRecord {
 
 export type HostField = { path: (JsonKey | null)[]; value_from?: string; schema?: Schema; default?: Json };
 export type EnumSlot = { name: string; kind: "string" | "integer"; pointer: JsonPath; nullable?: boolean };
+
+/** Python's _request_plan.py explains each member. */
+export interface RequestPlan {
+  method: string;
+  path: string;
+  arguments: { [argument: string]: Location };
+  encoding?: { [argument: string]: Encoding };
+  others?: "query" | "field";
+  content_type?: string;
+  accept?: string;
+  response_headers?: string[];
+}
+export type Location = "path" | "query" | "querystring" | "header" | "cookie" | "body" | "field";
+export interface Encoding {
+  name?: string;
+  style?: string;
+  explode?: boolean;
+  allow_reserved?: boolean;
+  content_type?: string;
+  file?: boolean;
+  filename?: string;
+  filename_from?: string;
+  base64?: boolean;
+  fields?: { [key: string]: Encoding };
+  keys?: string[];
+  default?: Json;
+}
 
 export interface SchemaRecord {
   parameters: Schema;
@@ -53,6 +81,7 @@ export interface EntrySlot {
 
 export interface TargetToolRecord {
   name: string;
+  wire: string;
   entry: JsonObject;
   declaration_path?: JsonPath;
   schema_path?: JsonPath;

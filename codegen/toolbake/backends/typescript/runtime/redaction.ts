@@ -1,11 +1,12 @@
-/** Takes the host's values out of an error, before a model or a log gets it. */
+/** Takes secrets out of an error or a reply, before a model or a log gets it. */
 
+import { percentEncoded } from "./bytes.ts";
 import { isExactNumber, parseExactly } from "./json.ts";
 
 const MARK = "[redacted]";
 /** A secret of this length is not inside other text by chance. */
-const LONG = 8;
-const MAX_DEPTH = 20;
+export const LONG = 8;
+const MAX_DEPTH = 500;
 const HTML: { [character: string]: string } = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#x27;" };
 
 /**
@@ -13,9 +14,14 @@ const HTML: { [character: string]: string } = { "&": "&amp;", "<": "&lt;", ">": 
  * arguments holds secrets at any depth. Of `others`, which are less likely to be quoted, only the
  * long ones are looked for.
  */
-export function redacted(thrown: unknown, secrets: unknown, others: unknown): unknown {
+export function redacted<T>(thrown: T, secrets: unknown, others: unknown): T {
   const texts = [...textsOf(secrets), ...textsOf(others).filter((text) => text.length >= LONG)];
-  return texts.length ? new Redactor(texts).data(thrown, 0) : thrown;
+  return texts.length ? (new Redactor(texts).data(thrown, 0) as T) : thrown;
+}
+
+/** As `standard` and `read-only` are, and `hunter2` is not. */
+export function isWords(text: string): boolean {
+  return /^(([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]|$)){1,4}$/.test(text);
 }
 
 class Redactor {
@@ -26,7 +32,7 @@ class Redactor {
   constructor(secrets: string[]) {
     const longestFirst = [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
     this.#any = anyOf(longestFirst);
-    this.#veryLong = anyOf(longestFirst.filter((text) => text.length >= 2 * LONG));
+    this.#veryLong = anyOf(longestFirst.filter((text) => text.length >= 2 * LONG && !isWords(text)));
   }
 
   data(value: any, depth: number): unknown {
@@ -61,7 +67,8 @@ class Redactor {
   /** Text that is JSON keeps its keys, and stays JSON. */
   #text(text: string, depth: number): string {
     const plain = text.replace(this.#any, MARK);
-    if (!/^\s*[{[]/.test(text)) return plain;
+    // An escape can hide a secret.
+    if (!/^\s*[{["]/.test(text) || (plain === text && !text.includes("\\u"))) return plain;
     try {
       const data = parseExactly(text);
       const safe = JSON.stringify(this.data(data, depth));
@@ -84,25 +91,31 @@ function spellings(secret: string): string[] {
   const escape = (text: string) => JSON.stringify(text).slice(1, -1);
   const escaped = escape(secret);
   const whole = secret.replace(/[\ud800-\udfff]/gu, "\ufffd");
+  const strictly = percentEncoded(whole);
   const inForm = new URLSearchParams({ "": whole }).toString().slice(1);
+  const inUrls = [encodeURI(whole), encodeURIComponent(whole), inForm, strictly, percentEncoded(whole, "/"), strictly.replaceAll("%20", "+")];
+  const asCode = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return [
     secret,
     escaped,
     escape(escaped), // a JSON body, quoted in a JSON error
     escaped.replaceAll("/", "\\/"),
-    escaped.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
-    encodeURI(whole),
-    encodeURIComponent(whole),
-    inForm,
+    escaped.replace(/[^\0-\x7f]/g, asCode),
+    escaped.replace(/[&<>]/g, asCode), // as Go writes JSON
+    ...inUrls,
+    ...inUrls.map((url) => url.replace(/%../g, (code) => code.toLowerCase())),
+    percentEncoded(strictly), // a URL in the query of another
     secret.replace(/[&<>"']/g, (character) => HTML[character]!),
   ];
 }
 
-/** A short secret matches only as a word: the tenant "7" is not in the year 2027. */
+/** The tenant "7" is not in the year 2027, and "standard" is not in "standardise". */
 function anyOf(texts: string[]): RegExp {
   const patterns = texts.map((text) => {
     const exact = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    return text.length >= LONG ? exact : `(?<![\\p{L}\\p{N}])${exact}(?![\\p{L}\\p{N}])`;
+    const kind = text.length < 2 * LONG && ["\\p{L}", "\\p{N}"].find((each) => new RegExp(`^${each}+$`, "u").test(text));
+    const goesOn = text.length < LONG ? "[\\p{L}\\p{N}]" : kind;
+    return goesOn ? `(?:(?<!${goesOn})|(?<=%[0-9A-Fa-f]{2}|\\\\[nrt]))${exact}(?!${goesOn})` : exact;
   });
   return new RegExp(patterns.join("|") || "(?!)", "gu");
 }

@@ -2,13 +2,49 @@
 
 import { fieldName, ToolError } from "./errors.ts";
 import { faultsOf } from "./faults.ts";
-import { isExactNumber, isObject, parseExactly, type Json, type JsonKey } from "./json.ts";
+import { isExactNumber, isObject, parseExactly, type Json, type JsonKey, type JsonObject } from "./json.ts";
 import type { Tool } from "./tool.ts";
 
 const WITHHELD = "[withheld: only some fields of this result may be shown, and it is not JSON]";
 
-export function resultOf(tool: Tool, value: unknown): Json {
-  const { returns, record } = tool._records;
+/** A reply that is not text. */
+export interface ReplyFile {
+  readonly data: Uint8Array;
+  readonly mediaType: string;
+  /** Whether it is PNG, JPEG, GIF or WebP, which models can see. */
+  readonly isImage: boolean;
+}
+
+/** What a tool gives that passes on another service's reply. */
+export class Relayed {
+  /** JSON data, whose numbers stay as they were written. Undefined for a file or an empty reply. */
+  readonly data: Json | undefined;
+  /** What came beside the data. The model then reads `{ result, ...extras }`. */
+  readonly extras: JsonObject;
+  readonly file: ReplyFile | undefined;
+
+  constructor(data: Json | undefined, extras: JsonObject = {}, file?: ReplyFile) {
+    this.data = data;
+    this.extras = extras;
+    this.file = file;
+  }
+}
+
+export function resultOf(tool: Tool, value: unknown, onFile?: (file: ReplyFile) => unknown): Json {
+  const { keep } = tool._records.record();
+  if (!(value instanceof Relayed)) return trimmed(checked(tool, value), keep);
+  const { data = null, file } = value;
+  // `returns` describes a reply's JSON, and a file or an empty reply has none.
+  if (data !== null) checked(tool, data);
+  if (!file) return trimmed(data, keep);
+  if (keep && !file.isImage) return WITHHELD;
+  if (onFile?.(file) === true) return `[${file.isImage ? "images" : "files"} attached: 1]`;
+  return [{ media_type: file.mediaType, note: `${file.data.length} bytes, not shown` }];
+}
+
+/** The value as plain JSON data. Throws if it is none, or breaks `returns` where that is an error. */
+export function checked(tool: Tool, value: unknown): Json {
+  const { returns } = tool._records;
   let data: Json;
   try {
     data = JSON.parse(JSON.stringify(value, asData) ?? "null");
@@ -25,11 +61,11 @@ export function resultOf(tool: Tool, value: unknown): Json {
     if (tool.policy.check_returns === "error") throw unusable(new TypeError(message));
     console.warn(message);
   }
-  return trimmed(data, record().keep);
+  return data;
 }
 
 /** `JSON.stringify` alone writes a Map or a Set as `{}`. */
-function asData(_key: string, value: unknown): unknown {
+export function asData(_key: string, value: unknown): unknown {
   return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
 }
 

@@ -1,27 +1,32 @@
 /** A provider's target: the `tools` of a request, picked from the entries that were built, and the tool that a call names. */
 
 import { getKey, valueAt } from "./json.ts";
+import { nextPart, readerName } from "./paging.ts";
 import type { TargetRecord } from "./records.ts";
-import { Tool } from "./tool.ts";
+import { Relayed } from "./results.ts";
+import { BoundTool, Tool, toolset, type TargetTexts, type ToolText } from "./tool.ts";
 
 /** A toolset such as `weather`, a tool, or a list of those, such as what `bind` returns. */
 export type ToolSource<T = Tool> = T | { readonly TOOLS: { readonly [key: string]: T } } | readonly ToolSource<T>[];
 
 const RECORDS = new WeakMap<Target, TargetRecord>();
+/** `read_result`, under each of its names. */
+const READERS = new WeakMap<Target, { [name: string]: Tool }>();
 
 export class Target {
   readonly name: string;
 
   /** Generated code makes these; find them in `targets`. */
-  constructor(record: TargetRecord) {
+  constructor(record: TargetRecord, readers: readonly ToolText[], onTarget: TargetTexts[string]) {
     this.name = record.name;
     RECORDS.set(this, record);
+    READERS.set(this, toolset<{ [name: string]: Tool }, never>(readers, { [record.name]: onTarget }).TOOLS);
   }
 
-  /** The request's `tools`. It is the caller's own, and typed so that any SDK takes it. */
+  /** The request's `tools`, with `read_result` if a bound tool's result can be cut. It is typed so that any SDK takes it. */
   tools(...sources: ToolSource[]): any[] {
     const { search_tool, group } = RECORDS.get(this)!;
-    const offered = offeredTools(this, toolsOf(sources));
+    const offered = offeredTools(this, withReader(this, toolsOf(sources)));
     const entries = offered.map(({ entry }) => entry);
     if (search_tool && offered.some(({ deferred }) => deferred)) entries.push(structuredClone(search_tool));
     return group && entries.length ? [{ [group]: entries }] : entries;
@@ -29,7 +34,7 @@ export class Target {
 
   /** The tool that a model means by `name`: as this target spells it, as the spec does, or by an alias. */
   find<T extends Tool = Tool>(name: string, ...sources: ToolSource<T>[]): T | undefined {
-    const tools = toolsOf(sources);
+    const tools = withReader(this, toolsOf(sources));
     const wireName = (tool: Tool) => tool._records.on(this.name).name;
     const aliases = (tool: Tool) => [tool._records.record(), tool._records.on(this.name)];
     const exact =
@@ -54,7 +59,7 @@ function repairedName(written: string, names: readonly string[]): string | undef
   return meant.length === 1 ? meant[0] : undefined;
 }
 
-function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
+export function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
   const tools = sources.flatMap((source): T[] => {
     if (source instanceof Tool) return [source as T];
     if (Array.isArray(source)) return toolsOf(source);
@@ -62,6 +67,15 @@ function toolsOf<T extends Tool>(sources: readonly ToolSource<T>[]): T[] {
     throw new TypeError("expected a toolset, a tool, or a list of those");
   });
   return [...new Set(tools)];
+}
+
+/** The tools, and `read_result` for those that are bound and have a limit. */
+export function withReader<T extends Tool>(target: Target, tools: readonly T[]): T[] {
+  const bound = (tools as readonly Tool[]).filter((tool) => tool instanceof BoundTool);
+  const reader = READERS.get(target)?.[readerName()];
+  if (!reader || !bound.some((tool) => tool.policy.max_result_tokens)) return [...tools];
+  const own: Tool = reader._boundTo({ prepare: (_tool, call) => (options) => new Relayed(nextPart(call, bound, options)) });
+  return [...tools, own as T];
 }
 
 /** Each tool as the target's model sees it. Throws if they cannot go in one request. */

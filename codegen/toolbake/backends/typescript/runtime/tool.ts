@@ -4,11 +4,12 @@ import { Decoder } from "./decode.ts";
 import { Defaults } from "./defaults.ts";
 import { InvalidArguments, ToolError, unlessInvalid, type Fault } from "./errors.ts";
 import { faultsOf } from "./faults.ts";
-import { getKey, nearlyWholeReadings, readArguments, type Json, type JsonObject } from "./json.ts";
-import type { DecodePlan, Patterns, Policy, SchemaRecord, TargetToolRecord, ToolRecord } from "./records.ts";
+import { getKey, nearlyWholeReadings, readArguments, withPlainNumbers, type Json, type JsonObject } from "./json.ts";
+import { firstPart, leaveNameToUser, type Caller } from "./paging.ts";
+import type { DecodePlan, Patterns, Policy, RepairPlan, SchemaRecord, TargetToolRecord, ToolRecord } from "./records.ts";
 import { redacted } from "./redaction.ts";
 import { droppedBy, repairCall, type Repair } from "./repair.ts";
-import { resultOf } from "./results.ts";
+import { asData, Relayed, resultOf, type ReplyFile } from "./results.ts";
 import { Slots, type HostValues } from "./slots.ts";
 import { Validator } from "./validator.ts";
 
@@ -16,8 +17,11 @@ export type Awaitable<T> = T | PromiseLike<T>;
 /** One of `targets`. Without one, arguments are read as the spec has them. */
 type OnTarget = { readonly name: string } | undefined;
 
+/** In tokens. */
+const LEAST_FOR_AN_ERROR = 1000;
+
 /** The records as generated code holds them: JSON text, which is parsed on first use. */
-interface ToolText {
+export interface ToolText {
   key: string;
   name: string;
   tool: string;
@@ -25,14 +29,40 @@ interface ToolText {
   defaults?: string;
   definitions?: string;
   patterns?: string;
+  /** For a tool with `http:` and fields of the host's: a repair plan that has those fields too. */
+  layout?: string;
+  takesReadersName?: boolean;
 }
-type TargetTexts = { readonly [target: string]: readonly { name: string; record: string }[] };
+export type TargetTexts = { readonly [target: string]: readonly { name: string; record: string }[] };
 
 interface CheckOptions {
   /** Whether to mend an invalid call that has one clear meaning. Only a read may lose a field by that. */
   repair?: boolean;
   /** Is told of each repair, once the call is known to be valid. */
   onRepair?: (repair: Repair) => void;
+}
+
+export interface RunOptions extends CheckOptions {
+  /** Whether a person has approved this call. */
+  approved?: boolean;
+  /** Names the caller, such as a user's id. The handle of a cut result opens only under the same scope. */
+  scope?: string;
+  /** Ends the request and the retries of a tool with `http:`. */
+  signal?: AbortSignal;
+  /** Is given a reply that is not text. It returns true if it passes the file on to the model. */
+  onFile?: (file: ReplyFile) => unknown;
+  /** Whether an earlier result of this conversation holds the text, where a framework can tell. */
+  _wasShown?: (text: string) => boolean;
+}
+
+/** What stands behind a bound tool: a handler, an HTTP request, or the results that were cut. */
+export interface Runner {
+  /** Takes a decoded call before any approval, and gives the function that runs it. */
+  prepare(tool: Tool, call: JsonObject): (options: RunOptions) => unknown;
+  /** Throws InvalidArguments for a valid call that cannot be run. */
+  check?(tool: Tool, call: JsonObject): void;
+  /** Tells callers apart, as the host's values do. */
+  identity?: Json;
 }
 
 /**
@@ -98,10 +128,7 @@ export class Tool<Args = any, Result = any> {
 
   /** As `decode`, typed, with the defaults and the host's values filled in. */
   parse(input: unknown, target?: OnTarget, options?: CheckOptions): Args {
-    const data = this.decode(input, target, options);
-    this.#slots()?.fillCall(data);
-    this.#records.defaults()?.fill(data);
-    return data as Args;
+    return this._completed(this.decode(input, target, options));
   }
 
   /** This tool with values for its `valueFrom` and `enumFrom` slots. */
@@ -111,7 +138,29 @@ export class Tool<Args = any, Result = any> {
 
   bind(handler: (args: Args) => Awaitable<Result>): BoundTool<Args, Result> {
     if (typeof handler !== "function") throw new TypeError(`${this.name} needs a function`);
-    return new BoundTool(this.#records, this.#given, handler);
+    return this._boundTo({
+      prepare(tool, call) {
+        const args = tool._completed(call);
+        return () => handler(args);
+      },
+    });
+  }
+
+  _boundTo(runner: Runner): BoundTool<Args, Result> {
+    return new BoundTool(this.#records, this.#given, runner);
+  }
+
+  /** Fills the host's values into a decoded call, and gives it back. */
+  _withHost(call: JsonObject): JsonObject {
+    this.#slots()?.fillCall(call);
+    return call;
+  }
+
+  /** As `_withHost`, with the defaults too. */
+  _completed(call: JsonObject): Args {
+    this._withHost(call);
+    this.#records.defaults()?.fill(call);
+    return call as Args;
   }
 
   get _records(): ToolRecords {
@@ -133,7 +182,7 @@ export class Tool<Args = any, Result = any> {
   }
 
   /** What was thrown, without the host's values. A list may be an `enumFrom`, which the model sees. */
-  _redacted(thrown: unknown): unknown {
+  _redacted<T>(thrown: T): T {
     const fields = this.#records.record().host_fields ?? [];
     const own = fields.map(({ value_from }) => value_from && getKey(this.#given, value_from));
     const others = Object.values(this.#given).filter((value) => !Array.isArray(value) && !(value instanceof Set));
@@ -156,40 +205,70 @@ export class Tool<Args = any, Result = any> {
 }
 
 export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
-  readonly #handler: (args: Args) => Awaitable<Result>;
+  readonly #runner: Runner;
+  /** The same text for two tools with the same host's values and credentials. */
+  readonly _owner: () => string;
 
-  constructor(records: ToolRecords, given: HostValues, handler: (args: Args) => Awaitable<Result>) {
+  constructor(records: ToolRecords, given: HostValues, runner: Runner) {
     super(records, given);
-    this.#handler = handler;
+    this.#runner = runner;
+    this._owner = lazy(() => {
+      try {
+        const values = Object.keys(given).sort().map((name) => [name, given[name]]);
+        return JSON.stringify([values, runner.identity], asData);
+      } catch {
+        return crypto.randomUUID(); // values that are not JSON data equal no others
+      }
+    });
   }
 
   override given(values: HostValues): BoundTool<Args, Result> {
-    return super.given(values).bind(this.#handler);
+    return super.given(values)._boundTo(this.#runner);
+  }
+
+  override decode(input: unknown, target?: OnTarget, options?: CheckOptions): JsonObject {
+    const call = super.decode(input, target, options);
+    this.#runner.check?.(this, call);
+    return call;
   }
 
   /**
    * Parses the call, repairing it if the policy says so, and calls the handler once. Gives its result
-   * as JSON data, checked against `returns` and trimmed to `keep`. If repair left fields out of a
-   * read, it gives `{ result, dropped }`. What the handler throws loses the host's values.
+   * as JSON data, checked against `returns`, trimmed to `keep` and cut to `max_result_tokens`. If
+   * repair left fields out of a read, it gives `{ result, dropped }`. What the handler throws loses
+   * the host's values.
    */
-  async run(input: unknown, target?: OnTarget, options: CheckOptions & { approved?: boolean } = {}): Promise<Json> {
+  async run(input: unknown, target?: OnTarget, options?: RunOptions): Promise<Json> {
+    return withPlainNumbers((await this._answer(input, target, options)).shown);
+  }
+
+  /** `shown` is what the model reads. `result` is uncut, and has nothing beside it. */
+  async _answer(input: unknown, target?: OnTarget, options: RunOptions = {}): Promise<{ shown: Json; result: Json; hasJson: boolean }> {
     const repairs: Repair[] = [];
-    const { repair = this.policy.repair, onRepair, approved } = options;
-    const args = this.parse(input, target, { repair, onRepair: (each) => repairs.push(each) });
+    const { repair = this.policy.repair, onRepair, approved, scope, onFile } = options;
+    const start = this.#runner.prepare(this, super.decode(input, target, { repair, onRepair: (each) => repairs.push(each) }));
     if (onRepair) repairs.forEach((each) => onRepair(each));
     else if (repairs.length) console.warn(`a call of ${this.name} was repaired: ${[...new Set(repairs.map(({ message }) => message))].join("; ")}`);
     if (this.needsApproval && approved !== true) {
       throw new ToolError("The call did not run: it needs the user's approval, and that was not given.");
     }
+    const limit = this.policy.max_result_tokens ?? Infinity;
+    const caller: Caller = { tool: this, scope };
     let value;
     try {
-      value = await this.#handler(args);
-    } catch (error) {
-      throw this._redacted(error);
+      value = await start(options);
+    } catch (thrown) {
+      const error = this._redacted(thrown);
+      if (!(error instanceof ToolError)) throw error;
+      const part = firstPart(error.message, Math.max(limit, LEAST_FOR_AN_ERROR), caller);
+      throw part === error.message ? error : new ToolError(typeof part === "string" ? part : JSON.stringify(part), { cause: error });
     }
-    const result = resultOf(this, value);
+    const result = resultOf(this, value, onFile);
     const dropped = droppedBy(repairs);
-    return dropped.length ? { result, dropped } : result;
+    const relayed = value instanceof Relayed ? value : undefined;
+    const extras = { ...relayed?.extras, ...(dropped.length ? { dropped } : {}) };
+    const whole = Object.keys(extras).length ? { result, ...extras } : result;
+    return { shown: firstPart(whole, limit, caller), result, hasJson: !relayed || (relayed.data ?? null) !== null };
   }
 }
 
@@ -218,6 +297,7 @@ export interface Toolset<Tools, Handlers> {
 
 /** What a toolset's generated module is made of. */
 export function toolset<Tools, Handlers>(texts: readonly ToolText[], targets: TargetTexts): Toolset<Tools, Handlers> {
+  if (texts.some((text) => text.takesReadersName)) leaveNameToUser();
   return assembled(texts.map((text) => [text.key, new Tool(toolRecords(text, targets))]));
 }
 
@@ -257,6 +337,7 @@ function toolRecords(text: ToolText, targets: TargetTexts) {
       return { ...record, policy: Object.freeze(record.policy) };
     }),
     schemas,
+    layout: lazy((): RepairPlan => (text.layout ? JSON.parse(text.layout) : schemas().repair)),
     patterns,
     parameters: lazy(() => new Validator(schemas().parameters, patterns())),
     returns: lazy(() => new Validator(schemas().returns ?? true, patterns(), text.definitions && JSON.parse(text.definitions))),

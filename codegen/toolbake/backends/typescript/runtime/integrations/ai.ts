@@ -12,12 +12,16 @@
 
 // @ts-ignore: the folder is type-checked also where this package is not installed.
 import { jsonSchema, type ToolSet } from "ai";
+import { base64 } from "../bytes.ts";
 import { InvalidArguments, refusal, ToolError, unlessInvalid } from "../errors.ts";
-import { canonicalJson, isObject, sameJson, type Json, type JsonObject } from "../json.ts";
-import { offeredTools, type Target } from "../target.ts";
+import { canonicalJson, exactNumbers, getKey, isExactNumber, isObject, sameJson, type Json, type JsonObject } from "../json.ts";
+import type { ReplyFile } from "../results.ts";
+import { offeredTools, withReader, type Target } from "../target.ts";
 import { boundTools, errorForModel, type BoundTool, type Tool } from "../tool.ts";
 
 const SEAL = "toolbake:seal";
+/** The key of an output that holds an image. An output is plain JSON, since the SDK may save it. */
+const IMAGE = "toolbake:image";
 /** A digest for each approval that this process has used. To forget one would let it run again. */
 const CLAIMED = new Set<string>();
 
@@ -25,16 +29,18 @@ const CLAIMED = new Set<string>();
 interface Execution {
   toolCallId: string;
   messages: readonly { content: unknown }[];
+  abortSignal?: AbortSignal;
 }
 
 /**
  * For `generateText` or `streamText`: `tools(targets.openai_strict, weather.bind(handlers))`.
  *
  * The model is sent the target's JSON as it was compiled. A tool that needs approval is marked so,
- * and runs only when the history holds a person's answer, whatever `toolApproval` says.
+ * and runs only when the history holds a person's answer, whatever `toolApproval` says. `read_result`
+ * is added, and opens only the handles that the history's results hold.
  */
 export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[])[]): ToolSet {
-  const entries = offeredTools(target, boundTools(bound)).map(({ tool, name, description, schema, strict }) => {
+  const entries = offeredTools(target, withReader(target, boundTools(bound))).map(({ tool, name, description, schema, strict }) => {
     // The SDK writes the value that `validate` gives into the history. So it gives what the model
     // wrote: decoded arguments would not fit the target's schema, and hold the host's values.
     const validate = async (value: unknown) => {
@@ -50,7 +56,7 @@ export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[
     const execute = async (input: unknown, execution: Execution) => {
       try {
         const approved = tool.needsApproval && (await claim(tool, target, name, input, execution));
-        return await tool.run(input, target, { approved });
+        return await outputOf(tool, target, input, approved, execution);
       } catch (error) {
         throw errorForModel(tool, error);
       }
@@ -60,11 +66,38 @@ export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[
       inputSchema: jsonSchema(schema, { validate }),
       needsApproval: tool.needsApproval,
       execute,
+      ...(tool._records.record().http && { toModelOutput }),
       ...(strict === undefined ? {} : { strict }),
     };
     return [name, definition] as const;
   });
   return Object.fromEntries(entries);
+}
+
+async function outputOf(tool: BoundTool, target: Target, input: unknown, approved: boolean, execution: Execution): Promise<Json> {
+  let image: JsonObject | undefined;
+  // Chat Completions takes no image in a result, and the SDK would send its base64 as text.
+  const seesImages = tool._records.on(target.name).wire !== "chat";
+  const onFile = ({ isImage, data, mediaType }: ReplyFile) => isImage && seesImages && Boolean((image = { data: base64(data), mediaType }));
+  const isShown = (text: string) => partsOf(execution).some((part) => part.type === "tool-result" && JSON.stringify(part).includes(text));
+  const _wasShown = execution?.messages?.length ? isShown : undefined;
+  const { shown } = await tool._answer(input, target, { approved, onFile, signal: execution?.abortSignal, _wasShown });
+  if (image) return { [IMAGE]: image, text: typeof shown === "string" ? shown : JSON.stringify(shown) };
+  // The SDK parses an output's JSON again, which would round an exact number.
+  const isFragile = isExactNumber(shown) || !exactNumbers(shown).next().done || (isObject(shown) && IMAGE in shown);
+  return isFragile ? JSON.stringify(shown) : shown;
+}
+
+function toModelOutput({ output }: { output: any }) {
+  if (typeof output === "string") return { type: "text" as const, value: output };
+  if (!output?.[IMAGE]) return { type: "json" as const, value: output };
+  const { data, mediaType } = output[IMAGE];
+  const file = { type: "file" as const, data: { type: "data" as const, data }, mediaType };
+  return { type: "content" as const, value: [{ type: "text" as const, text: output.text }, file] };
+}
+
+function partsOf({ messages }: Execution): any[] {
+  return messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
 }
 
 /** Seals `input` in place, and gives what the person is shown: the call as it was written, with its defaults. */
@@ -74,9 +107,12 @@ async function presented(tool: Tool, target: Target, input: unknown): Promise<Js
   const call = asItRuns(tool, target, written);
   if (seal === undefined && !sameJson(call, written)) Reflect.set(input, SEAL, await sealOf(call, crypto.randomUUID()));
   const decoded = tool.decode(written, target, { repair: tool.policy.repair });
+  const { http } = tool._records.record();
   let shown = written;
   for (const [key, value] of Object.entries(tool._withoutHost(structuredClone(call)))) {
     if (Object.hasOwn(decoded, key) && sameJson(value, decoded[key]!)) continue;
+    // What is shown is what runs, and a request sends only the defaults of its path and its headers.
+    if (http && getKey(http.encoding, key)?.default === undefined) continue;
     // This is the spec's form of the value, which most targets read too.
     const fuller = { ...shown, [key]: value };
     if (sameJson(unlessInvalid(() => asItRuns(tool, target, fuller)), call)) shown = fuller;
@@ -99,8 +135,8 @@ async function claim(tool: Tool, target: Target, name: string, input: unknown, e
 }
 
 /** A provider may give two calls one id, so only what follows the latest of them counts. */
-function approvedRequest(name: string, input: unknown, { toolCallId, messages }: Execution) {
-  const parts: any[] = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+function approvedRequest(name: string, input: unknown, execution: Execution) {
+  const [parts, { toolCallId }] = [partsOf(execution), execution];
   const isOwn = (type: string) => (part: any) => part.type === type && part.toolCallId === toolCallId;
   const at = parts.findLastIndex(isOwn("tool-call"));
   const later = parts.slice(at + 1);
