@@ -30,7 +30,7 @@ from ..output import MANIFEST, Output
 from ..spec.files import broken_links, module_of
 from ..spec.keys import editor_schema
 from ..text import decode_text
-from .builtin import builtin_files
+from .builtin import builtin_files, builtin_typescript_files
 from .project import ToolSummary, across_toolsets, final_diagnostics, spec_folder
 from .unit import PYTHON, TYPESCRIPT, Job, Unit, stage_files
 from .workers import compiled
@@ -176,6 +176,7 @@ def _package_files(
 
         with_tools = [name for name in toolsets if toolsets[name]]
         yield from typescript.package_files(list(toolsets), with_tools, endpoints)
+        yield from builtin_typescript_files(config)
     else:
         yield from package_files(toolsets, endpoints, config.python)
         yield from builtin_files(config)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ..backends.python.module import toolset_files
 from ..backends.records.files import files_from_lines
-from ..backends.toolset import tool_text
+from ..backends.toolset import ToolsetOnTarget, tool_text
 from ..config import Config, PythonSettings
+from ..ir import ToolsetSpec
 from ..lower.targets import ResolvedTarget, resolve_targets
 from ..lower.toolset import Lowerer
 from ..spec.files import SpecFolder
@@ -18,12 +19,7 @@ _PATH = "_builtin.yaml"
 
 
 def builtin_files(config: Config) -> Iterator[tuple[str, str | bytes]]:
-    folder = SpecFolder(_SPEC.parent, [_PATH], lambda _: _SPEC.read_bytes())
-    toolset = load_toolset(folder, _PATH).toolset
-    assert toolset is not None
-    if not (config.python.runtime or "search" in config.python.include):
-        tools = tuple(tool for tool in toolset.tools if "search" not in tool.tags)
-        toolset = replace(toolset, tools=tools)
+    toolset = _toolset(bool(config.python.runtime or "search" in config.python.include))
     settings = PythonSettings(runtime=config.python.runtime)
     yield from toolset_files(toolset, settings, with_handlers=False)
     lowerer, records = Lowerer(toolset), []
@@ -32,6 +28,26 @@ def builtin_files(config: Config) -> Iterator[tuple[str, str | bytes]]:
         lowered = [(target.endpoint, lowerer.tool(tool, target)) for target in targets]
         records.append(tool_text(toolset, tool, lowered)["records"])
     yield from files_from_lines(toolset, records)
+
+
+def builtin_typescript_files(config: Config) -> Iterator[tuple[str, str]]:
+    from ..backends.typescript import data_files
+
+    toolset = _toolset(with_search=False)
+    lowerer = Lowerer(toolset)
+    targets = [
+        ToolsetOnTarget(toolset, target.endpoint, lowerer.tools(target))
+        for target in map(_outside_the_budget, resolve_targets(config.targets))
+    ]
+    yield from data_files(toolset, targets)
+
+
+def _toolset(with_search: bool) -> ToolsetSpec:
+    folder = SpecFolder(_SPEC.parent, [_PATH], lambda _: _SPEC.read_bytes())
+    toolset = load_toolset(folder, _PATH).toolset
+    assert toolset is not None
+    tools = (t for t in toolset.tools if with_search or "search" not in t.tags)
+    return replace(toolset, tools=tuple(tools))
 
 
 def _outside_the_budget(target: ResolvedTarget) -> ResolvedTarget:

@@ -29,8 +29,6 @@ from .patterns import translated_patterns
 from .source_text import doc_comment, json_string, literal, member_name, variable_name
 
 _RUNTIME = Path(__file__).with_name("runtime")
-READERS = ("read_result", "toolbake_read_result")
-"""The tools of toolbake's own that TypeScript has. The second is for when a user's has the first name."""
 
 
 def toolset_files(
@@ -111,7 +109,7 @@ def _records(tool: ToolSpec, is_users: bool) -> dict[str, str]:
     if tool.returns and tool.returns.shares_definitions:
         texts["definitions"] = "DEFINITIONS"
     spellings = [re.sub(r"[^\w-]", "_", name) for name in (tool.name, *tool.aliases)]
-    if is_users and READERS[0] in spellings:
+    if is_users and "read_result" in spellings:
         texts["takesReadersName"] = "true"
     return {"key": literal(tool.key), "name": literal(tool.name), **texts}
 

@@ -70,7 +70,8 @@ export class PlannedRequest {
     for (const key of client.headers.keys()) if (!PLAIN_HEADERS.includes(key)) this.#clients.add(`header ${key}`);
 
     this.headers.delete("cookie");
-    this.headers.set("accept-encoding", "gzip");
+    // Node's `fetch` takes a gzip stream that ends early for a whole one.
+    this.headers.set("accept-encoding", "identity");
     if (plan.accept) this.headers.set("accept", plan.accept);
     this.url.pathname = client.root.pathname.replace(/\/+$/, "") + this.#path(path, call);
     if (fixedQuery) this.#query.push(this.#filled(fixedQuery, call));
