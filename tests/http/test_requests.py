@@ -275,7 +275,7 @@ def parts_of(request):
 def test_multipart(connect):
     arguments = {"photo": "/wA=", "tags": ["a", 1], "meta": {"k": 1}, "text": "\r\n--é"}
     assert parts_of(connect().request("upload", arguments)) == [
-        ("photo", "photo", "image/png", b"\xff\0"),
+        ("photo", "photo.png", "image/png", b"\xff\0"),
         ("tags", None, None, b"a"),
         ("tags", None, None, b"1"),
         ("meta", None, "application/json", b'{"k":1}'),

@@ -72,8 +72,8 @@ def test_a_form_says_which_fields_are_files(importing):
     }
     got = importing(operation(requestBody={"content": {"multipart/form-data": form}}))
     assert got.tools["t"]["http"]["encoding"]["body"]["fields"] == {
-        "a": {"file": True, "content_type": "image/png"},
-        "b": {"file": True},
+        "a": {"file": True, "content_type": "image/png", "filename_from": "a_filename"},
+        "b": {"file": True, "filename_from": "b_filename"},
         "c": {"explode": False},
     }
 
@@ -231,7 +231,7 @@ def test_swagger(importing, project):
     assert not got.accepts("put_pets_id", {}, "returns") and "returns" not in post
     assert post["http"]["content_type"] == "multipart/form-data"
     assert post["http"]["encoding"]["body"]["fields"] == {
-        "photo": {"file": True},
+        "photo": {"file": True, "filename_from": "filename"},
         "tags": {"explode": False},
     }
     assert not got.accepts("post_pets_id", {"id": 1})

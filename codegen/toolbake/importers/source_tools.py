@@ -1,14 +1,16 @@
 """What a source holds, between reading it and writing the spec."""
 
+import json
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from ..diagnostics import Diagnostic, Failure, Mark, Severity
 from ..diagnostics.ids import IMPORT_IDS
-from ..documents import Map, Seq
+from ..documents import Map, Seq, plain
 from ..jsonschema.graph import reachable
 from ..jsonschema.keywords import walk
+from ..runtime.core.schema_validator import compile_schema
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -148,6 +150,24 @@ def scalars_in(value: Any) -> Iterator[Any]:
             yield from scalars_in(part)
     else:
         yield value
+
+
+def valid_default(schema: Any) -> tuple[Any] | tuple[()]:
+    """The schema's default, or its target's, if there is one and the schema takes it."""
+    if not isinstance(schema, dict):
+        return ()
+    target = schema["$ref"].schema if "$ref" in schema else {}
+    holder = schema if "default" in schema else target
+    if not isinstance(holder, dict) or "default" not in holder:
+        return ()
+    names = {each: str(n) for n, each in enumerate(used_by([schema]))}
+    whole = {**schema, "$defs": {name: each.schema for each, name in names.items()}}
+    text = json.dumps(whole, default=lambda each: f"#/$defs/{names[each]}")
+    try:
+        is_valid = compile_schema(json.loads(text)).is_valid(plain(holder["default"]))
+    except ValueError:  # the schema is malformed, which the reader has reported
+        return ()
+    return (holder["default"],) if is_valid else ()
 
 
 def has_host_field(schema: Schema) -> bool:

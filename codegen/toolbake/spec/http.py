@@ -1,7 +1,7 @@
 """Checking a tool's `http` key against its parameters, and placing every argument."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Literal
 
 from ..diagnostics import Mark, did_you_mean
@@ -9,7 +9,13 @@ from ..documents import Map, plain
 from ..ir import Field, Nothing, Object, Part, Type
 from ..ir.http import CLIENT_HEADERS, WITHOUT_BODY, HttpRoute
 from ..ir.queries import leaves, resolved
-from ..runtime.integrations._request_plan import PLACEHOLDER, Encoding, Location
+from ..runtime.integrations._request_plan import (
+    NOT_A_FILENAME,
+    NOT_IN_HEADER,
+    PLACEHOLDER,
+    Encoding,
+    Location,
+)
 from .keys import TOKEN
 from .problems import Problems
 from .structure import is_valid_http
@@ -24,6 +30,21 @@ _STYLES: dict[Location, tuple[str, ...]] = {
     "cookie": ("form", "cookie"),
     "field": _IN_FORM,
 }
+# Python's own table varies with its version and the machine. For a type that is not listed,
+# the extension is the last word of the subtype, as in `text/csv` and `application/ld+json`.
+_EXTENSIONS = {
+    "octet-stream": "bin", "plain": "txt", "markdown": "md", "javascript": "js",
+    "tab-separated-values": "tsv", "calendar": "ics", "vcard": "vcf", "rfc822": "eml",
+    "jpeg": "jpg", "svg+xml": "svg", "x-icon": "ico", "audio/mpeg": "mp3", "audio/mp4": "m4a",
+    "quicktime": "mov", "x-msvideo": "avi", "gzip": "gz", "x-gzip": "gz", "x-bzip2": "bz2",
+    "x-zip-compressed": "zip", "x-7z-compressed": "7z", "epub+zip": "epub",
+    "java-archive": "jar", "vnd.android.package-archive": "apk", "x-pem-file": "pem",
+    "x-python": "py", "msword": "doc", "vnd.ms-excel": "xls", "vnd.ms-powerpoint": "ppt",
+    "vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+    "vnd.openxmlformats-officedocument.presentationml.presentation": "pptx",
+    "vnd.oasis.opendocument.text": "odt", "vnd.oasis.opendocument.spreadsheet": "ods",
+}  # fmt: skip
 
 
 def checked_route(http: Map, parameters: Part, problems: Problems) -> HttpRoute | None:
@@ -62,6 +83,7 @@ class _RouteChecker:
         self._place_listed()
         self._place_path()
         self._report_unknown_names()
+        self._name_files()
         arguments = {name: self._placed.get(name, unplaced) for name in self._fields}
         others = unplaced if any(map(_allows_others, self._objects)) else None
         has_body = {"body", "field"} & {*arguments.values(), others}
@@ -72,6 +94,7 @@ class _RouteChecker:
             self._error(message, http.marks["querystring"], 'list it under "query"')
         self._check_encoding(arguments)
         self._list_keys(arguments)
+        self._add_header_defaults(arguments)
         return HttpRoute(
             method=method,
             path=http["path"],
@@ -99,6 +122,64 @@ class _RouteChecker:
                         f.name for node in objects for f in node.fields
                     )
                     self._encoding.setdefault(name, {})["keys"] = list(keys)
+
+    def _add_header_defaults(self, arguments: dict[str, Location]) -> None:
+        """A header's default, such as an API's version, is one that the server expects to get."""
+        for name, field in self._fields.items():
+            if arguments[name] != "header" or field.host:
+                continue
+            default = self._default(field)
+            items = default if isinstance(default, list) else [default]
+            if default not in (None, "", [], {}) and not any(
+                isinstance(item, str) and NOT_IN_HEADER.search(item) for item in items
+            ):
+                self._encoding.setdefault(name, {})["default"] = default
+
+    def _default(self, field: Field) -> Any:
+        for node in (field.type, resolved(field.type, self._defs)):
+            if (default := dict(node.info.annotations).get("default")) is not None:
+                return default
+        return None
+
+    def _name_files(self) -> None:
+        for argument, given in self._http.get("encoding", {}).items():
+            if argument not in self._fields:
+                continue
+            encoding = self._encoding[argument]
+            if self._placed.get(argument) != "body":
+                self._name_file(argument, encoding, given, self._fields)
+                key = encoding.get("filename_from")
+                if key and (where := self._placed.setdefault(key, "field")) != "field":
+                    message = f'"{key}" is placed twice: {where} and filename_from'
+                    self._error(message, given.marks["filename_from"], "remove one")
+            objects = self._objects_of(self._fields[argument].type)
+            keys = [field.name for node in objects for field in node.fields]
+            for name, own in encoding.get("fields", {}).items():
+                self._name_file(name, own, given["fields"][name], keys)
+
+    def _name_file(
+        self, name: str, encoding: Encoding, given: Map, beside: Collection[str]
+    ) -> None:
+        """Check how a file is named, and give it a name if the spec does not."""
+        if not encoding.get("file"):
+            for word in sorted(given.keys() & {"filename", "filename_from"}):
+                message = f'"{word}" is only for a file'
+                self._error(message, given.key_marks[word], 'add "file: true"')
+            return
+        if "filename" not in encoding:
+            encoding["filename"] = _filename(
+                encoding.get("name", name), encoding.get("content_type", "")
+            )
+        elif NOT_A_FILENAME.search(encoding["filename"]):
+            fix = 'write a name with no folder, such as "report.csv"'
+            self._error("this cannot be a file's name", given.marks["filename"], fix)
+        others = [key for key in beside if key != name]
+        if (key := encoding.get("filename_from")) and key not in others:
+            message = f'"{key}" is not a key beside the file "{name}"'
+            fix = did_you_mean(key, others, "remove it here")
+            mark = given.marks["filename_from"]
+            self._problems.add("unknown-argument", message, mark, fix)
+            del encoding["filename_from"]
 
     def _error(self, message: str, mark: Mark, fix: str) -> None:
         self._problems.add("bad-route", message, mark, fix)
@@ -154,10 +235,9 @@ class _RouteChecker:
             for node in self._objects
         ):
             return
-        for node in (field.type, resolved(field.type, self._defs)):
-            if (default := dict(node.info.annotations).get("default")) is not None:
-                self._encoding.setdefault(field.name, {})["default"] = default
-                return
+        if (default := self._default(field)) is not None:
+            self._encoding.setdefault(field.name, {})["default"] = default
+            return
         message = f'"{field.name}" is in the path, but a call may leave it out'
         self._error(message, mark, 'list it in "required", or give it a default')
 
@@ -210,6 +290,19 @@ class _RouteChecker:
 def _allows_others(node: Object) -> bool:
     """Whether the schema says that there may be other keys, and is not just silent."""
     return node.rest is not None and not isinstance(node.rest, Nothing)
+
+
+def _filename(field: str, content_type: str) -> str:
+    """The field `sheet`, of the type `text/csv`, gives `sheet.csv`."""
+    stem = re.sub(r"[^\w.-]+", "_", field).strip("_.") or "file"
+    media_type = content_type.partition(";")[0].strip().lower()
+    subtype = media_type.partition("/")[2]
+    word = re.fullmatch(r"(?:.*\+|x-|vnd\.(?:apache\.)?)?([a-z0-9]{1,8})", subtype)
+    listed = _EXTENSIONS.get(media_type) or _EXTENSIONS.get(subtype)
+    extension = listed or (word[1] if word else "bin")
+    if "." in stem and (extension == "bin" or stem.lower().endswith(f".{extension}")):
+        return stem
+    return f"{stem}.{extension}"
 
 
 def _path_problem(path: str) -> tuple[str, str] | None:

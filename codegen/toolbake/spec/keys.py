@@ -75,6 +75,13 @@ FIELD_KEYS = {
         _MEDIA_TYPE, "Write the value as this media type, not in a style."
     ),
     "file": Key(FLAG, "In a multipart body, send the text as a file."),
+    "filename": Key(
+        _FILLED_TEXT,
+        "The file's name if the call gives none. The default is the field's, with an extension for its type.",
+    ),
+    "filename_from": Key(
+        _FILLED_TEXT, "The key beside the file that holds its name, and is not sent."
+    ),
     "base64": Key(FLAG, "The text is base64; send the bytes that it stands for."),
 }
 ENCODING_KEYS = {

@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...ir.http import CLIENT_HEADERS, WITHOUT_BODY
-from ...jsonschema.keywords import IN_PLACE, walk
-from ...runtime.integrations._request_plan import PLACEHOLDER
+from ...jsonschema.keywords import IN_PLACE, map_under, types_of, walk
+from ...names import unique
+from ...runtime.integrations._request_plan import NOT_IN_HEADER, PLACEHOLDER
 from ..schema import Reader, in_order
-from ..source_tools import Place, Schema, mapping_of, shown, text_of
+from ..source_tools import (
+    Definition,
+    Place,
+    Schema,
+    mapping_of,
+    shown,
+    text_of,
+    valid_default,
+)
 from . import media_types, swagger
 from .credentials import from_host, is_credential, is_secret_header
 from .description import Description, Operation
@@ -19,6 +29,7 @@ _IN_SWAGGER_BODY = ("body", "formData")
 _CLIENT_HEADERS = ("accept", "content-type", "authorization", *CLIENT_HEADERS)
 _USUAL_STYLES = {"path": "simple", "header": "simple"}
 _STYLES_OF_SCALARS = (("path", "label"), ("path", "matrix"), ("cookie", "cookie"))
+_COMBINING = ("allOf", "anyOf", "oneOf")
 _NO_VALUE = frozenset(("not", "if"))
 _OF_THE_BODY = ("content-type", "content-encoding", "transfer-encoding")
 
@@ -119,7 +130,15 @@ def _parameter(description: Description, parameter: Schema, place: Place) -> Arg
     if _may_be_secret(schema) and is_credential(name, location, text, schemes):
         return Argument(location, name, from_host(schema, name, place), True, encoding)
     required = location == "path" or parameter.get("required") is True
+    if required and location == "header":
+        # A header's default is sent, so the model need not write it.
+        defaults = valid_default(schema)
+        required = not any(isinstance(v, str | int) and _is_sent(v) for v in defaults)
     return Argument(location, name, schema, required, encoding)
+
+
+def _is_sent(default: str | int) -> bool:
+    return default != "" and not NOT_IN_HEADER.search(str(default))
 
 
 def _style(parameter: Schema, location: str) -> Schema:
@@ -191,6 +210,7 @@ def _body(
             place.say("import-incomplete", message, "give this tool a handler")
         if filled := _with_credentials(schema, description, place):
             schema, required = filled, True
+        schema = _with_filenames(schema, encoding.get("fields", {}))
     elif media_types.is_json_lines(media_type):
         schema = schema or {"type": "array"}
         if not any(
@@ -231,14 +251,17 @@ def _field_encodings(schema: Any, media: Schema, media_type: str) -> Schema:
         for name, field in node.get("properties", {}).items():
             own = mapping_of(given, name)
             encoding: Schema = {}
-            if is_multipart and _is_file(field):
+            content_type = text_of(own, "contentType")
+            if is_multipart and (files := _files_in(field)):
                 encoding["file"] = True
+                content_type = content_type or text_of(files[0], "contentMediaType")
+                if content_type.startswith(("*/*", "application/*", media_types.BYTES)):
+                    content_type = ""
             elif own.keys() & {"style", "explode"} and _may_be_compound(field):
                 # With no style at all, an object would be written as JSON.
                 encoding = _style(own, "query") or {"style": "form"}
             if own.get("allowReserved") is True and not is_multipart:
                 encoding["allow_reserved"] = True
-            content_type = text_of(own, "contentType")
             if content_type and not encoding.keys() & {"style", "explode"}:
                 content_type = media_types.concrete(content_type)
                 if is_multipart or media_types.is_json(content_type):
@@ -248,15 +271,66 @@ def _field_encodings(schema: Any, media: Schema, media_type: str) -> Schema:
     return {"fields": fields} if fields else {}
 
 
-def _is_file(field: Any) -> bool:
-    """Whether a field, or each item of it, is bytes, as OpenAPI 3.0 or 3.1 says that."""
+def _files_in(field: Any) -> list[Schema]:
+    """The schemas of a field, or of its items, that are bytes, as OpenAPI 3.0 or 3.1 says that."""
     nodes = list(_applied(field))
     nodes += [item for node in nodes for item in _applied(node.get("items"))]
-    return any(
-        node.get("format") == "binary"
-        or ("contentMediaType" in node and "contentEncoding" not in node)
+    return [
+        node
         for node in nodes
-    )
+        if node.get("format") == "binary"
+        or ("contentMediaType" in node and "contentEncoding" not in node)
+    ]
+
+
+def _with_filenames(schema: Any, fields: Schema) -> Any:
+    """A form's schema with an optional key beside each file, for its name.
+
+    The file's encoding, in `fields`, gains that key as `filename_from`.
+    """
+    files = [name for name, encoding in fields.items() if encoding.get("file")]
+    taken = {name for node in _applied(schema) for name in node.get("properties", ())}
+    for name in files:
+        is_free = len(files) == 1 and "filename" not in taken
+        key = (
+            "filename"
+            if is_free
+            else unique(f"{name.removesuffix('[]')}_filename", taken)
+        )
+        fields[name]["filename_from"] = key
+        taken.add(key)
+    copies: dict[Definition, Definition] = {}  # a type may also be used outside a form
+
+    def named(node: Any) -> Any:
+        listed = (key for each in _applied(node) for key in each.get("properties", ()))
+        if set(files).isdisjoint(listed):
+            return node
+        node = {
+            key: map_under(key, value, named) if key in _COMBINING else value
+            for key, value in node.items()
+        }
+        if target := node.get("$ref"):
+            if target not in copies:
+                copies[target] = replace(target)
+                copies[target].schema = named(target.schema)
+            node["$ref"] = copies[target]
+        if own := node.get("properties"):
+            node["properties"] = own | {
+                fields[name]["filename_from"]: _filename_schema(name, own[name])
+                for name in files
+                if name in own
+            }
+        return node
+
+    return named(schema)
+
+
+def _filename_schema(name: str, field: Any) -> Schema:
+    if any("array" in types_of(node) for node in _applied(field)):
+        text = f"The name of each file in `{name}`, with its extension."
+        return {"type": "array", "description": text, "items": {"type": "string"}}
+    text = f"The name of the file in `{name}`, with its extension."
+    return {"type": "string", "description": text}
 
 
 def _with_credentials(

@@ -7,6 +7,8 @@ import re
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+NOT_IN_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]|^[ \t]|[ \t]\Z")
+NOT_A_FILENAME = re.compile(r"[/\\\x00-\x1f\x7f]|^\.{0,2}\Z")
 
 Location: TypeAlias = Literal[
     "path", "query", "querystring", "header", "cookie", "body", "field"
@@ -41,6 +43,11 @@ class Encoding(TypedDict, total=False):
     """The value is written as this media type, and not in a style."""
     file: bool
     """In a multipart body, the text is sent as a file."""
+    filename: str
+    """The file's name when the call gives none. Left out, it is the field's name."""
+    filename_from: str
+    """The key beside the file that holds its name, or a list of names for a list of files.
+    That key is not sent."""
     base64: bool
     """The text is base64, and the bytes that it stands for are sent."""
     fields: dict[str, "Encoding"]
@@ -48,7 +55,7 @@ class Encoding(TypedDict, total=False):
     keys: list[str]
     """For an object that lists its keys and is silent on others: only these are sent."""
     default: object
-    """For a path argument that is not required: what stands in for it."""
+    """For a path or header argument: what is sent when the call leaves it out."""
 
 
 class RequestPlan(TypedDict):

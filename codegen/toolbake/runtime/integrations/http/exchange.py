@@ -120,9 +120,12 @@ class Exchange:
         if kept or parts.query:
             written = "&".join([*parts.query, *kept])
             request.url = request.url.copy_with(query=_escaped(written))
-        request.headers.update(
-            {name: text.encode() for name, text in (headers | parts.headers).items()}
-        )
+        headers |= parts.headers
+        for name, text in parts.default_headers.items():
+            # What the application sets comes before an argument's default.
+            if name not in client.headers or name.lower() in _PLAIN_HEADERS:
+                headers[name] = text
+        request.headers.update({name: text.encode() for name, text in headers.items()})
         return request
 
     def _refuse_overrides(

@@ -16,7 +16,14 @@ from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, quote, unquote
 
 from .._relaying import NamedText
-from .._request_plan import PLACEHOLDER, Encoding, Location, RequestPlan
+from .._request_plan import (
+    NOT_A_FILENAME,
+    NOT_IN_HEADER,
+    PLACEHOLDER,
+    Encoding,
+    Location,
+    RequestPlan,
+)
 
 Escape: TypeAlias = Callable[[str], str]
 
@@ -50,6 +57,8 @@ class RequestParts:
         self.path = ""
         self.query: list[str] = []
         self.headers = {"Accept": plan["accept"]} if "accept" in plan else {}
+        self.default_headers: dict[str, str] = {}
+        """Those of the arguments that the call left out."""
         self.cookies: list[NamedText] = []
         self.body: Body | None = None
         self.written: list[tuple[str, Location, str, str]] = []
@@ -77,8 +86,21 @@ class RequestParts:
                     fields[self._name(argument)] = value
                 elif location not in (None, "path"):
                     self._write_argument(argument, location, value)
+        for argument, own in self._encodings.items():
+            is_header = plan["arguments"][argument] == "header"
+            if is_header and "default" in own and argument not in arguments:
+                with _naming(argument):
+                    text = _header_text(own["default"], own)
+                self.default_headers[self._name(argument)] = text
         if "content_type" in plan and "body" not in plan["arguments"].values():
-            encodings = {self._name(name): own for name, own in self._encodings.items()}
+            encodings = {
+                self._name(name): own.copy()
+                for name, own in self._encodings.items()
+                if plan["arguments"][name] == "field"
+            }
+            for own in encodings.values():
+                if "filename_from" in own:
+                    own["filename_from"] = self._name(own["filename_from"])
             with _naming("body"):
                 self._write_body(fields, {"fields": encodings})
 
@@ -217,10 +239,12 @@ def _multipart(
 ) -> Body:
     if not isinstance(value, dict):
         raise ValueError("is a form, so it must be an object")
+    unsent = {own.get("filename_from") for own in fields.values()}
     parts = [
         part
-        for name, member in value.items()
-        for part in _form_parts(name, member, fields.get(name, {}))
+        for name in value
+        if name not in unsent
+        for part in _form_parts(name, value, fields.get(name, {}))
     ]
     boundary = secrets.token_hex(16)  # random, so no argument can hold it
     # httpx takes a boundary only for form-data, and writes nothing for an empty form.
@@ -230,17 +254,21 @@ def _multipart(
     return Body(f"{content_type}; boundary={boundary}", content or empty)
 
 
-def _form_parts(name: str, value: Any, encoding: Encoding) -> Iterator[tuple[str, Any]]:
+def _form_parts(
+    name: str, form: Mapping[str, Any], encoding: Encoding
+) -> Iterator[tuple[str, Any]]:
     """A field as items of httpx's `files`: (name, (file name, content, media type)).
 
     A list gives one part for each item.
     """
-    is_file = encoding.get("file", False)
+    value, is_file = form[name], encoding.get("file", False)
     if encoding.keys() & {"style", "explode"} and not is_file:
         for key, text in _styled_pairs(name, value, encoding, _unescaped):
             yield key, (None, text)
         return
+    filenames = iter(_given_filenames(form, encoding))
     for item in value if isinstance(value, list) else [value]:
+        filename = next(filenames, None) or encoding.get("filename", name)
         if isinstance(item, dict | list):
             usual = "application/json"
         else:
@@ -248,9 +276,23 @@ def _form_parts(name: str, value: Any, encoding: Encoding) -> Iterator[tuple[str
         content_type = encoding.get("content_type", usual)
         if item is not None:
             content = _content(item, content_type, encoding)
-            yield name, (name if is_file else None, content, content_type or None)
+            yield name, (filename if is_file else None, content, content_type or None)
         elif not is_file:
             yield name, (None, "")
+
+
+def _given_filenames(form: Mapping[str, Any], encoding: Encoding) -> list[str | None]:
+    """The names that the call gives to a field's files, by position."""
+    if (key := encoding.get("filename_from")) is None:
+        return []
+    names = given if isinstance(given := form.get(key), list) else [given]
+    for name in (name for name in names if name is not None):
+        if not isinstance(name, str) or NOT_A_FILENAME.search(name):
+            raise ValueError(
+                f"takes a file's name from {json_text(key)}, so that cannot be empty, "
+                '"." or "..", nor hold a slash, a backslash or a control character'
+            )
+    return names
 
 
 def json_text(value: Any) -> str:
@@ -302,7 +344,7 @@ def _header_text(value: Any, encoding: Encoding) -> str:
     separator = _DELIMITERS.get(encoding.get("style", "simple"), ",")
     value = _as_content(value, encoding)
     text = _joined(value, separator, encoding.get("explode", False), _unescaped)
-    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]|^[ \t]|[ \t]\Z", text):
+    if NOT_IN_HEADER.search(text):
         raise ValueError(
             "goes in a header, so it cannot hold a line break or another control "
             "character, nor begin or end with a space"
