@@ -92,7 +92,7 @@ def test_check_says_how_the_source_changed(shop):
     assert set(done.out.splitlines()[1:]) == {
         '  changed tools.find.description: "Find orders." to "Search."',
         '  changed tools.find.parameters.properties.state.enum: gains "void" and loses "paid"',
-        "  added tools.refund",
+        "  added tools.refund (read)",
         "  removed tools.ping",
     }
 
@@ -223,8 +223,8 @@ def test_an_inline_type_stays_inline_when_the_source_repeats_it(shop):
     shop.edit("login: {type: string}", "login: {type: string, description: Mine}")
     shop.source["notify"] = tool("Notify.", owner=OWNER)
     assert shop.check().out.splitlines()[1:] == [
+        "  added tools.notify (read)",
         "  added $defs.Owner",
-        "  added tools.notify",
     ]
     shop.update()
     assert "Mine" in str(shop.schema("assign")) and shop.spec["$defs"] == {

@@ -110,11 +110,11 @@ def test_tools_that_are_added_moved_and_removed(example, findings):
     assert [
         message for _, message in said(findings("diff")[1]) if "locally" not in message
     ] == [
+        "新.ping: added (write)",
         "weather.get_weather: removed",
         "weather.get_forecast: removed",
         "web.search_web: moved to net.search_web",
         "web.fetch_url: moved to net.fetch_url",
-        "新.ping: added",
     ]
 
 
@@ -215,7 +215,7 @@ def test_a_linked_spec_is_read_through_its_link(project, commit):
 
 def test_before_the_first_commit_every_tool_is_new(project, git, findings):
     project.write("specs/a.yaml", ONE_TOOL)
-    assert said(findings("diff")[1]) == [("safe-change", "a.ping: added")]
+    assert said(findings("diff")[1]) == [("safe-change", "a.ping: added (write)")]
 
 
 def test_a_file_that_was_broken_is_not_called_safe(project, commit, findings):
@@ -266,3 +266,38 @@ def test_a_linked_folder_of_specs_is_read_at_the_revision_too(
     assert findings("diff") == (0, [])
     project.write("shared/a.yaml", "tools: {ping: {}}")
     assert [one["id"] for one in findings("diff")[1]] == ["breaking-guard"]
+
+
+def test_new_tools_come_first_with_their_effects(example, findings):
+    example.edit("weather", "maximum: 7", "maximum: 6")
+    example.write(
+        "specs/z.yaml", "tools: {peek: {effect: read}, zap: {effect: destructive}}"
+    )
+    new = ["z.zap: added (destructive, needs approval)", "z.peek: added (read)"]
+    lines = example.run("diff").out.splitlines()
+    assert [line.strip() for line in lines[:3]] == ["New tools", *new]
+    assert [one["effect"] for one in findings("diff")[1][:2]] == ["destructive", "read"]
+    lines = example.run("diff", "--format", "github").out.splitlines()
+    assert [line.rpartition("::")[2] for line in lines[:2]] == new
+
+
+@pytest.mark.parametrize("route", ["", "mcp: t", "http: {method: POST, path: /}"])
+def test_python_s_names_matter_only_with_a_handler(project, commit, findings, route):
+    spec = """
+$defs: {%(type)s: {properties: {_id: {}%(more)s}}}
+tools:
+  t:
+    parameters: {properties: {a: {$ref: "#/$defs/%(type)s"}}}
+    returns: {properties: {_id: {}%(more)s}}
+    %(route)s
+"""
+    project.configure(["mcp"])
+    project.write("specs/a.yaml", spec % {"type": "Old", "more": "", "route": route})
+    commit()
+    project.write(
+        "specs/a.yaml", spec % {"type": "New", "more": ", id: {}", "route": route}
+    )
+    ids = {one["id"] for one in findings("diff")[1]}
+    assert ids - {"safe-change"} == (
+        set() if route else {"breaking-code", "unjudged-change"}
+    )

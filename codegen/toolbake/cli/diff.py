@@ -1,5 +1,6 @@
 """Compare the specs on disk with those at a git revision, in one summary:
 
+  New tools    each with its effect
   Breaking     a tool or field removed or renamed, a field newly required, a type, enum
                or bound narrowed, a weaker `returns`, a more dangerous `effect`, a
                weaker guard, a changed route, a name that now means something else;
@@ -30,6 +31,7 @@ from ..runtime.core.faults import short_json
 from .printing import as_json, paint, print_diagnostics, printable
 
 _HEADINGS = {
+    "added": ("New tools", "bold"),
     "breaking": ("Breaking", "error"),
     "unjudged": ("Not judged", "warning"),
     "loss": ("New losses", "warning"),
@@ -123,6 +125,7 @@ def _print_json(
 ) -> None:
     diagnostics = [
         as_json(diagnostic)
+        | ({"effect": change.effect} if change.effect else {})
         | ({"example": change.example[0]} if change.example else {})
         | (
             dict(zip(("before", "after"), change.texts, strict=True))
@@ -139,11 +142,11 @@ def _print_json(
 def _print_annotations(
     listed: list[tuple[Change, Diagnostic]], tokens: list[TokenChange], totals: str
 ) -> None:
-    """GitHub shows ten of each level, so safe changes are only counted."""
+    """GitHub shows ten of each level, so safe changes, but for new tools, are only counted."""
     grave = [
         diagnostic._replace(fix=_example(change) or "\n".join(_text_lines(change)))
         for change, diagnostic in listed
-        if diagnostic.severity != "note" or any(change.texts)
+        if diagnostic.severity != "note" or any(change.texts) or change.effect
     ]
     costs = ", ".join(f"{target} {after - was:+,}" for target, was, after in tokens)
     message = f"{totals} Tokens: {costs}." if costs else totals

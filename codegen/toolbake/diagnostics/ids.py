@@ -107,6 +107,18 @@ IMPORT_IDS: Ids = {
         "note",
         "An operation's words show a more cautious `effect` than its method does.",
     ),
+    "import-unmatched": (
+        "warning",
+        "`--flatten`, `--hide` or `--effect` matches nothing.",
+    ),
+    "import-not-flat": (
+        "note",
+        "A body cannot be flattened without changing its meaning.",
+    ),
+    "import-host-value": (
+        "note",
+        "A hidden parameter is required and has no default, so the host supplies it.",
+    ),
     "import-renamed": (
         "note",
         "Two parameters had one name, so one was given another.",

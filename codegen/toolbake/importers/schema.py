@@ -20,6 +20,7 @@ from .source_tools import (
     Definition,
     Place,
     Schema,
+    TaggedBranches,
     list_of,
     mapping_of,
     shown,
@@ -122,7 +123,8 @@ class Reader:
             return {key: {k: self._schema(v, place.at(value, k)) for k, v in named}}
         if key in IN_LIST and isinstance(value, list) and value:
             members = [self._member(key, value, n, place) for n in range(len(value))]
-            return {key: members}
+            tag = text_of(node.get("discriminator"), "propertyName")
+            return {key: TaggedBranches(members, tag) if tag else members}
         if key in SINGLE:
             return {key: self._schema(value, place)}
         if key == "pattern" and isinstance(value, str):

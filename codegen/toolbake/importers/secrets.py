@@ -36,6 +36,10 @@ _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")  # `$${X}` is the text `${X}`
 _URL = re.compile(r"([a-z+:]+://)(?:([^/?#]*)@)?([^/?#@]*)([^?#@]*)([^@]*)", re.I)
 _LABEL = r"([a-z]{1,15}[0-9]{0,2}|[0-9]{1,3})"
 _HOST = re.compile(rf"({_LABEL}([.-]{_LABEL})*|\[[0-9a-f:]+\])(:[0-9]{{1,5}})?")
+# A step of a description's path, such as `rest-api`, `2024-01` or `openapi3.json`.
+_WORD = r"([A-Za-z][a-z]{0,14}|[0-9]{1,4}|(v|openapi|oas|spec|swagger)[0-9]{1,2}((alpha|beta)[0-9]?)?)"
+_STEP = re.compile(rf"\.?{_WORD}([._-]{_WORD}){{0,7}}")
+_FORMATS = words("json yaml yml openapi openapi-json")
 _FLAG = re.compile(r"--|-[A-Za-z]|--[a-z]{1,20}([-_A-Z][a-z]{1,20})*")
 _PACKAGE = re.compile(r"@?[a-z][a-z0-9._/-]*(\[[a-z,-]+\])?((@|:|==)[a-z0-9.-]+)?")
 _PLAIN_WORDS = words(
@@ -106,8 +110,11 @@ class Redactor:
         assert scheme
         return scheme[0] + self._variable(name, value[scheme.end() :])
 
-    def url(self, url: str) -> str:
-        """Keeps the scheme, a host of plain words, steps such as `mcp`, and the query's names."""
+    def url(self, url: str, is_document: bool = False) -> str:
+        """Keeps the scheme, a host of plain words, steps such as `mcp`, and the query's names.
+
+        A document's path is seldom its key, so there every step of plain words is kept.
+        """
         parts = _URL.fullmatch(url)
         if not parts:
             return self._variable("url", url)
@@ -115,11 +122,15 @@ class Redactor:
         login = f"{self._variable('login', login)}@" if login else ""
         host = self._part("host", host, bool(_HOST.fullmatch(host)))
         path = "/".join(
-            self._part("path", s, s in _PLAIN_WORDS) for s in path.split("/")
+            self._part("path", s, s in _PLAIN_WORDS or (is_document and _is_words(s)))
+            for s in path.split("/")
         )
         query = re.sub(
             r"([?&#](?:([A-Za-z_-]{1,20})=(?=[^=&#]))?)([^&#]+)",
-            lambda pair: pair[1] + self._variable(pair[2] or "query", pair[3]),
+            lambda pair: pair[1]
+            + self._part(
+                pair[2] or "query", pair[3], is_document and pair[3] in _FORMATS
+            ),
             query,
         )
         return scheme + login + host + path + query
@@ -172,6 +183,10 @@ class Redactor:
             self.invented.append(unique(stem, self.invented))
             self._known[value] = self.invented[-1]
         return f"${{{self._known[value]}}}"
+
+
+def _is_words(step: str) -> bool:
+    return bool(_STEP.fullmatch(step)) and not _SECRET_NAME.search(step)
 
 
 def _package_position(command: list[str]) -> int:

@@ -43,7 +43,7 @@ class Selection:
             ("tool", self.tools, by_name),
         ):
             for pattern in patterns:
-                names = {name for label, name in labels if _matches(label, pattern)}
+                names = {name for label, name in labels if matches(label, pattern)}
                 chosen |= names
                 if not names and self.must_match:
                     known = sorted({label for label, _ in labels})
@@ -53,7 +53,7 @@ class Selection:
         return [item for item in items if item.name in chosen]
 
 
-def _matches(label: str, pattern: str) -> bool:
+def matches(label: str, pattern: str) -> bool:
     return label == pattern or fnmatchcase(label, pattern)
 
 

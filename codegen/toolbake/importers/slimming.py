@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from ..jsonschema.keywords import IN_PLACE, children, map_under, words
+from .overlaps import make_inclusive
 from .source_tools import (
     SIDES,
     Definition,
@@ -143,12 +144,7 @@ class _DepthCutter:
         if "$ref" in node:
             node["$ref"] = self._copy(node["$ref"], levels)
         if "oneOf" in node:  # loosened branches may overlap
-            branches = {"anyOf": node.pop("oneOf")}
-            node |= (
-                {"allOf": [*node.get("allOf", ()), branches]}
-                if "anyOf" in node
-                else branches
-            )
+            make_inclusive(node)
         return node
 
     def _copy(self, definition: Definition, levels: int) -> Definition:

@@ -1,7 +1,14 @@
 """What a source holds, between reading it and writing the spec."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,13 +16,15 @@ from ..diagnostics import Diagnostic, Failure, Mark, Severity
 from ..diagnostics.ids import IMPORT_IDS
 from ..documents import Map, Seq, plain
 from ..jsonschema.graph import reachable
-from ..jsonschema.keywords import walk
+from ..jsonschema.keywords import IN_PLACE, map_under, walk
 from ..runtime.core.schema_validator import compile_schema
 
 Schema: TypeAlias = dict[str, Any]
 
 SIDES = ("parameters", "returns")
 """The keys of a tool that hold a schema."""
+
+_OF_THE_VALUE = IN_PLACE - {"not", "if"}
 
 
 @dataclass(eq=False)
@@ -29,6 +38,14 @@ class Definition:
     python_class: str = ""  # MODULE:NAME of the user's class that it was read from
 
 
+class TaggedBranches(list[Any]):
+    """Those of a union with a `discriminator`, which says that each value has the key `tag`."""
+
+    def __init__(self, branches: list[Any], tag: str) -> None:
+        super().__init__(branches)
+        self.tag = tag
+
+
 def referenced(schema: Any) -> Iterator[Definition]:
     """The definitions that the schema itself names, with repeats."""
     return (node["$ref"] for node in walk(schema) if "$ref" in node)
@@ -38,6 +55,50 @@ def used_by(schemas: Iterable[Any]) -> list[Definition]:
     """Every definition that the schemas lead to, directly or not, nearest first."""
     starts = (target for schema in schemas for target in referenced(schema))
     return reachable(starts, lambda definition: referenced(definition.schema))
+
+
+def applied(schema: Any) -> Iterator[Schema]:
+    """The schema, and all that its references, unions and intersections lead to."""
+    todo, seen = [schema], set()
+    while todo:
+        for node in walk(todo.pop(), _OF_THE_VALUE):
+            yield node
+            if "$ref" in node and node["$ref"] not in seen:
+                seen.add(node["$ref"])
+                todo.append(node["$ref"].schema)
+
+
+def with_properties(
+    schema: Any, names: Collection[str], change: Callable[[str, Any], Schema]
+) -> Any:
+    """A copy of an object's schema, with what `change` gives in place of each of these properties.
+
+    A type on the way is copied too, since it may have other uses.
+    """
+    copies: dict[Definition, Definition] = {}
+
+    def changed(node: Any) -> Any:
+        listed = (key for each in applied(node) for key in each.get("properties", ()))
+        if not any(key in names for key in listed):
+            return node
+        node = {
+            key: map_under(key, value, changed) if key in _OF_THE_VALUE else value
+            for key, value in node.items()
+        }
+        if target := node.get("$ref"):
+            if target not in copies:
+                copies[target] = replace(target, python_class="")
+                copies[target].schema = changed(target.schema)
+            node["$ref"] = copies[target]
+        if own := node.get("properties"):
+            node["properties"] = {}
+            for key in own:
+                node["properties"] |= (
+                    change(key, own[key]) if key in names else {key: own[key]}
+                )
+        return node
+
+    return changed(schema)
 
 
 def nodes_of(schemas: Sequence[Any]) -> list[Schema]:
@@ -171,6 +232,9 @@ def valid_default(schema: Any) -> tuple[Any] | tuple[()]:
 
 
 def has_host_field(schema: Schema) -> bool:
-    """Whether the host gives the value of one of the object's properties."""
+    """Whether one of the object's properties is the host's to give, or hidden."""
     fields = schema.get("properties", {}).values()
-    return any(isinstance(each, dict) and "valueFrom" in each for each in fields)
+    return any(
+        isinstance(each, dict) and ("valueFrom" in each or "hidden" in each)
+        for each in fields
+    )

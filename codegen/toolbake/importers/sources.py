@@ -1,4 +1,4 @@
-"""Where tools come from: the four kinds of source, the reader for each, and its record.
+"""Where tools come from: the kinds of source, the reader for each, and its record.
 
 The record is a spec's `source` key, which says how to read the source again:
 
@@ -11,25 +11,41 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 from ..diagnostics import Failure, Mark, did_you_mean
 from ..documents import Map, plain, read_document
+from ..jsonschema.keywords import walk
 from ..runtime.core.policy import COUNT, FLAG, ValueRule
 from . import mcp, openapi, tool_json
+from .curation import EFFECT_RULE, EFFECTS, Curation, curated
+from .fetching import MARK, NotFetched, Site
+from .overlaps import repair_overlaps
+from .repetition import drop_from_properties, drop_from_tool, drop_from_type
 from .secrets import Echoes, Redactor, expand, expand_command
 from .selection import Selection
 from .slimming import Slimming, slimmed
-from .source_tools import Place, SourceTools, bad_record, bad_source
+from .source_tools import (
+    SIDES,
+    Definition,
+    Place,
+    Schema,
+    SourceTools,
+    bad_record,
+    bad_source,
+)
 
-Kind: TypeAlias = Literal["file", "python", "command", "url"]
+Kind: TypeAlias = Literal["file", "document", "python", "command", "url"]
+"""`document` is a description's URL, and `url` an MCP server's."""
 
 DEFAULT_TIMEOUT = 60
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _MAX_TIMEOUT = 86_400
+_FILE_NAME = re.compile(r"(?i)[^/]+\.(json|ya?ml)$")
+_MCP_PATH = re.compile(r"/(mcp|sse)/?$")
 
 
 class TagsNeedOpenAPI(Exception):
@@ -44,15 +60,16 @@ class Source:
     address: str = field(repr=False)
     selection: Selection
     slimming: Slimming
+    curation: Curation
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout: float = DEFAULT_TIMEOUT
     directory: Path = Path()  # where a command is run, or a module is looked for
 
 
 def kind_of(address: str, is_command: bool = False) -> Kind:
-    """What the SOURCE of `toolbake import` is."""
+    """What the SOURCE of `toolbake import` is. For a URL, `read_new_source` has the last word."""
     if mcp.is_url(address):
-        return "url"
+        return "url" if is_command else "document"
     if os.path.exists(address) and not is_command:
         if not address.endswith(".py"):
             return "file"
@@ -71,40 +88,135 @@ def kind_of(address: str, is_command: bool = False) -> Kind:
     raise bad_source(message, Mark(path), fix)
 
 
+def read_new_source(source: Source) -> tuple[Source, SourceTools]:
+    """As `read_source`, with the source as it turned out to be.
+
+    What a URL answers tells a description from an MCP server. Its path only says which to try first.
+    """
+    if source.kind != "document":
+        return source, read_source(source)
+    server, path = replace(source, kind="url"), _path_of(source.address)
+    if _MCP_PATH.search(path) and not source.selection.tags:
+        try:
+            return server, read_source(server)
+        except Failure as failure:
+            with suppress(NotFetched):
+                return source, read_source(source)
+            raise failure
+    try:
+        return source, read_source(source)
+    except NotFetched as failure:
+        may_be_server = (
+            ("mcp",) if _FILE_NAME.search(path) else ("mcp", "refusal", "other")
+        )
+        if failure.answer not in may_be_server or source.selection.tags:
+            raise
+        try:
+            return server, read_source(server)
+        except Failure as second:
+            raise Failure(*failure.diagnostics, *second.diagnostics) from None
+
+
+def _path_of(url: str) -> str:
+    return re.sub(r"(?s)^[^/]*//[^/?#]*|[?#].*", "", url)
+
+
 def read_source(source: Source) -> SourceTools:
-    """The chosen tools, slimmed as asked."""
-    return slimmed(_chosen_tools(source), source.slimming)
+    """The chosen tools, tidied, and then curated and slimmed as asked."""
+    offered = _tidied(_chosen_tools(source))
+    return slimmed(curated(offered, source.curation), source.slimming)
+
+
+def _tidied(source: SourceTools) -> SourceTools:
+    """Drops repeated names and repairs overlapping unions, in place."""
+    notes, seen = list(source.notes), set[Definition]()
+    for tool in source.tools:
+        drop_from_tool(tool)
+    for side in SIDES:
+        nodes: list[Schema] = []
+        marks: dict[int, Mark] = {}  # of the first tool that uses each union
+        for tool in source.tools:
+            todo = [tool.entry.get(side)]
+            for node in (node for schema in todo for node in walk(schema)):
+                nodes.append(node)
+                if "properties" in node:
+                    drop_from_properties(node)
+                if "oneOf" in node:
+                    marks[id(node)] = tool.mark
+                if "$ref" in node and (target := node["$ref"]) not in seen:
+                    seen.add(target)
+                    drop_from_type(target.name, target.schema)
+                    todo.append(target.schema)
+        are_closed = source.closes_arguments and side == "parameters"
+        for node in repair_overlaps(nodes, are_closed):
+            message = f'made an "anyOf" of a "oneOf" in {side}, which refused values because its branches overlap'
+            fix = "check that this is what was meant"
+            Place(marks[id(node)], notes).say("import-repaired", message, fix)
+    return replace(source, notes=tuple(notes))
 
 
 def _chosen_tools(source: Source) -> SourceTools:
     address, selection = source.address, source.selection
     if source.kind == "file":
         document = read_document(Path(address).read_bytes(), address)
-        if openapi.is_openapi(document):
-            return openapi.read_tools(document, address, selection)
+        return _of_document(document, address, selection)
+    if source.kind == "document":
+        return _fetched(source)
     if selection.tags:
         raise TagsNeedOpenAPI
-    if source.kind == "file":
-        offered = tool_json.read_tools(document, address)
-    else:
-        with chdir(source.directory):
-            try:
-                offered = _run_and_read(source)
-            except Failure as failure:
-                raise Failure(
-                    *_echoes(source).out_of_notes(failure.diagnostics)
-                ) from None
-            offered = _echoes(source).out_of_tools(offered)
-    # An address that is no file or module is not shown, as it can hold a key.
-    mark = Mark(address if source.kind in ("file", "python") else "MCP server")
+    with chdir(source.directory):
+        try:
+            offered = _run_and_read(source)
+        except Failure as failure:
+            echoes = Echoes(_withheld(source))
+            raise Failure(*echoes.out_of_notes(failure.diagnostics)) from None
+        offered = Echoes(_withheld(source)).out_of_tools(offered)
+    # An address that is no module is not shown, as it can hold a key.
+    mark = Mark(address if source.kind == "python" else "MCP server")
     return replace(offered, tools=tuple(selection.choose(offered.tools, mark)))
 
 
-def _echoes(source: Source) -> Echoes:
-    """Made after the source has run, as a module may load more variables."""
+def _of_document(
+    document: Any, file: str, selection: Selection, site: Site | None = None
+) -> SourceTools:
+    if openapi.is_openapi(document):
+        return openapi.read_tools(document, file, selection, site)
+    if selection.tags:
+        raise TagsNeedOpenAPI
+    offered = tool_json.read_tools(document, file)
+    return replace(offered, tools=tuple(selection.choose(offered.tools, Mark(file))))
+
+
+def _fetched(source: Source) -> SourceTools:
+    """Tool JSON counts only under a file's name, since an MCP server may show a list to a GET."""
+    site = Site(source.address, source.headers, source.timeout)
+    content, withheld = site.description(), _withheld(source)
+    named = _FILE_NAME.search(_path_of(source.address))
+    stem = Path(named[0]).stem if named and named[0] not in withheld else "openapi"
+    is_json = re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', content)
+    file = f"{MARK.file}/{stem}.{'json' if is_json else 'yaml'}"
+    is_claimed = re.search(rb"""(?m)(^|")(openapi|swagger)["']?\s*:""", content)
+    is_page = content.lstrip().startswith(b"<")
+    try:
+        document = None
+        if (named or is_claimed) and not is_page:
+            document = read_document(content, file)
+        if not openapi.is_openapi(document) and not (named and document):
+            fix = "give the URL of its JSON or YAML, such as /openapi.json"
+            raise NotFetched("it is no API description", fix, "other")
+        offered = _of_document(document, file, source.selection, site)
+    except NotFetched:
+        raise
+    except Failure as failure:
+        raise Failure(*Echoes(withheld).out_of_notes(failure.diagnostics)) from None
+    return Echoes(withheld).out_of_tools(offered) if withheld else offered
+
+
+def _withheld(source: Source) -> list[str]:
+    """Found after the source has run, as a module may load more variables."""
     redactor = Redactor("")
-    if source.kind == "url":
-        redactor.url(source.address)
+    if source.kind in ("url", "document"):
+        redactor.url(source.address, source.kind == "document")
     elif source.kind == "command":
         try:
             redactor.command(source.address)
@@ -112,7 +224,7 @@ def _echoes(source: Source) -> Echoes:
             redactor.withheld.append(source.address)
     for name, value in source.headers.items():
         redactor.header(name, value)
-    return Echoes(redactor.withheld)
+    return redactor.withheld
 
 
 def _run_and_read(source: Source) -> SourceTools:
@@ -127,7 +239,13 @@ _TEXT = ValueRule("text", type="string", pattern="^[^\\x00]+$")
 _NAMES = ValueRule("a list of names", type="array", items=_TEXT.schema)
 _KEYS = {
     **dict.fromkeys((*_KINDS, "directory"), _TEXT),
-    **dict.fromkeys(("tags", "tools"), _NAMES),
+    **dict.fromkeys(("tags", "tools", "hide"), _NAMES),
+    "flatten": FLAG,
+    "effects": ValueRule(
+        f"a list of PATTERN=EFFECT, where EFFECT is one of {', '.join(EFFECTS)}",
+        type="array",
+        items={"type": "string", "pattern": EFFECT_RULE},
+    ),
     "max_depth": ValueRule("a whole number above 0", type="integer", minimum=1),
     "max_description": COUNT,
     "returns": FLAG,
@@ -150,8 +268,8 @@ def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[st
         if not os.path.isfile(address) or address.startswith("/dev/"):
             return {}
         address = _from_project(address, root)
-    elif source.kind == "url":
-        address = redactor.url(address)
+    elif source.kind in ("url", "document"):
+        address = redactor.url(address, source.kind == "document")
     else:
         directory = _from_project(str(source.directory), root)
         module, _, name = address.rpartition(":")
@@ -169,6 +287,7 @@ def to_record(source: Source, root: Path, toolset: str, place: Place) -> dict[st
         "max_depth": source.slimming.max_depth,
         "max_description": source.slimming.max_description,
         "returns": None if source.slimming.returns else False,
+        **source.curation.record(),
     }
     if redactor.invented:
         message = (
@@ -197,8 +316,8 @@ def from_record(
     kind = _checked_kind(record, spec.key_marks["source"])
     address, mark = record[kind], record.marks[kind]
     try:
-        if kind in ("url", "command"):
-            address = expand(address) if kind == "url" else expand_command(address)
+        if kind in ("url", "document", "command"):
+            address = expand_command(address) if kind == "command" else expand(address)
     except KeyError as error:
         message = f"the variable {error.args[0]} is not set"
         fix = "set it to the value that it stands for"
@@ -206,6 +325,8 @@ def from_record(
     except ValueError as error:
         message = f"the command cannot be read: {error}"
         raise bad_record(message, mark, "correct it") from None
+    if kind == "document" and not mcp.is_url(address):
+        raise bad_record("this is no URL", mark, "for a path, write `file`")
     if kind == "file":
         address = os.path.normpath(root / address)
         if not os.path.isfile(address):
@@ -223,6 +344,7 @@ def from_record(
             int(record["max_description"]) if "max_description" in record else None,
             record.get("returns", True),
         ),
+        Curation.from_record(record),
         _headers(record.get("headers", {}), headers, place),
         record.get("timeout", DEFAULT_TIMEOUT),
         directory,

@@ -174,7 +174,7 @@ class _RouteChecker:
             fix = 'write a name with no folder, such as "report.csv"'
             self._error("this cannot be a file's name", given.marks["filename"], fix)
         others = [key for key in beside if key != name]
-        if (key := encoding.get("filename_from")) and key not in others:
+        if (key := encoding.get("filename_from")) and beside and key not in others:
             message = f'"{key}" is not a key beside the file "{name}"'
             fix = did_you_mean(key, others, "remove it here")
             mark = given.marks["filename_from"]

@@ -3,6 +3,7 @@
   tools.json                  tool JSON: an MCP tools/list reply, or OpenAI, Anthropic,
                               Gemini or Bedrock definitions
   openapi.yaml                OpenAPI 3.0 to 3.2 or Swagger 2.0, as JSON or YAML
+  https://host/openapi.json   the URL of such a description
   app.tools:search            Python, as MODULE:NAME (the module is run): a function, a
                               pydantic model, or a tool, agent or server of pydantic-ai,
                               LangChain, the OpenAI Agents SDK or FastMCP
@@ -22,6 +23,7 @@ import gc
 import re
 
 from ...config import load_config
+from ...importers.curation import EFFECTS, Curation
 from ...importers.selection import Selection
 from ...importers.slimming import Slimming
 from ...importers.sources import DEFAULT_TIMEOUT, Source, TagsNeedOpenAPI, kind_of
@@ -57,6 +59,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--tool", "--operation", action="append", metavar="NAME", help=about)
     add("--tag", action="append", help="take the OpenAPI operations with this tag")
 
+    title = "shaping tools (recorded for later tools too; --update adds to the record)"
+    add = parser.add_argument_group(title).add_argument
+    about = "make the fields of each request body arguments of their own"
+    add("--flatten", action="store_true", help=about)
+    about = "hide this parameter from the model in every tool; may be repeated, and may hold *"
+    add("--hide", action="append", type=_name, metavar="NAME", help=about)
+    about = 'give this effect to the tools whose name or "METHOD /path" matches; may be repeated, and the last match counts'
+    add("--effect", action="append", type=_effect, metavar="PATTERN=EFFECT", help=about)
+
     add = parser.add_argument_group("making tools smaller").add_argument
     about = "describe objects only down to this depth; deeper ones take any keys"
     add("--max-depth", type=_depth, metavar="N", help=about)
@@ -64,11 +75,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--max-description", type=_count, metavar="CHARS", help=about)
     add("--no-returns", action="store_true", help="leave out the schemas of results")
 
-    add = parser.add_argument_group("MCP").add_argument
-    add("--mcp", action="store_true", help="SOURCE is a command, though it is one word")
+    add = parser.add_argument_group("URLs and MCP").add_argument
+    about = "SOURCE is an MCP server: a command of one word, or a URL"
+    add("--mcp", action="store_true", help=about)
     about = "send this to the URL; may be repeated"
     add("--header", action="append", type=_header, metavar='"NAME: VALUE"', help=about)
-    about = f"how long the server has to list its tools (default: {DEFAULT_TIMEOUT})"
+    about = f"how long the server has to give its tools (default: {DEFAULT_TIMEOUT})"
     add("--timeout", type=seconds, metavar="SECONDS", help=about)
 
 
@@ -84,6 +96,25 @@ def _depth(text: str) -> int:
             "give 1 or more: the arguments are the first level"
         )
     return int(text)
+
+
+def _name(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise argparse.ArgumentTypeError("give a name, or a pattern with *")
+    return text
+
+
+def _effect(text: str) -> str:
+    pattern, _, effect = text.rpartition("=")
+    if not pattern or effect not in EFFECTS:
+        raise argparse.ArgumentTypeError(
+            f"write it as PATTERN=EFFECT, where EFFECT is one of {', '.join(EFFECTS)}"
+        )
+    return f"{_name(pattern)}={effect}"
+
+
+def _curation(options: argparse.Namespace) -> Curation:
+    return Curation(options.flatten, options.hide or (), options.effect or ())
 
 
 def _header(text: str) -> tuple[str, str]:
@@ -108,13 +139,14 @@ def _import(options: argparse.Namespace) -> int:
     if options.source is None:
         options.parser.error("give SOURCE, or --update or --check")
     config, kind = load_config(), kind_of(options.source, options.mcp)
-    if options.header and kind != "url":
-        options.parser.error("--header is only for an MCP server's URL")
+    if options.header and kind not in ("url", "document"):
+        options.parser.error("--header is only for a URL")
     source = Source(
         kind,
         options.source,
         Selection(options.tag or (), options.tool or ()),
         Slimming(options.max_depth, options.max_description, not options.no_returns),
+        _curation(options),
         dict(options.header or ()),
         options.timeout or DEFAULT_TIMEOUT,
     )
@@ -135,5 +167,10 @@ def _update(options: argparse.Namespace) -> int:
         options.parser.error("--header needs TOOLSET, so that one server alone gets it")
     headers = dict(options.header or ())
     return update_specs(
-        load_config(), options.source, options.check, headers, options.timeout
+        load_config(),
+        options.source,
+        options.check,
+        headers,
+        options.timeout,
+        _curation(options),
     )

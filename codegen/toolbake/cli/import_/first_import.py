@@ -10,7 +10,7 @@ from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, has_errors
 from ...documents.yaml_writer import yaml_text
 from ...importers.source_tools import Place, bad_source
-from ...importers.sources import Source, read_source, to_record
+from ...importers.sources import Source, read_new_source, to_record
 from ...importers.spec_writer import write_spec
 from ...importers.update.base_file import Base, base_path, base_text
 from ...locate import spec_files
@@ -26,7 +26,7 @@ def write_new_spec(
 ) -> int:
     if name is not None:
         _destination(config, name, force)  # refuse before any slow work
-    offered = read_source(source)
+    source, offered = read_new_source(source)
     path = _destination(config, name or toolset_name(offered.name), force)
     place = Place(Mark(str(path)), [])
     record = to_record(source, config.root, module_name(path.stem), place)

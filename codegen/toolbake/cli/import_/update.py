@@ -9,14 +9,23 @@ from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
 from ...documents import Map, TextFile, read_document
-from ...importers.source_tools import Place, bad_record
+from ...importers.curation import Curation
+from ...importers.flattening import has_body
+from ...importers.source_tools import Place, bad_record, mapping_of, text_of
 from ...importers.sources import Source, TagsNeedOpenAPI, from_record, read_source
 from ...importers.spec_writer import write_spec
 from ...importers.update import merge_into
-from ...importers.update.base_file import Base, base_path, base_text, changes, read_base
+from ...importers.update.base_file import (
+    Base,
+    base_path,
+    base_text,
+    changes,
+    new_tools,
+    read_base,
+)
 from ...importers.update.matching import like_base, with_old_tools
 from ...importers.update.merge import marks_of, restored
-from ...importers.update.values import value_at
+from ...importers.update.values import same, value_at
 from ...locate import spec_files
 from ...names import module_name
 from ...output import write_whole
@@ -24,7 +33,7 @@ from ..printing import print_diagnostics, print_failure, printable
 from .python_types import map_python_types
 from .trial_build import TrialBuild
 
-_MAX_LINES = 200  # of changes that are printed for one spec
+_MAX_LINES = 200  # of changes that are printed for one spec, beside its new tools
 
 
 def update_specs(
@@ -33,15 +42,22 @@ def update_specs(
     only_check: bool,
     headers: Mapping[str, str],
     timeout: float | None,
+    curation: Curation,
 ) -> int:
-    """`headers` and `timeout` override the recorded ones. One failure stops no other spec."""
+    """`headers` and `timeout` override the recorded ones, and `curation` is added to the record.
+
+    One failure stops no other spec.
+    """
     paths = [config.specs / file for file in spec_files(config.specs)]
     failed = False
     for path in _chosen(paths, toolset):
         try:
-            source = _recorded_source(config, path, headers)
+            document = read_document(path.read_bytes(), str(path))
+            source = _recorded_source(config, path, document, headers)
             source = replace(source, timeout=timeout or source.timeout)
-            failed |= _update(config, path, source, paths, only_check)
+            effect = text_of(mapping_of(document, "defaults"), "effect") or "write"
+            del document  # it can be large, and the merge reads the spec again
+            failed |= _update(config, path, source, curation, effect, paths, only_check)
         except (Failure, OSError) as error:
             print_failure(error)
             failed = True
@@ -77,8 +93,9 @@ def _is_imported(path: Path) -> bool:
     return isinstance(document, dict) and "source" in document
 
 
-def _recorded_source(config: Config, path: Path, headers: Mapping[str, str]) -> Source:
-    document = read_document(path.read_bytes(), str(path))
+def _recorded_source(
+    config: Config, path: Path, document: object, headers: Mapping[str, str]
+) -> Source:
     if not isinstance(document, Map) or "source" not in document:
         message = "this spec has no `source`"
         fix = "only a spec that `toolbake import` wrote can be updated"
@@ -90,23 +107,46 @@ def _recorded_source(config: Config, path: Path, headers: Mapping[str, str]) -> 
 
 
 def _update(
-    config: Config, path: Path, source: Source, paths: list[Path], only_check: bool
+    config: Config,
+    path: Path,
+    source: Source,
+    added: Curation,
+    usual_effect: str,
+    paths: list[Path],
+    only_check: bool,
 ) -> bool:
-    """Whether the command fails for this spec."""
+    """Whether the command fails for this spec. A tool that states no effect has `usual_effect`."""
     file, base = str(path), read_base(path)
     trial = TrialBuild(config, path.relative_to(config.specs).as_posix())
-    theirs, classes = _import_again(source, base, trial, Mark(file))
+    curation = source.curation.extended(added)
+    is_new_curation = curation != source.curation
+    source = replace(source, curation=curation)
+    theirs, classes, notes = _import_again(source, base, trial, Mark(file))
     spec = TextFile.read(path)  # only now, as a source can be slow to answer
-    changed = changes(base, theirs)
+    new = new_tools(base, theirs, usual_effect)
+    others = changes(base, theirs)
+    changed = bool(new or others)
     conflicts = marks_of(spec.text, file)
-    print(printable(_summary(file, changed)))
+    print(printable(_summary(file, new, others, is_new_curation)), flush=True)
+    if changed or added.record():
+        print_diagnostics(note for note in notes if _is_news(note, base, theirs, added))
     if only_check:
         print_diagnostics(problems := _drift(path, changed, conflicts))
         return bool(problems)
-    if not changed and not conflicts:
+    # An earlier import's repeated names are no change of the source, but an update drops them.
+    if not (changed or conflicts or is_new_curation) and same(
+        base.document, theirs.document
+    ):
         return False
 
-    update = merge_into(spec.text, file, base, theirs, _used_elsewhere(path, paths))
+    update = merge_into(
+        spec.text,
+        file,
+        base,
+        theirs,
+        _used_elsewhere(path, paths),
+        curation.record() if is_new_curation else {},
+    )
     verdict = trial.check(update.text)
     errors = [each for each in verdict if each.severity == "error"]
     if TextFile.read(path) != spec or read_base(path) != base:
@@ -134,8 +174,8 @@ def _update(
 
 def _import_again(
     source: Source, base: Base, trial: TrialBuild, mark: Mark
-) -> tuple[Base, dict[str, str]]:
-    """The source as it is now, in the base's layout, and the Python class of its types."""
+) -> tuple[Base, dict[str, str], tuple[Diagnostic, ...]]:
+    """The source as it is now, in the base's layout; the Python class of its types; its notes."""
     try:
         imported = write_spec(read_source(source), trial.check, RESERVED_CLASSES)
     except TagsNeedOpenAPI:
@@ -156,33 +196,30 @@ def _import_again(
         if n in base.document["tools"] and n not in document["tools"]
     ]
     theirs = Base(with_old_tools(document, base.document, broken), imported.left_out)
-    if changes(base, theirs):
-        print_diagnostics(
-            each
-            for each in imported.diagnostics
-            if each.severity != "note" or _is_new_guess(each, base, theirs)
-        )
-    return theirs, {names[name]: cls for name, cls in imported.python_classes.items()}
+    classes = {names[name]: cls for name, cls in imported.python_classes.items()}
+    return theirs, classes, imported.diagnostics
 
 
-def _is_new_guess(note: Diagnostic, base: Base, theirs: Base) -> bool:
-    old, new = (
-        value_at(v.document, ("tools", note.tool, "effect")) for v in (base, theirs)
-    )
-    return note.id == "import-effect" and old != new
+def _is_news(note: Diagnostic, base: Base, theirs: Base, added: Curation) -> bool:
+    """An update repeats no note that an earlier import gave, but for what the host must supply."""
+    old, new = (value_at(v.document, ("tools", note.tool)) for v in (base, theirs))
+    if note.id == "import-effect":
+        return text_of(old, "effect") != text_of(new, "effect")
+    if note.id == "import-not-flat":
+        return added.flatten or has_body(old) != has_body(new)
+    return note.severity != "note" or note.id == "import-host-value"
 
 
-def _summary(file: str, changed: list[str]) -> str:
-    if not changed:
+def _summary(file: str, new: list[str], others: list[str], has_options: bool) -> str:
+    if not new and not others:
         return f"{file}: the source has not changed."
-    more = len(changed) - _MAX_LINES
-    lines = [*changed[:_MAX_LINES], *([f"and {more:,} more"] if more > 0 else [])]
-    return "\n  ".join([f"{file}: the source has changed:", *lines])
+    more = len(others) - _MAX_LINES
+    lines = [*new, *others[:_MAX_LINES], *([f"and {more:,} more"] if more > 0 else [])]
+    what = "with these options, the import" if has_options else "the source"
+    return "\n  ".join([f"{file}: {what} has changed:", *lines])
 
 
-def _drift(
-    path: Path, changed: list[str], conflicts: dict[str, Mark]
-) -> list[Diagnostic]:
+def _drift(path: Path, changed: bool, conflicts: dict[str, Mark]) -> list[Diagnostic]:
     fix = "choose a value, and delete the comment above it"
     problems = [
         Diagnostic("import-conflict", f"{label}: a conflict is not resolved", mark, fix)

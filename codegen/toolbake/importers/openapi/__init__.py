@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...diagnostics import Mark
+from ..fetching import Site
 from ..selection import Selection
 from ..source_tools import Place, SourceTool, SourceTools, shown, text_of
 from .description import (
@@ -26,11 +27,14 @@ def is_openapi(document: Any) -> bool:
 
 
 def read_tools(
-    document: dict[str, Any], source: str, selection: Selection
+    document: dict[str, Any],
+    source: str,
+    selection: Selection,
+    site: Site | None = None,
 ) -> SourceTools:
-    """The chosen operations of the description that was read from the file `source`."""
+    """The chosen operations of the description that was read from the file `source`, or from `site`."""
     place = Place(Mark(source), [])
-    description = Description(document, place)
+    description = Description(document, place, site)
     operations = list_operations(description, place)
     chosen = {each.name for each in selection.choose(operations, place.mark)}
     _note_dropped(description, place)

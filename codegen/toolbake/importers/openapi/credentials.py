@@ -30,7 +30,7 @@ def is_credential(name: str, location: str, text: str, schemes: list[Schema]) ->
         for scheme in schemes
     ):
         return True
-    slot = _slot_name(name)
+    slot = slot_name(name)
     if slot == "token" and (location == "header" or not text):
         return True
     return bool(
@@ -41,20 +41,20 @@ def is_credential(name: str, location: str, text: str, schemes: list[Schema]) ->
 
 def is_secret_header(name: str, text: str, schemes: list[Schema]) -> bool:
     """Whether a reply's header may hold a credential. A page's token is none."""
-    slot = _slot_name(name)
+    slot = slot_name(name)
     may_be = _IN_REPLY.search(slot) and not _NO_CREDENTIAL.search(slot)
     return bool(may_be) or is_credential(name, "header", text, schemes)
 
 
 def is_credential_name(name: str) -> bool:
     """Whether the name alone marks a credential or a password."""
-    slot = _slot_name(name)
+    slot = slot_name(name)
     return bool(_ALWAYS.fullmatch(slot) or _PASSWORD.fullmatch(slot))
 
 
 def from_host(schema: Any, name: str, place: Place) -> Schema:
     """A credential's schema, with `valueFrom`, and without any example of a key."""
-    slot = _slot_name(name)
+    slot = slot_name(name)
     message = (
         f"{shown(name)} is a credential, so the host supplies it and not the model"
     )
@@ -63,7 +63,7 @@ def from_host(schema: Any, name: str, place: Place) -> Schema:
     return without(kept, ("default", "examples")) | {"valueFrom": slot}
 
 
-def _slot_name(name: str) -> str:
+def slot_name(name: str) -> str:
     """`X-API-Key` gives `x_api_key`, and `accessToken` gives `access_token`."""
     words = re.findall(r"[a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1_\2", name).lower())
     slot = "_".join(words)

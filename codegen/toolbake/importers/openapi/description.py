@@ -7,6 +7,7 @@ from typing import Any
 
 from ...diagnostics import did_you_mean, has_errors
 from ...names import unique
+from ..fetching import Site
 from ..references import Dangling
 from ..schema import Reader
 from ..source_tools import (
@@ -31,12 +32,14 @@ _ITEM_KEYS = ("summary", "description", "servers", "parameters", "additionalOper
 class Description:
     """`place` is the whole file, whose path is `place.mark.file`."""
 
-    def __init__(self, document: dict[str, Any], place: Place) -> None:
+    def __init__(
+        self, document: dict[str, Any], place: Place, site: Site | None
+    ) -> None:
         self.document = document
         self.is_swagger = _major_version(document, place) == "2"
         prepare = upgrade_schemas if self.is_swagger else lambda _: None
         prepare(document)
-        self._references = FileReferences(document, place.mark.file, prepare)
+        self._references = FileReferences(document, place.mark.file, prepare, site)
         if self.is_swagger:
             pointer = "#/definitions"
             schemas = self.section(document, "definitions", place)

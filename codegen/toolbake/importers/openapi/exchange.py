@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...ir.http import CLIENT_HEADERS, WITHOUT_BODY
-from ...jsonschema.keywords import IN_PLACE, map_under, types_of, walk
+from ...jsonschema.keywords import types_of
 from ...names import unique
 from ...runtime.integrations._request_plan import NOT_IN_HEADER, PLACEHOLDER
 from ..schema import Reader, in_order
 from ..source_tools import (
-    Definition,
     Place,
     Schema,
+    applied,
     mapping_of,
     shown,
     text_of,
     valid_default,
+    with_properties,
 )
 from . import media_types, swagger
 from .credentials import from_host, is_credential, is_secret_header
@@ -29,8 +29,6 @@ _IN_SWAGGER_BODY = ("body", "formData")
 _CLIENT_HEADERS = ("accept", "content-type", "authorization", *CLIENT_HEADERS)
 _USUAL_STYLES = {"path": "simple", "header": "simple"}
 _STYLES_OF_SCALARS = (("path", "label"), ("path", "matrix"), ("cookie", "cookie"))
-_COMBINING = ("allOf", "anyOf", "oneOf")
-_NO_VALUE = frozenset(("not", "if"))
 _OF_THE_BODY = ("content-type", "content-encoding", "transfer-encoding")
 
 
@@ -159,26 +157,15 @@ def _style(parameter: Schema, location: str) -> Schema:
     return encoding
 
 
-def _applied(schema: Any) -> Iterator[Schema]:
-    """The schema, and all that its references, unions and intersections lead to."""
-    todo, seen = [schema], set()
-    while todo:
-        for node in walk(todo.pop(), IN_PLACE - _NO_VALUE):
-            yield node
-            if "$ref" in node and node["$ref"] not in seen:
-                seen.add(node["$ref"])
-                todo.append(node["$ref"].schema)
-
-
 def _may_be_compound(schema: Any) -> bool:
     """Whether a value may be a list or an object, for which a style matters."""
-    types = [node["type"] for node in _applied(schema) if "type" in node]
+    types = [node["type"] for node in applied(schema) if "type" in node]
     return not types or any("array" in each or "object" in each for each in types)
 
 
 def _may_be_secret(schema: Any) -> bool:
     """A flag such as `include_api_key` holds no credential, whatever its name."""
-    is_flag = any("boolean" in node.get("type", ()) for node in _applied(schema))
+    is_flag = any("boolean" in node.get("type", ()) for node in applied(schema))
     return not is_flag and not _may_be_compound(schema)
 
 
@@ -213,9 +200,7 @@ def _body(
         schema = _with_filenames(schema, encoding.get("fields", {}))
     elif media_types.is_json_lines(media_type):
         schema = schema or {"type": "array"}
-        if not any(
-            node.get("type") in ("array", "string") for node in _applied(schema)
-        ):
+        if not any(node.get("type") in ("array", "string") for node in applied(schema)):
             schema = {"type": "array", "items": schema}  # the schema is of one line
     elif not media_types.is_json(media_type):
         schema = _text_body(schema, media_type, place)
@@ -247,7 +232,7 @@ def _field_encodings(schema: Any, media: Schema, media_type: str) -> Schema:
     """`fields` for a form: the fields that are files, or have a style or a type of their own."""
     is_multipart = media_types.is_multipart(media_type)
     given, fields = mapping_of(media, "encoding"), {}
-    for node in _applied(schema):
+    for node in applied(schema):
         for name, field in node.get("properties", {}).items():
             own = mapping_of(given, name)
             encoding: Schema = {}
@@ -273,8 +258,8 @@ def _field_encodings(schema: Any, media: Schema, media_type: str) -> Schema:
 
 def _files_in(field: Any) -> list[Schema]:
     """The schemas of a field, or of its items, that are bytes, as OpenAPI 3.0 or 3.1 says that."""
-    nodes = list(_applied(field))
-    nodes += [item for node in nodes for item in _applied(node.get("items"))]
+    nodes = list(applied(field))
+    nodes += [item for node in nodes for item in applied(node.get("items"))]
     return [
         node
         for node in nodes
@@ -289,7 +274,7 @@ def _with_filenames(schema: Any, fields: Schema) -> Any:
     The file's encoding, in `fields`, gains that key as `filename_from`.
     """
     files = [name for name, encoding in fields.items() if encoding.get("file")]
-    taken = {name for node in _applied(schema) for name in node.get("properties", ())}
+    taken = {name for node in applied(schema) for name in node.get("properties", ())}
     for name in files:
         is_free = len(files) == 1 and "filename" not in taken
         key = (
@@ -299,34 +284,16 @@ def _with_filenames(schema: Any, fields: Schema) -> Any:
         )
         fields[name]["filename_from"] = key
         taken.add(key)
-    copies: dict[Definition, Definition] = {}  # a type may also be used outside a form
 
-    def named(node: Any) -> Any:
-        listed = (key for each in _applied(node) for key in each.get("properties", ()))
-        if set(files).isdisjoint(listed):
-            return node
-        node = {
-            key: map_under(key, value, named) if key in _COMBINING else value
-            for key, value in node.items()
-        }
-        if target := node.get("$ref"):
-            if target not in copies:
-                copies[target] = replace(target)
-                copies[target].schema = named(target.schema)
-            node["$ref"] = copies[target]
-        if own := node.get("properties"):
-            node["properties"] = own | {
-                fields[name]["filename_from"]: _filename_schema(name, own[name])
-                for name in files
-                if name in own
-            }
-        return node
+    def named(name: str, field: Any) -> Schema:
+        key = fields[name]["filename_from"]
+        return {name: field, key: _filename_schema(name, field)}
 
-    return named(schema)
+    return with_properties(schema, files, named)
 
 
 def _filename_schema(name: str, field: Any) -> Schema:
-    if any("array" in types_of(node) for node in _applied(field)):
+    if any("array" in types_of(node) for node in applied(field)):
         text = f"The name of each file in `{name}`, with its extension."
         return {"type": "array", "description": text, "items": {"type": "string"}}
     text = f"The name of the file in `{name}`, with its extension."

@@ -1,7 +1,7 @@
 """Following references into the files beside a description.
 
 Only JSON and YAML files in the description's own folder, or below it, are read. A link that
-leads out of it is refused, and nothing is fetched.
+leads out of it is refused. If the description was fetched, its folder is that of its URL.
 """
 
 import os
@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 
 from ...diagnostics import Failure
 from ...documents import MAX_BYTES, read_document
+from ..fetching import MARK, Site
 from ..references import Dangling, References
 from ..source_tools import mapping_of, text_of
 
@@ -27,19 +28,28 @@ _COPY_IT = (
 
 
 class FileReferences(References):
-    """`prepare` is called on each further file's content, before it is used."""
+    """`prepare` is called on each further file's content, before it is used.
+
+    With a `site`, no file of this machine is read, and `path` only names files in messages.
+    """
 
     def __init__(
-        self, document: Any, path: str, prepare: Callable[[Any], None]
+        self,
+        document: Any,
+        path: str,
+        prepare: Callable[[Any], None],
+        site: Site | None,
     ) -> None:
         schemas = mapping_of(mapping_of(document, "components"), "schemas")
         super().__init__(document, schemas.values())
         self._folder = Path(path).parent
         self._real_folder = self._folder.resolve()
-        self._prepare = prepare
+        self._prepare, self._site = prepare, site
         self._own_url = text_of(document, "$self").partition("#")[0]
         self._addresses: dict[str, str | Dangling] = {Path(path).name: ""}
-        self._by_real_path = {Path(path).resolve(): ""}
+        if site:
+            self._addresses = {site.file_name: ""}
+        self._by_real_path = {} if site else {Path(path).resolve(): ""}
         self._bytes_left = MAX_BYTES
         self._is_inlining = False
 
@@ -53,6 +63,8 @@ class FileReferences(References):
             return "", unquote(fragment)
         if "/" in self._own_url:  # files beside it there are beside it here
             address = address.removeprefix(posixpath.dirname(self._own_url) + "/")
+        if self._site:
+            address = self._site.relative(address)
         if _IS_URL.match(address):
             raise Dangling("is a URL, and nothing is fetched", _COPY_IT)
         path = posixpath.normpath(unquote(address))
@@ -90,7 +102,8 @@ class FileReferences(References):
             ) from None
         except Failure as failure:
             cause = failure.diagnostics[0]
-            why = f"names a file that cannot be read: {cause.mark}: {cause.message}"
+            where = "" if cause.mark == MARK else f"{cause.mark}: "
+            why = f"names a file that cannot be read: {where}{cause.message}"
             raise Dangling(why, cause.fix) from None
         self._prepare(document)
         name = self._by_real_path[real] = quote(path)
@@ -102,6 +115,11 @@ class FileReferences(References):
             raise Dangling("leads out of the description's folder", _COPY_IT)
         if real.suffix.lower() not in _SUFFIXES:
             raise Dangling("names no .json, .yaml or .yml file", "rename the file")
+        if self._site:
+            path = real.relative_to(self._real_folder).as_posix()
+            content = self._site.file(path, self._bytes_left)
+            self._bytes_left -= len(content)
+            return content
         if not real.is_file():
             raise Dangling("names a file that does not exist", "check the path")
         if (size := real.stat().st_size) > self._bytes_left:

@@ -5,18 +5,25 @@ now) and theirs (what an import would write now). The steps are pure functions:
 
     matching.like_base   gives theirs the base's names and places for types
     matching.Renames     follows the tools and types that the user renamed
+    _flattened_like      flattens the bodies of the base and ours, where theirs has done so
     merge.merge_specs    merges the three as data, and lists the conflicts
     merge.dropped_edits  remembers the edits to what the source no longer has
     yaml_edit.edited     changes only those lines of the user's text whose data changed
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...diagnostics import Diagnostic, Failure, Mark
 from ...documents import plain, read_document, read_spans
 from ...documents.spans import KeyPath
+from ..flattening import NotFlat, flattened, has_body
+from ..references import type_named
+from ..repetition import is_only_dropped
+from ..source_tools import mapping_of
 from .base_file import Base
 from .matching import Renames, with_curated_names
 from .merge import (
@@ -29,7 +36,7 @@ from .merge import (
     restored,
     without_comments,
 )
-from .values import MISSING, Document, label, same, value_at, with_value
+from .values import MISSING, Document, label, same, types_in_use, value_at, with_value
 from .yaml_edit import edited
 
 
@@ -43,9 +50,17 @@ class Update:
 
 
 def merge_into(
-    text: str, file: str, base: Base, theirs: Base, used_elsewhere: frozenset[str]
+    text: str,
+    file: str,
+    base: Base,
+    theirs: Base,
+    used_elsewhere: frozenset[str],
+    options: Mapping[str, Any] | None = None,
 ) -> Update:
-    """`text` is the spec's, with "\\n" line ends. Other specs use the types `used_elsewhere`."""
+    """`text` is the spec's, with "\\n" line ends. Other specs use the types `used_elsewhere`.
+
+    `options` are keys to set in the spec's `source`.
+    """
     text, unresolved = without_comments(text)
     document, spans = read_spans(text, file)
     ours: Document = plain(document)
@@ -73,9 +88,19 @@ def merge_into(
         for path in _tools_and_types(known)
         if renames.path(path) != path and value_at(new, renames.path(path)) is MISSING
     ]
+    mine = ours | {"source": ours["source"] | dict(options)} if options else ours
+    if mapping_of(mine, "source").get("flatten"):
+        shared = {path[:2] for path in spans.shared_paths()}
+        old, mine = _flattened_like(new, old, mine, shared, used_elsewhere)
     merged, conflicts = merge_specs(
-        old, ours, new, spans.shared_paths(), used_elsewhere, held
+        old, mine, new, spans.shared_paths(), used_elsewhere, held
     )
+    # An import that drops a repeated name has no quarrel with the user's wording.
+    conflicts = [
+        c
+        for c in conflicts
+        if not is_only_dropped(renames.base_path(c.path), c.base, c.theirs)
+    ]
     comments = {conflict.path: comment_for(conflict) for conflict in conflicts}
     text = edited(spans, ours, merged, comments)
     _confirm(text, file, merged)
@@ -92,6 +117,40 @@ def merge_into(
         tuple(_diagnostic(c, marks[label(c.path)]) for c in conflicts),
         {k: name for k, name in names.items() if name in merged.get("$defs", ())},
     )
+
+
+def _flattened_like(
+    theirs: Document,
+    base: Document,
+    ours: Document,
+    shared: Collection[KeyPath],
+    used_elsewhere: Collection[str],
+) -> tuple[Document, Document]:
+    """The base and ours with the bodies flattened that theirs has, so that edits move with the fields."""
+    versions = base, ours
+    tools = [dict(mapping_of(version, "tools")) for version in versions]
+    for name, tool in theirs["tools"].items():
+        is_due = not has_body(tool) and all(has_body(own.get(name)) for own in tools)
+        if is_due and ("tools", name) not in shared:
+            with suppress(NotFlat):  # the merge then finds a conflict
+                tools[0][name], tools[1][name] = (
+                    flattened(own[name], partial(_type_at, version))
+                    for own, version in zip(tools, versions, strict=True)
+                )
+    if tools[0] == base["tools"]:
+        return base, ours
+    base, mine = base | {"tools": tools[0]}, ours | {"tools": tools[1]}
+    defs = mapping_of(ours, "$defs")
+    needed = {*types_in_use(mine, defs, *used_elsewhere), *mapping_of(theirs, "$defs")}
+    # The edits to these types are in the tools by now.
+    emptied = {*types_in_use(ours, defs)} & mapping_of(base, "$defs").keys() - needed
+    for name in emptied & defs.keys():
+        mine = with_value(mine, ("$defs", name), base["$defs"][name])
+    return base, mine
+
+
+def _type_at(document: Document, reference: Any) -> Any:
+    return mapping_of(document, "$defs").get(type_named({"$ref": reference}))
 
 
 def _refuse_taken_names(renames: Renames, theirs: Document, ours: Any) -> None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ...diagnostics import Mark
 from ...documents.spans import KeyPath
+from ..repetition import is_only_dropped
 from ..source_tools import bad_record, shown
 from .values import MISSING, Document, fingerprint, label, same
 
@@ -92,18 +93,28 @@ def read_base(spec: Path) -> Base:
     raise bad_record(message, Mark(str(path)), fix)
 
 
+def new_tools(old: Base, new: Base, usual_effect: str) -> list[str]:
+    """A line for each, such as `added tools.purge (destructive)`."""
+    return [
+        f"added {label(('tools', name))} ({tool.get('effect', f'{usual_effect}, by default')})"
+        for name, tool in new.document["tools"].items()
+        if name not in old.document["tools"]
+    ]
+
+
 def changes(old: Base, new: Base) -> list[str]:
-    """How a source has changed, in lines such as `changed tools.a.effect: "read" to "write"`."""
-    before, after = ({"$defs": {}, **each.document} for each in (old, new))
+    """A source's other changes, in lines such as `changed tools.a.effect: "read" to "write"`."""
+    before, after = ({"tools": {}, "$defs": {}, **each.document} for each in (old, new))
+    after["tools"] = {k: v for k, v in after["tools"].items() if k in before["tools"]}
     unreadable = [name for name in new.left_out if name not in old.left_out]
     return [
-        *_differences(before, after, ()),
         *(f"cannot import {label(('tools', name))}" for name in unreadable),
+        *_differences(before, after, ()),
     ]
 
 
 def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[str]:
-    if same(old, new):
+    if same(old, new) or is_only_dropped(path, old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**new, **old}:

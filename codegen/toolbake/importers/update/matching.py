@@ -102,6 +102,12 @@ class Renames:
         names = {"tools": self.tools, "$defs": self.types}.get(str(path[0]), {})
         return (path[0], names.get(str(path[1]), path[1]), *path[2:])
 
+    def base_path(self, path: KeyPath) -> KeyPath:
+        """A path into the user's spec, as it is in the base."""
+        names = {"tools": self.tools, "$defs": self.types}.get(str(path[0]), {})
+        earlier = [old for old, new in names.items() if (new,) == path[1:2]]
+        return (path[0], earlier[0], *path[2:]) if earlier else path
+
     def applied(self, document: Document) -> Document:
         """The base or theirs, with the user's names."""
         names = _without_clashes(self.types, mapping_of(document, "$defs"))

@@ -159,6 +159,15 @@ class _Merger:
 
     def mapping(self, *versions: Document, path: KeyPath) -> Document:
         base, ours, theirs = versions
+        unions = [version.keys() & {"oneOf", "anyOf"} for version in versions]
+        is_repaired = unions == [{"oneOf"}, {"oneOf"}, {"anyOf"}]
+        if is_repaired and path not in self._above_shared:
+            # The user's edits to the branches follow them to their new keyword.
+            base, ours = (
+                {"anyOf" if key == "oneOf" else key: value for key, value in v.items()}
+                for v in (base, ours)
+            )
+            versions = base, ours, theirs
         merged = {}
         for key in _in_merged_order(ours, theirs):
             old, own, new = (version.get(key, MISSING) for version in versions)

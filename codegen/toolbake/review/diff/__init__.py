@@ -14,13 +14,13 @@ from ...pipeline.project import Project
 from ..project import fatal_errors
 from .change import KINDS, Change
 from .targets import TokenChange, by_target, target_changes, token_changes
-from .tools import new_labels, tool_changes, tools_by_label, toolset_changes
+from .tools import new_labels, new_tools, tool_changes, tools_by_label, toolset_changes
 
 
 @dataclass(frozen=True)
 class Summary:
     changes: list[Change]
-    """The gravest kind first."""
+    """New tools first, and then the gravest kind."""
     tokens: list[TokenChange]
     """Of the toolsets that changed; none if no count did."""
 
@@ -39,10 +39,8 @@ def summary(old: Project, new: Project) -> Summary:
                 Change("breaking-tool", message).of(was, Mark(tool.mark.file))
             )
     earlier = {label: was for was, label in became.items()}
-    for label, tool in after.items():
-        if label not in earlier and not unknown:
-            added = Change("safe-change", "added", texts=("", tool.description))
-            changes.append(added.of(label, tool.mark))
+    if not unknown:
+        changes += new_tools({k: tool for k, tool in after.items() if k not in earlier})
 
     touched = {change.tool.partition(".")[0] for change in changes}
     touched |= {became[was].partition(".")[0] for was in became if became[was] != was}
@@ -66,7 +64,7 @@ def _toolset_changes(old: Project, new: Project) -> Iterator[Change]:
     now = {toolset.name: toolset for toolset in new.toolsets}
     for toolset in old.toolsets:
         file = new.config.specs / now.get(toolset.name, toolset).file
-        for change in toolset_changes(toolset, now.get(toolset.name)):
+        for change in toolset_changes(toolset, now.get(toolset.name), old.toolsets):
             yield change.of(toolset.name, Mark(file.as_posix()))
 
 

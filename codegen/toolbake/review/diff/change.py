@@ -7,7 +7,7 @@ from ...diagnostics.ids import DIFF_IDS as IDS
 from ...ir import ToolSpec
 from ...runtime.core.json_data import literal
 
-KINDS = ("breaking", "unjudged", "loss", "deprecated", "safe", "wording")
+KINDS = ("added", "breaking", "unjudged", "loss", "deprecated", "safe", "wording")
 
 
 class Change(NamedTuple):
@@ -20,12 +20,16 @@ class Change(NamedTuple):
     """The old and the new wording, where a model reads it."""
     tool: str = ""
     """`toolset.tool`, or a toolset's name alone. `of` fills it in."""
+    effect: str = ""
+    """Of a tool that is new."""
 
     def of(self, tool: str, default_mark: Mark) -> "Change":
         return self._replace(tool=tool, mark=self.mark or default_mark)
 
     @property
     def kind(self) -> str:
+        if self.effect:
+            return "added"
         return next(kind for kind in KINDS if kind in self.id)
 
     @property

@@ -58,6 +58,22 @@ def new_labels(old: dict[str, ToolSpec], new: dict[str, ToolSpec]) -> dict[str, 
     return labels
 
 
+def new_tools(tools: dict[str, ToolSpec]) -> Iterator[Change]:
+    """The most dangerous first."""
+    for label in sorted(tools, key=lambda k: -_BY_DANGER.index(tools[k].policy.effect)):
+        tool, policy = tools[label], tools[label].policy
+        message = f"added ({policy.effect}{', needs approval' * policy.needs_approval})"
+        texts = "", tool.description
+        yield Change("safe-change", message, texts=texts, effect=policy.effect).of(
+            label, tool.mark
+        )
+
+
+def _has_handler(tool: ToolSpec) -> bool:
+    """A tool that is sent on, by HTTP or MCP, has no code that reads its Python names."""
+    return not (tool.http or tool.mcp)
+
+
 def tool_changes(
     was: str, old: ToolSpec, label: str, new: ToolSpec
 ) -> Iterator[Change]:
@@ -82,13 +98,16 @@ def _changes(old: ToolSpec, new: ToolSpec, is_in_place: bool) -> Iterator[Change
     yield from _guard_changes(old, new)
     yield from _routes(old, new)
     yield from _other_keys(old, new)
+    has_handler = _has_handler(old) or _has_handler(new)
     if is_in_place:
-        yield from _attribute_changes(old.parameters, new.parameters, "parameter")
+        if has_handler:
+            yield from _attribute_changes(old.parameters, new.parameters, "parameter")
         if old.name != new.name:
             id, consequence = _renaming(old, new)
             yield Change(id, change_text("name", old.name, new.name) + consequence)
     if old.returns and new.returns:
-        yield from _attribute_changes(old.returns, new.returns, "result")
+        if has_handler:
+            yield from _attribute_changes(old.returns, new.returns, "result")
     elif old.returns:
         yield Change("breaking-result", "returns is removed")
     elif new.returns:
@@ -163,19 +182,39 @@ def _other_keys(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
             )
 
 
-def toolset_changes(old: ToolsetSpec, new: ToolsetSpec | None) -> Iterator[Change]:
-    lost = [name for name in old.exported if not new or name not in new.exported]
+def toolset_changes(
+    old: ToolsetSpec, new: ToolsetSpec | None, project: Sequence[ToolsetSpec]
+) -> Iterator[Change]:
+    """`project` has the old toolsets, whose handlers may use this one's types."""
+    in_code = _classes_in_code(old, project)
+    lost = [name for name in in_code if not new or name not in new.exported]
     if lost and (new or not old.tools):
         message = f"no longer defines {', '.join(lost)}, which your code may import"
         yield Change("unjudged-change", message)
     if new is None:
         return
-    yield from _module_changes(old, new)
+    yield from _module_changes(old, new, set(in_code))
     for word in ("description", "keywords"):
         before, after = getattr(old, word), getattr(new, word)
         if before != after:
             texts = as_texts(before, after)
             yield Change("wording-change", f"{word} changed", texts=texts)
+
+
+def _classes_in_code(toolset: ToolsetSpec, project: Sequence[ToolsetSpec]) -> list[str]:
+    """The exported classes, but for those that only tools with no handler use."""
+    used: dict[bool, set[str]] = {}
+    for tool in toolset.tools:
+        parts = (part for part in (tool.parameters, tool.returns) if part)
+        names = (name for part in parts for name in part.shape.defs)
+        used.setdefault(_has_handler(tool), set()).update(names)
+    unread = {*toolset.exported} if used.keys() == {False} else used.get(False, set())
+    unread -= used.get(True, set())
+    for other in (each for each in project if any(map(_has_handler, each.tools))):
+        unread -= {
+            name for module, name in other.imported.values() if module == toolset.name
+        }
+    return [name for name in toolset.exported if name not in unread]
 
 
 def _guard_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
@@ -313,12 +352,16 @@ def _when_left_out(field: Field, defs: Defs) -> str:
     return "ABSENT" if "null" in kinds(field.type, defs) else "None"
 
 
-def _module_changes(old: ToolsetSpec, new: ToolsetSpec) -> Iterator[Change]:
+def _module_changes(
+    old: ToolsetSpec, new: ToolsetSpec, in_code: set[str]
+) -> Iterator[Change]:
     """Names of handler methods and of `$defs` classes that went to another tool or type."""
-    before, after = ({m.tool.key: m.name for m in methods(each)} for each in (old, new))
+    before = {m.tool.key: m.name for m in methods(old) if _has_handler(m.tool)}
+    after = {m.tool.key: m.name for m in methods(new)}
+    classes = {key: name for key, name in old.definitions.items() if name in in_code}
     for what, was, now in (
         ("handler method", before, after),
-        ("class", old.definitions, new.definitions),
+        ("class", classes, new.definitions),
     ):
         for key in (key for key in was if was[key] != now.get(key, was[key])):
             message = f'the {what} of "{key}" was {was[key]}, and is now {now[key]}'
