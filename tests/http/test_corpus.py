@@ -7,6 +7,7 @@ import base64
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -101,8 +102,17 @@ def split_host_values(call, schema, definitions):
 
 
 def on_the_wire(call, http):
-    """HTTP has no way to write an empty list in a query, or to tell an empty form from none."""
+    """HTTP has no way to write an empty list in a query, or to tell an empty form from none.
+
+    A file's name is no field of its form.
+    """
     is_form = "urlencoded" in http.get("content_type", "")
+    fields = http.get("encoding", {}).get("body", {}).get("fields", {})
+    if fields and "body" in call:
+        names = {own.get("filename_from") for own in fields.values()}
+        call = call | {
+            "body": {k: v for k, v in call["body"].items() if k not in names}
+        }
     return {
         name: value
         for name, value in call.items()
@@ -166,3 +176,42 @@ def test_every_operation(file, shared, project, build, tmp_path):
             faults.append((name, reading["errors"] or (call, as_call(reading, http))))
     print(f"{file}: {len(cases)} calls of {len(tools)} operations")
     assert not faults, "\n".join(str(fault)[:500] for fault in faults[:10])
+
+
+@pytest.mark.parametrize("file", OPERATIONS)
+def test_a_flattened_tool_makes_the_same_request(
+    file, shared, project, build, monkeypatch
+):
+    monkeypatch.setattr("secrets.token_hex", lambda size: "0" * 2 * size)  # a boundary
+    specs, apis = [], []
+    for flags in [], ["--flatten"]:
+        words = shared / "corpus" / file, "--name", "api", "--no-returns", "--force"
+        assert project.run("import", *words, *flags).code == 0
+        specs.append(yaml.load(project.read("specs/api.yaml"), yaml.CSafeLoader))
+        package = build({"api": project.read("specs/api.yaml")}, targets=["mcp"])
+        given = HOST_VALUES if "slack" in file else None
+        apis.append(Api(package, "httpx", False, given=given))
+
+    def sent(api, name, call):
+        request = api.request(name, call)
+        is_json = "json" in request.headers.get("content-type", "")
+        lines = sorted(re.split(rb"&|\r\n", request.content))
+        return request.url, json.loads(request.content) if is_json else lines
+
+    count, definitions = 0, specs[0].get("$defs", {})
+    for name, tool in specs[0]["tools"].items():
+        flat = specs[1]["tools"][name]["http"]
+        if flat.get("body") == tool["http"].get("body"):
+            continue
+        renamed = {own.get("name"): k for k, own in flat.get("encoding", {}).items()}
+        for call in sampled_calls(name, tool, definitions):
+            call = {"body": {}} | split_host_values(
+                call, tool["parameters"], definitions
+            )
+            fields = {renamed.get(k, k): v for k, v in (call["body"] or {}).items()}
+            others = {k: v for k, v in call.items() if k != "body"}
+            whole = call | {"body": call["body"] or {}}
+            assert sent(apis[1], name, others | fields) == sent(apis[0], name, whole)
+            count += 1
+    assert count
+    print(f"{file}: {count} flattened calls")

@@ -134,7 +134,9 @@ def _route(http: Schema, names: dict[str, str], others: Schema) -> Schema:
             own["filename_from"] = names[own["filename_from"]]
         encoding |= {name: own} if own else {}
     # An argument that is not placed is a field if there is no `body`, and else in the query.
-    placed = {n for key in ("query", "header", "cookie") for n in list_of(http, key)}
+    placed = {
+        str(n) for key in ("query", "header", "cookie") for n in list_of(http, key)
+    }
     placed |= {text_of(http, "querystring")}
     path = text_of(http, "path")
     must_list = text_of(http, "method").upper() in WITHOUT_BODY or any(

@@ -58,7 +58,8 @@ def repair_overlaps(nodes: Sequence[Schema], are_closed: bool) -> Iterator[Schem
 
     With `are_closed`, the compiler closes each object that is silent on other keys.
     """
-    unions = [node for node in nodes if len(node.get("oneOf", ())) > 1]
+    # One node may stand in several places.
+    unions = {id(node): node for node in nodes if len(node.get("oneOf", ())) > 1}
     if not unions:
         return
     tested, joined = set(), set()
@@ -66,7 +67,7 @@ def repair_overlaps(nodes: Sequence[Schema], are_closed: bool) -> Iterator[Schem
         tested |= {id(each) for test in children(node, _TESTS) for each in walk(test)}
         if are_closed and ("properties" in node or "allOf" in node):
             joined |= {id(each) for each in applied(node)}
-    for node in (node for node in unions if id(node) not in tested):
+    for node in (unions[key] for key in unions if key not in tested):
         # Branches are closed one by one only where no keys are listed beside them.
         is_closed = are_closed and id(node) not in joined
         if _has_overlap(_branches(node), is_closed):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from .source_tools import SIDES, Schema, SourceTool, mapping_of, text_of
+from .source_tools import SIDES, Schema, SourceTool, text_of
 
 # A few words, and then what ends a heading: a blank line, a line, a sentence, a colon or a dash.
 _OPENING = re.compile(
@@ -40,8 +40,13 @@ def drop_from_type(name: str, schema: Any) -> None:
 
 
 def drop_from_properties(node: Schema) -> None:
-    for name, field in mapping_of(node, "properties").items():
-        _drop(field, name, "properties")
+    for name, field in node["properties"].items():
+        # Most have neither a title nor a text that starts like the name. They are many.
+        if isinstance(field, dict) and (
+            "title" in field
+            or field.get("description", "")[:2].lower() == name[:2].lower()
+        ):
+            _drop(field, name, "properties")
 
 
 def _drop(node: Any, name: str, kind: str) -> None:
@@ -65,8 +70,6 @@ def _repeats(title: str, name: str, kind: str) -> bool:
 
 def _without_opening(text: str, name: str, kind: str) -> str:
     """Something is always left."""
-    if text[:1].casefold() != name[:1].casefold() and kind != "tools":
-        return text  # as most are, and much quicker
     if not (opening := _OPENING.match(text)):
         return text
     said = _letters(opening["words"])

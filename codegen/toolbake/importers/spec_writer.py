@@ -4,10 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from ..diagnostics import Diagnostic, Mark, has_errors
 from ..documents.yaml_writer import yaml_text
+from ..jsonschema.graph import reachable
 from ..jsonschema.keywords import map_children
 from ..names import class_name
 from .references import DEFS
@@ -76,12 +78,13 @@ def write_spec(
 
     notes = list(source.notes)
     readable: dict[str, SourceTool] = {}
+    uses = cache(lambda definition: list(referenced(definition.schema)))
     for tool in source.tools:
         if tool.name in readable:
             fix = "give each tool its own name"
             problem = Diagnostic("import-bad-tool", "its name is taken", tool.mark, fix)
             notes.append(_left_out(tool, problem))
-        elif kept := _without_unreadable_parts(tool, notes):
+        elif kept := _without_unreadable_parts(tool, notes, uses):
             readable[tool.name] = kept
     tools, spec = _compilable(list(readable.values()), draft, check, notes)
     _warn_of_unannotated(tools, Place(Mark(""), notes))
@@ -91,10 +94,13 @@ def write_spec(
 
 
 def _without_unreadable_parts(
-    tool: SourceTool, notes: list[Diagnostic]
+    tool: SourceTool,
+    notes: list[Diagnostic],
+    uses: Callable[[Definition], list[Definition]],
 ) -> SourceTool | None:
+    """`uses` gives the definitions that one names."""
     for side, own in ("parameters", tool.notes), ("returns", tool.result_notes):
-        below = used_by([tool.entry.get(side)])
+        below = reachable(referenced(tool.entry.get(side)), uses)
         of_side = [*own, *(note for definition in below for note in definition.notes)]
         errors = [note for note in of_side if note.severity == "error"]
         if errors and side == "parameters":

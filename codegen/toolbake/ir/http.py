@@ -75,6 +75,9 @@ def route_changes(old: HttpRoute, new: HttpRoute) -> list[str]:
 
 
 def _written_encoding(route: HttpRoute, argument: str) -> dict[str, object]:
-    """An argument's encoding without `keys`, which follows from its schema."""
+    """An argument's encoding without `keys` and a header's default, which follow from its schema."""
     encoding = route.encoding.get(argument, {})
-    return {key: value for key, value in encoding.items() if key != "keys"}
+    derived = (
+        ("keys", "default") if route.arguments[argument] == "header" else ("keys",)
+    )
+    return {key: value for key, value in encoding.items() if key not in derived}

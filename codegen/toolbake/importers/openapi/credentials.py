@@ -1,6 +1,7 @@
 """Which parameters are credentials. The host supplies those, and the model never sees them."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from ..source_tools import Place, Schema, shown, text_of, without
@@ -63,6 +64,7 @@ def from_host(schema: Any, name: str, place: Place) -> Schema:
     return without(kept, ("default", "examples")) | {"valueFrom": slot}
 
 
+@lru_cache(maxsize=4096)
 def slot_name(name: str) -> str:
     """`X-API-Key` gives `x_api_key`, and `accessToken` gives `access_token`."""
     words = re.findall(r"[a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1_\2", name).lower())

@@ -86,7 +86,9 @@ def effect_of(operation: Operation, text: str) -> str:
 
 
 def _effect_of_verb(verb: str, usual: str) -> str:
-    destroys, acts_again, changes = (verb in plain | nouns for plain, nouns in _VERBS)
+    destroys, acts_again, changes = (
+        verb in plain or verb in nouns for plain, nouns in _VERBS
+    )
     if destroys:
         return "destructive"
     return "write" if acts_again or (changes and usual == "read") else ""

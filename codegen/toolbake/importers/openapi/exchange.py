@@ -131,11 +131,13 @@ def _parameter(description: Description, parameter: Schema, place: Place) -> Arg
     if required and location == "header":
         # A header's default is sent, so the model need not write it.
         defaults = valid_default(schema)
-        required = not any(isinstance(v, str | int) and _is_sent(v) for v in defaults)
+        required = not any(
+            isinstance(v, str | int | float) and _is_sent(v) for v in defaults
+        )
     return Argument(location, name, schema, required, encoding)
 
 
-def _is_sent(default: str | int) -> bool:
+def _is_sent(default: str | float) -> bool:
     return default != "" and not NOT_IN_HEADER.search(str(default))
 
 
