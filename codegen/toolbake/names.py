@@ -76,6 +76,11 @@ def distinct_name(portable: str, name: str, lead: str) -> str:
     return f"{stem[:55]}_{zlib.crc32(name.encode()):08x}"
 
 
+def short_name(name: str) -> str:
+    """A tool's name in 50 characters, for clients that count their server's name with it."""
+    return f"{portable_name(name, 'tool')[:41]}_{zlib.crc32(name.encode()):08x}"
+
+
 def wire_definition(name: str) -> str:
     """A class's name under `$defs`, where a reference must be plain ASCII."""
     return name if name.isascii() else distinct_name("Type", name, "Type")

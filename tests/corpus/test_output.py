@@ -9,7 +9,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from benchmarks.sizes import sizes
-from tests.support.laws import TARGETS
+from tests.support.laws import TARGETS, dropped_by_mcp_clients
 from toolbake.backends.envelopes import tokens as entry_tokens
 
 pytestmark = pytest.mark.shared
@@ -127,6 +127,10 @@ def test_both_eras_of_mcp_take_it(corpus):
     assert all(
         validate_tool_name(entry["name"]).is_valid for entry in entries(corpus, "mcp")
     )
+
+
+def test_no_mcp_client_drops_a_tool(corpus):
+    assert not [r for e in entries(corpus, "mcp") for r in dropped_by_mcp_clients(e)]
 
 
 def test_mistrals_validator_takes_it(corpus):

@@ -92,6 +92,7 @@ def dialect_facts(dialect):
             "optional": "only through what may be left out",
             "none": "none",
         }.get(dialect.recursion),
+        "Arrays": dialect.needs_items and "each has `items`",
         "Tool names": dialect.tool_name != features.Dialect.tool_name
         and code([dialect.tool_name]),
         "Property names": dialect.key_name != features.Dialect.key_name

@@ -1,6 +1,7 @@
 """The three laws, held against a built package."""
 
 import json
+import re
 
 import jsonschema_rs
 
@@ -60,6 +61,19 @@ def writable(target, tool):
         if target.name == "xai" and "pattern" in node:
             node["pattern"] = f"^(?:{node['pattern']})$"
     return oracle(schema)
+
+
+def dropped_by_mcp_clients(entry):
+    """Why an MCP client would drop a tool. Written from the reports, apart from the compiler."""
+    schema = entry["inputSchema"]
+    reasons = [entry["name"]] * (len(entry["name"]) >= 60)
+    reasons += schema.keys() & {"anyOf", "oneOf", "allOf", "not", "if"}
+    for node in walk(schema):
+        names = node.get("properties", ())
+        reasons += (n for n in names if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", n))
+        if "array" in types_of(node) and node.get("items", False) is False:
+            reasons.append("no items")
+    return reasons
 
 
 def parsed(tool, arguments, target=None):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ..ir import Object, Pairs, Shape, Text, Type
+from ..ir import Defs, Object, Pairs, Shape, Text, Type
 from ..ir.lowered import Change
 from ..ir.queries import all_references
 from ..ir.rewrite import nodes
@@ -18,9 +18,14 @@ _PRINTER = Printer(ANY_SCHEMA, pointer=str)
 
 
 class Context:
-    def __init__(self, dialect: Dialect, original: Shape) -> None:
+    """`in_words` are the definitions as prose gives them, if that differs from `original`."""
+
+    def __init__(
+        self, dialect: Dialect, original: Shape, in_words: Defs | None = None
+    ) -> None:
         self.dialect = dialect
         self.original = original
+        self._in_words = in_words or original.defs
         self.changes: list[Change] = []
         self._walked: tuple[Shape, defaultdict[type, list[Any]]] | None = None
 
@@ -57,7 +62,7 @@ class Context:
 
     @cached_property
     def writer(self) -> ProseWriter:
-        defs = self.original.defs
+        defs = self._in_words
         uses = Counter(
             name
             for node in (self.original.root, *defs.values())

@@ -85,6 +85,8 @@ class Dialect:
     lists_any_type: bool = False
     """A value of any type is written with a list of all types, since `{}` is misread."""
     needs_items: bool = False
+    boolean_items: bool = True
+    """`items` may be `true` or `false`, as in a tuple that allows no further item."""
     needs_properties: bool = False
     """Every object has a `properties` key."""
     needs_fields: bool = False

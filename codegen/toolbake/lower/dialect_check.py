@@ -30,6 +30,10 @@ def refusals(schema: dict[str, Any], dialect: Dialect) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
+def name_refusals(name: str, dialect: Dialect) -> list[str]:
+    return [] if re.fullmatch(dialect.tool_name, name) else [f"the name {name!r}"]
+
+
 def fragment_refusals(
     schema: dict[str, Any], dialect: Dialect, root: bool = False
 ) -> Iterator[str]:
@@ -71,6 +75,8 @@ def _type_refusals(node: dict[str, Any], dialect: Dialect) -> Iterator[str]:
         yield "a value without a type"
     if dialect.needs_items and "array" in types and "items" not in node:
         yield "an array without items"
+    if not dialect.boolean_items and isinstance(node.get("items"), bool):
+        yield "items that are no schema object"
     if dialect.bare_unions and "anyOf" in node and len(node) > 1:
         yield "keywords beside anyOf"
     if dialect.bare_references and "$ref" in node and len(node) > 1:

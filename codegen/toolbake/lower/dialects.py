@@ -331,11 +331,22 @@ VLLM = Dialect(
 )
 MCP = Dialect(
     "mcp",
+    # The protocol takes any schema. Its clients drop a tool that their own rules refuse.
     sources=(
         ("https://github.com/modelcontextprotocol/modelcontextprotocol", "2026-07-28"),
+        # Claude Code: a property named `uids[]`, and a union or a condition at the root.
+        ("https://github.com/anthropics/claude-code/issues/92648", "2026-09-07"),
+        ("https://github.com/anthropics/claude-code/issues/95504", "2026-09-19"),
+        # VS Code: an array without `items`, and a tuple.
+        ("https://github.com/microsoft/vscode/issues/244467", "2025-03-24"),
+        # Cursor: 60 characters in the names of the server and the tool together.
+        ("https://github.com/ComposioHQ/composio/issues/2788", "2026-02-27"),
     ),
-    not_at_root=words("$ref"),
     as_written=True,
+    tool_name=r"[A-Za-z0-9._-]{1,59}",
+    key_name=_CLAUDE_KEY,
+    needs_items=True,
+    boolean_items=False,  # VS Code takes `false` for no items
     needs_declared=False,
 )
 
@@ -346,6 +357,9 @@ STRIP_UNSUPPORTED = replace(
     PASSTHROUGH.without(_LENGTHS | _COUNTS | words("pattern minContains maxContains")),
     name="strip_unsupported",
 )
+
+YARDSTICK = OPENAI
+"""A tool is kept near the size that it has here, where nearly any schema is sent as it is written."""
 
 DIALECTS = {
     dialect.name: dialect

@@ -5,23 +5,27 @@ printing, the runtime adds the values to that schema. Where it has gone into wor
 text, the words name the list, and the runtime adds the values to the tool's description.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from math import inf
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from ..ir import Info, Shape, ToolSpec, Type
+from ..ir import Defs, Info, Shape, ToolSpec, Type
 from ..ir.lowered import Change, LoweredSlot, LoweredTool, SchemaPath
 from ..ir.queries import reachable_shape
 from ..ir.rewrite import nodes, rewrite, with_info
 from ..jsonschema import keywords as k
-from ..runtime.core.json_data import json_type
+from ..runtime.core.json_data import json_type, literal
 from ..runtime.core.records import EnumLimits
 from ..runtime.core.schema_validator import SINK_FORMATS
+from ..runtime.toolbox.tokens import estimate_tokens
 from .context import Context
 from .decode_plan import decode_plan
 from .dialect import Dialect
 from .dialect_check import refusals, request_cost, schema_sizes
+from .dialects import YARDSTICK
 from .passes.describe import describe
 from .passes.encodings import (
     describe_encodings,
@@ -38,6 +42,12 @@ from .passes.loosening import (
     pool_constants,
 )
 from .passes.references import as_tree, inline_references
+from .passes.sharing import (
+    descriptions_as_notes,
+    share_unions,
+    shorten_names,
+    with_bases,
+)
 from .passes.unions import flatten_root, flatten_unions
 from .passthrough import (
     depends_on_custom_formats,
@@ -62,22 +72,51 @@ _PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
     separate_variants,
 )
 
+_MOST_GROWTH = 1.4  # of a tool's tokens on any dialect, over those on YARDSTICK
+_SMALL_TOOL = 1000  # characters; one that is no longer is left as it is
+_FEW = 2  # definitions; most tools have no more, and so hardly a copy
+
+
+class _Form(NamedTuple):
+    """A tool's types, as the passes get them."""
+
+    shape: Shape
+    tree: tuple[Shape, int] | None = None
+    """What `as_tree` makes of the shape."""
+    notes: Sequence[str] = ()
+    """For the tool's description."""
+    room: float = inf
+    """For writing references out, in characters."""
+    in_words: Defs | None = None
+    cut: Collection[str] = ()
+    """The definitions that are only given in words."""
+
 
 class ToolLowerer:
     """Lowers one tool for any dialect. What all dialects have in common is done once."""
 
-    def __init__(self, tool: ToolSpec) -> None:
-        self.tool = tool
+    def __init__(self, tool: ToolSpec, declared: Container[str]) -> None:
+        """`declared` has the names that the author gave to definitions."""
+        self.tool, self._declared = tool, declared
 
     def lower(self, dialect: Dialect) -> LoweredTool:
-        if dialect.as_written and self._tidy:
-            tidy, changes = self._tidy
-            schema = with_properties(tidy) if dialect.needs_properties else tidy
-            if not refusals(schema, dialect):
-                return LoweredTool(
-                    self.tool.name, _description(self.tool), schema, changes
-                )
-        return self._through_passes(dialect)
+        if dialect is YARDSTICK:
+            return self._yardstick
+        return self._as_written(dialect) or self._within_size(dialect)
+
+    @cached_property
+    def _yardstick(self) -> LoweredTool:
+        written = self._as_written(YARDSTICK)
+        return written or self._through_passes(self._form, YARDSTICK)
+
+    def _as_written(self, dialect: Dialect) -> LoweredTool | None:
+        if not (dialect.as_written and self._tidy):
+            return None
+        tidy, changes = self._tidy
+        schema = with_properties(tidy) if dialect.needs_properties else tidy
+        if refusals(schema, dialect):
+            return None
+        return LoweredTool(self.tool.name, _description(self.tool), schema, changes)
 
     @cached_property
     def _tidy(self) -> tuple[dict[str, Any], tuple[Change, ...]] | None:
@@ -99,25 +138,81 @@ class ToolLowerer:
         return schema, tuple(changes)
 
     @cached_property
-    def _shape(self) -> Shape:
+    def _named(self) -> set[str]:
+        """The definitions that keep their names: the author's, and those that a rule refers to."""
         shape = self.tool.offered.shape
-        return _with_slot_limits(shape) if self.tool.enum_slots else shape
+        rules = (rule.schema for node in nodes(shape) for rule in node.info.rules)
+        in_rules = {s["$ref"] for rule in rules for s in k.walk(rule) if "$ref" in s}
+        return in_rules | {name for name in shape.defs if name in self._declared}
 
     @cached_property
-    def _tree(self) -> tuple[Shape, int] | None:
-        return as_tree(self._shape)
+    def _form(self) -> _Form:
+        shape = self.tool.offered.shape
+        if self.tool.enum_slots:
+            shape = _with_slot_limits(shape)
+        if len(shape.defs) > _FEW:
+            shape = share_unions(shape, self._named)
+        tree = as_tree(shape)
+        return _Form(shape if tree else shorten_names(shape, self._named), tree)
 
-    def _through_passes(self, dialect: Dialect) -> LoweredTool:
-        tool, context = self.tool, Context(dialect, self._shape)
-        if self._tree and self._tree[1] < dialect.inline_depth:
-            shape = self._tree[0]
+    @cached_property
+    def _usual_length(self) -> int:
+        return len(_text(self._yardstick))
+
+    @cached_property
+    def _usual_tokens(self) -> int:
+        return estimate_tokens(_text(self._yardstick))
+
+    @cached_property
+    def _with_notes(self) -> _Form:
+        written = {n.get("description", "") for n in k.walk(self.tool.offered.schema)}
+        shape = shorten_names(self._form.shape, self._named)
+        shape, notes = descriptions_as_notes(shape, written)
+        return _Form(shape, notes=notes, room=self._usual_length)
+
+    @cached_property
+    def _with_bases(self) -> _Form:
+        in_words, cut = with_bases(self._with_notes.shape.defs)
+        return self._with_notes._replace(room=0, in_words=in_words, cut=cut)
+
+    def _forms(self, dialect: Dialect) -> Iterator[_Form]:
+        """Each is smaller than the one before, and less plain for a model to read."""
+        yield self._form
+        is_tree = self._form.tree is not None  # then no reference is copied
+        if self._with_notes.notes or not is_tree:
+            yield self._with_notes
+        # Where every value needs a type, one in words would be JSON text.
+        if not dialect.typed and (self._with_bases.cut or not is_tree):
+            yield self._with_bases
+
+    def _within_size(self, dialect: Dialect) -> LoweredTool:
+        """The first form that is small enough, or else the smallest."""
+        if self._form.tree and len(self._form.shape.defs) <= _FEW:
+            return self._through_passes(self._form, dialect)
+        tried = []
+        for form in self._forms(dialect):
+            lowered = self._through_passes(form, dialect)
+            text = _text(lowered)
+            # Tokens take long to count, and most tools hardly grow.
+            if len(text) <= _SMALL_TOOL or len(text) <= 1.05 * self._usual_length:
+                return lowered
+            if (tokens := estimate_tokens(text)) <= _MOST_GROWTH * self._usual_tokens:
+                return lowered
+            tried.append((tokens, lowered))
+        return min(tried, key=itemgetter(0))[1]
+
+    def _through_passes(self, form: _Form, dialect: Dialect) -> LoweredTool:
+        tool, context = self.tool, Context(dialect, form.shape, form.in_words)
+        if form.tree and form.tree[1] < dialect.inline_depth:
+            shape = form.tree[0]
         else:
-            shape = inline_references(flatten_root(self._shape, context), context)
+            shape = flatten_root(form.shape, context)
+            shape = inline_references(shape, context, form.room, form.cut)
         for run_pass in _PASSES:
             shape = run_pass(shape, context)
         shape, plan = _without_unused_defs(shape), None
         if context.is_encoded(shape):
-            plan = decode_plan(shape, self._shape)
+            plan = decode_plan(shape, form.shape)
         shape = describe(shape, context)
         shape = _without_unused_defs(
             describe_encodings(shape, context) if plan else shape
@@ -125,7 +220,9 @@ class ToolLowerer:
 
         # Some servers drop a description at the root of a schema; the tool's own is always read.
         root = shape.root
-        text = _description(tool, description(root.info), context.glossary())
+        text = _description(
+            tool, description(root.info), context.glossary(), *form.notes
+        )
         bare = with_info(root, Info(limits=root.info.limits, rules=root.info.rules))
         schema = Printer(dialect).document(Shape(bare, shape.defs))
         slots = _extract_slots(tool, text, schema, dialect) if tool.enum_slots else ()
@@ -141,6 +238,10 @@ class ToolLowerer:
             cost={what: count for what, count in spent.items() if count},
             refusals=tuple(refusals(schema, dialect)),
         )
+
+
+def _text(lowered: LoweredTool) -> str:
+    return literal([lowered.description, lowered.schema])
 
 
 def _without_unused_defs(shape: Shape) -> Shape:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from ..diagnostics import Diagnostic
@@ -26,9 +26,10 @@ from ..ir.lowered import Change, LoweredTool
 from ..ir.queries import kinds, reachable_shape, resolved
 from ..ir.rewrite import map_children, rewrite
 from ..jsonschema.keywords import COUNTS
-from ..names import distinct_name, portable_name
+from ..names import distinct_name, portable_name, short_name, unique
 from ..runtime.core.json_data import literal
 from .dialect import ANY_SCHEMA, Dialect
+from .dialect_check import name_refusals
 from .passes.merging import of_kinds
 from .passthrough import describe_custom_formats, repeats_name, tidy_schema
 from .printer import Printer
@@ -53,6 +54,7 @@ class Lowerer:
     def __init__(self, toolset: ToolsetSpec, contested: Collection[str] = ()) -> None:
         self._toolset = toolset
         self._contested = {*contested, *contested_names(t.name for t in toolset.tools)}
+        self._declared = {*toolset.definitions.values(), *toolset.imported}
         self._whole: dict[Dialect, dict[str, LoweredTool]] = {}
         self._outputs: dict[object, dict[str, Any] | None] = {}
         self._latest: ToolLowerer | None = None
@@ -81,7 +83,7 @@ class Lowerer:
         if dialect in self._whole:
             return self._whole[dialect][tool.name]
         if self._latest is None or self._latest.tool is not tool:
-            self._latest, self._of_latest = ToolLowerer(tool), {}
+            self._latest, self._of_latest = ToolLowerer(tool, self._declared), {}
         if dialect not in self._of_latest:
             lowered = self._latest.lower(dialect)
             if dialect.plain and lowered.refusals:
@@ -124,8 +126,18 @@ class Lowerer:
         if target.takes_name(tool.name):
             return tool.name
         name = _portable_name(tool.name)
-        contested = name in self._contested
-        return distinct_name(name, tool.name, "tool") if contested else name
+        if name in self._contested:
+            name = distinct_name(name, tool.name, "tool")
+        return name if target.takes_name(name) else self._short_names[tool.name]
+
+    @cached_property
+    def _short_names(self) -> dict[str, str]:
+        names = sorted(tool.name for tool in self._toolset.tools)
+        taken, short = {*names, *map(_portable_name, names)}, {}
+        for name in names:
+            short[name] = unique(short_name(name), taken)
+            taken.add(short[name])
+        return short
 
     def _for_wire(
         self, tool: ToolSpec, lowered: LoweredTool, target: ResolvedTarget
@@ -147,6 +159,7 @@ class Lowerer:
             name=name,
             description="\n".join(filter(None, (lowered.description, original))),
             changes=(change, *lowered.changes),
+            refusals=(*lowered.refusals, *name_refusals(name, target.dialect)),
         )
 
 

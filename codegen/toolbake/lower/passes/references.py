@@ -9,11 +9,12 @@ Copies of a shared definition are what makes a schema grow. Three ways are tried
 """
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from ...ir import Array, Enum, Object, Ref, Shape, Text, Type
+from ...ir import Array, Enum, Object, Ref, Shape, Text, Type, Union
 from ...ir.queries import kinds, references
 from ...ir.rewrite import map_children, walk, with_notes, with_outer_info
 from ...jsonschema.graph import components, reachable
@@ -29,17 +30,20 @@ _SMALL = 120  # a definition no longer than this costs about what a reference do
 _LARGEST = inf, 4000, 1000, 300  # the largest shared one to write out, by attempt
 
 
-def inline_references(shape: Shape, context: Context) -> Shape:
+def inline_references(
+    shape: Shape, context: Context, room: float = inf, cut: Collection[str] = ()
+) -> Shape:
+    """`room` lowers the budget, and the definitions in `cut` are given in words."""
     if not shape.defs and context.dialect.inline_depth > 16:
         return shape
-    inliner = _Inliner(shape, context)
+    inliner = _Inliner(shape, context, cut)
     if inliner.eager and inliner.shared:
         attempts = [(inf, False), *((largest, True) for largest in _LARGEST)]
         # A failed attempt leaves no definition behind.
         named = len(context.writer.named)
         for largest, described_once in attempts:
             try:
-                return inliner.run(largest, described_once, inliner.budget)
+                return inliner.run(largest, described_once, min(room, inliner.budget))
             except _OverBudget:
                 del context.writer.named[named:]
     return inliner.run(0, False, inf)
@@ -97,8 +101,9 @@ def _size(node: Type) -> int:
 
 
 class _Inliner:
-    def __init__(self, shape: Shape, context: Context) -> None:
+    def __init__(self, shape: Shape, context: Context, cut: Collection[str]) -> None:
         self.shape, self.context, dialect = shape, context, context.dialect
+        self.must_cut = cut
         parts = {name: list(walk(node)) for name, node in shape.defs.items()}
         self.edges = {
             name: [node.name for node in nodes if isinstance(node, Ref)]
@@ -166,6 +171,8 @@ class _Inliner:
             node = replace(node, info=replace(node.info, description=""))
         if isinstance(node, Ref):
             return self.reference(node, place)
+        if isinstance(node, Union) and sum(map(self.is_cut, node.variants)) > 1:
+            return self.in_words(node)
         self.spend(_size(node))
         if isinstance(node, (Object, Array)):
             if place.depth >= self.context.dialect.inline_depth and not self.can_refer:
@@ -181,7 +188,12 @@ class _Inliner:
             ),
         )
 
+    def is_cut(self, node: Type) -> bool:
+        return isinstance(node, Ref) and node.name in self.must_cut
+
     def reference(self, node: Ref, place: _Place) -> Type:
+        if self.is_cut(node):
+            return self.in_words(node)
         name, target = node.name, self.shape.defs[node.name]
         can_keep = self.can_refer and name not in self.refused
         wanted = name not in self.shared or (
