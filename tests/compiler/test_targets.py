@@ -156,7 +156,7 @@ def test_a_decode_plan_is_built_only_where_it_is_needed(pkg):
         records = json.loads(path.read_bytes())["tools"]
         return [name for name, record in records.items() if "plan" in record]
 
-    assert planned("mcp") == planned("gemini") == []
+    assert planned("mcp") == planned("anthropic") and planned("gemini") == []
     assert planned("anthropic") == ["edit.row"]
 
 

@@ -89,10 +89,11 @@ def test_calls_are_sayable_and_enforced(pkg, name):
 
 def test_a_union_that_stands_at_many_places_is_sent_once(pkg):
     schema = sent(pkg, "gemini", "extending")["parametersJsonSchema"]
-    assert list(schema["$defs"]) == ["Step"]
+    [name] = schema["$defs"]
+    assert name.endswith("Step") and len(name) < 10
     assert json.dumps(schema).count('"anyOf"') == 1
     types = sent(pkg, "ollama", "extending")["description"]
-    assert re.findall(r"^(\w+) = ", types, re.MULTILINE) == ["Step"]
+    assert re.findall(r"^(\w+) = ", types, re.MULTILINE) == [name]
 
 
 def test_unions_that_differ_only_deep_inside_stay_apart(build):

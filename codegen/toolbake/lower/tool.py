@@ -73,7 +73,7 @@ _PASSES: tuple[Callable[[Shape, Context], Shape], ...] = (
 )
 
 _MOST_GROWTH = 1.4  # of a tool's tokens on any dialect, over those on YARDSTICK
-_SMALL_TOOL = 1000  # characters; one that is no longer is left as it is
+_SMALL_TOOL = 2000  # characters; one that is no longer is left as it is
 _FEW = 2  # definitions; most tools have no more, and so hardly a copy
 
 
