@@ -81,6 +81,19 @@ def test_calls_are_sayable_and_enforced(pkg):
     assert laws.parsed(either, {"a": 1, "b": 2}, target) is None
 
 
+def test_a_key_that_a_map_beside_it_could_hold_is_not_renamed(build):
+    search = {"type": "object", "properties": {"$search": INTEGERS}}
+    stage = {"anyOf": [search, {"type": "object"}]}
+    tools = {"t": {"parameters": {"properties": {"stage": stage}}}}
+    built = build({"s": {"tools": tools}}, ["mcp"])
+    tool, target = built.s.TOOLS["t"], built.targets.mcp
+    [entry] = target.tools(tool)
+    assert not laws.dropped_by_mcp_clients(entry) and "$search" in json.dumps(entry)
+    calls = [{"stage": {"$search": [1]}}, {"stage": {"search": "a"}}]
+    assert [tool.encode(call, target) for call in calls] == calls
+    laws.assert_sayable(tool, target, calls)
+
+
 def test_a_short_name_gives_way_to_a_tool_that_has_it(build):
     both = build({"s": {"tools": {LONG: {}, SHORT: {}}}}, ["mcp"])
     assert names(both) == [f"{SHORT}_2", SHORT]

@@ -29,7 +29,7 @@ from ...runtime.core.plans import OMIT, Case
 from ..context import Context
 from ..decode_plan import Planner, has_other_keys, is_encoded, unencoded
 from ..passthrough import repeats_name
-from .merging import constraints, documentation
+from .merging import constraints, documentation, of_kinds
 
 
 def free_form_as_text(shape: Shape, context: Context) -> Shape:
@@ -129,6 +129,7 @@ def separate_variants(shape: Shape, context: Context) -> Shape:
 
     A list of pairs looks like any list, and JSON text like any string. Where two variants could be
     written alike and read back differently, another encoding is chosen; at worst, all is JSON text.
+    Where a value needs no type, the re-encoded variants are given in words, in the spec's form.
     """
     dialect = context.dialect
     can_choose = "anyOf" in dialect.keywords or dialect.type_lists
@@ -146,6 +147,8 @@ def separate_variants(shape: Shape, context: Context) -> Shape:
                     if len(variants) > 1
                     else with_outer_info(node.info, variants[0])
                 )
+        if can_choose and not dialect.typed:
+            return map_children(node, in_words)
         nulls = tuple(variant for variant in node.variants if is_null(variant))
         others = tuple(unencoded(v) for v in node.variants if not is_null(v))
         if len(others) == 1 and not can_choose:
@@ -158,6 +161,14 @@ def separate_variants(shape: Shape, context: Context) -> Shape:
             if nulls
             else with_outer_info(node.info, text)
         )
+
+    def in_words(variant: Type) -> Type:
+        if not planner.needs_step(variant):
+            return variant
+        context.moved(variant, "properties", "its keys, of which some are refused")
+        words = f"Must be {context.prose(unencoded(variant))}"
+        place = Info(notes=(words,), where=variant.info.where, mark=variant.info.mark)
+        return of_kinds(kinds(variant, shape.defs), place)
 
     def candidates(variants: tuple[Type, ...]) -> Iterator[tuple[Type, ...]]:
         yield variants
