@@ -77,8 +77,10 @@ def distinct_name(portable: str, name: str, lead: str) -> str:
 
 
 def short_name(name: str) -> str:
-    """A tool's name in 50 characters, for clients that count their server's name with it."""
-    return f"{portable_name(name, 'tool')[:41]}_{zlib.crc32(name.encode()):08x}"
+    """A long name's start, its end and a checksum. 50 characters leave room for a server's name."""
+    start = portable_name(name, "tool")[:20]
+    end = re.sub(r"[^A-Za-z0-9_]+", "_", name)[-20:]
+    return f"{start}_{end}_{zlib.crc32(name.encode()):08x}"
 
 
 def wire_definition(name: str) -> str:

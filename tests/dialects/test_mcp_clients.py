@@ -48,7 +48,7 @@ SPEC = {
         "1 " + "y" * 56: {},
     }
 }
-SHORT = "list_the_selected_repositories_that_are_e_bcc2b9ea"
+SHORT = "list_the_selected_re__for_an_organization_bcc2b9ea"
 
 
 @pytest.fixture(scope="module")
