@@ -76,6 +76,13 @@ def distinct_name(portable: str, name: str, lead: str) -> str:
     return f"{stem[:55]}_{zlib.crc32(name.encode()):08x}"
 
 
+def short_name(name: str) -> str:
+    """A long name's start, its end and a checksum. 50 characters leave room for a server's name."""
+    start = portable_name(name, "tool")[:20]
+    end = re.sub(r"[^A-Za-z0-9_]+", "_", name)[-20:]
+    return f"{start}_{end}_{zlib.crc32(name.encode()):08x}"
+
+
 def wire_definition(name: str) -> str:
     """A class's name under `$defs`, where a reference must be plain ASCII."""
     return name if name.isascii() else distinct_name("Type", name, "Type")
