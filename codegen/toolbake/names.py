@@ -76,8 +76,12 @@ def distinct_name(portable: str, name: str, lead: str) -> str:
     return f"{stem[:55]}_{zlib.crc32(name.encode()):08x}"
 
 
+SHORT_NAME = 50
+"""Characters. They leave room for a server's name."""
+
+
 def short_name(name: str) -> str:
-    """A long name's start, its end and a checksum. 50 characters leave room for a server's name."""
+    """A long name's start, its end and a checksum. It is SHORT_NAME long."""
     start = portable_name(name, "tool")[:20]
     end = re.sub(r"[^A-Za-z0-9_]+", "_", name)[-20:]
     return f"{start}_{end}_{zlib.crc32(name.encode()):08x}"

@@ -28,6 +28,7 @@ def narrowed():
 
 FAMILIES = {
     "extending": family("Step", count=3, own=3),
+    "extending_widely": family("Step"),
     "inline": family("Step", style="inline", count=4),
     "narrowed": narrowed(),
     "mutual": family("Step", style="both", count=4, holds=["Step", "Test"], common=3)

@@ -179,3 +179,14 @@ def test_typescripts_server_decodes_them(pkg):
     assert printed["got"] == [CALL] and done["structuredContent"] == {"ids[]": [7]}
     assert all(result["isError"] for result in refused)
     assert "ids_2" in refused[0]["content"][0]["text"]
+
+
+def test_a_renamed_tool_is_found_by_its_old_short_name(build):
+    old = "archive_" * 8
+    before = build({"t": {"tools": {old: {"description": "Archive."}}}}, ["mcp"])
+    [listed] = before.targets.mcp.tools(before.t)
+    spec = {"tools": {"archive": {"description": "Archive.", "aliases": [old]}}}
+    pkg = build({"t": spec}, ["mcp"])
+    tools = pkg.Toolbox(pkg.t.TOOLS["archive"].bind(lambda _: "Done."))
+    [result] = tools.run([pkg.Call(listed["name"], {}, target=pkg.targets.mcp)])
+    assert (len(listed["name"]), result.content) == (50, "Done.")

@@ -15,7 +15,7 @@ from ..documents import plain
 from ..jsonschema.formats import is_pattern
 from ..jsonschema.keywords import ANNOTATIONS, BY_NAME, IN_LIST, KEYWORDS, SINGLE, TYPES
 from .intersections import repair_intersection
-from .references import Dangling, References
+from .references import Dangling, References, Referent
 from .source_tools import (
     Definition,
     Place,
@@ -116,7 +116,7 @@ class Reader:
         return schema
 
     def _keyword(self, node: Schema, key: str, value: Any, place: Place) -> Schema:
-        if key == "$ref" and isinstance(value, str):
+        if key == "$ref" and isinstance(value, str | Referent):
             return {key: self._definition(node, value, place)}
         if key in BY_NAME and isinstance(value, dict):
             named = value.items()
@@ -152,12 +152,16 @@ class Reader:
             return {"type": "null"}
         return self._schema(members[index], place.at(members, index))
 
-    def _definition(self, holder: Schema, reference: str, place: Place) -> Definition:
-        try:
-            target, name = self._references.follow(holder, reference)
-        except Dangling as problem:
-            problem.report(reference, place)
-            return Definition("")
+    def _definition(
+        self, holder: Schema, reference: str | Referent, place: Place
+    ) -> Definition:
+        if isinstance(reference, str):
+            try:
+                reference = self._references.follow(holder, reference)
+            except Dangling as problem:
+                problem.report(str(reference), place)
+                return Definition("")
+        target, name = reference
         key = (id(target), "" if isinstance(target, dict) else name)
         if key not in self._definitions:
             called = name or text_of(target, "title") or f"{self._owner} node"

@@ -5,7 +5,7 @@ from typing import Any, cast
 from ...ir import EnumSlot, HostField, ToolsetSpec, ToolSpec
 from ...ir.http import request_plan
 from ...ir.lowered import Endpoint, LoweredTool
-from ...names import portable_name
+from ...names import SHORT_NAME, portable_name, short_name
 from ...runtime.core.records import (
     EnumSlotRecord,
     HostFieldRecord,
@@ -78,7 +78,11 @@ def target_tool_record(
     tool: ToolSpec, lowered: LoweredTool, endpoint: Endpoint
 ) -> TargetToolRecord:
     schema_path = envelopes.schema_path(lowered, endpoint) or []
-    spellings = (portable_name(alias, "tool") for alias in tool.aliases)
+    spellings = [portable_name(alias, "tool") for alias in tool.aliases]
+    if endpoint.envelope == "mcp":
+        spellings += (
+            short_name(name) for name in tool.aliases if len(name) > SHORT_NAME
+        )
     optional = non_empty(
         # An envelope that nests the schema has the name and the description one level in.
         declaration_path=schema_path[:1] if len(schema_path) > 1 else [],

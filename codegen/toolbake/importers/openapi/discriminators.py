@@ -14,6 +14,7 @@ class Discriminators:
         self._references = references
         self._schemas = schemas
         self._subtypes: dict[int, list[Schema]] = {}
+        self._unions: dict[int, Referent] = {}
         self._names = {
             id(self._target(schema)): name
             for name, schema in schemas.items()
@@ -46,15 +47,19 @@ class Discriminators:
                 return
 
     def _accept_subtypes(self, own: Schema) -> None:
-        """`$ref: Pet` becomes `anyOf: [Cat, Dog]`, where those extend Pet by `allOf`."""
+        """`$ref: Pet` becomes a reference to `anyOf: [Cat, Dog]`, where those extend Pet."""
         base = self._target(own)
         if _tag_name(base) and not base.keys() & {"oneOf", "anyOf"}:
             mapped = [self._reference(target) for target in _mapping(base).values()]
             subtypes = [*self._subtypes.get(id(base), []), *mapped]
             if distinct := list({id(self._target(h)): h for h in subtypes}.values()):
-                del own["$ref"]
                 tagged = self._require_tags(distinct, base)
-                own["anyOf"] = [b if "allOf" in b else {"allOf": [b]} for b in tagged]
+                union = {
+                    "anyOf": [b if "allOf" in b else {"allOf": [b]} for b in tagged]
+                }
+                # One definition for all places, or each would copy every subtype.
+                named = Referent(union, f"Any{self._follow(own).name}")
+                own["$ref"] = self._unions.setdefault(id(base), named)
 
     def _require_tags(self, branches: list[Any], holder: Schema) -> list[Any]:
         tag = _tag_name(holder)
