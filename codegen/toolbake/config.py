@@ -7,15 +7,18 @@ import keyword
 import re
 import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+from .command_lines import VARIABLE, split_command
 from .diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from .diagnostics.ids import known
 from .diagnostics.levels import LEVELS, Levels, can_lower
-from .locate import CONFIG_FILE, project_root
+from .locate import CONFIG_FILE, project_root, spec_files
+from .names import module_name
 from .runtime import LAYERS
 from .runtime.core.policy import FLAG, ValueRule
 from .text import decode_text
@@ -37,12 +40,23 @@ _PROJECT_KEYS = {
     "token_budget": _NUMBER,
     "python": _TABLE,
     "typescript": _TABLE,
+    "upstream": _TABLE,
 }
 _PYTHON_KEYS = {"formats": FLAG, "types": _TABLE, "runtime": _TEXT, "include": _NAMES}
 _ENDPOINT_KEYS = {"base_url": _TEXT, "model": _TEXT, "api_key_env": _TEXT}
 _TARGET_KEYS = {"wire": _TEXT, "dialect": _TEXT, "drop": _NAMES, **_ENDPOINT_KEYS}
 _PROVIDER_KEYS = {"schema_policy": _TEXT, **_ENDPOINT_KEYS}
+_WORD = {"type": "string", "pattern": r"^[^\x00]*$"}
+_TEXTS = ValueRule("a table of texts", type="object", additionalProperties=_WORD)
+_COMMAND = ValueRule(
+    "a command line, or a list of its words",
+    anyOf=[_TEXT.schema, {"type": "array", "items": _WORD}],
+)
+_UPSTREAM_KEYS = {"url": _TEXT, "headers": _TEXTS, "command": _COMMAND, "env": _TEXTS}
 _FIXES = {
+    "upstream": "give each toolset a table, [tool.toolbake.upstream.NAME]",
+    "headers": 'write headers = { Authorization = "Bearer ${KEY}" }',
+    "env": 'write env = { API_KEY = "${KEY}", PORT = "8000" }',
     "targets": 'write targets = ["openai"]; a target of your own is [tool.toolbake.target.NAME]',
     "target": "the list is `targets`; a target of your own is [tool.toolbake.target.NAME]",
 }
@@ -50,6 +64,15 @@ _POLICIES = ("passthrough", "flatten_union", "strip_unsupported")
 _SECRET_NAME = re.compile(r"(?i)(api.?)?key|.*(token|secret|password|authorization)")
 _SECRET_IN_URL = re.compile(r"(?i)//[^/]*@|[?&][\w-]*(key|token|secret)=")
 _KEEP_KEY_OUT = "put the key in an environment variable, and name that in api_key_env"
+_USE_VARIABLE = "put it in an environment variable, and write ${NAME} in its place"
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+# Beside a credential's name these are settings, as in `--key ./id.pem` and `--auth oauth`.
+_SETTING = re.compile(
+    r"(?i)([.~]*/|\w:\\|\.+\\).*|.*\.(pem|json|key)|true|false|none|[01]|basic|bearer|oauth2?|"
+)
+_NAMES_A_PLACE = re.compile(
+    r"(?i)--no-.*|.*(file|path|dir|env|var|ur[il]|header|query)"
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +112,28 @@ class PythonSettings:
 
 
 @dataclass(frozen=True)
+class UpstreamSetting:
+    """Where a toolset's calls go. Its texts may hold `${VARIABLES}`."""
+
+    mark: Mark
+    url: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    command: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    marks: Mapping[str, Mark] = field(default_factory=dict)
+    """Of each key above."""
+
+    def texts(self) -> dict[str, Iterable[str]]:
+        """By key."""
+        return {
+            "url": [self.url or ""],
+            "headers": self.headers.values(),
+            "command": self.command,
+            "env": self.env.values(),
+        }
+
+
+@dataclass(frozen=True)
 class Config:
     root: Path
     specs: Path
@@ -99,9 +144,12 @@ class Config:
     sources: Mapping[str, bytes | None] = field(default_factory=dict)
     """Each file that the settings came from, as it was read; None if it was missing."""
     warnings: tuple[Diagnostic, ...] = ()
+    """What a build reports. `import` goes on past these, since it writes the missing spec."""
     python: PythonSettings = field(default_factory=PythonSettings)
     typescript: Path | None = None
     """The folder of the TypeScript output, if there is one."""
+    upstreams: Mapping[str, UpstreamSetting] = field(default_factory=dict)
+    """By toolset."""
 
 
 def load_config(root: Path | None = None) -> Config:
@@ -135,6 +183,10 @@ def load_config(root: Path | None = None) -> Config:
         reader.levels(table.get("diagnostics", {}), "diagnostics"),
         {tool: reader.levels(given, tool) for tool, given in by_tool.items()},
     )
+    upstreams = {
+        name: reader.upstream(name, given)
+        for name, given in table.get("upstream", {}).items()
+    }
     if reader.problems:
         raise Failure(*reader.problems)
     chosen = tuple({target.name: target for target in targets}.values())
@@ -150,10 +202,33 @@ def load_config(root: Path | None = None) -> Config:
         levels,
         budget,
         reader.sources,
-        unused,
+        (*unused, *_stray_upstreams(upstreams, specs)),
         python,
         typescript,
+        upstreams,
     )
+
+
+def _stray_upstreams(
+    upstreams: Mapping[str, UpstreamSetting], specs: Path
+) -> Iterator[Diagnostic]:
+    """An error for each upstream that names no toolset."""
+    files = spec_files(specs) if upstreams else []
+    toolsets = {module_name(Path(file).stem) for file in files}
+    for name in (name for name in upstreams if name not in toolsets):
+        fix = f"import it with --name {name}, or remove this table"
+        fix = did_you_mean(name, toolsets - upstreams.keys(), fix)
+        message = f'the upstream "{name}" names no toolset'
+        yield Diagnostic("bad-config", message, upstreams[name].mark, fix)
+
+
+def is_http_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        is_web = parts.scheme in ("http", "https") and parts.port != 0
+    except ValueError:
+        return False
+    return is_web and bool(parts.hostname) and text.isprintable()
 
 
 def _unused(target: TargetSetting) -> Diagnostic:
@@ -207,12 +282,17 @@ class _Reader:
             Diagnostic("bad-config", message, self.mark(within, key), fix)
         )
 
-    def refuse_key(self, key: str, within: str) -> None:
+    def refuse_key(self, key: str, within: str, fix: str) -> None:
         message, mark = f'"{key}" holds a secret', self.mark(within, key)
-        self.problems.append(Diagnostic("literal-key", message, mark, _KEEP_KEY_OUT))
+        self.problems.append(Diagnostic("literal-key", message, mark, fix))
 
     def checked(
-        self, table: Any, keys: Mapping[str, ValueRule], name: str, hint: str = ""
+        self,
+        table: Any,
+        keys: Mapping[str, ValueRule],
+        name: str,
+        hint: str = "",
+        for_secret: str = _KEEP_KEY_OUT,
     ) -> dict[str, Any]:
         """The entries of `table` that are known and of the right kind."""
         if not isinstance(table, dict):
@@ -221,7 +301,7 @@ class _Reader:
         good = {}
         for key, value in table.items():
             if _holds_secret(key, value):
-                self.refuse_key(key, name)
+                self.refuse_key(key, name, for_secret)
             elif key not in keys:
                 fix = did_you_mean(key, keys, hint or f"the keys are {_listed(keys)}")
                 self.report(key, f'unknown key "{key}"', fix, name)
@@ -279,6 +359,29 @@ class _Reader:
             self.report("output", message, "give it its own", "typescript")
         return output
 
+    def upstream(self, name: str, table: Any) -> UpstreamSetting:
+        within = f"upstream.{name}" if f"upstream.{name}" in self.text else name
+        mark, before = self.mark(within), len(self.problems)
+        fix = "write ${NAME}, for an environment variable, in `headers` or `env`"
+        given = self.checked(table, _UPSTREAM_KEYS, within, for_secret=fix)
+        if isinstance(given.get("command"), str):
+            try:
+                given["command"] = tuple(split_command(given["command"]))
+            except ValueError:
+                given["command"] = ()
+        marks = {key: self.mark(within, key) for key in given}
+        upstream = UpstreamSetting(mark, **given, marks=marks)
+        is_whole = len(self.problems) == before
+        for key in _keys_with_secrets(upstream):
+            self.refuse_key(key, within, _USE_VARIABLE)
+        if is_whole and not given.keys() & {"url", "command"}:
+            message = f'the upstream "{name}" has neither "url" nor "command"'
+            self.report(name, message, "give it one", within)
+        elif is_whole:
+            for key, message, fix in _upstream_faults(upstream):
+                self.report(key, message, fix, within)
+        return upstream
+
     def providers(self, path: Path) -> dict[str, TargetSetting]:
         from .documents.json_reader import read_json
 
@@ -327,6 +430,76 @@ class _Reader:
         return given
 
 
+def _upstream_faults(upstream: UpstreamSetting) -> Iterator[tuple[str, str, str]]:
+    """The key, the message and the fix of each. No message quotes a value."""
+    url, headers, env = upstream.url, upstream.headers, upstream.env
+    if url and not (is_http_url(VARIABLE.sub("1", url)) or VARIABLE.match(url)):
+        yield "url", '"url" is no URL', "give one such as https://api.example.com/v1"
+    if "command" in upstream.marks and not any(upstream.command[:1]):
+        message = '"command" is empty, or has a quote that is not closed'
+        yield "command", message, "mend it, or write its words as a list"
+    if headers and not url:
+        yield "headers", '"headers" go only to a "url"', "give a command `env` instead"
+    if env and "command" not in upstream.marks:
+        yield "env", '"env" goes only to a "command"', "give a URL `headers` instead"
+    folded = [name.lower() for name in headers]
+    for name, text in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and text.isascii() and text.isprintable()):
+            message = "a header has a character that HTTP does not allow"
+            yield "headers", message, "keep to ASCII, with no space in its name"
+        elif folded.count(name.lower()) > 1:
+            yield name, f'the header "{name}" is given twice', "keep one"
+    if not all(re.fullmatch(r"[^=\x00]+", name) for name in env):
+        yield "env", '"env" has a key that is no variable\'s name', _FIXES["env"]
+    for key, texts in upstream.texts().items():
+        if any("${" in VARIABLE.sub("", text) for text in texts):
+            message = f'"{key}" has a variable that cannot be read'
+            yield key, message, "write it as ${NAME}, with no default"
+
+
+def _keys_with_secrets(upstream: UpstreamSetting) -> Iterator[str]:
+    """The keys, of the upstream or of its tables, with a credential that is no variable."""
+    words = upstream.command
+    flags = [word if word[:1] == "-" and "=" not in word else "" for word in words]
+    named = {
+        "url": [("", upstream.url or "")],
+        "command": [
+            (flag * (word[:1] != "-"), word)
+            for flag, word in zip(["", *flags], words, strict=False)
+        ],
+    }
+    for name, text in (*upstream.headers.items(), *upstream.env.items()):
+        named.setdefault(name, []).append((name, text))
+    return (key for key in named if any(_is_literal(*pair) for pair in named[key]))
+
+
+def _is_literal(name: str, text: str) -> bool:
+    """Whether the text holds a credential, by its name, its parts' names or its look."""
+    from .runtime.integrations._relaying import is_credential  # slow to import
+
+    text = VARIABLE.sub(lambda found: found[0] if found[1] else "\0", text)
+    pairs = [
+        ("token" if name.lower() == "cookie" else name, text),
+        *re.findall(r"([\w-]+)=([^&;#]*)", text),
+        *re.findall(r"^([\w-]+):(?!//) *(.*)", text),
+        *(("token", t) for t in re.findall(r"(?i)\b(?:bearer|basic) +(\S+)$", text)),
+        *(("password", t) for t in re.findall(r"://[^/:@]*:([^/]{2,})@", text)),
+        *(("token", t) for t in re.findall(r"^https?://([^/:@]+)(?::[^\0]?)?@", text)),
+    ]
+    return any(map(_looks_random, re.findall(r"[A-Za-z0-9]+", text))) or any(
+        is_credential(name, value)
+        and "\0" not in value
+        and not (_SETTING.fullmatch(value) or _NAMES_A_PLACE.fullmatch(name))
+        for name, value in pairs
+    )
+
+
+def _looks_random(text: str) -> bool:
+    """A name is short, or not a mix of cases and digits."""
+    mixed = all(re.search(kind, text) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    return mixed and len(text) >= 24
+
+
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(sorted(names))
 
@@ -351,11 +524,8 @@ def _holds_secret(key: str, value: Any) -> bool:
     if not isinstance(value, str):
         return False
     if key == "api_key_env":
-        # A variable's name is short, and not a mix of cases and digits.
-        mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
-        return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value) or (
-            mixed and len(value) >= 24
-        )
+        is_name = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value)
+        return not is_name or _looks_random(value)
     if key == "base_url":
         return bool(_SECRET_IN_URL.search(value))
-    return bool(_SECRET_NAME.fullmatch(key))
+    return bool(_SECRET_NAME.fullmatch(key)) and not VARIABLE.search(value)

@@ -4,15 +4,19 @@ The SDK is an optional dependency, so it is imported only inside functions.
 """
 
 import logging
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple, TextIO
 from urllib.parse import urlsplit
 
 from .diagnostics import Diagnostic, Failure
 
 _MAX_EVENT_BYTES = 64 * 2**20  # the SDK drops a result of over 1 MiB by default
+_CONNECT_SECONDS = 10
+_SILENT = logging.NullHandler()
 
 
 class CommandServer(NamedTuple):
@@ -22,6 +26,7 @@ class CommandServer(NamedTuple):
     environment: Mapping[str, str]
     """What it gets beside a few basic variables, such as PATH."""
     stderr: TextIO
+    folder: Path | None = None
 
 
 class UrlServer(NamedTuple):
@@ -53,10 +58,9 @@ class Connector:
         """An `mcp.Client`, which is closed with `stack`."""
         from mcp import Client
 
-        # The SDK logs its failures with a traceback, and the caller reports them instead.
-        logging.getLogger("mcp").addHandler(logging.NullHandler())
-        transport = await self._transport(server, stack)
-        client = Client(transport, middleware=list(middleware))
+        client = Client(
+            transport(server, self._note_status), middleware=list(middleware)
+        )
         await stack.enter_async_context(client)
         self._status = 0
         return client
@@ -67,35 +71,55 @@ class Connector:
         status = getattr(response, "status_code", self._status)
         return status if status >= 300 else 0
 
-    async def _transport(
-        self, server: CommandServer | UrlServer, stack: AsyncExitStack
-    ) -> Any:
-        import httpx2
-        from mcp import StdioServerParameters, stdio_client
-        from mcp.client.sse import sse_client
-        from mcp.client.streamable_http import streamable_http_client
+    async def _note_status(self, response: Any) -> None:
+        if response.request.method == "POST":
+            self._status = response.status_code
 
+
+@asynccontextmanager
+async def transport(
+    server: CommandServer | UrlServer, on_response: Callable[[Any], Awaitable[None]]
+) -> AsyncIterator[Any]:
+    """The SDK's streams to the server. `on_response` sees each reply of streamable HTTP."""
+    import httpx2
+    from mcp import StdioServerParameters, stdio_client
+    from mcp.client.sse import sse_client
+    from mcp.client.streamable_http import streamable_http_client
+
+    # The SDK logs its failures with a traceback, and the caller reports them instead.
+    logging.getLogger("mcp").addHandler(_SILENT)
+    async with AsyncExitStack() as stack:
         if isinstance(server, CommandServer):
-            (command, *words), environment, stderr = server
+            (command, *words), environment, stderr, folder = server
             process = StdioServerParameters(
-                command=command, args=words, env=dict(environment)
+                command=command, args=words, env=dict(environment), cwd=folder
             )
-            return stdio_client(process, stderr)
-        url, headers = server.url, dict(server.headers)
-        if urlsplit(url).path.rstrip("/").endswith("/sse"):
-            return sse_client(url, headers, max_sse_event_size=_MAX_EVENT_BYTES)
+            streams = stdio_client(process, stderr)
+        elif urlsplit(server.url).path.rstrip("/").endswith("/sse"):
+            streams = sse_client(
+                server.url, dict(server.headers), max_sse_event_size=_MAX_EVENT_BYTES
+            )
+        else:
+            http = httpx2.AsyncClient(
+                headers=dict(server.headers),
+                event_hooks={"response": [on_response]},
+                **client_options(httpx2),
+            )
+            streams = streamable_http_client(
+                server.url,
+                http_client=await stack.enter_async_context(http),
+                max_sse_event_size=_MAX_EVENT_BYTES,
+                keep_open_on_network_error=True,
+            )
+        yield await stack.enter_async_context(streams)
 
-        async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == "POST":
-                self._status = response.status_code
 
-        hooks = {"response": [note_status]}
-        http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
-        return streamable_http_client(
-            url,
-            http_client=await stack.enter_async_context(http),
-            max_sse_event_size=_MAX_EVENT_BYTES,
-        )
+def client_options(httpx: ModuleType) -> dict[str, Any]:
+    """A tool's policy has the timeout, and no caller waits for another's connection."""
+    return {
+        "timeout": httpx.Timeout(None, connect=_CONNECT_SECONDS),
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=20),
+    }
 
 
 def innermost(error: BaseException) -> BaseException:

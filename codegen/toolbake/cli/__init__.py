@@ -40,30 +40,49 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _add_folder_option(parser: argparse.ArgumentParser) -> None:
+class _Once(argparse.Action):
+    """By argparse's default, a repeated option would silently replace the first."""
+
+    was_given = False
+
+    def __call__(
+        self, parser: Any, namespace: Any, values: Any, option_string: Any = None
+    ) -> None:
+        if self.was_given:
+            raise argparse.ArgumentError(self, "give it only once")
+        self.was_given = True
+        setattr(namespace, self.dest, values)
+
+
+def _folder_option() -> argparse.ArgumentParser:
     """It is taken after the command too, where pre-commit puts a hook's `args`."""
+    parser = argparse.ArgumentParser(add_help=False)
     text = "run as if started in DIR"
-    parser.add_argument("-C", metavar="DIR", default=argparse.SUPPRESS, help=text)
+    parser.add_argument(
+        "-C", metavar="DIR", action=_Once, default=argparse.SUPPRESS, help=text
+    )
+    return parser
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    folder = _folder_option()
     parser = argparse.ArgumentParser(
         prog="toolbake",
+        parents=[folder],
         description="Compile YAML tool specs into validators, stubs and provider JSON.",
         epilog="Exit status: 0 success, 1 findings or bad input, 2 wrong usage.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    _add_folder_option(parser)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary)
+        command = commands.add_parser(name, help=summary, parents=[folder])
         if name == chosen:
             file = "import_" if name == "import" else name
             module = importlib.import_module(f"{__name__}.{file}")
             command.description = module.__doc__
             command.formatter_class = argparse.RawDescriptionHelpFormatter
+            command.register("action", None, _Once)
             module.configure(command)
-            _add_folder_option(command)
             command.set_defaults(run=module.run, parser=command)
     return parser
 

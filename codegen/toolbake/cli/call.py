@@ -1,6 +1,7 @@
 """Run one tool as a model's call would: validation, approval, cache, timeout, retries.
 
   toolbake call app:tools get_weather '{"city": "Paris"}'
+  toolbake call shop get_order '{"id": 7}'
   toolbake call shop get_order '{"id": 7}' --url https://shop.example --key-env SHOP_KEY
 
 It prints the text that the model would read, whole. The exit status is 1 unless the call
@@ -15,6 +16,7 @@ from typing import Any
 
 from ..diagnostics import Diagnostic, Failure, did_you_mean
 from ..loading import GENERATE, Runtime
+from .addresses import add_upstream_options, names_toolsets
 from .printing import print_diagnostics, printable
 from .toolboxes import (
     add_toolbox_arguments,
@@ -22,7 +24,7 @@ from .toolboxes import (
     reporting_missing_layers,
     with_values,
 )
-from .upstream import add_upstream_options, names_toolsets, run_connected
+from .upstream import Gateway, run_connected
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,8 +59,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _result(options: argparse.Namespace) -> Any:
-    async def forward(runtime: Runtime, toolbox: Any) -> Any:
-        toolbox, call = _prepared(runtime, toolbox, options)
+    async def forward(gateway: Gateway) -> Any:
+        toolbox, call = _prepared(gateway.runtime, gateway.toolbox, options)
+        if tool := gateway.runtime.find(toolbox, call):
+            await gateway.require(tool.name)
         return (await toolbox.arun([call]))[0]
 
     if names_toolsets(options):

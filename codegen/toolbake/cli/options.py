@@ -39,6 +39,9 @@ def _assignment(text: str) -> tuple[str, str]:
 
 def host_values(options: argparse.Namespace) -> dict[str, Any]:
     """The values that --value and --json-value name, by slot."""
+    slots = [slot for slot, _ in (*options.value, *options.json_value)]
+    if twice := [slot for slot in slots if slots.count(slot) > 1]:
+        options.parser.error(f"the slot {twice[0]} is given twice")
     values: dict[str, Any] = {
         slot: from_environment(variable, f"--value {slot}")
         for slot, variable in options.value

@@ -2,8 +2,11 @@
 
   toolbake serve app:tools
   toolbake serve app:tools --http --port 8000
+  toolbake serve shop,notes
   toolbake serve shop --url https://shop.example --key-env SHOP_KEY
   toolbake serve notes --command "npx notes-server"
+
+Each toolset goes to its [tool.toolbake.upstream.NAME], unless the options name another place.
 
 With --http it takes only requests with the bearer token in TOOLBAKE_TOKEN. If that is not
 set, it makes a token and prints it.
@@ -18,7 +21,7 @@ import secrets
 import signal
 import socket
 import sys
-from functools import partial
+from contextlib import ExitStack
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
@@ -26,6 +29,7 @@ from typing import Any
 from ..diagnostics import Diagnostic, Failure
 from ..loading import Runtime
 from ..mcp_client import require_sdk
+from .addresses import add_upstream_options, names_toolsets
 from .printing import print_diagnostics
 from .toolboxes import (
     add_toolbox_arguments,
@@ -33,7 +37,7 @@ from .toolboxes import (
     reporting_missing_layers,
     with_values,
 )
-from .upstream import add_upstream_options, names_toolsets, run_connected
+from .upstream import Gateway, run_connected
 
 # For these the SDK refuses requests that name another host or come from a foreign page.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -84,18 +88,52 @@ def run(options: argparse.Namespace) -> int:
     with reporting_missing_layers():
         if is_toolset:
             options.approval = options.approval or "ask"
-            run_connected(options, partial(_serve, options))
+            run_connected(
+                options, lambda to: _serve(options, to.runtime, to.toolbox, to), True
+            )
         else:
             asyncio.run(_serve(options, *load_toolbox(options.toolbox)))
     return 0
 
 
-async def _serve(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> None:
+async def _serve(
+    options: argparse.Namespace,
+    runtime: Runtime,
+    toolbox: Any,
+    gateway: Gateway | None = None,
+) -> None:
     toolbox = _configured(options, runtime, toolbox)
+    tools = toolbox.tools
+    if not (options.approval or runtime.can_approve(toolbox)):
+        _warn_of_denials(toolbox)
+    server = _server(options, runtime, toolbox)
+    host = options.host or _LOOPBACK[0]
+    if host not in _LOOPBACK:
+        message = f"the token and the calls reach {host} unencrypted"
+        fix = "put a proxy that speaks HTTPS in front of the server"
+        print_diagnostics([Diagnostic("serve-exposed", message, None, fix, "warning")])
+    if gateway:
+        await gateway.start(tools)
+        _pass_on_instructions(gateway, server)
+    count = f"{len(tools)} tool{'s' * (len(tools) != 1)}"
+    if options.http:
+        port = _PORT if options.port is None else options.port
+        await _over_http(server, count, host, port, options.no_auth)
+        return
+    with ExitStack() as stack:
+        # KeyboardInterrupt would wait for the SDK's thread, which waits for input.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if gateway:
+            stack.enter_context(gateway.closing_on("SIGINT"))
+        print(f"Serving {count} on standard input and output", file=sys.stderr)
+        await _over_stdio(server)
+
+
+def _server(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> Any:
     package = runtime.package_of(toolbox)
     integration = import_module(f"{package.__name__}.integrations.mcp")
     try:
-        server = integration.server(
+        return integration.server(
             toolbox,
             options.name,
             ask_approval=options.approval == "ask",
@@ -104,23 +142,18 @@ async def _serve(options: argparse.Namespace, runtime: Runtime, toolbox: Any) ->
         )
     except ValueError as error:
         raise Failure(Diagnostic("target-not-built", str(error))) from error
-    host = options.host or _LOOPBACK[0]
-    if not (options.approval or runtime.can_approve(toolbox)):
-        _warn_of_denials(toolbox)
-    if host not in _LOOPBACK:
-        message = f"the token and the calls reach {host} unencrypted"
-        fix = "put a proxy that speaks HTTPS in front of the server"
-        print_diagnostics([Diagnostic("serve-exposed", message, None, fix, "warning")])
-    tools = toolbox.tools
-    count = f"{len(tools)} tool{'s' * (len(tools) != 1)}"
-    if options.http:
-        port = _PORT if options.port is None else options.port
-        await _over_http(server, count, host, port, options.no_auth)
-    else:
-        print(f"Serving {count} on standard input and output", file=sys.stderr)
-        # KeyboardInterrupt would wait for the SDK's thread, which waits for input.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        await _over_stdio(server)
+
+
+def _pass_on_instructions(gateway: Gateway, server: Any) -> None:
+    """A client also gets those of a server that came up after the start."""
+
+    async def refresh(context: Any, call_next: Any) -> Any:
+        if context.method in ("initialize", "server/discover"):
+            server.instructions = gateway.instructions()
+        return await call_next(context)
+
+    server.instructions = gateway.instructions()
+    server.middleware.append(refresh)
 
 
 def _configured(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> Any:

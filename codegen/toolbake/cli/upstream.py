@@ -1,151 +1,204 @@
-"""A Toolbox with no Python: toolsets bound to the API or MCP server that the options name."""
+"""A Toolbox with no Python: toolsets, each bound to its own API or MCP server."""
 
 import argparse
 import asyncio
 import logging
 import os
-import re
-import shlex
+import signal
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from types import ModuleType
+from typing import Any, TextIO, TypeAlias, TypeVar
 from urllib.parse import urlencode, urlsplit
 
-from ..config import load_config
+from .. import mcp_client
+from ..config import Config, load_config
 from ..diagnostics import Diagnostic, Failure, did_you_mean
-from ..loading import GENERATE, Package, Runtime, open_package
-from ..mcp_client import CommandServer, Connector, UrlServer, innermost, require_sdk
+from ..loading import GENERATE, Package, open_package
+from ..runtime import LAYERS
 from ..runtime.core.redaction import Redactor
+from .addresses import Address, addresses_of
 from .check import compare_with_specs
-from .options import from_environment
 from .printing import print_diagnostics
 
 T = TypeVar("T")
+_Routed: TypeAlias = dict[str, list[Any]]
+"""Tools under "http", "mcp", or "" if they have neither key."""
 
-_KEY = "{key}"
-_BEARER = f"Authorization: Bearer {_KEY}"
-_CONNECT_SECONDS = 60
-
-
-def add_upstream_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("with a TOOLSET").add_argument
-    add("--url", type=_url, help="the API's root, or the MCP server's address")
-    add("--command", type=_words, help="the command line that starts the MCP server")
-    text = (
-        "the variable that holds the key; a --command inherits it (repeat for several)"
-    )
-    add("--key-env", metavar="VAR", action="append", default=[], help=text)
-    text = f"the header that carries the key (default: '{_BEARER}')"
-    add("--key-header", metavar="HEADER", type=_header, help=text)
-    add("--key-query", metavar="NAME", help="send the key as this query parameter")
+_START_SECONDS = 5
 
 
-def _url(text: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(text)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return text
-    raise argparse.ArgumentTypeError("give one such as https://api.example.com/v1")
+class Gateway:
+    """The toolsets' Toolbox, and the MCP servers behind it, none of which is started yet."""
 
+    toolbox: Any
 
-def _words(text: str) -> list[str]:
-    with suppress(ValueError):
-        if words := shlex.split(text, posix=os.name != "nt"):
-            return words
-    raise argparse.ArgumentTypeError("it is empty, or has a quote that is not closed")
+    def __init__(self, package: Package, is_serving: bool) -> None:
+        self.runtime = package.runtime
+        self._package, self._is_serving = package, is_serving
+        self._servers: dict[Any, tuple[Address, list[str]]] = {}
+        """Each with the names of its tools."""
+        self._upstreams = 0
+        self._closing: asyncio.Task[None] | None = None
 
+    async def bind(
+        self, address: Address, tools: _Routed, stack: AsyncExitStack
+    ) -> list[Any]:
+        bound = []
+        self._upstreams += 1
+        if tools["http"]:
+            client = await stack.enter_async_context(_http_client(address))
+            bind = self._integration("http").bind
+            bound += bind(tools["http"], client, secrets=address.secrets)
+        if tools["mcp"]:
+            mcp_client.require_sdk("forwarding", "serve-no-sdk")
+            bind = self._integration("mcp").bind
+            server = self.runtime.upstream(
+                partial(mcp_client.transport, _mcp_server(address, stack)),
+                is_process=bool(address.command),
+                secrets=address.secrets,
+                warn=partial(self._warn, address),
+                asks=self._is_serving,
+            )
+            self._servers[server] = address, [tool.name for tool in tools["mcp"]]
+            bound += bind(tools["mcp"], server, secrets=address.secrets)
+        return bound
 
-def _header(text: str) -> str:
-    """A bare name, such as X-API-Key, holds the key alone."""
-    header = text if ":" in text else f"{text}: {_KEY}"
-    if not (re.fullmatch(r"[\w-]+:[ -~]*", header, re.ASCII) and _KEY in header):
-        raise argparse.ArgumentTypeError(
-            f"write it as X-API-Key, or as 'Authorization: token {_KEY}'"
-        )
-    return header
+    def _integration(self, name: str) -> ModuleType:
+        with self._package.reading():
+            return import_module(f"{self._package.module.__name__}.integrations.{name}")
 
+    def _warn(self, address: Address, reason: str) -> None:
+        if self._is_serving:
+            message = f"the MCP server of {address.name} is down: {reason}"
+            fix = "it will be tried again"
+            with suppress(OSError):
+                print_diagnostics(
+                    [Diagnostic("no-upstream", message, None, fix, "warning")]
+                )
 
-def names_toolsets(options: argparse.Namespace) -> bool:
-    """Whether the command was given toolsets and not a Toolbox. Exits on wrong usage."""
-    error = options.parser.error
-    placed = [option for option in (options.key_header, options.key_query) if option]
-    if ":" in options.toolbox:
-        if options.url or options.command or options.key_env or placed:
-            error("--url, --command and --key-* are for a TOOLSET, not MODULE:TOOLBOX")
-        return False
-    if not (options.url or options.command):
-        error("a TOOLSET needs --url or --command; a Toolbox is written MODULE:NAME")
-    if len(placed) > 1 or (placed and not (options.key_env and options.url)):
-        error("give one of --key-header and --key-query, with --key-env and --url")
-    if options.url and len(options.key_env) > 1:
-        error("--url takes one --key-env")
-    return True
+    def _connect(self, tools: Iterable[str]) -> list[tuple[Any, Address]]:
+        wanted = set(tools)
+        return [
+            (server.connection(), address)
+            for server, (address, names) in self._servers.items()
+            if not wanted.isdisjoint(names)
+        ]
+
+    async def start(self, tools: Iterable[str]) -> None:
+        """Starts these tools' servers, and waits a little for their instructions."""
+        connections = self._connect(tools)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_START_SECONDS):
+                for connection, _ in connections:
+                    await connection.settled.wait()
+
+    async def require(self, tool: str) -> None:
+        """Starts this tool's server, and raises Failure if that is down."""
+        for connection, address in self._connect([tool]):
+            await connection.settled.wait()
+            if connection.client is None:
+                message = f"cannot connect to the MCP server: {connection.failure}"
+                fix = (
+                    f"check {'--command' if address.command else '--url'} and --key-env"
+                )
+                if address.mark:
+                    fix = "check this upstream and its variables"
+                raise Failure(Diagnostic("no-upstream", message, address.mark, fix))
+
+    def instructions(self) -> str | None:
+        """Those of the servers that have answered. With several upstreams, each has a heading."""
+        said = [
+            f"## {address.name}\n\n" * (self._upstreams > 1) + text
+            for server, (address, _) in self._servers.items()
+            if (text := server.instructions.strip())
+        ]
+        return "\n\n".join(said) or None
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.close() for server in self._servers))
+
+    @contextmanager
+    def closing_on(self, *names: str) -> Iterator[None]:
+        """One of these signals ends the servers' processes, and then this one."""
+        loop = asyncio.get_running_loop()
+
+        async def end(number: int) -> None:
+            await self.close()
+            signal.raise_signal(number)
+
+        def begin(number: int) -> None:
+            self._closing = loop.create_task(end(number))
+
+        def handle(number: int, frame: object) -> None:
+            signal.signal(number, signal.SIG_DFL)
+            loop.call_soon_threadsafe(begin, number)
+
+        is_main = threading.current_thread() is threading.main_thread()
+        numbers = [getattr(signal, n) for n in names if is_main and hasattr(signal, n)]
+        earlier = {
+            number: signal.signal(number, handle)
+            for number in numbers
+            if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
+        }
+        try:
+            yield
+        finally:
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
 
 
 def run_connected(
-    options: argparse.Namespace, work: Callable[[Runtime, Any], Awaitable[T]]
+    options: argparse.Namespace,
+    work: Callable[[Gateway], Awaitable[T]],
+    is_serving: bool = False,
 ) -> T:
-    """Does the work, on a Toolbox of the toolsets, while the clients are open."""
+    """Does the work while the clients are open."""
     config = load_config()
     with open_package(config.root, config.output, "bad-toolbox") as package:
-        tools = _routed_tools(package, options.toolbox.split(","))
+        routed = {n: _routed_tools(package, n) for n in options.toolbox.split(",")}
+        addresses = addresses_of(options, config)
         _warn_if_stale(config.root)
-        _check_addresses(options, tools)
-        redactor = _redactor(options)
+        tools = [_joined([routed[n] for n in each.toolsets]) for each in addresses]
+        for address, its_tools in zip(addresses, tools, strict=True):
+            _check_address(options, address, its_tools)
+        routes = [route for route in ("http", "mcp") if _joined(tools)[route]]
+        _require_layers(config, [*routes, *["mcp"] * is_serving])
+        redactor = _redactor(addresses)
 
         async def main() -> T:
+            gateway, bound = Gateway(package, is_serving), []
             async with AsyncExitStack() as stack:
-                toolbox = await _connected_toolbox(options, package, tools, stack)
-                return await work(package.runtime, toolbox)
+                for address, its_tools in zip(addresses, tools, strict=True):
+                    bound += await gateway.bind(address, its_tools, stack)
+                try:
+                    gateway.toolbox = package.module.Toolbox(bound)
+                except ValueError as error:  # two toolsets have a tool of one name
+                    raise Failure(Diagnostic("bad-toolbox", str(error))) from error
+                stack.enter_context(gateway.closing_on("SIGTERM", "SIGHUP"))
+                stack.push_async_callback(gateway.close)
+                return await work(gateway)
 
         try:
             with _redacting_logs(redactor):
                 return asyncio.run(main())
         except BaseException as raised:
-            error = innermost(raised)
+            error = mcp_client.innermost(raised)
             if isinstance(error, Exception) and not isinstance(error, Failure):
                 error = redactor.error(error)
             raise error from None
 
 
-async def _connected_toolbox(
-    options: argparse.Namespace,
-    package: Package,
-    tools: dict[str, list[Any]],
-    stack: AsyncExitStack,
-) -> Any:
-    bound = []
-    for route, connect in (("http", _http_client), ("mcp", _mcp_client)):
-        if tools[route]:
-            client = await connect(options, stack)
-            with package.reading():
-                name = f"{package.module.__name__}.integrations.{route}"
-                bind = import_module(name).bind
-            bound += bind(tools[route], client, secrets=_keys(options))
-    try:
-        return package.module.Toolbox(bound)
-    except ValueError as error:  # two toolsets have a tool of one name
-        raise Failure(Diagnostic("bad-toolbox", str(error))) from error
-
-
-def _keys(options: argparse.Namespace) -> dict[str, str]:
-    """The values of --key-env, by name. With --url it is a key, whatever its name."""
-    return {
-        "key" if options.url else name: from_environment(name, "--key-env")
-        for name in options.key_env
-    }
-
-
-def _redactor(options: argparse.Namespace) -> Redactor:
+def _redactor(addresses: Iterable[Address]) -> Redactor:
     """Each line of a key counts, since a command's errors are read by the line."""
-    return Redactor(
-        [line.strip() for key in _keys(options).values() for line in key.splitlines()]
-    )
+    keys = (key for address in addresses for key in address.secrets.values())
+    return Redactor([line.strip() for key in keys for line in key.splitlines()])
 
 
 @contextmanager
@@ -189,18 +242,20 @@ def _redacted_stderr(redactor: Redactor) -> Iterator[TextIO]:
         copier.join(1)  # a child of the command can keep the pipe open
 
 
-def _routed_tools(package: Package, names: list[str]) -> dict[str, list[Any]]:
-    """The toolsets' tools, under "http", "mcp", or "" if they have neither key."""
-    tools: dict[str, list[Any]] = {"http": [], "mcp": [], "": []}
-    for name in dict.fromkeys(names):
-        if name not in package.toolsets:
-            message = f'the generated package has no toolset "{name}"'
-            fix = did_you_mean(name, package.toolsets, GENERATE)
-            raise Failure(Diagnostic("bad-toolbox", message, None, fix))
-        for tool in package.tools(name).values():
-            record = package.runtime.record(tool)
-            tools[next((r for r in ("http", "mcp") if r in record), "")].append(tool)
+def _routed_tools(package: Package, name: str) -> _Routed:
+    if name not in package.toolsets:
+        message = f'the generated package has no toolset "{name}"'
+        fix = did_you_mean(name, package.toolsets, GENERATE)
+        raise Failure(Diagnostic("bad-toolbox", message, None, fix))
+    tools: _Routed = {"http": [], "mcp": [], "": []}
+    for tool in package.tools(name).values():
+        record = package.runtime.record(tool)
+        tools[next((r for r in ("http", "mcp") if r in record), "")].append(tool)
     return tools
+
+
+def _joined(toolsets: Sequence[_Routed]) -> _Routed:
+    return {key: [t for each in toolsets for t in each[key]] for key in toolsets[0]}
 
 
 def _warn_if_stale(root: Path) -> None:
@@ -211,78 +266,71 @@ def _warn_if_stale(root: Path) -> None:
         print_diagnostics([warning])
 
 
-def _check_addresses(options: argparse.Namespace, tools: dict[str, list[Any]]) -> None:
+def _check_address(
+    options: argparse.Namespace, address: Address, tools: _Routed
+) -> None:
     if tools[""] or not (tools["http"] or tools["mcp"]):
         listed = ", ".join(tool.name for tool in tools[""][:10])
         fix = "write a handler, and name its Toolbox as MODULE:NAME"
         if not (tools["http"] or tools["mcp"]):
-            message = f"no tool of {options.toolbox} has `http:` or `mcp:`"
+            message = f"no tool of {address.name} has `http:` or `mcp:`"
             raise Failure(Diagnostic("bad-toolbox", message, None, fix))
         message = f"tools with neither `http:` nor `mcp:` are left out: {listed}"
         print_diagnostics([Diagnostic("no-route", message, None, fix, "warning")])
-    if tools["http"] and not options.url:
-        options.parser.error("tools with `http:` need --url, the API's root")
-    if tools["http"] and tools["mcp"] and not options.command:
-        options.parser.error("--url is the API's here, so `mcp:` tools need --command")
-    if options.command and not (tools["mcp"] and (tools["http"] or not options.url)):
-        options.parser.error("--command is for `mcp:` tools, in place of --url")
+    url, command = ('"url"', '"command"') if address.mark else ("--url", "--command")
+    if tools["http"] and not address.url:
+        message = f"tools with `http:` need {url}, the API's root"
+    elif tools["http"] and tools["mcp"] and not address.command:
+        message = f"{url} is the API's here, so `mcp:` tools need {command}"
+    elif address.command and not (tools["mcp"] and (tools["http"] or not address.url)):
+        message = f"{command} is for `mcp:` tools, in place of {url}"
+    else:
+        return
+    if address.mark is None:
+        options.parser.error(message)
+    fix = f"change the upstream of {address.name}"
+    raise Failure(Diagnostic("bad-config", message, address.mark, fix))
 
 
-def _credentials(options: argparse.Namespace) -> tuple[dict[str, str], dict[str, str]]:
-    """The headers and the query parameters that carry the key."""
-    if not options.key_env:
-        return {}, {}
-    key = from_environment(options.key_env[0], "--key-env").strip()
-    if not (key.isascii() and key.isprintable()):
-        message = "the key holds a line break, or a character that is not ASCII"
-        raise Failure(Diagnostic("bad-value", message, None, "copy the key again"))
-    if options.key_query:
-        return {}, {options.key_query: key}
-    name, _, value = (options.key_header or _BEARER).partition(":")
-    return {name: value.strip().replace(_KEY, key)}, {}
+def _require_layers(config: Config, needed: list[str]) -> None:
+    """The package itself would name them one at a time."""
+    python = config.python
+    missing = [name for name in LAYERS if name in needed and name not in python.include]
+    if missing and python.runtime is None:
+        wanted = ", ".join(f'"{name}"' for name in (*python.include, *missing))
+        message = f"`include` leaves out the runtime's {' and '.join(missing)} layer"
+        fix = f"under [tool.toolbake.python] write include = [{wanted}], and {GENERATE}"
+        message += "s" * (len(missing) > 1)
+        raise Failure(Diagnostic("bad-toolbox", message, python.mark, fix))
 
 
-async def _http_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any:
+def _http_client(address: Address) -> Any:
     library = next(filter(find_spec, ("httpx2", "httpx")), None)
     if library is None:
         message = 'tools with `http:` need the "httpx2" or "httpx" package'
         fix = "install it: pip install httpx2"
         raise Failure(Diagnostic("serve-no-sdk", message, None, fix))
-    headers, query = _credentials(options)
-    client = import_module(library).AsyncClient(
-        base_url=options.url, headers=headers, params=query or None, timeout=None
-    )  # each tool's policy has the timeout
-    return await stack.enter_async_context(client)
-
-
-async def _mcp_client(options: argparse.Namespace, stack: AsyncExitStack) -> Any:
-    require_sdk("forwarding", "serve-no-sdk")
-    from mcp import MCPError
-
-    connector, server = Connector(), _mcp_server(options, stack)
+    httpx = import_module(library)
     try:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            return await connector.open(server, stack)
-    except Exception as error:
-        cause = innermost(error)
-        reason = getattr(cause, "strerror", None) or type(cause).__name__
-        if status := connector.refusal(error):
-            reason = f"it answered HTTP {status}"
-        elif isinstance(cause, MCPError):
-            reason = _redactor(options).text(str(cause))[:200]
-        message = f"cannot connect to the MCP server: {reason}"
-        fix = f"check {'--command' if options.command else '--url'} and --key-env"
-        raise Failure(Diagnostic("no-upstream", message, None, fix)) from error
+        return httpx.AsyncClient(
+            base_url=address.url,
+            headers=address.headers,
+            params=address.query or None,
+            **mcp_client.client_options(httpx),
+        )
+    except httpx.InvalidURL:
+        message, fix = f"the URL of {address.name} cannot be read", "correct it"
+        raise Failure(Diagnostic("bad-value", message, address.mark, fix)) from None
 
 
 def _mcp_server(
-    options: argparse.Namespace, stack: AsyncExitStack
-) -> CommandServer | UrlServer:
-    if options.command:
-        keys = {name: from_environment(name, "--key-env") for name in options.key_env}
-        stderr = stack.enter_context(_redacted_stderr(_redactor(options)))
-        return CommandServer(options.command, environment=keys, stderr=stderr)
-    headers, query = _credentials(options)
-    parts = urlsplit(options.url)
-    joined = "&".join(filter(None, [parts.query, urlencode(query)]))
-    return UrlServer(parts._replace(query=joined).geturl(), headers)
+    address: Address, stack: AsyncExitStack
+) -> mcp_client.CommandServer | mcp_client.UrlServer:
+    if address.command:
+        stderr = stack.enter_context(_redacted_stderr(_redactor([address])))
+        return mcp_client.CommandServer(
+            address.command, address.environment, stderr, address.folder
+        )
+    parts = urlsplit(address.url or "")
+    joined = "&".join(filter(None, [parts.query, urlencode(address.query)]))
+    return mcp_client.UrlServer(parts._replace(query=joined).geturl(), address.headers)
