@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from importlib import import_module
 
 import pytest
@@ -205,6 +206,27 @@ def test_values_and_tools_follow_the_caller(pkg, mcp, connect):
     assert asyncio.run(visit("c")) == "Internal server error"
     with pytest.raises(ValueError, match="tenant"):
         mcp.server(tools)
+
+
+def test_toolboxes_built_anew_share_handles_and_no_cached_result(pkg, mcp, connect):
+    def for_caller(context):
+        def peek(args):
+            ran.append(args)
+            return list(range(5000))
+
+        options = {"policy": {"peek": {"cache": True}}, "cache_scope": "everyone"}
+        return box(pkg, options, peek=peek)
+
+    async def main():
+        server = mcp.server(for_caller(None), for_caller=for_caller)
+        async with connect(server) as client:
+            for _ in range(2):
+                first = (await client.call_tool("peek")).content[0].text
+            [handle] = re.findall(r"res_[\w-]+", first)
+            return await client.call_tool("read_result", {"handle": handle})
+
+    ran = []
+    assert not asyncio.run(main()).is_error and len(ran) == 2
 
 
 def test_a_write_holds_up_its_own_clients_reads_alone(pkg, mcp, connect):

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -43,46 +44,46 @@ class _Version(argparse.Action):
 class _Once(argparse.Action):
     """By argparse's default, a repeated option would silently replace the first."""
 
-    was_given = False
+    def __init__(self, given: set[str], *args: Any, **named: Any) -> None:
+        super().__init__(*args, **named)
+        self._given = given
 
     def __call__(
         self, parser: Any, namespace: Any, values: Any, option_string: Any = None
     ) -> None:
-        if self.was_given:
+        if self.dest in self._given:
             raise argparse.ArgumentError(self, "give it only once")
-        self.was_given = True
+        self._given.add(self.dest)
         setattr(namespace, self.dest, values)
 
 
-def _folder_option() -> argparse.ArgumentParser:
+def _add_folder_option(parser: argparse.ArgumentParser) -> None:
     """It is taken after the command too, where pre-commit puts a hook's `args`."""
-    parser = argparse.ArgumentParser(add_help=False)
     text = "run as if started in DIR"
-    parser.add_argument(
-        "-C", metavar="DIR", action=_Once, default=argparse.SUPPRESS, help=text
-    )
-    return parser
+    parser.add_argument("-C", metavar="DIR", default=argparse.SUPPRESS, help=text)
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    folder = _folder_option()
     parser = argparse.ArgumentParser(
         prog="toolbake",
-        parents=[folder],
         description="Compile YAML tool specs into validators, stubs and provider JSON.",
         epilog="Exit status: 0 success, 1 findings or bad input, 2 wrong usage.",
     )
+    once = partial(_Once, set())
+    parser.register("action", None, once)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    _add_folder_option(parser)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, parents=[folder])
+        command = commands.add_parser(name, help=summary)
         if name == chosen:
             file = "import_" if name == "import" else name
             module = importlib.import_module(f"{__name__}.{file}")
             command.description = module.__doc__
             command.formatter_class = argparse.RawDescriptionHelpFormatter
-            command.register("action", None, _Once)
+            command.register("action", None, once)
             module.configure(command)
+            _add_folder_option(command)
             command.set_defaults(run=module.run, parser=command)
     return parser
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from ..command_lines import VARIABLE, split_command
 from ..config import Config, UpstreamSetting, is_http_url
-from ..diagnostics import Diagnostic, Failure, Mark
+from ..diagnostics import Diagnostic, Failure, Mark, did_you_mean
 from .options import from_environment
 
 _KEY = "{key}"
@@ -108,9 +108,10 @@ def addresses_of(options: argparse.Namespace, config: Config) -> list[Address]:
             )
         return [_from_options(names, options)]
     for name in (name for name in names if name not in configured):
+        hint = did_you_mean(name, config.upstreams, "a Toolbox is written MODULE:NAME")
         error(
             f"{name} needs [tool.toolbake.upstream.{name}] in pyproject.toml, or --url or "
-            "--command; a Toolbox is written MODULE:NAME"
+            f"--command; {hint}"
         )
     if unset := [p for name in names for p in _unset(name, config.upstreams[name])]:
         raise Failure(*unset)

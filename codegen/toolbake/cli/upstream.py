@@ -161,9 +161,9 @@ def run_connected(
 ) -> T:
     """Does the work while the clients are open."""
     config = load_config()
+    addresses = addresses_of(options, config)
     with open_package(config.root, config.output, "bad-toolbox") as package:
         routed = {n: _routed_tools(package, n) for n in options.toolbox.split(",")}
-        addresses = addresses_of(options, config)
         _warn_if_stale(config.root)
         tools = [_joined([routed[n] for n in each.toolsets]) for each in addresses]
         for address, its_tools in zip(addresses, tools, strict=True):
