@@ -52,7 +52,13 @@ _COMMAND = ValueRule(
     "a command line, or a list of its words",
     anyOf=[_TEXT.schema, {"type": "array", "items": _WORD}],
 )
-_UPSTREAM_KEYS = {"url": _TEXT, "headers": _TEXTS, "command": _COMMAND, "env": _TEXTS}
+_UPSTREAM_KEYS = {
+    "url": _TEXT,
+    "headers": _TEXTS,
+    "command": _COMMAND,
+    "env": _TEXTS,
+    "handshake": FLAG,
+}
 _FIXES = {
     "upstream": "give each toolset a table, [tool.toolbake.upstream.NAME]",
     "headers": 'write headers = { Authorization = "Bearer ${KEY}" }',
@@ -120,6 +126,8 @@ class UpstreamSetting:
     headers: Mapping[str, str] = field(default_factory=dict)
     command: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    handshake: bool = False
+    """Whether an MCP server is spoken to in a protocol before 2026-07-28."""
     marks: Mapping[str, Mark] = field(default_factory=dict)
     """Of each key above."""
 

@@ -209,10 +209,6 @@ class Runtime:
         """The Toolbox with one answer to every request for approval."""
         return toolbox._with(approve=lambda call: verdict)
 
-    def upstream(self, *given: Any, **named: Any) -> Any:
-        """A lasting link to an MCP server, which `bind` takes in place of a client."""
-        return self._module("integrations.mcp._upstream").Upstream(*given, **named)
-
     def uncut(self, toolbox: Any) -> Any:
         """The Toolbox with no limit on the size of a result."""
         catalogue = toolbox._settings.catalogue.with_policy(max_result_tokens=None)

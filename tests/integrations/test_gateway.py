@@ -35,6 +35,17 @@ env = {{ GIT_TOKEN = "${{GIT}}", COLOUR = "never" }}
 
 [tool.toolbake.upstream.new]
 command = {json.dumps([sys.executable, "new_server.py"])}
+
+[tool.toolbake.upstream.sdk]
+command = {json.dumps([sys.executable, "eliciting.py", "mcp.server.mcpserver", "MCPServer"])}
+
+[tool.toolbake.upstream.fast]
+command = {json.dumps([sys.executable, "eliciting.py", "fastmcp", "FastMCP"])}
+env = {{ FASTMCP_CHECK_FOR_UPDATES = "off", FASTMCP_SHOW_SERVER_BANNER = "false" }}
+
+[tool.toolbake.upstream.old]
+command = {json.dumps([sys.executable, "eliciting.py", "mcp.server.mcpserver", "MCPServer"])}
+handshake = true
 """
 API = "tools: {me: {description: Me., effect: read, http: {method: GET, path: /me}}}"
 NEW_SERVER = """
@@ -59,6 +70,20 @@ async def main():
 
 anyio.run(main)
 """
+ELICITING = """
+import importlib, sys, pydantic
+library = importlib.import_module(sys.argv[1])
+server = getattr(library, sys.argv[2])("eliciting")
+
+class Form(pydantic.BaseModel):
+    book: str
+
+@server.tool()
+async def ask(context: library.Context):
+    return (await context.elicit("Which book?", Form)).data.book
+
+server.run()
+"""
 UNKNOWN = "The outcome is unknown"
 
 
@@ -66,9 +91,11 @@ UNKNOWN = "The outcome is unknown"
 def gateway(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("gateway"))
     project.configure(["mcp"], CONFIG)
-    specs = {n: upstreams.SPEC.replace("NAME", n) for n in ("web", "git", "new")}
+    names = "web", "git", "new", "sdk", "fast", "old"
+    specs = {n: upstreams.SPEC.replace("NAME", n) for n in names}
     project.write_specs({**specs, "api": API})
     project.write("new_server.py", NEW_SERVER)
+    project.write("eliciting.py", ELICITING)
     done = project.run("generate")
     assert done.code == 0, done.err
     return project
@@ -275,6 +302,21 @@ def test_a_question_passes_through_and_the_call_is_sent_once(gateway, web, mode)
         "Allow git_wipe", "Which book?",
     ]  # fmt: skip
     assert (log()[1:], web.calls) == (["ask", "ask"], ["ask", "ask"])
+
+
+@pytest.mark.parametrize("toolset", ["sdk", "fast", "old"])
+def test_a_server_that_asks_only_after_a_handshake(gateway, toolset):
+    async def work(client):
+        results = []
+        while "Emma" not in results:
+            if "still starting" not in (text := await said(client, f"{toolset}_ask")):
+                results.append(text)
+                assert len(results) < 3, results
+        return results[:-1]
+
+    failures = served(gateway, toolset, work, elicitation_callback=user("Emma", []))
+    assert len(failures) == (toolset != "old")
+    assert all("stopped at a question" in each for each in failures)
 
 
 def test_the_server_is_told_if_the_client_cannot_ask(gateway):

@@ -89,8 +89,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.path, dict(self.headers)))
         if self.path.startswith("/mcp"):
-            return self.reply(405)
-        self.reply(200, json.dumps({"saw": self.headers["Authorization"]}))
+            self.reply(405)
+        else:
+            self.reply(200, json.dumps({"saw": self.headers["Authorization"]}))
 
     def do_DELETE(self):
         self.reply(200)
@@ -110,13 +111,18 @@ class _Handler(BaseHTTPRequestHandler):
             server.greeted += 1
             server.sessions.add(session := f"s{server.greeted}")
             said = message(greeting("Look first."))
-            return self.reply(200, said, Mcp_Session_Id=session)
-        if session not in server.sessions:
-            return self.reply(404 if session else 400, "Who?", "text/plain")
-        if request.get("method") != "tools/call":
+            self.reply(200, said, Mcp_Session_Id=session)
+        elif session not in server.sessions:
+            self.reply(404 if session else 400, "Who?", "text/plain")
+        elif request.get("method") != "tools/call":
             if request.get("id") in server.answers:
                 server.answers[request["id"]].put(request)
-            return self.reply(202)
+            self.reply(202)
+        else:
+            self.call(request, message, event)
+
+    def call(self, request, message, event):
+        server = self.server
         server.calls.append(name := request["params"]["name"])
         trouble = server.troubles.pop(0) if server.troubles else None
         if trouble == "drop":

@@ -34,6 +34,7 @@ class Address:
     query: Mapping[str, str] = field(default_factory=dict)
     folder: Path | None = None
     """Where the command runs; by default, the working folder."""
+    handshake: bool = False
     mark: Mark | None = None
     """Of its table in config. None if the options gave it."""
 
@@ -196,6 +197,7 @@ def _from_config(name: str, upstream: UpstreamSetting, root: Path) -> Address:
         environment,
         secrets,
         folder=root.absolute(),
+        handshake=upstream.handshake,
         mark=upstream.mark,
     )
 

@@ -59,12 +59,14 @@ class Gateway:
         if tools["mcp"]:
             mcp_client.require_sdk("forwarding", "serve-no-sdk")
             bind = self._integration("mcp").bind
-            server = self.runtime.upstream(
+            runtime = bind.__module__.rpartition(".")[0]
+            server = import_module(f"{runtime}._upstream").Upstream(
                 partial(mcp_client.transport, _mcp_server(address, stack)),
                 is_process=bool(address.command),
                 secrets=address.secrets,
                 warn=partial(self._warn, address),
                 asks=self._is_serving,
+                handshake=address.handshake,
             )
             self._servers[server] = address, [tool.name for tool in tools["mcp"]]
             bound += bind(tools["mcp"], server, secrets=address.secrets)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context, ContextVar
@@ -50,6 +51,11 @@ _THINKING = 600  # as long as the sealed state of a question lasts
 _LINGERING = 60  # how long a server may still be at work on a cancelled call
 _MOST_WAITING = 1000
 _MAX_ERROR_BYTES, _MAX_ERROR_CHARS = 65_536, 600
+# The words of the official Python SDK, and of FastMCP.
+_NO_WAY_BACK = re.compile(
+    r"'elicitation/create': this transport context has no back-channel"
+    r"|elicitation via server-initiated requests is unavailable"
+)
 _SHUT = "Connection closed"
 _UNSENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
@@ -64,7 +70,7 @@ class Upstream:
 
     A server that `is_process` is started again with backoff. Any other is connected to again
     when a call needs it. `warn` is told why the server is down. With `asks`, the server is
-    told that it may ask the user.
+    told that it may ask the user. With `handshake`, the protocol is one before 2026-07-28.
     """
 
     def __init__(
@@ -74,10 +80,11 @@ class Upstream:
         secrets: Mapping[str, str],
         warn: Callable[[str], None],
         asks: bool,
+        handshake: bool,
     ) -> None:
         self._transport, self._is_process = transport, is_process
         self._credentials = Credentials((), secrets)
-        self._warn, self._asks = warn, asks
+        self._warn, self._asks, self._handshake = warn, asks, handshake
         self._connection: _Connection | None = None
         self._open: dict[asyncio.Task[None], _Connection] = {}
         self._waiting: dict[str, tuple[_Call, asyncio.TimerHandle]] = {}
@@ -119,6 +126,7 @@ class Upstream:
                 scope.deadline = anyio.current_time() + _HANDSHAKE
                 async with Client(
                     self._watched(connection),
+                    mode="legacy" if self._handshake else "auto",
                     elicitation_callback=connection.elicit if self._asks else None,
                     # It would list the tools after a call. The spec's `returns` decides.
                     validate_tool_results=False,
@@ -237,8 +245,12 @@ class Upstream:
         while True:
             connection = await self._ready()
             try:
-                return await connection.send(call, name, arguments)
+                result = await connection.send(call, name, arguments)
+                if result.is_error:
+                    self._check_way_back(connection, str(result.content))
+                return result
             except MCPError as error:
+                self._check_way_back(connection, error.message)
                 if not _has_expired(call.refusal):
                     # The SSE transport stops writing after a failure, and still reads.
                     if (
@@ -252,6 +264,21 @@ class Upstream:
                 message = "The tool's server has ended its session."
                 raise TemporaryError(message, may_have_run=call.has_begun)
             is_renewed = True
+
+    def _check_way_back(self, connection: _Connection, failure: str) -> None:
+        """Many servers speak the protocol of 2026-07-28, and can ask only in an older one."""
+        is_stateless = connection.client and connection.client.session.discover_result
+        if not (self._asks and is_stateless and _NO_WAY_BACK.search(failure)):
+            return
+        self._handshake, self._pause = True, 0
+        self._end(connection)
+        entry = running.get().entry
+        raise ToolError(
+            "The tool stopped at a question to the user, which its connection could not "
+            "carry. It has a new connection that can.",
+            "Check that it changed nothing before its question, and call it again.",
+            retry=entry is not None and entry.policy.effect in ("read", "idempotent"),
+        )
 
     async def _ready(self) -> _Connection:
         """Gives up before the tool's timeout does, which would leave the outcome in doubt."""
