@@ -260,8 +260,12 @@ def test_a_server_that_keeps_crashing_is_started_ever_more_slowly(gateway, monke
     ],
 )
 def test_a_server_that_would_stay_ends_with_serve(gateway, monkeypatch, words, end):
+    import httpx2
+
     monkeypatch.setenv("MODE", "stay")
-    with started("git", "-C", gateway.root, *words) as (process, _):
+    with started("git", "-C", gateway.root, *words) as (process, line):
+        if words:
+            assert httpx2.post(line.split()[-1], timeout=60).status_code == 401
         process.send_signal(end) if end else process.stdin.close()
         process.wait(30)
         assert "Traceback" not in process.stderr.read()

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import logging
 import os
 import signal
@@ -299,10 +300,12 @@ def _require_layers(config: Config, needed: list[str]) -> None:
     python = config.python
     missing = [name for name in LAYERS if name in needed and name not in python.include]
     if missing and python.runtime is None:
-        wanted = ", ".join(f'"{name}"' for name in (*python.include, *missing))
-        message = f"`include` leaves out the runtime's {' and '.join(missing)} layer"
-        fix = f"under [tool.toolbake.python] write include = [{wanted}], and {GENERATE}"
-        message += "s" * (len(missing) > 1)
+        kept = (name for name in LAYERS if name in (*python.include, *missing))
+        message = f"`include` leaves out {' and '.join(missing)}, which this needs"
+        fix = (
+            "under [tool.toolbake.python], write\n"
+            f"  include = {json.dumps(list(kept))}\nand {GENERATE}"
+        )
         raise Failure(Diagnostic("bad-toolbox", message, python.mark, fix))
 
 

@@ -326,7 +326,7 @@ class _Connection:
     ) -> types.CallToolResult:
         assert self.client is not None
         self.calls.append(call)
-        call.refusal, listener = None, call.on_progress and call.report
+        call.refusal, listener = None, call.report if call.on_progress else None
         try:
             result = await self.client.call_tool(name, arguments, None, listener)
         except asyncio.CancelledError:
@@ -388,9 +388,11 @@ class _Call:
         if not task.cancelled():
             task.exception()  # or asyncio would log it, if the caller has left
 
-    async def report(self, *progress: Any) -> None:
+    async def report(
+        self, progress: float, total: float | None, message: str | None
+    ) -> None:
         if self.on_progress is not None:
-            await self.on_progress(*progress)
+            await self.on_progress(progress, total, message)
 
     async def ask(self, question: types.ElicitRequest) -> _Answer:
         answer: asyncio.Future[_Answer] = asyncio.Future()
