@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -40,6 +41,22 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Once(argparse.Action):
+    """By argparse's default, a repeated option would silently replace the first."""
+
+    def __init__(self, given: set[str], *args: Any, **named: Any) -> None:
+        super().__init__(*args, **named)
+        self._given = given
+
+    def __call__(
+        self, parser: Any, namespace: Any, values: Any, option_string: Any = None
+    ) -> None:
+        if self.dest in self._given:
+            raise argparse.ArgumentError(self, "give it only once")
+        self._given.add(self.dest)
+        setattr(namespace, self.dest, values)
+
+
 def _add_folder_option(parser: argparse.ArgumentParser) -> None:
     """It is taken after the command too, where pre-commit puts a hook's `args`."""
     text = "run as if started in DIR"
@@ -52,6 +69,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         description="Compile YAML tool specs into validators, stubs and provider JSON.",
         epilog="Exit status: 0 success, 1 findings or bad input, 2 wrong usage.",
     )
+    once = partial(_Once, set())
+    parser.register("action", None, once)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     _add_folder_option(parser)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -62,6 +81,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module = importlib.import_module(f"{__name__}.{file}")
             command.description = module.__doc__
             command.formatter_class = argparse.RawDescriptionHelpFormatter
+            command.register("action", None, once)
             module.configure(command)
             _add_folder_option(command)
             command.set_defaults(run=module.run, parser=command)
