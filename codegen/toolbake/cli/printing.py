@@ -27,7 +27,10 @@ _SHOWN_COLUMNS = 120
 _FEW_FILES = 4
 _FOLDER = ContextVar("folder", default="")
 # Config that does not parse may hold a key all the same.
-_SECRET = re.compile(r"(?i)(key|token|secret|password)[\"']?\s*[:=]\s*[\"']")
+_SECRET = re.compile(
+    r"(?i)(key|token|secret|password)[\"']?\s*[:=]\s*[\"']"
+    r"|\b(authorization|cookie|url|headers?|command|env)\b"
+)
 
 
 @contextmanager

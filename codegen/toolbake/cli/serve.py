@@ -2,7 +2,7 @@
 
   toolbake serve app:tools
   toolbake serve app:tools --http --port 8000
-  toolbake serve shop,notes
+  toolbake serve shop,notes --search
   toolbake serve shop --url https://shop.example --key-env SHOP_KEY
   toolbake serve notes --command "npx notes-server"
 
@@ -57,6 +57,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--max-calls", metavar="N", type=_count, default=_MAX_CALLS, help=text)
     text = "serve just the tools with this name or tag; may be repeated"
     add("--only", metavar="NAME", action="append", default=[], help=text)
+    text = "list only a few tools, with which a model finds and calls the others"
+    add("--search", action="store_true", help=text)
+    text = "with --search, list this tool as well; may be repeated"
+    add("--pin", metavar="NAME", action="append", default=[], help=text)
     add(
         "--approval",
         choices=["ask", "allow", "deny"],
@@ -83,6 +87,8 @@ def run(options: argparse.Namespace) -> int:
         options.parser.error("--host and --port are only for --http")
     if options.no_auth and not (options.http and options.host in (None, *_LOOPBACK)):
         options.parser.error(f"--no-auth is only for --http on {', '.join(_LOOPBACK)}")
+    if options.pin and not options.search:
+        options.parser.error("--pin is only for --search")
     is_toolset = names_toolsets(options)
     require_sdk("serving", "serve-no-sdk")
     with reporting_missing_layers():
@@ -157,11 +163,13 @@ def _pass_on_instructions(gateway: Gateway, server: Any) -> None:
 
 
 def _configured(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> Any:
-    if options.only:
-        try:
+    try:
+        if options.only:
             toolbox = toolbox.only(*options.only)
-        except ValueError as error:
-            raise Failure(Diagnostic("bad-toolbox", str(error))) from error
+        if options.search:
+            toolbox = toolbox.searchable(options.pin)
+    except ValueError as error:
+        raise Failure(Diagnostic("bad-toolbox", str(error))) from error
     if options.approval in ("allow", "deny"):
         toolbox = runtime.approving(toolbox, options.approval == "allow")
     return with_values(runtime, toolbox, options)

@@ -172,7 +172,9 @@ def run_connected(
         for address, its_tools in zip(addresses, tools, strict=True):
             _check_address(options, address, its_tools)
         routes = [route for route in ("http", "mcp") if _joined(tools)[route]]
-        _require_layers(config, [*routes, *["mcp"] * is_serving])
+        if is_serving:
+            routes += ["mcp", *["search"] * options.search]
+        _require_layers(config, routes)
         redactor = _redactor(addresses)
 
         async def main() -> T:

@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
 
+from ..command_lines import split_command
 from ..diagnostics import Diagnostic, Failure, Mark
 from ..mcp_client import CommandServer, Connector, UrlServer, innermost, require_sdk
-from .secrets import split_command
 from .source_tools import Place, SourceTool, SourceTools, mapping_of, shown, text_of
 from .tool_json import tool_from_memory
 

@@ -10,12 +10,12 @@ default. `Echoes` takes those out.
 
 import os
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..command_lines import VARIABLE, join_command, split_command
 from ..diagnostics import Diagnostic
 from ..jsonschema.keywords import words
 from ..names import unique
@@ -32,7 +32,6 @@ from .source_tools import (
     used_by,
 )
 
-_VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")  # `$${X}` is the text `${X}`
 _URL = re.compile(r"([a-z+:]+://)(?:([^/?#]*)@)?([^/?#@]*)([^?#@]*)([^@]*)", re.I)
 _LABEL = r"([a-z]{1,15}[0-9]{0,2}|[0-9]{1,3})"
 _HOST = re.compile(rf"({_LABEL}([.-]{_LABEL})*|\[[0-9a-f:]+\])(:[0-9]{{1,5}})?")
@@ -152,7 +151,7 @@ class Redactor:
                 recorded.append(
                     self._value(before if _FLAG.fullmatch(before) else "", word)
                 )
-        return _join_command(recorded)
+        return join_command(recorded)
 
     def _value(self, flag: str, word: str) -> str:
         """A word of a command. `flag` is the option that it follows, if any."""
@@ -217,25 +216,14 @@ def _escaped(text: str) -> str:
     return re.sub(r"\$\{\w+\}", r"$\g<0>", text)
 
 
-def split_command(command: str) -> list[str]:
-    return shlex.split(command, posix=os.name != "nt")
-
-
-def _join_command(words: list[str]) -> str:
-    def needs_quotes(word: str) -> bool:
-        return os.name != "nt" and (not word or bool(re.search(r"""[\s"'\\]""", word)))
-
-    return " ".join(shlex.quote(word) if needs_quotes(word) else word for word in words)
-
-
 def expand(text: str) -> str:
     """`text` with each variable's value. Raises KeyError with the name of one that is not set."""
-    return _VARIABLE.sub(lambda m: m[0][1:] if m[1] else os.environ[m[2]], text)
+    return VARIABLE.sub(lambda m: m[0][1:] if m[1] else os.environ[m[2]], text)
 
 
 def expand_command(command: str) -> str:
     """A variable's value stays within its word, whatever spaces or quotes it holds."""
-    return _join_command([expand(word) for word in split_command(command)])
+    return join_command([expand(word) for word in split_command(command)])
 
 
 class Echoes:

@@ -1,4 +1,4 @@
-"""What passing on a service's reply needs: its numbers as written, and no credential in it.
+"""What passing on a service's reply needs: exact numbers, its status's meaning, no credential.
 
 A result is the model's to read unaltered, so it loses only what is surely a credential. An
 error loses whatever may be one.
@@ -6,20 +6,25 @@ error loses whatever may be one.
 
 import base64
 import json
+import math
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from os.path import isabs
 from typing import Any, NoReturn, TypeAlias
 
-from ..core.calls import ToolError
+from ..core.calls import TemporaryError, ToolError
 from ..core.json_data import RESULT_DECODER, is_inexact
 from ..core.model import to_data
 from ..core.redaction import LONG, Redactor, is_words
 
 NamedText: TypeAlias = tuple[str, str]
 """A name and its value, such as those of a header, a cookie or a query parameter."""
+
+TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504)
 
 _CREDENTIAL = re.compile(
     r"(auth|authori[sz]ation|authentication|token|secret|passw(or)?d|passphrase|signature"
@@ -48,14 +53,14 @@ class Credentials:
         self._sure: list[str] = []
         self._possible: list[str] = []
         for name, text in _with_parts(sent):
-            if _is_credential(name, text):
+            if is_credential(name, text):
                 self._sure.append(text)
             elif len(text) >= LONG and not _is_plain(text):
                 self._possible.append(text)
         for name, text in _with_parts(secrets.items()):
             # A command's variables also hold its settings, such as a folder.
             is_setting = _is_plain(text) or isabs(text)
-            is_sure = _is_credential(name, text) or not is_setting
+            is_sure = is_credential(name, text) or not is_setting
             (self._sure if is_sure else self._possible).append(text)
 
     @cached_property
@@ -92,6 +97,37 @@ def parsed_json(text: str) -> tuple[Any, str | None]:
         return text, None
 
 
+def status_error(message: str, response: Any, has_begun: bool) -> ToolError:
+    """For an HTTP reply that is no success. A TemporaryError if another try may succeed.
+
+    `has_begun` says that an earlier request of the same call was taken.
+    """
+    status, wait = response.status_code, _retry_after(response.headers)
+    if status in TEMPORARY_STATUSES:
+        # Only 429 says that nothing was done. A proxy can send 503 after the server has acted.
+        was_refused = status == 429 and not has_begun
+        return TemporaryError(message, retry_after=wait, may_have_run=not was_refused)
+    return ToolError(message, f"Try again in {math.ceil(wait)} s." if wait else None)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from a number or a date. A date is measured by the server's own clock."""
+    text = headers.get("retry-after", "")
+    with suppress(ValueError):
+        if math.isfinite(seconds := float(text)):
+            return max(seconds, 0)
+    if (until := _timestamp(text)) is None:
+        return None
+    return max(until - (_timestamp(headers.get("date", "")) or time.time()), 0)
+
+
+def _timestamp(text: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(text):
+            return mktime_tz(date)
+    return None
+
+
 def hidden_values(full: Any, shown: Any, name: str = "") -> Iterator[NamedText]:
     """The keys and texts that a call has in `full`, and not in the model's own `shown`."""
     if isinstance(full, dict):
@@ -106,7 +142,7 @@ def hidden_values(full: Any, shown: Any, name: str = "") -> Iterator[NamedText]:
         yield name, str(full)
 
 
-def _is_credential(name: str, text: str) -> bool:
+def is_credential(name: str, text: str) -> bool:
     """`X-Auth-Token` holds one, `X-Auth-Mode` does not, and `X-Auth-Data` may."""
     if _NO_CREDENTIAL.search(name) or _SETTING.search(name):
         return False

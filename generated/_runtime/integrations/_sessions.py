@@ -6,9 +6,11 @@ import weakref
 from typing import Any
 
 from ..core.calls import Call, Result
-from ..toolbox.callers import Caller, new_token
+from ..toolbox.callers import Caller, digest, new_token
 from ..toolbox.catalogue import Catalogue
+from ..toolbox.paging import RESULTS
 from ..toolbox.run import Run
+from ..toolbox.stores import StoreBreaker
 from ..toolbox.supervised import SupervisedRun
 from ..toolbox.tasks import Driver, fork_safe_lock
 from ..toolbox.toolbox import Toolbox, settings_of
@@ -61,6 +63,37 @@ class Session:
             if found.status == "ok":
                 return found
         return result
+
+
+def with_handles_in(store: StoreBreaker, toolbox: Toolbox, user: str | None) -> Toolbox:
+    """The Toolbox, with its cut results in a store that outlasts it, for this user alone.
+
+    A Toolbox that is made for one request would take them with it.
+    """
+    own = settings_of(toolbox).store
+    if own is store or not own._in_memory:
+        return toolbox
+    return toolbox._with(store=_HandlesElsewhere(own, store, user))
+
+
+class _HandlesElsewhere(StoreBreaker):
+    """Cached results stay where they are, since each Toolbox may have its own credentials."""
+
+    def __init__(self, own: StoreBreaker, lasting: StoreBreaker, user: object) -> None:
+        vars(self).update(vars(own))
+        self._lasting, self._user = lasting, user
+
+    async def get(
+        self, driver: Driver, toolset: str, key: str
+    ) -> tuple[str, str | None] | None:
+        if toolset != RESULTS:
+            return await super().get(driver, toolset, key)
+        return await self._lasting.get(driver, toolset, digest(key, self._user))
+
+    async def put(
+        self, driver: Driver, section: str, key: str, text: str, seconds: float
+    ) -> None:
+        await self._lasting.put(driver, section, digest(key, self._user), text, seconds)
 
 
 def session_of(owner: object, part: object = None) -> Session:

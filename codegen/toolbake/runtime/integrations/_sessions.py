@@ -8,7 +8,7 @@ from typing import Any
 from ..core.calls import Call, Result
 from ..toolbox.callers import Caller, digest, new_token
 from ..toolbox.catalogue import Catalogue
-from ..toolbox.paging import _SECTION as RESULTS
+from ..toolbox.paging import RESULTS
 from ..toolbox.run import Run
 from ..toolbox.stores import StoreBreaker
 from ..toolbox.supervised import SupervisedRun

@@ -22,7 +22,7 @@ from .tasks import Driver
 _SECONDS = 3600
 _LARGEST = 16_000_000  # characters
 _LEAST_FOR_AN_ERROR = 1000  # tokens
-_SECTION = "_results"  # of the store, where no write empties it
+RESULTS = "_results"  # the section of the store, where no write empties it
 _HANDLE = re.compile(r"res_([a-z]{24})((?:-[0-9]{1,9}){0,99})")
 _WHOLE = 2000  # characters of a row or a text that is shown whole if it has a match
 _AROUND = 200  # characters on each side of a match in a longer text
@@ -97,13 +97,13 @@ class Pager:
         if len(held.text) > _LARGEST:
             return None
         text = f"{json.dumps(held._replace(text=''))}\n{held.text}"
-        await self._store.put(self._driver, _SECTION, key, text, _SECONDS)
-        found = await self._store.get(self._driver, _SECTION, key)
+        await self._store.put(self._driver, RESULTS, key, text, _SECONDS)
+        found = await self._store.get(self._driver, RESULTS, key)
         return token if found and found[1] else None  # a store may be too small for it
 
     async def _find(self, token: str) -> _Held:
         key = digest(token, *self._owner)
-        found = await self._store.get(self._driver, _SECTION, key)
+        found = await self._store.get(self._driver, RESULTS, key)
         if found is None:
             raise ToolError(
                 "The result cannot be reached just now.", "Try again later."

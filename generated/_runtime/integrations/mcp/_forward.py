@@ -30,13 +30,22 @@ from ...core.target import tools_of
 from ...core.tool import Bound, Tool, compiled
 from ...toolbox.results import Relayed, WithMedia
 from .._relaying import Credentials, hidden_values, parsed_json
+from ._upstream import Upstream
 
 _NO_ANSWER = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT)
+# The SDK's words for a request that was delivered, and whose reply it could not use.
+_UNREADABLE = (
+    "Failed to parse JSON response",
+    "Failed to parse SSE message",
+    "Server response contains undecodable text",
+    "Unexpected content type",
+    "server answered a request with 202",
+)
 
 
 def bind(
     toolset: object,
-    client: Client | ClientSession,
+    client: Client | ClientSession | Upstream,
     *,
     secrets: Mapping[str, str] | None = None,
 ) -> list[Bound]:
@@ -45,7 +54,7 @@ def bind(
     Run the calls while the client is open, with `arun` or from another thread.
     `secrets` are values, by name, to take out of results and errors, such as the server's key.
     """
-    if not isinstance(client, Client | ClientSession):
+    if not isinstance(client, Client | ClientSession | Upstream):
         raise TypeError(f"expected an mcp.Client, not {client!r}")
     tools = [tool for tool in tools_of([toolset]) if "mcp" in compiled(tool).record]
     if not tools:
@@ -60,7 +69,7 @@ def bind(
 
 def _forwarder(
     tool: Tool[Any, Any],
-    client: Client | ClientSession,
+    client: Client | ClientSession | Upstream,
     loop: asyncio.AbstractEventLoop | None,
     secrets: dict[str, str],
 ) -> Callable[[Any], Awaitable[Any]]:
@@ -76,7 +85,11 @@ def _forwarder(
             if listener is not None:
                 listener(done, total, message and credentials.in_result.text(message))
 
-        sending = _send(client, name, arguments, relay if listener else None, lenient)
+        on_progress = relay if listener else None
+        if isinstance(client, Upstream):
+            sending = client.call(name, arguments, on_progress, credentials)
+        else:
+            sending = _send(client, name, arguments, on_progress, lenient)
         try:
             if loop is None or loop is asyncio.get_running_loop() or loop.is_closed():
                 result = await sending
@@ -132,6 +145,8 @@ def _result_adapter() -> TypeAdapter[Any]:
 
 
 def _failure(error: MCPError, redactor: Redactor) -> ToolError:
+    if error.message.startswith(_UNREADABLE):
+        return TemporaryError("The tool's server gave an answer that cannot be read.")
     if error.code not in _NO_ANSWER:
         details = [] if error.data in (None, "") else [exact_text(error.data)]
         return ToolError(redactor.message("\n".join([error.message, *details])))

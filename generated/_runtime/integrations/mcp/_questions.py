@@ -10,6 +10,7 @@ call with the answers. So a handler runs again from its start, on older protocol
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -23,6 +24,10 @@ from ...core.schema_validator import compile_schema
 
 APPROVAL = "toolbake_approval"
 """The key of the question whether a call may run."""
+FORWARDED = "toolbake_forwarded"
+"""The key of a question that another server asks, in a call that was forwarded to it."""
+TICKET = "toolbake_ticket"
+"""Among the answers, the name under which that call waits."""
 
 _ANSWER_TYPES: dict[str, Any] = {
     "elicitation/create": types.ElicitResult,
@@ -33,6 +38,9 @@ _ANSWER_TYPES: dict[str, Any] = {
 answers_so_far: ContextVar[dict[str, Any]] = ContextVar("answers_so_far")
 """The client's answers for the call that is running, as JSON data by key."""
 
+can_ask: ContextVar[Callable[[types.InputRequest], bool]] = ContextVar("can_ask")
+"""Whether the client of the call that is running takes a question."""
+
 
 class InputNeeded(ToolError):
     """Ends a handler's attempt. The server asks the client, and runs the handler again."""
@@ -40,6 +48,16 @@ class InputNeeded(ToolError):
     def __init__(self, questions: dict[str, types.InputRequest]) -> None:
         super().__init__("The tool needs input that this client cannot give.")
         self.questions = questions
+
+
+class ServerWaits(InputNeeded):
+    """Another server has asked. The handler's next run takes up its call, and sends no new one."""
+
+    def __init__(
+        self, question: types.InputRequest, ticket: str, give_up: Callable[[], None]
+    ) -> None:
+        super().__init__({FORWARDED: question})
+        self.ticket, self.give_up = ticket, give_up
 
 
 def ask(**questions: types.InputRequest) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
@@ -40,9 +40,16 @@ from ...toolbox.supervised import SupervisedRun
 from ...toolbox.tasks import Semaphore, invoke, join
 from ...toolbox.toolbox import Toolbox, settings_of
 from .._offer import built_in, hints_of
-from .._sessions import Session, session_of
+from .._sessions import Session, session_of, with_handles_in
 from . import _questions
-from ._questions import APPROVAL, InputNeeded, is_stateless
+from ._questions import (
+    APPROVAL,
+    FORWARDED,
+    TICKET,
+    InputNeeded,
+    ServerWaits,
+    is_stateless,
+)
 
 _SEAL = "toolbake_seal"
 
@@ -85,7 +92,8 @@ def server(
     ) -> Toolbox:
         if for_caller is None:
             return toolbox
-        return await _callers_toolbox(toolbox, for_caller, context, line)
+        own = await _callers_toolbox(toolbox, for_caller, context, line)
+        return with_handles_in(settings.store, own, clients.identity(context))
 
     async def list_tools(
         context: ServerRequestContext[Any, Any], params: object
@@ -103,14 +111,16 @@ def server(
         result: Result | types.InputRequiredResult
         with load.place_for(clients.name(context, own)) as has_room:
             if has_room:
-                served = _ServedCall(context, params, own, call)
-                result = await served.answer(session.caller(own), ask_approval)
+                with ExitStack() as at_end:
+                    served = _ServedCall(context, params, own, call, at_end)
+                    result = await served.answer(session.caller(own), ask_approval)
             else:
                 reason = "the server has too many calls under way"
                 result = failures.skipped(call, reason, "Call it again later.")
         if not isinstance(result, Result):
             return result
-        if result.status == "not_found":  # the protocol makes this one no result
+        # The protocol makes an unknown tool no result. `call_tool` itself is known.
+        if result.status == "not_found" and settings_of(own).lookup(call)[2] is call:
             raise MCPError(types.INVALID_PARAMS, result.content)
         return types.CallToolResult.model_validate(WIRES["mcp"].results([result])[0])
 
@@ -179,7 +189,7 @@ def _listing(toolbox: Toolbox, target: Target) -> list[types.Tool]:
 
 def _under_policy(listed: dict[str, Any], entry: Entry | None) -> dict[str, Any]:
     """The compiled entry, promising no more than the Toolbox's overrides allow."""
-    if entry is None:  # `read_result`
+    if entry is None:  # one of ours
         return listed
     if entry.policy.check_returns == "warn":
         listed.pop("outputSchema", None)
@@ -199,8 +209,10 @@ class _ServedCall:
         params: types.CallToolRequestParams,
         toolbox: Toolbox,
         call: Call,
+        at_end: ExitStack,
     ) -> None:
         self._context, self._toolbox, self._call = context, toolbox, call
+        self._at_end = at_end
         self._progress = -inf
         # The SDK encrypts the state, and ties it to this tool, its arguments and the user.
         state = json.loads((is_stateless(context) and params.request_state) or "{}")
@@ -224,6 +236,10 @@ class _ServedCall:
                 questions = result.exception.questions
                 if self._cannot_ask(questions):
                     return result
+                if isinstance(result.exception, ServerWaits):
+                    self._answers[TICKET] = result.exception.ticket
+                    if not is_stateless(self._context):
+                        self._at_end.callback(result.exception.give_up)
                 # The handler will start again, and this attempt has spent its claim.
                 self._seal = self._seal and run.seal(0)
             if is_stateless(self._context):
@@ -234,7 +250,7 @@ class _ServedCall:
                 )
             for key, question in questions.items():
                 answer = await _questions.ask_now(self._context, question)
-                if answer is None and key != APPROVAL:
+                if answer is None and key not in (APPROVAL, FORWARDED):
                     return result
                 self._answers[key] = answer or {"action": "cancel"}
 
@@ -273,6 +289,9 @@ class _ServedCall:
 
     async def _run(self, run: SupervisedRun) -> Result:
         token = _questions.answers_so_far.set(self._answers)
+        asking = _questions.can_ask.set(
+            lambda question: not _questions.lacking(self._context, {"": question})
+        )
         personal = has_answers.set(bool(self._answers.keys() - {APPROVAL}))
         try:
             async with aclosing(run.aevents()) as events:
@@ -285,6 +304,7 @@ class _ServedCall:
                         )
         finally:
             has_answers.reset(personal)
+            _questions.can_ask.reset(asking)
             _questions.answers_so_far.reset(token)
         return run.results[0]
 
@@ -333,20 +353,20 @@ class _Clients:
         """The connection's; or else the signed-in user's; or else this request's own."""
         if connection := _connection(context):
             return connection
-        if identity := self._identity(context):
+        if identity := self.identity(context):
             return self._signed_in.setdefault(identity, Session(identity))
         return Session()
 
     def name(self, context: ServerRequestContext[Any, Any], toolbox: Toolbox) -> str:
         """Whom a call counts against. To open more connections gains a user nothing."""
-        if identity := self._identity(context):
+        if identity := self.identity(context):
             return identity
         if connection := _connection(context):
             return connection.id
         peer = getattr(context.request, "client", None)
         return digest(peer and peer.host, settings_of(toolbox).values.digest)
 
-    def _identity(self, context: ServerRequestContext[Any, Any]) -> str | None:
+    def identity(self, context: ServerRequestContext[Any, Any]) -> str | None:
         if context.request is None or (token := get_access_token()) is None:
             return None
         # With no subject, two users of one application differ only in their tokens.

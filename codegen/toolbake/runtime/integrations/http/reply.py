@@ -2,22 +2,19 @@
 
 import gzip
 import io
-import math
 import re
-import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import Any
 
-from ...core.calls import Attachment, Image, TemporaryError, ToolError
+from ...core.calls import Attachment, Image, ToolError
 from ...core.json_data import RESULT_DECODER, exact_text
 from ...core.redaction import Redactor
 from ...toolbox.results import Relayed
-from .._relaying import parsed_json
+from .._relaying import TEMPORARY_STATUSES, parsed_json, status_error
 from .request import is_json, media_type_of
 
 ACCEPT_ENCODING = "gzip"
@@ -29,7 +26,6 @@ _BINARY = re.compile(
     r"|application/(pdf|msword|(.*[-+.])?(g?zip|tar|cbor|msgpack|protobuf|wasm))"
 )
 _NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_TEMPORARY = (408, 429, 500, 502, 503, 504)
 
 
 class UnreadableBody(Exception):
@@ -124,14 +120,9 @@ def error_of(
     if excerpt := _excerpt(reply, redact):
         message += f": {excerpt}"
     message = reply.with_headers(message)
-    status, wait = reply.response.status_code, _retry_after(reply.response.headers)
-    if status in _TEMPORARY:
-        # Only 429 says that nothing was done. A proxy can send 503 after the server has acted.
-        was_refused = status == 429 and not was_redirected
-        return TemporaryError(message, retry_after=wait, may_have_run=not was_refused)
-    if was_redirected:
+    if was_redirected and reply.response.status_code not in TEMPORARY_STATUSES:
         message = f"After a redirect, {message}"
-    return ToolError(message, f"Try again in {math.ceil(wait)} s." if wait else None)
+    return status_error(message, reply.response, was_redirected)
 
 
 def _excerpt(reply: Reply, redact: Callable[[str], str]) -> str:
@@ -143,21 +134,3 @@ def _excerpt(reply: Reply, redact: Callable[[str], str]) -> str:
         return ""
     text = " ".join(redact(text).split())
     return text if len(text) <= _MAX_ERROR_CHARS else f"{text[:_MAX_ERROR_CHARS]}..."
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds, from a number or a date. A date is measured by the server's own clock."""
-    text = headers.get("retry-after", "")
-    with suppress(ValueError):
-        if math.isfinite(seconds := float(text)):
-            return max(seconds, 0)
-    if (until := _timestamp(text)) is None:
-        return None
-    return max(until - (_timestamp(headers.get("date", "")) or time.time()), 0)
-
-
-def _timestamp(text: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        if date := parsedate_tz(text):
-            return mktime_tz(date)
-    return None

@@ -119,7 +119,8 @@ def server(
                 result = failures.skipped(call, reason, "Call it again later.")
         if not isinstance(result, Result):
             return result
-        if result.status == "not_found":  # the protocol makes this one no result
+        # The protocol makes an unknown tool no result. `call_tool` itself is known.
+        if result.status == "not_found" and settings_of(own).lookup(call)[2] is call:
             raise MCPError(types.INVALID_PARAMS, result.content)
         return types.CallToolResult.model_validate(WIRES["mcp"].results([result])[0])
 
@@ -188,7 +189,7 @@ def _listing(toolbox: Toolbox, target: Target) -> list[types.Tool]:
 
 def _under_policy(listed: dict[str, Any], entry: Entry | None) -> dict[str, Any]:
     """The compiled entry, promising no more than the Toolbox's overrides allow."""
-    if entry is None:  # `read_result`
+    if entry is None:  # one of ours
         return listed
     if entry.policy.check_returns == "warn":
         listed.pop("outputSchema", None)
