@@ -10,7 +10,9 @@ from tests.support.projects import REPOSITORY
 from tests.support.servers import Say, clients, serve
 
 COMMANDS, AGENT = (
-    block.text for block in blocks(REPOSITORY / "README.md") if block.tested_by
+    block.text
+    for block in blocks(REPOSITORY / "README.md")
+    if block.tested_by == "tests/docs/test_readme.py"
 )
 
 

@@ -3,12 +3,7 @@
 import asyncio
 import importlib
 import json
-import os
-import secrets
-import subprocess
 import sys
-import time
-from importlib.resources import files
 from pathlib import Path
 
 import httpx
@@ -16,53 +11,26 @@ import httpx2
 import mcp
 import pytest
 
+from tests.support import jupyter
 from tests.support.projects import Project
 
 pytestmark = pytest.mark.external
 
-TOKEN = secrets.token_hex(16)
+TOKEN = jupyter.TOKEN
 HEADERS = {"Authorization": f"token {TOKEN}"}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """The address of a Jupyter server on loopback, and the folder that it serves."""
-    home = tmp_path_factory.mktemp("jupyter")
-    (root := home / "root").mkdir()
-    (home / "outside.txt").write_text("private")
-    folders = {
-        f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")
-    }
-    options = [
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--allow-root",
-        f"--ServerApp.root_dir={root}",
-    ]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "jupyter_server", "--no-browser", *options],
-        env={**os.environ, **folders, "HOME": str(home), "JUPYTER_TOKEN": TOKEN},
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        deadline = time.monotonic() + 120
-        while not list(
-            home.glob("jpserver-*-open.html")
-        ):  # written after the .json file
-            assert process.poll() is None and time.monotonic() < deadline
-            time.sleep(0.1)
-        port = json.loads(next(home.glob("jpserver-*.json")).read_text())["port"]
-        yield f"http://127.0.0.1:{port}", root
-    finally:
-        process.kill()
-        process.wait()
+    with jupyter.started(tmp_path_factory.mktemp("jupyter")) as found:
+        yield found
 
 
 @pytest.fixture(scope="module")
 def imported(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     project.configure(["mcp"])
-    description = files("jupyter_server") / "services/api/api.yaml"
+    description = jupyter.description()
     for command in (["import", description, "--name", "jupyter"], ["generate"]):
         done = project.run(*command)
         assert done.code == 0, done.err
