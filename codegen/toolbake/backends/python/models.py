@@ -1,25 +1,33 @@
-"""Declarations of types to Python source, by datamodel-code-generator and the templates in models/."""
+"""Declarations of types to Python source, by datamodel-code-generator and the templates in models/.
+
+The generator takes over a millisecond for a field, and the 13,000 fields of a large API differ in
+little but names and descriptions. So it is given each distinct outline once: a field, an alias or
+a class's first line, with placeholders for the names. That is a tenth of the work.
+"""
 
 import json
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from pydantic_core import to_json
 
+from ...jsonschema.keywords import map_children
 from ...locate import TEMPLATES
 from .declarations import TypeDeclaration
-from .source_text import formatted_statement, runs_of, statements, used_names, wrapped
+from .source_text import formatted_statement, runs_of, used_names, wrapped
 
 RunUnits: TypeAlias = Callable[[Callable[[str], str], Sequence[str]], Iterable[str]]
 """Like `map`, for a pure function of text. It may cache the calls, or share them among cores."""
 
-_DECLARATIONS_PER_UNIT = 64
-_DECLARED_NAME = re.compile(r"(?!from |#)(?:class )?([^ :(]+)")
-_MOST_FIELDS_KEPT = 20_000
-_written_fields: dict[str, str] = {}
+_DECLARATIONS_PER_UNIT = 128
+_TYPE = re.compile(r"^(?!from |#)\S.*(?:\n    .*)?", re.MULTILINE)
+_MOST_OUTLINES_KEPT = 20_000
+_written: dict[str, tuple[str, set[str]]] = {}
+"""By outline: its statement, and the names that the statement reads."""
 
 
 class TypeSource(NamedTuple):
@@ -39,77 +47,93 @@ def type_sources(
     return [TypeSource(*source) for unit in units for source in json.loads(unit)]
 
 
+class _Statement(NamedTuple):
+    outline: str
+    """A TypeDeclaration with no more than this statement, as JSON."""
+    stem: str
+    """What each placeholder starts with. A number follows, which is an index into `names`."""
+    names: list[str]
+    description: str
+
+    def filled(self, text: str) -> str:
+        return re.sub(rf"{self.stem}(\d+)", lambda at: self.names[int(at[1])], text)
+
+
 def write_types(unit: str) -> str:
-    """A list of TypeDeclarations to a list of TypeSources, both as JSON.
-
-    The generator takes over a millisecond for a field, and an API has `id: int` hundreds of
-    times. So it is given each distinct field once, with the first class that has it. That halves
-    the back end's time on a large API, as the goal in docs/benchmarks.md needs.
-    """
-    declarations = [TypeDeclaration(*members) for members in json.loads(unit)]
-    if len(_written_fields) > _MOST_FIELDS_KEPT:
-        _written_fields.clear()
-    keys = {one.name: _field_keys(one) for one in declarations}
-    asked: dict[str, str] = {}
-    for one in declarations:
-        for name, key in keys[one.name].items():
-            if key in _written_fields or asked.setdefault(key, one.name) != one.name:
-                del one.schema["properties"][name]
-    heads = {}
-    for batch in _batches(declarations):
-        for name, (heads[name], *fields) in _split(_generated(batch)).items():
-            own = (key for key in keys[name].values() if asked.get(key) == name)
-            _written_fields.update(zip(own, fields, strict=True))
-    sources = []
-    for name, own_keys in keys.items():
-        text = _joined(heads[name], [_written_fields[key] for key in own_keys.values()])
-        sources.append((name, text, sorted(used_names(text))))
-    return json.dumps(sources)
+    """A list of TypeDeclarations to a list of TypeSources, both as JSON."""
+    stem = "Placeholder"
+    while stem in unit:  # the user's own text, such as a default, must stay as it is
+        stem *= 2
+    declarations = (TypeDeclaration(*members) for members in json.loads(unit))
+    types = {one.name: list(_statements(one, stem)) for one in declarations}
+    if len(_written) > _MOST_OUTLINES_KEPT:
+        _written.clear()
+    outlines = dict.fromkeys(each.outline for own in types.values() for each in own)
+    if new := [outline for outline in outlines if outline not in _written]:
+        source = _generated([TypeDeclaration(*json.loads(each)) for each in new])
+        for outline, text in zip(new, _TYPE.findall(source), strict=True):
+            head, _, field = text.removesuffix("\n    pass").partition("\n")
+            _written[outline] = field or head, used_names(field.lstrip() or text)
+    return json.dumps([_type_source(name, own) for name, own in types.items()])
 
 
-def _field_keys(declaration: TypeDeclaration) -> dict[str, str]:
-    """For each property, all that decides how its field is written."""
-    extras = declaration.template_data.get("extras", {})
-    return {
-        name: repr((name, declaration.attributes.get(name), schema, extras.get(name)))
-        for name, schema in declaration.schema.get("properties", {}).items()
-    }
+def _statements(whole: TypeDeclaration, stem: str) -> Iterator[_Statement]:
+    """An alias; or a class's first line, then each field."""
+    own, data = f"{stem}0", whole.template_data
+    fields, extras = whole.schema.get("properties"), data.pop("extras", {})
+    other_keys = data.pop("other_keys", None)
+    names, description = [whole.name], whole.schema.pop("description")
+    head = whole.schema if fields is None else {**whole.schema, "properties": {}}
+    outline = own, _with_placeholders(head, stem, names), {}, data
+    yield _Statement(to_json(outline).decode(), stem, names, description)
+    for key, field in (fields or {}).items():
+        names, description = [whole.attributes.get(key, key)], field.pop("description", "")
+        renamed = {key: own} if key in whole.attributes else {}
+        written = key if renamed else own
+        properties = {written: _with_placeholders(field, stem, names)}
+        # The generator would let an optional field be null, so the template marks those.
+        schema = {"type": "object", "properties": properties, "required": [written]}
+        data = {"extra": extras.get(key), "is_other_keys": key == other_keys}
+        outline = "Model", schema, renamed, data
+        yield _Statement(to_json(outline).decode(), stem, names, description)
 
 
-def _split(source: str) -> dict[str, list[str]]:
-    """By type: the alias or the class's first line, then each field; all with their docstrings."""
-    types: dict[str, list[str]] = {}
-    pieces = [""]
-    for statement in statements(source):
-        if statement.lstrip().startswith('"""'):
-            pieces[-1] += f"\n{formatted_statement(statement)}"
-        elif match := _DECLARED_NAME.match(statement):
-            pieces = types[match[1]] = [formatted_statement(statement)]
-        elif types and statement != "    pass":
-            pieces.append(formatted_statement(statement))
-    return types
+def _with_placeholders(schema: dict[str, Any], stem: str, names: list[str]) -> Any:
+    """With a placeholder for each type that it names. These types are added to `names`."""
+    copy = map_children(schema, lambda child: _with_placeholders(child, stem, names))
+    module, _, name = copy.get("customTypePath", "").partition(".")
+    if module == "types":
+        if name not in names[1:]:
+            names.append(name)
+        copy["customTypePath"] = f"types.{stem}{names.index(name, 1)}"
+    return copy
 
 
-def _joined(head: str, fields: list[str]) -> str:
+def _type_source(name: str, statements: list[_Statement]) -> TypeSource:
+    texts, uses = [], set[str]()
+    for statement in statements:
+        line, used = _written[statement.outline]
+        uses.update(map(statement.filled, used))
+        indent = 4 if line.startswith(("class ", " ")) else 0
+        docstring = _docstring(statement.description, indent)
+        texts.append(formatted_statement(statement.filled(line)) + docstring)
+    head, *fields = texts
     if head.endswith(":"):
-        return "\n".join([head, *(fields or ["    pass"])])
-    return "\n".join([head, "", *fields]).rstrip()  # a docstring, or an alias
+        text = "\n".join([head, *(fields or ["    pass"])])
+    else:  # a docstring, or an alias
+        text = "\n".join([head, "", *fields]).rstrip()
+    return TypeSource(name, text, sorted(uses))
 
 
-def _batches(declarations: list[TypeDeclaration]) -> Iterator[list[TypeDeclaration]]:
-    """The generator renames a type if any field of the module has its name, so a class with
-    such a field is written by itself."""
-    types = set(re.findall(r"'customTypePath': 'types\.([^']+)'", repr(declarations)))
-    types.update(one.name for one in declarations)
-    together = []
-    for one in declarations:
-        keys = one.schema.get("properties", ())
-        if any(one.attributes.get(key, key) in types for key in keys):
-            yield [one]
-        else:
-            together.append(one)
-    if together:
-        yield together
+@lru_cache(maxsize=4096)
+def _docstring(description: str, indent: int) -> str:
+    """With the line break before it; empty for no description."""
+    from datamodel_code_generator.model.base import format_docstring
+
+    text = format_docstring(
+        wrapped(description, indent=4), indent, use_single_line_docstring=True
+    )
+    return text and "\n" + formatted_statement(" " * indent + text)
 
 
 def _generated(declarations: list[TypeDeclaration]) -> str:
@@ -120,16 +144,16 @@ def _generated(declarations: list[TypeDeclaration]) -> str:
         generate,
     )
 
+    types = {f"Type{number}": one for number, one in enumerate(declarations)}
     attributes = {
-        f"{one.name}.{key}": attribute
-        for one in declarations
+        f"{title}.{key}": attribute
+        for title, one in types.items()
         for key, attribute in one.attributes.items()
     }
-    # The generator would number a class that another one uses, taking it for an import.
-    data = {one.name: {"name": one.name, **one.template_data} for one in declarations}
+    data = {t: {"name": one.name, **one.template_data} for t, one in types.items()}
     with warnings.catch_warnings(action="ignore"):
         source = generate(
-            {"$defs": {one.name: _prepared(one.schema) for one in declarations}},
+            {"$defs": {title: one.schema for title, one in types.items()}},
             input_file_type=InputFileType.JsonSchema,
             schema_version="2020-12",
             allow_remote_refs=False,
@@ -137,8 +161,6 @@ def _generated(declarations: list[TypeDeclaration]) -> str:
             formatters=[],
             disable_timestamp=True,
             target_python_version=PythonVersion.PY_311,
-            custom_class_name_generator=str,
-            allow_leading_underscore_class_name=True,
             aliases=attributes,
             use_annotated=True,
             field_constraints=True,
@@ -146,21 +168,8 @@ def _generated(declarations: list[TypeDeclaration]) -> str:
             enum_field_as_literal=LiteralType.All,
             field_extra_keys={"repr"},
             use_type_alias=True,
-            use_schema_description=True,
-            use_field_description=True,
             custom_template_dir=TEMPLATES / "models",
             extra_template_data=defaultdict(dict, data),
         )
     assert isinstance(source, str)
     return source
-
-
-def _prepared(schema: dict[str, Any]) -> dict[str, Any]:
-    """With its descriptions wrapped to the width of a docstring, which the generator leaves."""
-    if "properties" in schema:
-        # The generator would let an optional field be null, so the template marks those.
-        schema["required"] = list(schema["properties"])
-    for described in (schema, *schema.get("properties", {}).values()):
-        if text := wrapped(described.pop("description", ""), indent=4):
-            described["description"] = text
-    return schema

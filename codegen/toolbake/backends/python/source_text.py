@@ -15,7 +15,6 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 WIDTH = 88
-_STATEMENT = re.compile(r'^ *"""(?:\\.|[^\\])*?"""$|^[^\n]+$', re.MULTILINE | re.DOTALL)
 _NEEDS_NO_ESCAPE = re.compile(r"[\w ./:-]*", re.ASCII)
 _EXPONENT = re.compile(r"\de\+")
 
@@ -40,13 +39,8 @@ def portable(source: str) -> str:
     return re.sub(r"[^\n -~]", spelled, source)
 
 
-def statements(source: str) -> list[str]:
-    """The lines of `source` that are not blank, with each docstring as one."""
-    return _STATEMENT.findall(source)
-
-
 def formatted_statement(statement: str) -> str:
-    """One of `statements`, as black would write it."""
+    """A statement of one line, or a docstring, as black would write it."""
     line = portable(statement)
     if line.lstrip().startswith('"""'):
         plain = "\\" not in line and '""""' not in line
