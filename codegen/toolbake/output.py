@@ -103,7 +103,7 @@ class Output:
 
 def _drop_bytecode(path: Path) -> None:
     """Python takes it as fresh if the source has the same size and changed in the same second."""
-    if path.suffix == ".py":
+    if path.suffix == ".py" and path.with_name("__pycache__").is_dir():
         for compiled in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
             with suppress(OSError):
                 compiled.unlink()

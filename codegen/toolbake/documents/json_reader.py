@@ -13,9 +13,11 @@ from ..text import decode_text
 from .marked import MAX_DEPTH, Map, Seq, number, syntax_error, too_deep
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+# Any space up to the last line break in it.
+_BREAKS = r"((?:[ \t\r,]*+\n)++)?[ \t\r,]*+"
 # A value or a bracket, after its key if it has one.
 _MEMBER = re.compile(
-    rf"[\s,]*+(?:({_STRING})\s*+:\s*+)?({_STRING}|[\[\]{{}}]|[^\s,\]}}]+)"
+    rf"{_BREAKS}(?:({_STRING})(\s*+:\s*+))?({_STRING}|[\[\]{{}}]|[^\s,\]}}]+)"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORDS = {"true": True, "false": False, "null": None}
@@ -26,7 +28,7 @@ def read_json(data: bytes, file: str, warnings: list[Diagnostic] | None = None) 
         text = decode_text(data)
         if not text.strip():
             return None
-        json.loads(text, parse_int=str)
+        json.loads(text, parse_int=str, object_hook=bool)  # nothing is kept
     except UnicodeDecodeError as error:
         mark = Mark(file, data.count(b"\n", 0, error.start) + 1, 1)
         raise syntax_error("not UTF-8 text", mark, "save the file as UTF-8") from None
@@ -50,19 +52,21 @@ def _with_marks(text: str, file: str, warnings: list[Diagnostic]) -> Any:
     top = Seq(Mark(file))
     holder: Any = top
     outer: list[Any] = []
-    line, line_break, counted = 1, -1, 0
+    line, line_break = 1, -1
+    names: dict[str, str] = {}  # keys recur, so each is decoded and kept once
     for member in _MEMBER.finditer(text):
-        key, token = member.groups()
+        breaks, key, colon, token = member.groups()
+        if breaks:
+            line, line_break = line + breaks.count("\n"), member.end(1) - 1
         if token in "]}":
             holder = outer.pop()
             continue
-        for group in (1, 2) if key else (2,):
-            start = member.start(group)
-            if breaks := text.count("\n", counted, start):
-                line, line_break = line + breaks, text.rfind("\n", counted, start)
-            counted, mark = start, new_mark(Mark, (file, line, start - line_break))
-            if group == 1:
-                key_mark = mark
+        if key:
+            key_mark = new_mark(Mark, (file, line, member.start(2) - line_break))
+            if "\n" in colon:
+                line += colon.count("\n")
+                line_break = member.start(3) + colon.rindex("\n")
+        mark = new_mark(Mark, (file, line, member.start(4) - line_break))
         if len(outer) >= MAX_DEPTH:
             raise too_deep(mark)
         value: Any
@@ -73,7 +77,8 @@ def _with_marks(text: str, file: str, warnings: list[Diagnostic]) -> Any:
         else:
             value = _WORDS[token] if token in _WORDS else number(token, mark, warnings)
         if key:
-            holder.add(_text(key, key_mark), key_mark, value, mark)
+            name = names.get(key) or names.setdefault(key, _text(key, key_mark))
+            holder.add(name, key_mark, value, mark)
         else:
             holder.append(value)
             holder.marks.append(mark)

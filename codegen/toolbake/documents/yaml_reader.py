@@ -8,6 +8,13 @@ import re
 from typing import Any
 
 import yaml
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+)
 
 from ..diagnostics import Diagnostic, Mark
 from .marked import MAX_DEPTH, Map, Seq, number, syntax_error, too_deep, too_large
@@ -90,11 +97,11 @@ class _Reader:
         return document
 
     def value(self, event: Any, depth: int) -> Any:
-        is_plain = type(event) is yaml.ScalarEvent and not (event.tag or event.anchor)
-        if is_plain and depth <= self.deepest:  # most values need no further check
-            self.size += 1
+        is_scalar = type(event) is ScalarEvent
+        if is_scalar and depth <= self.deepest and not (event.tag or event.anchor):
+            self.size += 1  # most values need no further check
             return self.scalar(event)
-        if isinstance(event, yaml.AliasEvent):
+        if type(event) is AliasEvent:
             return self.alias(event, depth)
         if depth > MAX_DEPTH:
             raise too_deep(self.mark(event))
@@ -107,9 +114,9 @@ class _Reader:
         self.size += 1
         self.deepest = depth
         value: Any
-        if isinstance(event, yaml.ScalarEvent):
+        if is_scalar:
             value = self.scalar(event)
-        elif isinstance(event, yaml.MappingStartEvent):
+        elif type(event) is MappingStartEvent:
             value = self.mapping(event, depth)
         else:
             value = self.sequence(event, depth)
@@ -150,7 +157,7 @@ class _Reader:
 
     def sequence(self, start: Any, depth: int) -> Seq:
         items = Seq(self.mark(start))
-        while not isinstance(event := self.next(), yaml.SequenceEndEvent):
+        while type(event := self.next()) is not SequenceEndEvent:
             if self.spans:
                 self.spans.add(event)
             items.append(self.value(event, depth + 1))
@@ -162,13 +169,13 @@ class _Reader:
     def mapping(self, start: Any, depth: int) -> Map:
         own = Map(self.mark(start))
         merged: list[Map] = []
-        while not isinstance(key := self.next(), yaml.MappingEndEvent):
+        while type(key := self.next()) is not MappingEndEvent:
             name = self.key(key, depth)
             event = self.next()
             if self.spans:
                 self.spans.add(event, name, key)
             value = self.value(event, depth + 1)
-            if name == "<<" and isinstance(key, yaml.ScalarEvent) and not key.style:
+            if name == "<<" and type(key) is ScalarEvent and not key.style:
                 merged += self.merge_sources(value, self.mark(event))
             else:
                 own.add(name, self.mark(key), value, self.mark(event))
@@ -183,7 +190,7 @@ class _Reader:
         return whole
 
     def key(self, event: Any, depth: int) -> str:
-        if isinstance(event, yaml.ScalarEvent) and not event.anchor:
+        if type(event) is ScalarEvent and not event.anchor:
             self.size += len(event.value) >> 6
             return event.value
         name = self.value(event, depth + 1)

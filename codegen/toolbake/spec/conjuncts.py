@@ -14,6 +14,7 @@ from .graph import NON_VALIDATING, Graph
 
 ALL_TYPES = frozenset(k.TYPES)
 _COMBINING = k.words("$ref allOf anyOf oneOf")
+_NOT_OWN = NON_VALIDATING | _COMBINING
 IMPOSSIBLE: dict[str, Any] = {"enum": []}
 _LOWER = k.words("minimum exclusiveMinimum minLength minItems minProperties")
 _UPPER = k.words("maximum exclusiveMaximum maxLength maxItems maxProperties")
@@ -42,7 +43,7 @@ class Conjunct(NamedTuple):
 
     @property
     def own(self) -> set[str]:
-        return self.node.keys() - NON_VALIDATING - _COMBINING
+        return {key for key in self.node if key not in _NOT_OWN}
 
 
 def members(schemas: Iterable[Any], graph: Graph | None) -> Iterator[dict[str, Any]]:
@@ -58,6 +59,8 @@ def members(schemas: Iterable[Any], graph: Graph | None) -> Iterator[dict[str, A
         if node is False:
             continue
         yield node
+        if _COMBINING.isdisjoint(node):
+            continue
         for key in ("oneOf", "anyOf", "allOf"):
             if key in node and (key == "allOf" or len(node[key]) == 1):
                 todo += node[key][::-1]
@@ -69,13 +72,13 @@ def conjuncts(schemas: Iterable[Any], graph: Graph | None) -> list[Conjunct]:
     """The demands of `schemas`. Without a graph, a `$ref` is one, and is not followed."""
     demands = []
     for node in members(schemas, graph):
-        if Conjunct(node).own:
+        if not _NOT_OWN.issuperset(node):
             demands.append(Conjunct(node))
         if "$ref" in node and graph is None:
             demands.append(Conjunct(node, "$ref"))
-        demands += (
-            Conjunct(node, w) for w in ("anyOf", "oneOf") if len(node.get(w, ())) > 1
-        )
+        for keyword in ("anyOf", "oneOf"):
+            if len(node.get(keyword, ())) > 1:
+                demands.append(Conjunct(node, keyword))
     return demands
 
 
@@ -116,7 +119,7 @@ def limits(nodes: Iterable[dict[str, Any]], types: Iterable[str]) -> Keywords:
     wanted = _NO_WORDS.union(*[LIMITS_OF.get(type, ()) for type in types])
     tightest: dict[Any, tuple[str, Any]] = {}
     for node in nodes:
-        for keyword, value in node.items():
+        for keyword, value in () if wanted.isdisjoint(node) else node.items():
             if keyword not in wanted or (
                 not value and keyword not in k.NUMBER_LIMITS | _UPPER
             ):
