@@ -10,15 +10,20 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from .processes import Cost, best, clean_build, timed, watched
+from .processes import Cost, best, clean_build, timed, typical, watched
 from .rows import Row
 
 _PACKAGE = "@octokit/openapi@24.0.0"
 _DESCRIPTION = "package/generated/api.github.com.json"
 _MEMORY_LIMIT = 400
-# The client is never used: nothing is called.
+# The client is never used: nothing is called. FastMCP imports jsonschema, which loads these checkers
+# of formats if they are there. Our tests' Jupyter installs them, and they would add 2 s to the peer.
 _PEER = """
-import json, sys, httpx2
+import sys
+sys.modules.update(dict.fromkeys(
+    "fqdn isoduration rfc3339_validator rfc3986_validator rfc3987_syntax uri_template webcolors".split()
+))
+import json, httpx2
 from fastmcp import FastMCP
 with open(sys.argv[1], "rb") as file:
     FastMCP.from_openapi(json.load(file), httpx2.AsyncClient(base_url="http://127.0.0.1"))
@@ -43,7 +48,11 @@ def _import_and_generate(root: Path, description: Path) -> Cost:
     (root / "pyproject.toml").write_text("[tool.toolbake]\n")
     first = watched(root, "toolbake", "import", str(description), "--name", "github")
     second = watched(root, "toolbake", "generate")
-    return Cost(first.seconds + second.seconds, max(first.mebibytes, second.mebibytes))
+    return Cost(
+        first.seconds + second.seconds,
+        max(first.mebibytes, second.mebibytes),
+        first.cpu_seconds + second.cpu_seconds,
+    )
 
 
 def _edit(root: Path, edits: Iterator[int]) -> Cost:
@@ -65,9 +74,11 @@ def rows(folder: Path) -> Iterator[Row]:
     os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
     root, description = folder / "github", _fetch_description(folder)
     peer = partial(timed, folder, "python", "-c", _PEER, str(description))
-    ours, theirs = best(2, partial(_import_and_generate, root, description), peer)
+    ours, theirs = typical(5, partial(_import_and_generate, root, description), peer)
     work = "`import`, then `generate`, of GitHub's 1,234 operations"
-    yield Row(work, ours.seconds, theirs.seconds, "s", "FastMCP's start", 3)
+    yield Row(work, ours.seconds, theirs.seconds, "s", "FastMCP's start", 2)
+    work = "Its CPU time, which one core would take"
+    yield Row(work, ours.cpu_seconds, theirs.cpu_seconds, "s", "FastMCP's start", 2)
     yield Row("Its peak memory", ours.mebibytes, _MEMORY_LIMIT, "MiB", "the limit", 1)
 
     [start] = best(5, partial(timed, root, "python", "-c", _FIRST_CALL))
