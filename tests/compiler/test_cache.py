@@ -1,12 +1,15 @@
 """The build cache saves work, and never gives a stale answer."""
 
 import os
+import pickle
 import shutil
 
 import pytest
 
 from toolbake import cache
-from toolbake.pipeline import memo, unit
+from toolbake.cli.import_.trial_build import TrialBuild
+from toolbake.config import load_config
+from toolbake.pipeline import handover, memo, unit
 from toolbake.pipeline.unit import Compiler
 
 COMMON = "$defs: {Name: {type: string, maxLength: 10}}\n"
@@ -29,7 +32,7 @@ def compiled(project, monkeypatch):
         done = project.run("generate")
         assert done.code == 0, done.err
         assert "warning[bad-default]" in done.err
-        return sorted({path.removesuffix(".yaml") for path in seen})
+        return sorted({path.removesuffix(".yaml") for path in seen if path})
 
     project.configure(["openai"])
     project.write_specs({"common": COMMON, "uses": USES, "alone": ALONE})
@@ -201,3 +204,84 @@ def test_the_memo_does_not_grow_with_edits(large, project):
         project.write_specs({"s": LARGE.replace("Text.", f"Text{number}")})
         project.run("generate")
     assert path.stat().st_size < 1.6 * size
+
+
+HANDED = """
+closed: true
+$defs:
+  Pick: {oneOf: [{const: 1}, {type: array, prefixItems: [{}]}], not: {enum: [[2]]}}
+tools:
+  a.b:
+    timeout: 5
+    http: {method: GET, path: "/{id}"}
+    parameters:
+      required: [id]
+      properties:
+        id: {type: string, enumFrom: ids}
+        user: {type: string, valueFrom: user}
+        limit: {type: string, default: 1}
+  pick:
+    mcp: pick
+    parameters: {properties: {one: {$ref: "#/$defs/Pick"}}}
+    returns: {$ref: "#/$defs/Pick"}
+"""
+
+
+@pytest.fixture
+def handed_over(project, monkeypatch):
+    """A spec that `import` has just compiled. Gives the specs that a build then reads."""
+    seen, load = [], unit.load_toolset
+    monkeypatch.setattr(memo, "LARGE_SPEC", 0)
+    monkeypatch.setattr(unit, "load_toolset", lambda *a: seen.append(a[1]) or load(*a))
+    monkeypatch.chdir(project.root)
+    project.configure(["gemini", "anthropic_strict", "mcp"])
+    project.write_specs({"s": HANDED})
+    trial = TrialBuild(load_config(), "s.yaml")
+    trial.check(HANDED)
+    trial.hand_over()
+    return seen
+
+
+def test_the_build_after_an_import_does_not_read_the_spec_again(handed_over, project):
+    done = project.run("generate")
+    assert handed_over == []
+    assert "warning[bad-default]" in done.err
+    assert not list(project.root.glob(".toolbake_cache/*.handover"))
+    assert_same_as_a_clean_build(project, done)
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("specs/s.yaml", lambda data: data.replace(b"timeout: 5", b"timeout: 6")),
+        ("pyproject.toml", lambda data: data.replace(b'"mcp"', b'"xai"')),
+        (".toolbake_cache/s.handover", lambda data: data.replace(b"limit", b"limpt")),
+    ],
+    ids=["spec", "config", "damage"],
+)
+def test_what_an_import_left_is_not_used_after_a_change(
+    handed_over, project, file, change
+):
+    project.write(file, change((project.root / file).read_bytes()))
+    assert project.run("generate").code == 0
+    assert handed_over == ["s.yaml"]
+
+
+def test_a_name_that_another_file_contests_is_not_taken_from_an_import(
+    handed_over, project
+):
+    project.write_specs({"t": "tools: {a_b: {}}"})
+    assert_same_as_a_clean_build(project, project.run("generate"))
+
+
+def test_what_an_import_left_can_run_no_code(handed_over, project):
+    class Command:
+        def __reduce__(self):
+            return os.mkdir, ("made",)
+
+    data = pickle.dumps(Command())
+    seal = handover._seal(load_config(), "s.yaml", HANDED.encode(), data)
+    project.write(".toolbake_cache/s.handover", seal + data)
+    assert project.run("generate").code == 0
+    assert handed_over == ["s.yaml"]
+    assert not (project.root / "made").exists()

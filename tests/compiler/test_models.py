@@ -477,3 +477,30 @@ def test_a_toolset_without_handlers_is_one_file_of_classes_and_tools(tmp_path):
     assert path == "s.py" and "class TArgs(" in text and "\nTOOLS: " in text
     assert not any(word in text for word in ("Handlers", "bind", "_keys"))
     assert black.format_str(text, mode=black.Mode()) == text
+
+
+def test_fields_of_one_outline_keep_their_own_names_and_text(tmp_path):
+    spec = """
+$defs:
+  A:
+    type: object
+    properties: {a-b: {type: string}, x: {$ref: "#/$defs/Fields", description: One.}}
+  Fields:
+    type: object
+    required: [a-b, Placeholder0]
+    properties:
+      a-b: {type: integer}
+      Placeholder0: {enum: [Placeholder0, PlaceholderPlaceholder1]}
+      y: {$ref: "#/$defs/A", description: Placeholder1}
+"""
+    folder = SpecFolder(tmp_path, ["s.yaml"], lambda _: spec.encode())
+    toolset = load_toolset(folder, "s.yaml").toolset
+    [(_, text)] = toolset_files(toolset, PythonSettings())
+    for lines in (
+        'a_b: Annotated[_Omittable[str], Field(alias="a-b")] = None',
+        'x: _Omittable[Fields] = None\n    """One."""',
+        'a_b: Annotated[int, Field(alias="a-b")]',
+        'Placeholder0: Literal["Placeholder0", "PlaceholderPlaceholder1"]',
+        'y: _Omittable[A] = None\n    """Placeholder1"""',
+    ):
+        assert f"\n    {lines}\n" in text

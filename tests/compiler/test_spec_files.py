@@ -74,3 +74,20 @@ def test_a_number_is_exact_or_its_rounding_is_told(file, text, written, warned):
     [value] = read_document(f"[{text}]".encode(), file, warnings)
     assert json.dumps(value) == written
     assert [(w.id, w.mark.column) for w in warnings] == [("rounded-number", 2)] * warned
+
+
+def test_json_positions_count_line_breaks_wherever_they_stand():
+    document = read_document(b'{"a"\r\n :\n\n  [1\n,\t2\n],\n\n "b": null}', "s.json")
+    marks = (
+        *document.key_marks.values(),
+        *document.marks.values(),
+        *document["a"].marks,
+    )
+    assert [mark[1:] for mark in marks] == [
+        (1, 2),
+        (8, 2),
+        (4, 3),
+        (8, 7),
+        (4, 4),
+        (5, 3),
+    ]

@@ -18,6 +18,8 @@ _LONGEST_KEY = 1000  # YAML's limit is 1,024
 _NUMBER = re.compile(r"[-+]?(\.?[0-9][0-9_]*\.?[0-9]*([eE][-+]?[0-9]+)?|0[ox]\w+)")
 _NOT_PLAIN = re.compile(r"""\A(?:[-?:,\[\]{}#&*!|>'"%@` ]|\.\.\.|\Z)|[: ]\Z|: | #""")
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,?:\[\]{}]")
+_HOLDERS = dict, list
+_SPACE = re.compile(r" (?<!  )(?![ #])")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _RESOLVER: Any = yaml.resolver.Resolver()
 _REPRESENTER = yaml.representer.SafeRepresenter()
@@ -50,7 +52,7 @@ def _member(
     lead: str, value: Any, key: str, depth: int, indent: str, lines: list[str]
 ) -> None:
     """Adds `lead` and the value. Any further lines of the value start with `indent`."""
-    if isinstance(value, dict | list):
+    if isinstance(value, _HOLDERS):
         if flow := _flow(value, key, depth, _WIDTH - 2 * depth - len(key)):
             lines.append(f"{lead} {flow}")
         elif isinstance(value, list) and (words := _words(value)):
@@ -67,12 +69,12 @@ def _member(
         lines.append(f"{lead} {text}")
     else:
         # A line break reads as one space. No line may start like a comment.
-        lines += _wrapped(f"{lead} ", re.split(r"(?<! ) (?![ #])", text), indent)
+        lines += _wrapped(f"{lead} ", _SPACE.split(text), indent)
 
 
 def _flow(value: Any, key: str, depth: int, room: int) -> str:
     """The value on one line, or "" if it does not fit there or reads better as a block."""
-    if not isinstance(value, dict | list):
+    if not isinstance(value, _HOLDERS):
         is_long = isinstance(value, str) and (
             len(value) > room or _is_literal_block(value)
         )
@@ -100,7 +102,7 @@ def _flow(value: Any, key: str, depth: int, room: int) -> str:
 
 def _words(items: list[Any]) -> list[str]:
     """The items as text, if all are short scalars."""
-    if any(isinstance(item, dict | list) for item in items):
+    if any(isinstance(item, _HOLDERS) for item in items):
         return []
     words = [_scalar(item, True) for item in items]
     return words if max(map(len, words)) <= _LONGEST_WORD else []

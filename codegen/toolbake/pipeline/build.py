@@ -30,9 +30,8 @@ from ..output import MANIFEST, Output
 from ..spec.files import broken_links, module_of
 from ..spec.keys import editor_schema
 from ..text import decode_text
-from .builtin import builtin_files
 from .project import ToolSummary, across_toolsets, final_diagnostics, spec_folder
-from .unit import PYTHON, TYPESCRIPT, Job, Unit, stage_files
+from .unit import BUILTIN, PYTHON, TYPESCRIPT, Job, Unit, stage_files
 from .workers import compiled
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -122,11 +121,13 @@ def _build(
     cache.save(config.root, "units", {"key": key, "units": units})
 
     digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
-    toolsets = {module_of(path): bool(unit.members) for path, unit in units.items()}
+    toolsets = {module_of(path): bool(units[path].members) for path in specs}
     files = _stage_package(job, toolsets, endpoints)
     for language, output in outputs.items():
         own = files[language]
-        own |= (f for unit in units.values() for f in unit.files[language].items())
+        own |= (
+            f for unit in units.values() for f in unit.files.get(language, {}).items()
+        )
         manifest = cache.digest(output.stage_manifest(own))
         for name, digest in {**own, MANIFEST: manifest}.items():
             digests[str(output.folder / name)] = digest
@@ -178,7 +179,6 @@ def _package_files(
         yield from typescript.package_files(list(toolsets), with_tools, endpoints)
     else:
         yield from package_files(toolsets, endpoints, config.python)
-        yield from builtin_files(config)
         yield "spec.schema.json", editor_schema()
 
 
@@ -187,7 +187,8 @@ def _current_units(job: Job, progress: Progress) -> dict[str, Unit]:
     stored = cache.load(job.config.root, "units", Unit, ToolSummary, TargetSummary)
     usable = isinstance(stored, dict) and stored["key"] == job.key
     units = dict(_still_fresh(stored["units"], job)) if usable else {}
-    stale: dict[str, list[str]] = {path: [] for path in job.specs if path not in units}
+    paths = *job.specs, BUILTIN
+    stale: dict[str, list[str]] = {path: [] for path in paths if path not in units}
     while stale or (stale := _with_new_clashes(units)):
         progress(0, len(stale))
         for done, (path, unit) in enumerate(compiled(job, stale), 1):
@@ -197,7 +198,7 @@ def _current_units(job: Job, progress: Progress) -> dict[str, Unit]:
         if not all(unit.files for unit in units.values()):
             break
 
-    return {path: units[path] for path in job.specs}
+    return {path: units[path] for path in paths if path in units}
 
 
 def _still_fresh(stored: Mapping[str, Unit], job: Job) -> Iterator[tuple[str, Unit]]:

@@ -23,18 +23,22 @@ from ..backends.toolset import (
 from ..cache import digest
 from ..config import Config
 from ..diagnostics import Diagnostic, has_errors
-from ..ir import ToolsetSpec
-from ..ir.lowered import TargetSummary
-from ..lower.targets import resolve_targets
+from ..ir import ToolsetSpec, ToolSpec
+from ..ir.lowered import LoweredTool, TargetSummary
+from ..lower.targets import ResolvedTarget, resolve_targets
 from ..lower.toolset import Lowerer, size_diagnostics, tool_diagnostics
 from ..output import Output
 from ..spec.files import SpecFolder, module_of
 from ..spec.toolset import load_toolset
+from . import handover
 from . import memo as memos
+from .builtin import builtin_files
 from .memo import Fingerprints, Memo
 from .project import ToolSummary, allow_deep_schemas, tool_summaries
 
 PYTHON, TYPESCRIPT = "python", "typescript"
+BUILTIN = ""
+"""Stands for a spec's path in the unit of toolbake's own tools, so that a worker can compile it."""
 
 
 class Unit(NamedTuple):
@@ -85,6 +89,9 @@ class Compiler:
     ) -> Unit:
         """A large spec shares its work with the processes of `pool`."""
         job = self._job
+        if path == BUILTIN:
+            files = stage_files(job.outputs[PYTHON], builtin_files(job.config))
+            return Unit([], {}, {PYTHON: files}, {}, [], [])
         if len(job.specs[path]) < memos.LARGE_SPEC:
             with _collector_paused():
                 return self._unit(path, contested, None, None)
@@ -105,7 +112,11 @@ class Compiler:
         pool: Executor | None,
     ) -> Unit:
         job = self._job
-        loaded = load_toolset(self._folder, path, RESERVED_CLASSES)
+        given = handover.take(job.config, path, job.specs[path]) if memo else None
+        loaded, ready = given or (
+            load_toolset(self._folder, path, RESERVED_CLASSES),
+            {},
+        )
         self._folder.forget(path)
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
         if not toolset or any(toolset_problem(module_of(p)) for p in loaded.reads):
@@ -114,11 +125,15 @@ class Compiler:
         lowerer, python = Lowerer(toolset, contested), job.outputs[PYTHON]
         files: dict[str, dict[str, str]] = {language: {} for language in job.outputs}
 
+        def lower(tool: ToolSpec, target: ResolvedTarget) -> LoweredTool:
+            known = ready.pop((tool.name, target.endpoint.name), None)
+            return known if known and not contested else lowerer.tool(tool, target)
+
         @cache
         def stage_data() -> dict[str, TargetSummary]:
             if TYPESCRIPT in job.outputs:
                 files[TYPESCRIPT] = self._stage_typescript(toolset, lowerer)
-            texts = list(self._tool_texts(toolset, lowerer, memo, diagnostics))
+            texts = list(self._tool_texts(toolset, lowerer, lower, memo, diagnostics))
             summaries = target_summaries(texts)
             if texts:
                 endpoints = [target.endpoint for target in self._targets]
@@ -161,6 +176,7 @@ class Compiler:
         self,
         toolset: ToolsetSpec,
         lowerer: Lowerer,
+        lower: Callable[[ToolSpec, ResolvedTarget], LoweredTool],
         memo: Memo | None,
         diagnostics: list[Diagnostic],
     ) -> Iterator[ToolText]:
@@ -177,7 +193,7 @@ class Compiler:
                         stored["text"]["records"] |= tool_lines(toolset, tool, [])
                     yield stored["text"]
                     continue
-            lowered = [(target, lowerer.tool(tool, target)) for target in targets]
+            lowered = [(target, lower(tool, target)) for target in targets]
             text = tool_text(toolset, tool, [(t.endpoint, low) for t, low in lowered])
             shown = self._shown(
                 d for t, low in lowered for d in tool_diagnostics(toolset, t, tool, low)

@@ -11,7 +11,7 @@ from multiprocessing import parent_process
 
 from ..diagnostics import Diagnostic, Failure
 from .memo import LARGE_SPEC
-from .unit import Compiler, Job, Unit
+from .unit import BUILTIN, Compiler, Job, Unit
 
 # Each worker holds its own copy of the libraries, and takes most of a second to load them.
 _MAX_WORKERS = 8
@@ -22,16 +22,19 @@ _compiler: Compiler
 
 def compiled(job: Job, wanted: Mapping[str, list[str]]) -> Iterator[tuple[str, Unit]]:
     """Each of these files, given its contested names, as it is finished."""
-    sizes = {path: len(job.specs[path]) for path in wanted}
+    sizes = {path: len(job.specs.get(path, b"")) for path in wanted}
     total = sum(sizes.values())
     cores = min(_cores(), _MAX_WORKERS, total // _BYTES_PER_WORKER)
     # A file that is more than one core's share is compiled here, with the workers' help.
     shared = [p for p in wanted if sizes[p] > max(LARGE_SPEC, total / max(cores, 1))]
     others = sorted(wanted.keys() - shared, key=lambda path: (-sizes[path], path))
-    count = cores - 1 if shared else min(cores, len(others))
+    count = cores - 1 if shared else min(cores, len({*others} - {BUILTIN}))
     if count < 2 and not shared:
-        compiler = Compiler(job)
-        yield from ((path, compiler.unit(path, wanted[path])) for path in wanted)
+        compiler, failed = Compiler(job), False
+        for path in wanted:
+            if path != BUILTIN or not failed:  # errors need not wait for it
+                yield path, (unit := compiler.unit(path, wanted[path]))
+                failed |= not unit.files
         return
     pool = ProcessPoolExecutor(count, initializer=_start, initargs=(job,))
     try:

@@ -296,8 +296,8 @@ class Declarer:
         data: dict[str, Any] = {"extras": extras}
         if not isinstance(node.rest, Anything | Nothing | None):
             others = self._annotator.annotation(Object((), node.rest), name)
-            data["other_keys"] = key = _unused_key(attributes)
-            properties[key] = others.schema
+            key = _unused_key(attributes)
+            properties[key], extras[key] = others.schema, {"other_keys": True}
         data["has_host_fields"] = any(field.host for field in node.fields)
         open_base = "_AliasedModel" if renamed else "_OpenModel"
         base = "_Model" if isinstance(node.rest, Nothing) else open_base

@@ -24,7 +24,7 @@ RunUnits: TypeAlias = Callable[[Callable[[str], str], Sequence[str]], Iterable[s
 """Like `map`, for a pure function of text. It may cache the calls, or share them among cores."""
 
 _DECLARATIONS_PER_UNIT = 128
-_TYPE = re.compile(r"^(?!from |#)\S.*(?:\n    .*)?", re.MULTILINE)
+_STATEMENT = re.compile(r"^(?!from |#|class Fields\(|    pass$).+", re.MULTILINE)
 _MOST_OUTLINES_KEPT = 20_000
 _written: dict[str, tuple[str, set[str]]] = {}
 """By outline: its statement, and the names that the statement reads."""
@@ -47,9 +47,18 @@ def type_sources(
     return [TypeSource(*source) for unit in units for source in json.loads(unit)]
 
 
+class _Field(NamedTuple):
+    name: str
+    key: str | None
+    """In JSON, if that is not its name."""
+    schema: dict[str, Any]
+    extra: dict[str, Any]
+    """What templates/models needs besides the schema."""
+
+
 class _Statement(NamedTuple):
     outline: str
-    """A TypeDeclaration with no more than this statement, as JSON."""
+    """A TypeDeclaration that has no properties, or a _Field, as JSON."""
     stem: str
     """What each placeholder starts with. A number follows, which is an index into `names`."""
     names: list[str]
@@ -68,34 +77,61 @@ def write_types(unit: str) -> str:
     types = {one.name: list(_statements(one, stem)) for one in declarations}
     if len(_written) > _MOST_OUTLINES_KEPT:
         _written.clear()
-    outlines = dict.fromkeys(each.outline for own in types.values() for each in own)
-    if new := [outline for outline in outlines if outline not in _written]:
-        source = _generated([TypeDeclaration(*json.loads(each)) for each in new])
-        for outline, text in zip(new, _TYPE.findall(source), strict=True):
-            head, _, field = text.removesuffix("\n    pass").partition("\n")
-            _written[outline] = field or head, used_names(field.lstrip() or text)
+    types_only = _unwritten(own[0] for own in types.values())
+    fields = _unwritten(field for own in types.values() for field in own[1:])
+    if types_only or fields:
+        asked = [TypeDeclaration(*json.loads(outline)) for outline in types_only]
+        asked += _holders([_Field(*json.loads(outline)) for outline in fields])
+        lines = _STATEMENT.findall(_generated(asked))
+        for outline, line in zip(types_only + fields, lines, strict=True):
+            whole = line.lstrip() + " pass" * line.endswith(":")
+            _written[outline] = line, used_names(whole)
     return json.dumps([_type_source(name, own) for name, own in types.items()])
+
+
+def _unwritten(statements: Iterable[_Statement]) -> list[str]:
+    outlines = dict.fromkeys(statement.outline for statement in statements)
+    return [outline for outline in outlines if outline not in _written]
 
 
 def _statements(whole: TypeDeclaration, stem: str) -> Iterator[_Statement]:
     """An alias; or a class's first line, then each field."""
-    own, data = f"{stem}0", whole.template_data
-    fields, extras = whole.schema.get("properties"), data.pop("extras", {})
-    other_keys = data.pop("other_keys", None)
-    names, description = [whole.name], whole.schema.pop("description")
-    head = whole.schema if fields is None else {**whole.schema, "properties": {}}
-    outline = own, _with_placeholders(head, stem, names), {}, data
-    yield _Statement(to_json(outline).decode(), stem, names, description)
-    for key, field in (fields or {}).items():
-        names, description = [whole.attributes.get(key, key)], field.pop("description", "")
-        renamed = {key: own} if key in whole.attributes else {}
-        written = key if renamed else own
-        properties = {written: _with_placeholders(field, stem, names)}
+
+    def statement(outline: object, description: str) -> _Statement:
+        return _Statement(to_json(outline).decode(), stem, names, description)
+
+    own, data, schema = f"{stem}0", {**whole.template_data}, {**whole.schema}
+    extras, fields = data.pop("extras", {}), schema.get("properties", {})
+    if fields:
+        schema["properties"] = {}
+    names, description = [whole.name], schema.pop("description")
+    head = TypeDeclaration(own, _with_placeholders(schema, stem, names), {}, data)
+    yield statement(head, description)
+    for key, schema in fields.items():
+        names = [whole.attributes.get(key, key)]
+        description = schema.pop("description", "")
+        schema = _with_placeholders(schema, stem, names)
+        alias = key if key in whole.attributes else None
+        yield statement(_Field(own, alias, schema, extras[key]), description)
+
+
+def _holders(fields: list[_Field]) -> list[TypeDeclaration]:
+    """As few classes as can hold these fields in order: the generator is slow on a class too."""
+    holders: list[TypeDeclaration] = []
+    for number, field in enumerate(fields):
+        attribute = f"field{number}"
+        key = attribute if field.key is None else field.key
+        if not holders or key in holders[-1].schema["properties"]:
+            schema = {"type": "object", "properties": {}, "required": []}
+            holders.append(TypeDeclaration("Fields", schema, {}, {"extras": {}}))
+        holder = holders[-1]
+        holder.schema["properties"][key] = field.schema
         # The generator would let an optional field be null, so the template marks those.
-        schema = {"type": "object", "properties": properties, "required": [written]}
-        data = {"extra": extras.get(key), "is_other_keys": key == other_keys}
-        outline = "Model", schema, renamed, data
-        yield _Statement(to_json(outline).decode(), stem, names, description)
+        holder.schema["required"].append(key)
+        holder.template_data["extras"][key] = {"name": field.name, **field.extra}
+        if field.key is not None:
+            holder.attributes[key] = attribute
+    return holders
 
 
 def _with_placeholders(schema: dict[str, Any], stem: str, names: list[str]) -> Any:

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 WIDTH = 88
 _NEEDS_NO_ESCAPE = re.compile(r"[\w ./:-]*", re.ASCII)
+_NOT_PLAIN_ASCII = re.compile(r"[^\n -~]")
 _EXPONENT = re.compile(r"\de\+")
 
 
@@ -36,7 +37,7 @@ def portable(source: str) -> str:
         invisible = unicodedata.ucd_3_2_0.category(match[0])[0] in "CZ"
         return match[0].encode("unicode_escape").decode() if invisible else match[0]
 
-    return re.sub(r"[^\n -~]", spelled, source)
+    return _NOT_PLAIN_ASCII.sub(spelled, source)
 
 
 def formatted_statement(statement: str) -> str:
@@ -116,7 +117,7 @@ def wrapped(text: str, indent: int = 0) -> str:
     """`text` in lines that fit in a docstring at this indent."""
     room, lines = WIDTH - indent - 6, []
     first, *rest = text.strip().replace("\t", "    ").splitlines() or [""]
-    dedented = textwrap.dedent("\n".join(map(str.rstrip, rest))).splitlines()
+    dedented = rest and textwrap.dedent("\n".join(map(str.rstrip, rest))).splitlines()
     for line in (first, *dedented):
         while len(line) > room and (space := _last_space(line, room)) > 0:
             lines.append(line[:space].rstrip())
