@@ -164,7 +164,8 @@ def _type_source(name: str, statements: list[_Statement]) -> TypeSource:
 @lru_cache(maxsize=4096)
 def _docstring(description: str, indent: int) -> str:
     """With the line break before it; empty for no description."""
-    from datamodel_code_generator.model.base import format_docstring
+    # The generator's version is pinned, so its private name stays.
+    from datamodel_code_generator._python_syntax import format_docstring
 
     text = format_docstring(
         wrapped(description, indent=4), indent, use_single_line_docstring=True
