@@ -32,6 +32,8 @@ class Levels:
 
     def apply(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """The diagnostics at their configured severity, without the silenced ones."""
+        if not (self.project or self.by_tool):
+            return list(diagnostics)
         return [
             diagnostic._replace(severity=cast(Severity, level))
             for diagnostic in diagnostics
