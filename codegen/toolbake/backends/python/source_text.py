@@ -15,8 +15,8 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 WIDTH = 88
-_STATEMENT = re.compile(r'^ *"""(?:\\.|[^\\])*?"""$|^[^\n]+$', re.MULTILINE | re.DOTALL)
 _NEEDS_NO_ESCAPE = re.compile(r"[\w ./:-]*", re.ASCII)
+_NOT_PLAIN_ASCII = re.compile(r"[^\n -~]")
 _EXPONENT = re.compile(r"\de\+")
 
 
@@ -37,16 +37,11 @@ def portable(source: str) -> str:
         invisible = unicodedata.ucd_3_2_0.category(match[0])[0] in "CZ"
         return match[0].encode("unicode_escape").decode() if invisible else match[0]
 
-    return re.sub(r"[^\n -~]", spelled, source)
-
-
-def statements(source: str) -> list[str]:
-    """The lines of `source` that are not blank, with each docstring as one."""
-    return _STATEMENT.findall(source)
+    return _NOT_PLAIN_ASCII.sub(spelled, source)
 
 
 def formatted_statement(statement: str) -> str:
-    """One of `statements`, as black would write it."""
+    """A statement of one line, or a docstring, as black would write it."""
     line = portable(statement)
     if line.lstrip().startswith('"""'):
         plain = "\\" not in line and '""""' not in line
@@ -122,7 +117,7 @@ def wrapped(text: str, indent: int = 0) -> str:
     """`text` in lines that fit in a docstring at this indent."""
     room, lines = WIDTH - indent - 6, []
     first, *rest = text.strip().replace("\t", "    ").splitlines() or [""]
-    dedented = textwrap.dedent("\n".join(map(str.rstrip, rest))).splitlines()
+    dedented = rest and textwrap.dedent("\n".join(map(str.rstrip, rest))).splitlines()
     for line in (first, *dedented):
         while len(line) > room and (space := _last_space(line, room)) > 0:
             lines.append(line[:space].rstrip())
