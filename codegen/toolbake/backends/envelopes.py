@@ -80,8 +80,10 @@ def request_value(entries: list[Any], endpoint: Endpoint, deferred: bool) -> lis
 
 def tokens(entry: Entry) -> int:
     # Descriptions recur on every target, so the text is counted in pieces that can be cached.
-    # A cut between a letter and a quote changes no count.
+    # A cut between a letter and a quote changes no count. One is made before the schema's key,
+    # which differs by envelope.
     text = _COMPACT.encode(entry).replace('description"', 'description\0"')
+    text = text.replace('"parameters', '"\0parameters').replace('"input', '"\0input')
     return sum(map(_tokens_of_text, text.split("\0")))
 
 

@@ -140,9 +140,10 @@ def _excerpt(mark: Mark) -> str:
     lines = _lines(mark.file) if mark.line else []
     if not 0 < mark.line <= len(lines):
         return ""
-    if mark.file.endswith((".toml", ".json")) and _SECRET.search(lines[mark.line - 1]):
+    line = lines[mark.line - 1].decode("utf-8", "replace").removesuffix("\r")
+    if mark.file.endswith((".toml", ".json")) and _SECRET.search(line):
         return ""
-    line, column = lines[mark.line - 1].replace("\t", " "), max(mark.column - 1, 0)
+    line, column = line.replace("\t", " "), max(mark.column - 1, 0)
     start = max(0, column - _SHOWN_COLUMNS // 2) if len(line) > _SHOWN_COLUMNS else 0
     before = printable(line[start:column])
     width = sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in before)
@@ -151,10 +152,13 @@ def _excerpt(mark: Mark) -> str:
 
 
 @cache
-def _lines(file: str) -> list[str]:
+def _lines(file: str) -> list[bytes]:
+    """In UTF-8. A large file is slow to decode, and few of its lines are shown."""
     try:
-        text = decode_text(Path(file).read_bytes(), "replace")
-        return text.replace("\r\n", "\n").split("\n")
+        data = Path(file).read_bytes()
+        if json.detect_encoding(data) != "utf-8":
+            data = decode_text(data, "replace").encode()
+        return data.split(b"\n")
     except (OSError, ValueError):
         return []  # a place that is no file, such as a git revision or a server
 

@@ -2,6 +2,7 @@
 
 import re
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 from ..jsonschema import keywords as k
@@ -11,8 +12,12 @@ from .wording import sentence
 
 def repeats_name(title: str, name: str) -> bool:
     """Whether a title only repeats a name, as pydantic's "User Id" does for `user_id`."""
-    letters = [re.sub(r"[\W_]", "", text).lower() for text in (title, name)]
-    return letters[0] == letters[1]
+    return _letters(title) == _letters(name)
+
+
+@lru_cache(maxsize=4096)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
 
 
 def tidy_schema(schema: Any, name: str = "") -> Any:

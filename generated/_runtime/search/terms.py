@@ -44,8 +44,10 @@ def spaced(name: str) -> str:
 
 def terms(text: str) -> list[str]:
     """English stems, other words, and each character and pair of an unspaced script."""
-    plain = _SILENT.sub("", ucd_3_2_0.normalize("NFKD", text))
-    plain = _PARTICLES.sub(" ", spaced(ucd_3_2_0.normalize("NFC", plain)).casefold())
+    if not text.isascii():  # the frozen table is slow
+        text = _SILENT.sub("", ucd_3_2_0.normalize("NFKD", text))
+        text = ucd_3_2_0.normalize("NFC", text)
+    plain = _PARTICLES.sub(" ", spaced(text).casefold())
     result: list[str] = []
     for run, word in _WORD.findall(plain):
         if run:

@@ -11,6 +11,8 @@ from ...runtime.search.actions import action_of_tool
 from ...runtime.search.terms import spaced, terms
 from .signature import opening, signature
 
+_terms = lru_cache(maxsize=8192)(terms)  # an API's tools share most of their parameters
+
 
 def index_record(toolset: ir.ToolsetSpec, tool: ir.ToolSpec) -> IndexRecord:
     keywords, topic = _toolset_terms(
@@ -36,7 +38,7 @@ def _toolset_terms(name: str, text: str, keywords: tuple[str, ...]) -> tuple[str
 
 
 def _distinct(texts: Iterable[str]) -> str:
-    return " ".join(dict.fromkeys(terms(" ".join(texts))))
+    return " ".join(dict.fromkeys(term for text in texts for term in _terms(text)))
 
 
 def _keywords(keywords: tuple[str, ...]) -> str:

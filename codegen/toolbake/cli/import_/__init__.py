@@ -131,6 +131,7 @@ def run(options: argparse.Namespace) -> int:
     try:
         return _update(options) if options.update or options.check else _import(options)
     finally:
+        gc.freeze()  # or the next collection would walk them all
         if was_enabled:
             gc.enable()
 

@@ -48,6 +48,7 @@ def write_new_spec(
         base = Base(spec.document, spec.left_out)
         write_whole(base_path(path), base_text(base).encode())
     write_whole(path, (head + spec.text).encode())
+    trial.hand_over()
     settings = ""
     if source.kind == "python":
         settings = map_python_types(config, path, spec.python_classes, place)

@@ -157,6 +157,7 @@ def _update(
     # The spec goes first: if the base is then not written, the next update finds no harm.
     write_whole(path, spec.encoded(update.text))
     write_whole(base_path(path), base_text(update.base).encode())
+    trial.hand_over()
     place, settings = Place(Mark(file), []), ""
     if source.kind == "python":
         names = update.type_names
