@@ -1,6 +1,5 @@
 """A lowered tool as one entry of a request's `tools`, in each provider's shape."""
 
-import json
 from collections.abc import Callable
 from copy import deepcopy
 from functools import lru_cache, reduce
@@ -14,10 +13,10 @@ from ..runtime.core.decode import encode
 from ..runtime.core.records import EntrySlot
 from ..runtime.core.schema_validator import compile_schema
 from ..runtime.toolbox.tokens import estimate_tokens
+from .json_text import compact_json
 
 Entry: TypeAlias = dict[str, Any]
 
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _tokens_of_text = lru_cache(maxsize=16384)(estimate_tokens)
 # In MCP, `destructiveHint: false` promises that a tool only adds. No effect says that of a
 # tool that writes, so the hint is left at its default, true.
@@ -82,7 +81,7 @@ def tokens(entry: Entry) -> int:
     # Descriptions recur on every target, so the text is counted in pieces that can be cached.
     # A cut between a letter and a quote changes no count. One is made before the schema's key,
     # which differs by envelope.
-    text = _COMPACT.encode(entry).replace('description"', 'description\0"')
+    text = compact_json(entry).replace('description"', 'description\0"')
     text = text.replace('"parameters', '"\0parameters').replace('"input', '"\0input')
     return sum(map(_tokens_of_text, text.split("\0")))
 

@@ -71,7 +71,7 @@ def _with_marks(text: str, file: str, warnings: list[Diagnostic]) -> Any:
             raise too_deep(mark)
         value: Any
         if token[0] == '"':
-            value = _text(token, mark)
+            value = _text(token, mark) if "\\" in token else token[1:-1]
         elif token in "[{":
             value = Seq(mark) if token == "[" else Map(mark)
         else:
@@ -89,7 +89,8 @@ def _with_marks(text: str, file: str, warnings: list[Diagnostic]) -> Any:
 
 
 def _text(token: str, mark: Mark) -> str:
-    text: str = json.loads(token) if "\\" in token else token[1:-1]
+    """Only an escape can give half of a surrogate pair: the file's decoding refuses others."""
+    text: str = json.loads(token)
     if not text.isascii() and _SURROGATE.search(text):
         raise syntax_error(
             "half of a surrogate pair", mark, "write the whole character"

@@ -1,17 +1,15 @@
 """A toolset's files below `_data/`. A line for each tool lets git merge them, and lets a
 runtime parse only the tools that it uses."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...ir import ToolsetSpec, ToolSpec
 from ...ir.lowered import Endpoint, LoweredTool
 from ...runtime.core.toolset import BUILTIN, HEADER
 from ..envelopes import Entry
+from ..json_text import compact_json
 from .selection_index import index_record
 from .tools import schema_record, shared_definitions, target_tool_record, tool_record
-
-_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def tool_lines(
@@ -33,8 +31,8 @@ def tool_lines(
         if toolset.name == BUILTIN:  # it has no file in `schemas/`
             record["entry"] = entry
         records[f"targets/{endpoint.name}"] = record
-    key = _COMPACT.encode(tool.name)
-    return {folder: f"{key}:{_COMPACT.encode(r)}" for folder, r in records.items()}
+    key = compact_json(tool.name)
+    return {folder: f"{key}:{compact_json(r)}" for folder, r in records.items()}
 
 
 def files_from_lines(
@@ -45,7 +43,7 @@ def files_from_lines(
         yield f"_data/{folder}/{toolset.name}.json", f"{HEADER}\n{lines}\n}}}}\n"
     if definitions := shared_definitions(toolset):
         lines = ",\n".join(
-            f"{_COMPACT.encode(name)}:{_COMPACT.encode(schema)}"
+            f"{compact_json(name)}:{compact_json(schema)}"
             for name, schema in definitions.items()
         )
         yield f"_data/definitions/{toolset.name}.json", f"{{\n{lines}\n}}\n"

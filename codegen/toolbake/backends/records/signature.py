@@ -8,6 +8,7 @@ It says as much as fits in a fixed number of tokens. A `…` marks what is left 
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, assert_never
 
 from ... import ir
@@ -65,6 +66,7 @@ def signature(tool: ir.ToolSpec) -> str:
     return f"{head}\n{text[: 2 * _ROOM]}…"
 
 
+@lru_cache(maxsize=4096)
 def opening(text: str, most: int = _SUMMARY, sentences: int = 2) -> str:
     """The first sentences that fit, on one line and without the addresses of links."""
     parts = _SENTENCE_END.split(_LINK.sub(r"\1", text.strip()[: 4 * most]), sentences)
