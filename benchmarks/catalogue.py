@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -42,12 +42,14 @@ def _fetch_description(folder: Path) -> Path:
     return folder / _DESCRIPTION
 
 
-def _import_and_generate(root: Path, description: Path) -> Cost:
+def _import_and_generate(
+    run: Callable[..., Cost], root: Path, description: Path
+) -> Cost:
     shutil.rmtree(root, ignore_errors=True)
     (root / "specs").mkdir(parents=True)
     (root / "pyproject.toml").write_text("[tool.toolbake]\n")
-    first = watched(root, "toolbake", "import", str(description), "--name", "github")
-    second = watched(root, "toolbake", "generate")
+    first = run(root, "toolbake", "import", str(description), "--name", "github")
+    second = run(root, "toolbake", "generate")
     return Cost(
         first.seconds + second.seconds,
         max(first.mebibytes, second.mebibytes),
@@ -74,12 +76,16 @@ def rows(folder: Path) -> Iterator[Row]:
     os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
     root, description = folder / "github", _fetch_description(folder)
     peer = partial(timed, folder, "python", "-c", _PEER, str(description))
-    ours, theirs = typical(5, partial(_import_and_generate, root, description), peer)
+    ours, theirs = typical(
+        5, partial(_import_and_generate, timed, root, description), peer
+    )
     work = "`import`, then `generate`, of GitHub's 1,234 operations"
     yield Row(work, ours.seconds, theirs.seconds, "s", "FastMCP's start", 2)
     work = "Its CPU time, which one core would take"
-    yield Row(work, ours.cpu_seconds, theirs.cpu_seconds, "s", "FastMCP's start", 2)
-    yield Row("Its peak memory", ours.mebibytes, _MEMORY_LIMIT, "MiB", "the limit", 1)
+    yield Row(work, ours.cpu_seconds, theirs.cpu_seconds, "s", "FastMCP's start", None)
+    # In a run of its own: to watch the memory takes time from a build on both cores.
+    peak = _import_and_generate(watched, root, description).mebibytes
+    yield Row("Its peak memory", peak, _MEMORY_LIMIT, "MiB", "the limit", 1)
 
     [start] = best(5, partial(timed, root, "python", "-c", _FIRST_CALL))
     work = "Start to the first validated call of one of them"

@@ -17,7 +17,9 @@ def repeats_name(title: str, name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).lower()
+    return re.sub(
+        r"[\s_.:/-]", "", text
+    ).lower()  # a sign, as in "Price ($)", says more
 
 
 def tidy_schema(schema: Any, name: str = "") -> Any:

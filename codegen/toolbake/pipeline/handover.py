@@ -4,10 +4,13 @@ Reading and lowering the spec again would be a third of that build. The file is 
 if the compiler, the config and the spec are the same to the byte.
 """
 
+import functools
 import io
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,11 +62,23 @@ def _seal(config: Config, path: str, spec: bytes, data: bytes) -> bytes:
     return f"{cache.digest(inputs.encode())}\n".encode()
 
 
+@functools.cache
+def _fields_of(kind: Any) -> Callable[[Any], tuple[Any, ...]] | None:
+    match getattr(kind, "__match_args__", ()):
+        case []:
+            return None
+        case [name]:
+            return lambda value: (getattr(value, name),)
+        case names:
+            return attrgetter(*names)
+
+
 class _Writer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """A record is its class and its fields, which is far quicker than the default."""
-        if fields := getattr(type(value), "__match_args__", None):
-            return type(value), tuple([getattr(value, name) for name in fields])
+        kind: Any = type(value)
+        if fields := _fields_of(kind):
+            return kind, fields(value)
         if isinstance(value, dict):  # without its positions, which no later stage reads
             return dict, (dict(value),)
         return (list, (list(value),)) if isinstance(value, list) else NotImplemented
