@@ -126,3 +126,10 @@ def test_only_deepseek_and_not_a_local_server_stops_at_128_tools(pkg):
         "http://localhost:8000/v1",
         None,
     )
+
+
+def test_a_title_is_dropped_only_if_it_says_no_more_than_the_name(build):
+    fields = {"user_id": {"title": "User Id"}, "price": {"title": "Price ($)"}}
+    pkg = build({"shop": {"tools": {"buy": {"parameters": {"properties": fields}}}}})
+    sent = str(pkg.targets.openai.tools(pkg.shop))
+    assert "Price ($)" in sent and "User Id" not in sent

@@ -303,7 +303,7 @@ def _require_layers(config: Config, needed: list[str]) -> None:
     missing = [name for name in LAYERS if name in needed and name not in python.include]
     if missing and python.runtime is None:
         kept = (name for name in LAYERS if name in (*python.include, *missing))
-        message = f"`include` leaves out {' and '.join(missing)}, which this needs"
+        message = f"`include` leaves out {', '.join(missing)}, which this needs"
         fix = (
             "under [tool.toolbake.python], write\n"
             f"  include = {json.dumps(list(kept))}\nand {GENERATE}"

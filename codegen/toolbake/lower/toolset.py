@@ -187,7 +187,7 @@ def size_diagnostics(
     if most and count > ADVISED_TOOLS:
         verb = "refuses" if count > most else "may refuse"
         message = f'target "{target.endpoint.name}" {verb} a request with all {count} tools of this file'
-        fix = "split the toolset, or send a part of it with Toolbox.select"
+        fix = "offer it with Toolbox.searchable or Toolbox.select, or split the toolset"
         yield Diagnostic(
             "too-many-tools", message, toolset.tools[0].mark, fix, "warning"
         )

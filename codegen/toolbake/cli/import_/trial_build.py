@@ -13,7 +13,10 @@ from ...pipeline.project import final_diagnostics
 from ...spec.files import SpecFolder
 from ...spec.toolset import LoadedToolset, load_toolset
 
-_TO_LOWER = "To lower it, use --tool, --tag, --max-depth or --max-description."
+_TO_LOWER = (
+    "To lower it, use --tool, --tag, --max-depth or --max-description, "
+    "or offer the tools with Toolbox.searchable or serve --search."
+)
 
 
 class TrialBuild:
