@@ -9,17 +9,19 @@ from ..jsonschema import keywords as k
 from ..runtime.core.schema_validator import SINK_FORMATS
 from .wording import sentence
 
+_SIGN = re.compile(r"[^\w\s.:/-]")
+
 
 def repeats_name(title: str, name: str) -> bool:
     """Whether a title only repeats a name, as pydantic's "User Id" does for `user_id`."""
-    return _letters(title) == _letters(name)
+    if _letters(title) != _letters(name):
+        return False
+    return set(_SIGN.findall(title)) <= set(name)  # "Price ($)" says more than `price`
 
 
 @lru_cache(maxsize=4096)
 def _letters(text: str) -> str:
-    return re.sub(
-        r"[\s_.:/-]", "", text
-    ).lower()  # a sign, as in "Price ($)", says more
+    return re.sub(r"[\W_]", "", text).lower()
 
 
 def tidy_schema(schema: Any, name: str = "") -> Any:
