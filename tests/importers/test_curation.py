@@ -8,7 +8,7 @@ import yaml
 
 from tests.http.conftest import Api
 from tests.http.test_requests import parts_of
-from tests.importers.test_openapi import TEXT, api, ref
+from tests.importers.test_openapi import TEXT, api, posting, ref
 from tests.importers.test_openapi_closing import having
 from tests.support.projects import Project
 
@@ -249,13 +249,14 @@ def test_an_option_that_changes_nothing_yet_is_recorded(project, importing):
 def test_edits_follow_a_one_of_that_the_source_makes_overlap(project, importing):
     def source(second):
         union = {"oneOf": [{"type": "integer"}, {"type": second}]}
-        return {"name": "t", "inputSchema": {"properties": {"v": union}}}
+        return posting(union)
 
     text = importing(source("string")).text
     project.write("specs/got.yaml", text.replace("integer", "integer, minimum: 1"))
     project.write("source.json", json.dumps(source("number")))
     assert project.run("import", "--update").code == 0
-    assert spec_of(project)["tools"]["t"]["parameters"]["properties"]["v"] == {
+    [tool] = spec_of(project)["tools"].values()
+    assert tool["parameters"]["properties"]["body"] == {
         "anyOf": [{"type": "integer", "minimum": 1}, {"type": "number"}]
     }
 

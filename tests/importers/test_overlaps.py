@@ -28,14 +28,19 @@ def tagged(tag):
 
 @pytest.fixture
 def read(tmp_path):
-    """The schema, as an import of tool JSON makes it."""
+    """The schema, as an import makes it of a description's reply, or else of tool JSON."""
 
-    def run(schema):
-        root = {"properties": {"v": schema}, "$defs": {"A": having("a") | A}}
-        path = tmp_path / "tools.yaml"
-        path.write_text(yaml_text({"name": "t", "inputSchema": root}))
+    def run(schema, as_tool_json=False):
+        named = {"A": having("a") | A}
+        reply = {"responses": {"200": content({"properties": {"v": schema}})}}
+        document = api({"/": {"get": reply}}, "3.1.0", schemas=named)
+        if as_tool_json:
+            document = {"name": "t", "outputSchema": {"properties": {"v": schema}}}
+            document["inputSchema"] = {"type": "object"}
+        path = tmp_path / "source.yaml"
+        path.write_text(yaml_text(document))
         source = Source("file", str(path), Selection(), Slimming(), Curation())
-        return read_source(source).tools[0].entry["parameters"]["properties"]["v"]
+        return read_source(source).tools[0].entry["returns"]["properties"]["v"]
 
     return run
 
@@ -55,7 +60,7 @@ OVERLAPPING = [
     [listing(INTEGER, minItems=1), listing({"type": "number"})],
     [A, {"required": ["a", "b"]}],
     [having("a", "b") | A, having("a", "b") | B],
-    [{"$ref": "#/$defs/A"}, {"allOf": [{"$ref": "#/$defs/A"}, having("b") | B]}],
+    [ref("A"), {"allOf": [ref("A"), having("b") | B]}],
     [having("a"), having("b")],
     [having("a") | A, {"type": "object"}],
     [having("a") | A, {"type": "object", "additionalProperties": TEXT}],
@@ -72,7 +77,7 @@ EXCLUSIVE = [
     [listing(TEXT, minItems=1), listing(INTEGER)],
     [A, B],
     [A | {"not": B}, B | {"not": A}, {"not": {"anyOf": [A, B]}}],
-    [{"$ref": "#/$defs/A"}, having("b") | B],
+    [ref("A"), having("b") | B],
     [tagged("cat"), tagged("dog")],
     [having("a") | A, having(a=INTEGER) | A],
     [having("a") | A | {"additionalProperties": False}, having("a", "b") | B],
@@ -90,10 +95,16 @@ def test_branches_that_are_exclusive(read, branches):
     assert read({"oneOf": branches}).keys() == {"oneOf"}
 
 
+def test_tool_json_is_changed_only_if_its_objects_require_nothing(read):
+    assert read({"oneOf": [having("a"), having("b")]}, True).keys() == {"anyOf"}
+    assert read({"oneOf": [INTEGER, {"minimum": 2}]}, True).keys() == {"oneOf"}
+
+
 def test_null_is_let_in_and_one_of_two_keys_is_still_the_rule(importing):
     value = {"type": ["object", "null"], "oneOf": [A, B]}
-    got = importing({"name": "t", "inputSchema": {"properties": {"v": value}}})
-    verdicts = [got.accepts("t", {"v": v}) for v in (None, {"a": 1}, {"a": 1, "b": 1})]
+    got = importing(posting(value))
+    arguments, bodies = compiled(got).parameters, (None, {"a": 1}, {"a": 1, "b": 1})
+    verdicts = [accepts(arguments, {"body": body}) for body in bodies]
     assert verdicts == [True, True, False] and "warning[import-repaired]" in got.err
 
 

@@ -21,7 +21,8 @@ from toolbake.importers.source_tools import SourceTool
         ),
         ("flows-readRuns", "Read runs.\r\n\r\nby state", "by state"),
         ("get_weather", "get_weather: Today's sky.", "Today's sky."),
-        ("getWeather", "Get weather - in a city.", "in a city."),
+        ("getWeather", "Get weather - For a city.", "For a city."),
+        ("getWeather", "Get weather: in a city, or at sea.", None),
         ("get_weather", "Get weather. Slow at night.", "Slow at night."),
         ("read_runs_runs_get", "Read Runs", None),
         ("read_runs", "Read runs.\n\n", None),
@@ -41,7 +42,7 @@ def test_a_tool_s_opening_words(name, text, left):
 FIELDS = {
     "flow_run_id": {
         "title": "Flow Run Id",
-        "description": "Flow run id: from a search.",
+        "description": "Flow run id: From a search.",
     },
     "price": {"title": "Price ($)"},
     "title": {"title": "Title", "default": {"title": "Title"}},
@@ -68,7 +69,7 @@ def test_titles_go_and_facts_stay(importing):
     assert got.spec["$defs"]["RunFilter"] == {
         "properties": {
             **FIELDS,
-            "flow_run_id": {"description": "from a search."},
+            "flow_run_id": {"description": "From a search."},
             "title": {"default": {"title": "Title"}},
         }
     }

@@ -53,13 +53,22 @@ _SAMPLES = (
 _LITERAL_START = re.compile(r"\^((?:[\w:/#@ -](?![?*{]))*)[^|]*")
 
 
-def repair_overlaps(nodes: Sequence[Schema], are_closed: bool) -> Iterator[Schema]:
+def repair_overlaps(
+    nodes: Sequence[Schema], are_closed: bool, is_description: bool
+) -> Iterator[Schema]:
     """Changes each such `oneOf` in place, and yields its node.
 
     With `are_closed`, the compiler closes each object that is silent on other keys.
+    A description only documents what its server takes. Any other schema is itself the rule, so
+    it is changed only where its branches are objects that require nothing, and so all meet.
     """
     # One node may stand in several places.
-    unions = {id(node): node for node in nodes if len(node.get("oneOf", ())) > 1}
+    unions = {
+        id(node): node
+        for node in nodes
+        if len(node.get("oneOf", ())) > 1
+        and (is_description or all(map(_requires_nothing, node["oneOf"])))
+    }
     if not unions:
         return
     tested, joined = set(), set()
@@ -79,6 +88,11 @@ def repair_overlaps(nodes: Sequence[Schema], are_closed: bool) -> Iterator[Schem
             node["oneOf"] = [{"oneOf": node["oneOf"]}, {"type": "null"}]
             make_inclusive(node)
             yield node
+
+
+def _requires_nothing(branch: Any) -> bool:
+    shapes = _shapes([branch])
+    return bool(shapes) and all(s.fields and not s.required for s in shapes)
 
 
 def make_inclusive(node: Schema) -> None:

@@ -59,9 +59,8 @@ def _drop(node: Any, name: str, kind: str) -> None:
 
 def _repeats(title: str, name: str, kind: str) -> bool:
     if kind == "tools":
-        return (
-            False  # a tool's title is for people, who are shown it in place of the name
-        )
+        # A tool's title is for people, who are shown it in place of the name.
+        return False
     forms = _OF_A_SIDE if kind in SIDES else _OF_A_SIDE[:1]
     return bool(title) and any(
         _letters(title) == f.format(_letters(name)) for f in forms
@@ -81,7 +80,10 @@ def _without_opening(text: str, name: str, kind: str) -> str:
         names += ("".join(words[n:]) for n in range(1, len(words) - 1))
     elif kind != "tools" and opening["sentence"]:
         return text  # "Required." is a fact, even of a field that is called `required`
-    return text[opening.end() :] if said in names else text
+    rest = text[opening.end() :]
+    # In "Create app: with a name or none", the rest is no sentence without its opening.
+    stands_alone = opening["paragraph"] or opening["words"] == name or rest[0].isupper()
+    return rest if said in names and stands_alone else text
 
 
 def is_only_dropped(path: Sequence[str | int], old: Any, new: Any) -> bool:

@@ -148,7 +148,7 @@ def _tidied(source: SourceTools) -> SourceTools:
                     drop_from_type(target.name, target.schema)
                     todo.append(target.schema)
         are_closed = source.closes_arguments and side == "parameters"
-        for node in repair_overlaps(nodes, are_closed):
+        for node in repair_overlaps(nodes, are_closed, source.closes_arguments):
             message = f'made an "anyOf" of a "oneOf" in {side}, which refused values because its branches overlap'
             fix = "check that this is what was meant"
             Place(marks[id(node)], notes).say("import-repaired", message, fix)
