@@ -88,6 +88,7 @@ def test_every_command_runs_with_only_the_declared_dependencies(
     config = project.read("pyproject.toml").replace(
         "targets = [", 'targets = ["local", '
     )
+    config = config.replace('["toolbox"]', '["toolbox", "http"]')
     project.write("pyproject.toml", config + LOCAL_TARGET.format(provider))
     project.write("billing.py", BILLING)
     project.write("pets.json", json.dumps(PETS))

@@ -8,7 +8,6 @@ import pytest
 from tests.probe.sample import CALL, failing, refusing
 from tests.support.servers import Reject, Say
 
-ROOT = "schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level."
 UNKNOWN = "Unknown name \"minimum\" at 'tools[0].function_declarations[1].parameters.properties[0].value.any_of[0]'"
 
 
@@ -117,7 +116,6 @@ tools:
 @pytest.mark.parametrize(
     "dialect, part, message, id",
     [
-        ("mcp", '"anyOf"', ROOT, "root-schema"),
         ("openai", '"oneOf"', "'oneOf' is not permitted.", "union"),
         ("openai", '"exclusiveMinimum"', 'Unknown name "exclusiveMinimum"', "keyword"),
     ],

@@ -101,7 +101,14 @@ class Both:
                     [list(f.path), f.message, f.suggestion] for f in error.faults
                 ]
             }
-        return {"decoded": tool.dump(args), "parsed": to_data(args, defaults=True)}
+        decoded = tool.dump(args)
+        # Beside an undeclared key "ref", pydantic cannot tell if "$ref" was given as its default.
+        extra = getattr(args, "model_extra", None)
+        if extra and extra.keys() & type(args).model_fields.keys():
+            on = target and getattr(self.python.targets, target)
+            repair = json.loads(options).get("repair", False)
+            decoded = tool._compiled.check(text, on, {}, repair, True).data
+        return {"decoded": decoded, "parsed": to_data(args, defaults=True)}
 
 
 def _agree(python, typescript, same_faults, options):

@@ -19,10 +19,10 @@ from tests.typescript.both import HERE
 
 pytestmark = pytest.mark.external
 
-# What httpx or fetch adds by itself.
+# What httpx or fetch adds by itself. Only Python asks for compression.
 CLIENTS_OWN = (
     "host", "connection", "user-agent", "accept-language", "sec-fetch-mode", "content-length",
-    "cache-control", "pragma",
+    "cache-control", "pragma", "accept-encoding",
 )  # fmt: skip
 AWKWARD = [
     "",
