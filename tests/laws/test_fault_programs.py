@@ -1,4 +1,4 @@
-"""Programs that each exit with 1 if a law is broken. They are kept outside this repository."""
+"""Programs that each exit with 1 if they find their fault. They are kept outside this repository."""
 
 import subprocess
 import sys
@@ -7,9 +7,9 @@ import pytest
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("law", ["guarded", "whole", "apart"])
-def test_no_program_finds_a_fault(shared, law):
-    programs, faults = sorted(shared.glob(f"faults/{law}_*.py")), {}
+@pytest.mark.parametrize("kind", ["guarded", "whole", "apart", "catalogue"])
+def test_no_program_finds_a_fault(shared, kind):
+    programs, faults = sorted(shared.glob(f"faults/{kind}_*.py")), {}
     for program in programs:
         command = [sys.executable, "-B", program]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600)
