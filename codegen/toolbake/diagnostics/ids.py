@@ -251,6 +251,10 @@ SPEC_IDS: Ids = {
         "error",
         "`valueFrom`, `hidden` or `enumFrom` stands where it has no one meaning.",
     ),
+    "bad-condition": (
+        "error",
+        "`approval.when` tests a parameter, a type or a value that no call can have.",
+    ),
     "unknown-path": ("error", "`keep` has a path that `returns` lacks."),
     "duplicate-alias": (
         "error",

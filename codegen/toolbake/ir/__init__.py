@@ -237,6 +237,8 @@ class ToolSpec:
     mcp: McpRoute | None = None
     host_fields: tuple[HostField, ...] = ()
     enum_slots: tuple[EnumSlot, ...] = ()
+    approval_when: dict[str, Any] | None = None
+    """The calls that need approval, as one document, if the policy's `approval` is "when"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from ..locate import files_below, spec_files
 from ..names import class_name, module_name, unique
 from ..text import decode_text
 from .problems import Problems
-from .structure import checked_spec
+from .structure import checked_spec, condition_of
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class SpecFile:
     def mentioned_files(self) -> list[str]:
         tools = self.spec["tools"].values()
         parts = (tool.get(key) for tool in tools for key in ("parameters", "returns"))
-        roots = (*self.spec["$defs"].values(), *parts)
+        conditions = map(condition_of, (self.spec["defaults"], *tools))
+        roots = (*self.spec["$defs"].values(), *parts, *conditions)
         refs = (node["$ref"] for root in roots for node in walk(root) if "$ref" in node)
         return sorted(
             {self.path_named_by(ref.partition("#")[0]) for ref in refs} - {self.path}

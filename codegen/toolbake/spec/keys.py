@@ -135,6 +135,13 @@ MCP_KEYS = {
         "false if the server gave no annotations. Calls then need approval until the tool has an `effect`.",
     ),
 }
+APPROVAL_KEYS = {
+    "when": Key(
+        _SCHEMA,
+        "Only a call that meets this schema, with its defaults, needs approval.",
+        _ref("schema"),
+    ),
+}
 DEFAULTS_KEYS = {
     "effect": Key(
         POLICY_RULES["effect"], "What a call does to the world. The default is write."
@@ -155,7 +162,9 @@ DEFAULTS_KEYS = {
         "A longer result is cut into parts for read_result; 2000 by default. null never cuts.",
     ),
     "approval": Key(
-        POLICY_RULES["approval"], "Whether each call needs the user's approval."
+        ValueRule("true, false or a mapping", type=["boolean", "object"]),
+        "Whether each call needs the user's approval, or `when` one does.",
+        {"anyOf": [FLAG.schema, {**_ref("approval"), "required": ["when"]}]},
     ),
     "after": Key(
         POLICY_RULES["after"], "Tools whose calls of the same turn run first."
@@ -311,6 +320,7 @@ def editor_schema() -> str:
         "spec": FILE_KEYS,
         "defaults": DEFAULTS_KEYS,
         "tool": TOOL_KEYS,
+        "approval": APPROVAL_KEYS,
         "mcp": MCP_KEYS,
         "http": HTTP_KEYS,
         "field": FIELD_KEYS,

@@ -11,6 +11,7 @@ from ..documents import Map, Seq
 from ..jsonschema import keywords as k
 from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
 from .keys import (
+    APPROVAL_KEYS,
     DEFAULTS_KEYS,
     ENCODING_KEYS,
     FIELD_KEYS,
@@ -46,6 +47,7 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
     for key in ("$defs", "defaults", "tools"):
         document.setdefault(key, Map(file))
     _drop_bad_keys(document["defaults"], DEFAULTS_KEYS, problems)
+    _check_approval(document["defaults"], problems)
     defs, tools = document["$defs"], document["tools"]
     for name in defs:
         defs[name] = _checked_schema(defs[name], defs.key_marks[name], name, problems)
@@ -58,12 +60,38 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
             tools[name] = Map(mark)
             continue
         _drop_bad_keys(tool, TOOL_KEYS, own)
+        _check_approval(tool, own)
         if isinstance(tool.get("mcp"), Map):
             _drop_bad_keys(tool["mcp"], MCP_KEYS, own)
         for key in ("parameters", "returns"):
             if key in tool:
                 tool[key] = _checked_schema(tool[key], tool.marks[key], key, own)
     return document
+
+
+def condition_of(entry: Map) -> Map | bool | None:
+    """The schema under `approval: {when: ...}`, of a tool or of `defaults`."""
+    approval = entry.get("approval")
+    return approval["when"] if isinstance(approval, Map) else None
+
+
+def _check_approval(entry: Map, problems: Problems) -> None:
+    if not isinstance(approval := entry.get("approval"), Map):
+        return
+    had_keys = any(not key.startswith("x-") for key in approval)
+    _drop_bad_keys(approval, APPROVAL_KEYS, problems)
+    if "when" not in approval:
+        if not had_keys:
+            fix = "add `when:` with a schema, or write `approval: true`"
+            problems.add("wrong-value", '"approval" needs a "when"', approval.mark, fix)
+        entry["approval"] = True
+        return
+    mark = approval.marks["when"]
+    approval["when"] = _checked_schema(approval["when"], mark, "when", problems)
+    for node in k.walk(approval["when"]):
+        for word in sorted(k.SLOTS.intersection(node)):
+            message = f'"{word}" means nothing in a condition'
+            problems.add("bad-slot", message, mark, "move it to the parameters")
 
 
 def is_valid_http(http: Map, problems: Problems) -> bool:
@@ -124,6 +152,8 @@ def _key_fix(name: str, value: Any, keys: Keys) -> str:
     fix = f"the keys are {', '.join(keys)}"
     if keys is TOOL_KEYS and name in k.KEYWORDS:
         fix = 'indent it under "parameters"'
+    elif keys is APPROVAL_KEYS and name in k.KEYWORDS:
+        fix = 'indent it under "when"'
     elif keys is FILE_KEYS and name in ("openapi", "swagger"):
         fix = "move this file out of the specs folder, and give it to `toolbake import`"
     elif keys is FILE_KEYS and isinstance(value, Map) and value.keys() & TOOL_KEYS:
@@ -189,6 +219,8 @@ def _checked_schema(value: Any, mark: Mark, key: str, problems: Problems) -> Map
         elif isinstance(value, list):
             fixes = {"items": 'use "prefixItems" for a tuple'}
             fix = fixes.get(key, "check the indentation")
+        if key == "when":
+            fix = "write it as in `{properties: {amount: {exclusiveMinimum: 100}}}`"
         problems.wrong_value(key, "a schema", value, mark, fix)
         return True
     for name in list(value):

@@ -213,6 +213,12 @@ def _policy(file: SpecFile, key: str, given: dict[str, Any]) -> Policy:
         for name in policy.get("after", ())
         if name != key or "after" in file.spec["tools"][key]
     )
+    if isinstance(policy.get("approval"), Map):
+        # A destructive tool asks about every call, unless its own entry says otherwise.
+        is_own = "approval" in file.spec["tools"][key]
+        policy["approval"] = (
+            "when" if is_own or given.get("effect") != "destructive" else True
+        )
     mcp = given.get("mcp")
     if isinstance(mcp, Map) and mcp.get("annotated") is False and "effect" not in given:
         policy.setdefault("approval", True)  # nobody has said what it does

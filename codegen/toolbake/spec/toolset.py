@@ -25,6 +25,7 @@ from ..ir.rewrite import walk
 from ..jsonschema.graph import components, reachable
 from ..names import class_name
 from ..runtime.core.schema_validator import compile_schema
+from .approval import with_conditions
 from .build_types import TypeBuilder
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
@@ -110,7 +111,7 @@ def _toolset(
         file=file.path,
         description=file.spec.get("description", ""),
         keywords=tuple(file.spec.get("keywords", ())),
-        tools=tuple(tools),
+        tools=with_conditions(tools, defs, folder, file, reserved, problems),
         defs=defs,
         offered_defs=typed.offered_defs,
         exported=tuple(graph_builder.classes.values()),

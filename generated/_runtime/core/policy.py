@@ -19,7 +19,8 @@ class Policy:
     retries: int = 2
     cache: float | None = None
     max_result_tokens: int | None = 2000
-    approval: bool = False
+    approval: bool | Literal["when"] = False
+    """With "when", only the calls that match the spec's `approval: {when: ...}` need it."""
     after: tuple[str, ...] = ()
     """Names of tools, with their prefix, whose calls of the same turn come first."""
     backoff: float = 1
@@ -31,7 +32,16 @@ class Policy:
 
     @property
     def needs_approval(self) -> bool:
-        return self.approval or self.effect == "destructive"
+        """Whether any call can need it."""
+        return bool(self.approval) or self.effect == "destructive"
+
+    @property
+    def in_words(self) -> str:
+        """Such as "write, needs approval"."""
+        if not self.needs_approval:
+            return self.effect
+        need = "may need" if self.approval == "when" else "needs"
+        return f"{self.effect}, {need} approval"
 
 
 class ValueRule:

@@ -76,6 +76,8 @@ class SchemaRecord(TypedDict):
     returns_shares_definitions: NotRequired[bool]
     """`returns` has no `$defs` here: they are in the toolset's file in `_data/definitions`."""
     repair: RepairPlan
+    approval_when: NotRequired[Schema]
+    """A call needs approval if it meets this, with its defaults and the host's values."""
 
 
 class EnumLimits(TypedDict, total=False):

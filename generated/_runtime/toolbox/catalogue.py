@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import iscoroutinefunction
@@ -27,6 +28,9 @@ Around: TypeAlias = (
     Callable[[Call, Callable[[], Result]], Result]
     | Callable[[Call, Callable[[], Awaitable[Result]]], Awaitable[Result]]
 )
+Within: TypeAlias = Callable[
+    [Call], AbstractContextManager[Any] | AbstractAsyncContextManager[Any]
+]
 KeepTree: TypeAlias = dict[str, "KeepTree | None"]
 """The keys of an object that a spec's `keep` lets the model see. None keeps all below a key."""
 
@@ -56,6 +60,7 @@ class Entry:
         self.uncut_length = policy.max_result_tokens or sys.maxsize
         """A result of no more characters than this is surely within its limit."""
         self.needs_approval = policy.needs_approval
+        """Whether any of its calls can. `Invocation` knows whether one does."""
         self.inline = policy.timeout is None or iscoroutinefunction(self.function)
         """Whether the handler is called on the run's own thread."""
 
@@ -262,6 +267,7 @@ class Settings:
     cached_toolsets: frozenset[str]
     """Those whose reads the store may hold."""
     around: Around | None
+    within: Within | None
     common_policy: Mapping[str, Any]
     """The policy overrides under "*"."""
     values: GivenValues

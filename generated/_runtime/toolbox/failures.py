@@ -200,7 +200,7 @@ def crashed(
 def unfinished(
     call: Call, error: BaseException | None, said: str | None, attempts: int
 ) -> Result:
-    """For a write that ran, after which the `around` hook failed, as a commit can."""
+    """For a write that ran, after which `within` or `around` failed, as a commit can."""
     message = f"The tool ran, but the step that completes it failed. {_UNKNOWN}"
     return _failure(
         call, "failed", error, attempts, message=message, reason=said, suggestion=_CHECK
@@ -213,7 +213,7 @@ def out_of_shape(call: Call, content: str, attempts: int) -> Result:
     return _failure(call, "failed", None, attempts, message=message, result=content)
 
 
-def unusable(call: Call, error: Exception, wrote: bool, attempts: int) -> Result:
+def unusable(call: Call, error: BaseException, wrote: bool, attempts: int) -> Result:
     message = "The tool ran, but what it returned is not usable."
     hint = _CHECK if wrote else _TELL
     return _failure(call, "failed", error, attempts, message=message, suggestion=hint)

@@ -22,7 +22,7 @@ from ..core.policy import Policy
 from ..core.target import GivenTools
 from ..core.tool import Bound, Tool
 from .callers import GivenValues, Scope
-from .catalogue import Approve, Around, Catalogue, Entry, Settings
+from .catalogue import Approve, Around, Catalogue, Entry, Settings, Within
 from .run import Run
 from .scheduler import run_blocking, run_on_loop
 from .stores import Memory, Store, StoreBreaker
@@ -35,7 +35,8 @@ class Toolbox:
 
     Args:
         bound: What `<toolset>.bind(handlers)` and `tool.bind(function)` return.
-        concurrency: The most calls of one run that are under way at once.
+        concurrency: The most calls of one run that are under way at once: by default 5,
+            or 1 with `within`.
         policy: Changes to what the specs say, by tool name or "*" for every tool,
             such as `{"*": {"timeout": 5}}`.
         approve: Is given each call that needs approval, and returns True to let it run.
@@ -43,23 +44,36 @@ class Toolbox:
         cache_scope: Who shares cached results: a user's id, a function that gives it, or
             "everyone". By default they stay with one Conversation, connection or run.
         around: Is given each call and `proceed`, and returns what `proceed()` gives.
+        within: Is given a call, and returns a sync or async context manager, such as a
+            transaction. Each attempt runs inside one, and a failure leaves it by an exception.
     """
 
     def __init__(
         self,
         *bound: Bound | Sequence[Bound],
-        concurrency: int = 5,
+        concurrency: int | None = None,
         policy: Mapping[str, Mapping[str, Any]] | None = None,
         approve: Approve | None = None,
         cache: Store | None = None,
         cache_scope: Scope = None,
         around: Around | None = None,
+        within: Within | None = None,
     ) -> None:
+        if concurrency is None:  # a database session is seldom safe to share
+            concurrency = 5 if within is None else 1
         if type(concurrency) is not int or concurrency < 1:
             raise ValueError(f"concurrency must be 1 or more, not {concurrency!r}")
         for name, function in (("approve", approve), ("around", around)):
             if function is not None and not callable(function):
                 raise TypeError(f"{name} must be a function, not {function!r}")
+        is_manager = hasattr(type(within), "__exit__") or hasattr(
+            type(within), "__aexit__"
+        )
+        if within is not None and (is_manager or not callable(within)):
+            raise TypeError(
+                "within must be a function that gives a context manager for each attempt, "
+                f"as in `lambda call: session.begin()`, not {within!r}"
+            )
         if not isinstance(cache, Store | None):
             raise TypeError(
                 f"cache must be a store such as stores.Redis(client), not {cache!r}"
@@ -87,6 +101,7 @@ class Toolbox:
             cache_scope,
             frozenset(cached),
             around,
+            within,
             common,
             GivenValues(),
         )

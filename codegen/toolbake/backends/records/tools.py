@@ -57,6 +57,8 @@ def schema_record(tool: ToolSpec) -> SchemaRecord:
     )
     if tool.offered is not tool.parameters:
         record["offered"] = tool.offered.schema
+    if tool.approval_when is not None:
+        record["approval_when"] = tool.approval_when
     if tool.returns:
         record["returns"] = dict(tool.returns.schema)
         if tool.returns.shares_definitions:

@@ -57,6 +57,8 @@ def translated_patterns(
     for part in (part for tool in toolset.tools for part in _parts(tool)):
         shared: dict[str, Any] = {"$defs": {}} if part.shares_definitions else {}
         patterns.update(_patterns_in(part.schema | shared))
+    for tool in toolset.tools:
+        patterns.update(_patterns_in(tool.approval_when))
     translated, problems = {}, []
     for pattern in sorted(patterns):
         try:
@@ -92,7 +94,8 @@ def _mark(pattern: str, toolset: ToolsetSpec) -> Mark:
     return next(
         tool.mark
         for tool in toolset.tools
-        if any(pattern in _patterns_in(part.schema) for part in _parts(tool))
+        for schema in (tool.approval_when, *(part.schema for part in _parts(tool)))
+        if pattern in _patterns_in(schema)
     )
 
 

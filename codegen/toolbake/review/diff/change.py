@@ -39,9 +39,13 @@ class Change(NamedTuple):
 
 
 def default_verdict(old: ToolSpec, new: ToolSpec) -> str:
-    """The id for a changed default. With another one, the same call writes something else."""
+    """The id for a changed default. With another one, the same call writes something else.
+
+    It may also cease to meet the condition for approval.
+    """
     reads = old.policy.effect == new.policy.effect == "read"
-    return "unjudged-change" if reads else "breaking-default"
+    is_harmless = reads and new.approval_when is None
+    return "unjudged-change" if is_harmless else "breaking-default"
 
 
 def as_texts(old: Any, new: Any) -> tuple[str, str]:

@@ -46,7 +46,7 @@ class SchemaComparison:
         reworded = constraints_text(self.old.schema) == constraints_text(
             self.new.schema
         )
-        changes = [] if reworded else list(self._constraint_changes())
+        changes = [] if reworded else list(self.constraint_changes())
         changes += self._annotation_changes()
         told = any(c.kind == "breaking" or c.id == self.of_default for c in changes)
         if not self.results and not told and _unplaced_change(self.old, self.new):
@@ -74,7 +74,7 @@ class SchemaComparison:
         text = subject + joint + message
         return Change(id, text, mark, example)
 
-    def _constraint_changes(self) -> Iterator[Change]:
+    def constraint_changes(self) -> Iterator[Change]:
         ours, theirs = (self.new, self.old) if self.results else (self.old, self.new)
         have, want = SchemaVersion(ours.shape.defs), SchemaVersion(theirs.shape.defs)
         roots = ours.shape.root, theirs.shape.root

@@ -11,6 +11,7 @@ from ...ir.queries import canonical_json, kinds, references
 from ...runtime.core.faults import short_json
 from ...runtime.core.policy import Effect
 from ...runtime.core.schema_validator import SINK_FORMATS
+from .approval import approval_changes
 from .change import Change, as_texts, change_text, default_verdict
 from .schemas import SchemaComparison, counterparts
 from .subtyping import constraints_text
@@ -62,7 +63,7 @@ def new_tools(tools: dict[str, ToolSpec]) -> Iterator[Change]:
     """The most dangerous first."""
     for label in sorted(tools, key=lambda k: -_BY_DANGER.index(tools[k].policy.effect)):
         tool, policy = tools[label], tools[label].policy
-        message = f"added ({policy.effect}{', needs approval' * policy.needs_approval})"
+        message = f"added ({policy.in_words})"
         texts = "", tool.description
         yield Change("safe-change", message, texts=texts, effect=policy.effect).of(
             label, tool.mark
@@ -222,9 +223,12 @@ def _guard_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
 
     Every old call still passes when a guard is weakened, so no comparison of schemas would object.
     """
+    has_when = "when" in (old.policy.approval, new.policy.approval)
+    if has_when:
+        yield from approval_changes(old, new)
     for word in (field.name for field in fields(old.policy)):
         before, after = getattr(old.policy, word), getattr(new.policy, word)
-        if before != after:
+        if before != after and not (has_when and word == "approval"):
             id, consequence = _policy_verdict(word, before, after)
             message = change_text(word, short_json(before), short_json(after))
             yield Change(id, message + consequence, new.marks.get(word))

@@ -103,7 +103,7 @@ _NOT_DISK_NAMES = words("url uri api json x key field query route sort include e
 
 
 def risky_string(linted: LintedTool) -> Iterator[Diagnostic]:
-    if linted.tool.policy.approval:
+    if linted.tool.policy.approval is True:
         return
     for parameter in filter(takes_any_string, linted.parameters):
         if sink := _sink(parameter, linted):

@@ -243,6 +243,12 @@ class CompiledTool:
 
         return compile_schema(self.offered_schema).is_valid
 
+    @cached_property
+    def matches_approval_when(self) -> Callable[[Any], bool]:
+        from .schema_validator import compile_schema
+
+        return compile_schema(self.schemas["approval_when"]).is_valid
+
     def on(self, target: Target) -> TargetToolRecord:
         if isinstance(target, str):
             raise TypeError(f"give the target itself, such as targets.{target}")

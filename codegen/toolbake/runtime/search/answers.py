@@ -40,8 +40,7 @@ def search(settings: Settings, args: Any) -> str:
 
 def _signature(entry: Entry, settings: Settings) -> str:
     name, tool = entry.tool.name, entry.compiled
-    approval = ", needs approval" * entry.needs_approval
-    lines = [f"{name} [{entry.policy.effect}{approval}] "]
+    lines = [f"{name} [{entry.policy.in_words}] "]
     lines[0] += tool.toolset.index[name]["signature"]
     for key in dict.fromkeys(s["name"] for s in tool.record.get("enum_slots", ())):
         values = tool.host_values(settings.values)[key]

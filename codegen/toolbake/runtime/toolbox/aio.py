@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Generator
+from concurrent import futures
 from contextlib import suppress
 from contextvars import Context, ContextVar, copy_context
 from functools import partial
@@ -167,7 +168,8 @@ _starting = fork_safe_lock()
 _enclosing: ContextVar[tuple[_Background, ...]] = ContextVar("loops", default=())
 
 
-def launch_in_background(awaitable: Awaitable[Any]) -> Job:
+def _free_background() -> tuple[_Background, Context]:
+    """With the context in which to run a task on it."""
     enclosing = _enclosing.get()
     with _starting:
         hosts = _backgrounds.setdefault(os.getpid(), [])
@@ -176,6 +178,26 @@ def launch_in_background(awaitable: Awaitable[Any]) -> Job:
             hosts.append(host := _Background())
     context = copy_context()
     context.run(_enclosing.set, (*enclosing, host))
+    return host, context
+
+
+def start_from_thread(
+    awaitable: Awaitable[T], loop: asyncio.AbstractEventLoop | None
+) -> futures.Future[T]:
+    """On this loop, or else on one in the background."""
+
+    async def awaited() -> T:
+        return await awaitable
+
+    context = copy_context()
+    if loop is None:
+        host, context = _free_background()
+        loop = host.loop
+    return context.run(asyncio.run_coroutine_threadsafe, awaited(), loop)
+
+
+def launch_in_background(awaitable: Awaitable[Any]) -> Job:
+    host, context = _free_background()
     job = _BackgroundJob(awaitable, host)
     host.loop.call_soon_threadsafe(job.start, context)
     return job

@@ -63,15 +63,29 @@ def claim_in(seal: str) -> str:
     return seal.partition(".")[0]
 
 
+def needs_approval(entry: Entry, checked: CheckedCall) -> bool:
+    """Of a valid call. If its defaults cannot be told, it does."""
+    if entry.policy.approval != "when":
+        return entry.needs_approval
+    try:
+        return entry.compiled.matches_approval_when(_completed(entry, checked))
+    except Exception:
+        return True
+
+
 def with_defaults(entry: Entry, checked: CheckedCall) -> dict[str, Any]:
     """The call in the spec's terms, with its defaults and the host's values."""
-    data, respelled = checked.full_data, entry.compiled.parameters.respelled
     try:
-        typed = again = respelled(to_data(checked.args, True))
-        if copy_of_mapped(checked.args) is not None:
-            again = respelled(to_data(checked.fresh_args(), True))
+        return _completed(entry, checked)
     except Exception:  # a class of the user's that is not JSON data
-        return data
+        return checked.full_data
+
+
+def _completed(entry: Entry, checked: CheckedCall) -> dict[str, Any]:
+    data, respelled = checked.full_data, entry.compiled.parameters.respelled
+    typed = again = respelled(to_data(checked.args, True))
+    if copy_of_mapped(checked.args) is not None:
+        again = respelled(to_data(checked.fresh_args(), True))
     _add_defaults(data, typed, again)
     return data
 

@@ -1,8 +1,10 @@
 """One call, from the model's words to its result.
 
 `Invocation.answer` is the only way to a handler. Inside the `around` hook, it decides whether
-the call may run (validate, check, approve, claim) and then runs it (cache, timeout, retries).
-Last it cuts a long result. A method that decides gives the Result that refuses, or None.
+the call may run (validate, check, approve, claim) and then runs it (cache, timeout, retries,
+`within`). Last it cuts a long result.
+
+A method that decides gives the Result that refuses, or None.
 """
 
 from __future__ import annotations
@@ -37,7 +39,7 @@ from ..core.policy import Policy
 from ..core.redaction import Redactor
 from ..core.tool import CheckedCall
 from . import failures, mcp_results
-from .arguments import claim_in, copy_of_mapped, seal_of, with_defaults
+from .arguments import claim_in, copy_of_mapped, needs_approval, seal_of, with_defaults
 from .callers import EVERYONE, Caller, digest
 from .catalogue import Around, Entry, Settings
 from .failures import log_error
@@ -80,12 +82,14 @@ class LateWrite(NamedTuple):
     """A write that timed out or was cancelled, and is still running in this process.
 
     It could yet undo a later change, so its caller's writes to that toolset must not pass it.
+    Where calls take turns at one `within`, any attempt counts, and no call may pass it.
     """
 
     name: str
     caller_id: str
     caller_key: str
-    toolset: str
+    toolset: str | None
+    """None if it holds a `within`."""
 
 
 late_writes: dict[Job, LateWrite] = {}
@@ -96,6 +100,8 @@ class Invocation:
     checked: CheckedCall
     deadline: float | None
     """When the attempt that is running times out, by `time.monotonic`."""
+    signals: tuple[type[BaseException], ...] = ()
+    """A framework's own exceptions. One that the user's code raises ends the run."""
     _driver: Driver
     _untouched: Any
 
@@ -173,7 +179,7 @@ class Invocation:
             result = await self._check(entry, entry.check)
         if result is None and (entry.needs_approval or self.decision is not None):
             result = await self._approval(entry)
-        if result is None and entry.writes and late_writes:
+        if result is None and late_writes:
             result = await self._behind_late_write(entry)
         # The claim comes last, so that a call that is refused leaves it unspent.
         if result is None and self.claim is not None:
@@ -200,6 +206,8 @@ class Invocation:
         if entry is None or not entry.needs_approval:
             return False
         self._refusal = self.validate(entry)
+        if self._refusal is None and not needs_approval(entry, self.checked):
+            return False
         if self._refusal is None and entry.check is not None:
             self._refusal = await self._check(entry, entry.check)
         return self._refusal is None
@@ -247,6 +255,7 @@ class Invocation:
             verdict, error = None, refusal
         else:
             verdict, error = await invoke(self._driver, check, (args,), inline, timeout)
+        self._pass_on(error)
         if isinstance(error, ValueError):
             raw, slots = InvalidArguments(_faults_of(error)), entry.compiled.slots
             safe = slots.for_the_model(raw, self.checked.full_data) if slots else raw
@@ -276,6 +285,8 @@ class Invocation:
                 return None
             reason = "it is no longer the call that the user approved"
             return failures.skipped(call, reason, "Call it again, to ask anew.")
+        if not needs_approval(entry, self.checked):
+            return None
         if not self.may_ask:
             return failures.skipped(call, "it now needs approval", "Call it again.")
         name, driver, queue = entry.tool.name, self._driver, self.approval_queue
@@ -300,13 +311,25 @@ class Invocation:
 
     async def _behind_late_write(self, entry: Entry) -> Result | None:
         """A cancelled handler is given a moment to end."""
-        place = self.caller_key(), entry.toolset
+        places: list[str | None] = [entry.toolset] if entry.writes else []
+        if self._takes_turns and not (entry.is_builtin or entry.is_answer):
+            places.append(None)
         for job, write in late_writes.copy().items():
-            if (write.caller_key, write.toolset) == place:
+            if write.toolset in places and write.caller_key == self.caller_key():
                 await self._driver.wait(job, GRACE)
                 if not job.done:
                     return failures.behind_late_write(self.call, write.name)
         return None
+
+    @property
+    def _takes_turns(self) -> bool:
+        """Whether calls may share what `within` gives, and so must never overlap."""
+        return self.settings.within is not None and self.settings.concurrency == 1
+
+    def _note_late(self, job: Job, toolset: str | None) -> None:
+        caller = self.caller.id, self.caller_key()
+        late_writes[job] = LateWrite(self.call.name, *caller, toolset)
+        job.then(partial(late_writes.pop, job, None))
 
     async def _spend(self, claim: str) -> Result | None:
         first = await self.settings.store.claim(self._driver, claim)
@@ -321,9 +344,7 @@ class Invocation:
             result = await self._attempts(entry)
         finally:
             for job in self._abandoned:
-                caller = self.caller.id, self.caller_key()
-                late_writes[job] = LateWrite(self.call.name, *caller, entry.toolset)
-                job.then(partial(late_writes.pop, job, None))
+                self._note_late(job, None if self._takes_turns else entry.toolset)
             emptying = self._empty_cache(entry)
         await self.settings.store.finish(self._driver, emptying)
         return result
@@ -371,14 +392,18 @@ class Invocation:
         self.began = True
         while True:
             attempts += 1
-            outer = None
+            outer = attempt = None
+            if (within := self.settings.within) is not None:
+                from .within import Attempt
+
+                attempt = Attempt(within, entry, self.call, driver.blocks)
             if entry.relays:
                 self.deadline = policy.timeout and monotonic() + policy.timeout
                 outer = running.set(self)
             try:
                 value, error = await invoke(
                     driver,
-                    entry.function,
+                    attempt or entry.function,
                     (args,),
                     entry.inline,
                     policy.timeout,
@@ -391,6 +416,10 @@ class Invocation:
                         self._returned(entry, value, attempts)
                 raise
             finally:
+                if attempt is not None:
+                    attempt.give_up()
+                    if abandoned and self._takes_turns:
+                        self._note_late(abandoned[-1], None)
                 if outer is not None:
                     with suppress(
                         ValueError
@@ -398,14 +427,22 @@ class Invocation:
                         running.reset(outer)
             if error is None:
                 return self._returned(entry, value, attempts)
+            self._pass_on(error)
+            step = attempt.step if attempt else "handle"
+            if step == "result" and not isinstance(error, Overdue):
+                self._handler_result = self._unusable(entry, error, attempts)
+                return self._handler_result
             again = attempts <= policy.retries and _may_repeat(policy, error)
+            if again and abandoned and self._takes_turns:
+                await driver.wait(abandoned[-1], GRACE)
+                again = abandoned[-1].done
             try:
                 args = self._copy_of_args() if again else args
             except Exception:
                 again = False
             self._log_attempt(entry, error, attempts, again)
             if not again:
-                self._handler_result = self._raised(entry, error, attempts)
+                self._handler_result = self._raised(entry, error, attempts, step)
                 return self._handler_result
             pause = _backoff(policy, attempts) * _chance.uniform(1, _JITTER)
             await driver.wait(Future(), max(pause, _asked_wait(error)))
@@ -421,14 +458,14 @@ class Invocation:
 
     def _returned(self, entry: Entry, value: object, attempts: int) -> Result:
         try:
-            output = output_of(entry, value)
+            output = value if type(value) is Output else output_of(entry, value)
             result, self._output = result_of(entry, self.call, output, attempts), output
         except Exception as error:
             result = self._unusable(entry, error, attempts)
         self._handler_result = result
         return result
 
-    def _unusable(self, entry: Entry, error: Exception, attempts: int) -> Result:
+    def _unusable(self, entry: Entry, error: BaseException, attempts: int) -> Result:
         """For a value that the tool may not return. The log does not quote it."""
         if isinstance(error, InvalidArguments):
             log_faults(entry, error.faults, logging.ERROR)
@@ -437,8 +474,12 @@ class Invocation:
             log_error(error, self.hidden(), message, entry.tool.name)
         return failures.unusable(self.call, error, entry.writes, attempts)
 
-    def _raised(self, entry: Entry, error: BaseException, attempts: int) -> Result:
-        call, writes, hidden = self.call, entry.writes, self.hidden()
+    def _raised(
+        self, entry: Entry, error: BaseException, attempts: int, step: str = "handle"
+    ) -> Result:
+        """`step` is how far it had come inside `within`."""
+        call, hidden = self.call, self.hidden()
+        writes = entry.writes and (step != "enter" or isinstance(error, Overdue))
         if isinstance(error, TemporaryError):
             self.outcome_unknown = unknown = writes and error.may_have_run
             return failures.unavailable(call, error, hidden, unknown, attempts)
@@ -447,7 +488,14 @@ class Invocation:
         if isinstance(error, Overdue):
             self.outcome_unknown, seconds = writes, entry.policy.timeout
             return failures.timed_out(call, error, seconds, writes, attempts)
+        if writes and step == "exit":
+            self.outcome_unknown = True
+            return failures.unfinished(call, error, None, attempts)
         return failures.crashed(call, error, writes, attempts)
+
+    def _pass_on(self, error: BaseException | None) -> None:
+        if isinstance(error, self.signals):
+            raise error
 
     async def _builtin(self, entry: Entry) -> Result:
         if not entry.is_reader:  # a first search builds an index, so not on the loop

@@ -22,7 +22,10 @@ def overridden(
     result = {}
     for name, policy in policies.items():
         own = changes.get(name, {})
-        result[name] = replace(policy, **changes.get(_EVERY_TOOL, {}) | own)
+        keys = changes.get(_EVERY_TOOL, {}) | own
+        if keys.get("effect") == "destructive" and policy.approval == "when":
+            keys["approval"] = True
+        result[name] = replace(policy, **keys)
         if own.get("cache") and result[name].effect != "read":
             raise ValueError(f"policy[{name!r}]: only a `read` tool can be cached")
     order = {name: set(policy.after) - {name} for name, policy in result.items()}

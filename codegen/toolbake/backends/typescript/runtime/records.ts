@@ -15,7 +15,8 @@ export interface Policy {
   readonly backoff: number;
   readonly cache: number | null;
   readonly max_result_tokens: number | null;
-  readonly approval: boolean;
+  /** With "when", only the calls that match the spec's `approval: {when: ...}` need it. */
+  readonly approval: boolean | "when";
   readonly after: readonly string[];
   readonly repair: boolean;
   readonly check_returns: "error" | "warn";
@@ -70,6 +71,7 @@ export interface SchemaRecord {
   /** `returns` has no `$defs` here: they are the toolset's `definitions`. */
   returns_shares_definitions?: boolean;
   repair: RepairPlan;
+  approval_when?: Schema;
 }
 
 export interface EntrySlot {

@@ -99,9 +99,14 @@ export class Tool<Args = any, Result = any> {
     return this.#records.record().policy;
   }
 
-  /** Whether the spec has `approval: true` or `effect: destructive`. */
+  /** Whether any call can need approval: the spec has `approval` or `effect: destructive`. */
   get needsApproval(): boolean {
-    return this.policy.approval || this.policy.effect === "destructive";
+    return Boolean(this.policy.approval) || this.policy.effect === "destructive";
+  }
+
+  /** Whether this call does. `args` is what `parse` gave. */
+  needsApprovalFor(args: Args): boolean {
+    return this.policy.approval === "when" ? this.#records.approvalWhen().accepts(args as Json) : this.needsApproval;
   }
 
   /** JSON data or text, as a model wrote it for `target`, as the valid call with just the keys given. */
@@ -246,10 +251,12 @@ export class BoundTool<Args = any, Result = any> extends Tool<Args, Result> {
   async _answer(input: unknown, target?: OnTarget, options: RunOptions = {}): Promise<{ shown: Json; result: Json; hasJson: boolean }> {
     const repairs: Repair[] = [];
     const { repair = this.policy.repair, onRepair, approved, scope, onFile } = options;
-    const start = this.#runner.prepare(this, super.decode(input, target, { repair, onRepair: (each) => repairs.push(each) }));
+    const call = super.decode(input, target, { repair, onRepair: (each) => repairs.push(each) });
+    const isRefused = approved !== true && this.needsApproval && this.needsApprovalFor(this._completed(structuredClone(call)));
+    const start = this.#runner.prepare(this, call);
     if (onRepair) repairs.forEach((each) => onRepair(each));
     else if (repairs.length) console.warn(`a call of ${this.name} was repaired: ${[...new Set(repairs.map(({ message }) => message))].join("; ")}`);
-    if (this.needsApproval && approved !== true) {
+    if (isRefused) {
       throw new ToolError("The call did not run: it needs the user's approval, and that was not given.");
     }
     const limit = this.policy.max_result_tokens ?? Infinity;
@@ -340,6 +347,7 @@ function toolRecords(text: ToolText, targets: TargetTexts) {
     layout: lazy((): RepairPlan => (text.layout ? JSON.parse(text.layout) : schemas().repair)),
     patterns,
     parameters: lazy(() => new Validator(schemas().parameters, patterns())),
+    approvalWhen: lazy(() => new Validator(schemas().approval_when ?? true, patterns())),
     returns: lazy(() => new Validator(schemas().returns ?? true, patterns(), text.definitions && JSON.parse(text.definitions))),
     defaults: lazy(() => (text.defaults ? new Defaults(text.defaults, patterns()) : undefined)),
     on(target: string): TargetToolRecord {

@@ -45,9 +45,7 @@ export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[
     // wrote: decoded arguments would not fit the target's schema, and hold the host's values.
     const validate = async (value: unknown) => {
       try {
-        if (tool.needsApproval) return { success: true as const, value: await presented(tool, target, value) };
-        asItRuns(tool, target, value);
-        return { success: true as const, value };
+        return { success: true as const, value: asks(tool, target, value) ? await presented(tool, target, value) : value };
       } catch (error) {
         if (!(error instanceof InvalidArguments)) throw error;
         return { success: false as const, error };
@@ -64,7 +62,7 @@ export function tools(target: Target, ...bound: (BoundTool | readonly BoundTool[
     const definition = {
       description,
       inputSchema: jsonSchema(schema, { validate }),
-      needsApproval: tool.needsApproval,
+      needsApproval: tool.policy.approval === "when" ? (input: unknown) => asks(tool, target, input) : tool.needsApproval,
       execute,
       ...(tool._records.record().http && { toModelOutput }),
       ...(strict === undefined ? {} : { strict }),
@@ -98,6 +96,12 @@ function toModelOutput({ output }: { output: any }) {
 
 function partsOf({ messages }: Execution): any[] {
   return messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+}
+
+/** Whether a person is to be asked, or has been. Throws for an invalid call. */
+function asks(tool: Tool, target: Target, input: unknown): boolean {
+  if (tool.needsApproval && isObject(input) && SEAL in input) return true;
+  return tool.needsApprovalFor(asItRuns(tool, target, input));
 }
 
 /** Seals `input` in place, and gives what the person is shown: the call as it was written, with its defaults. */

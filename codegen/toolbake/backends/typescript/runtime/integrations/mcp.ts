@@ -48,7 +48,7 @@ export function register(
     const call = async (input: unknown, context: any) => {
       try {
         const args = tool.parse(input, target, { repair: tool.policy.repair });
-        const approved = tool.needsApproval && (await isApproved(args, context));
+        const approved = tool.needsApprovalFor(args) && (await isApproved(args, context));
         // Stateless HTTP has a new server for each request, so there the caller is its token.
         const scope = context?.sessionId ?? (context?.http ? context.http.authInfo?.token : state.id);
         const files: ReplyFile[] = [];
