@@ -1,4 +1,4 @@
-"""The cost of one call, and of a request's tools, beside bare pydantic and pydantic-ai.
+"""The cost of one call, of a request's tools and of a Toolbox, beside bare pydantic and pydantic-ai.
 
 Each figure is wall time: the best of many short runs, with the sides taking turns.
 pydantic-ai's cost is what the work adds to an agent run on a stand-in model that has
@@ -10,13 +10,14 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from timeit import timeit
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic_ai import Agent, Tool
+from pydantic_ai import Agent, FunctionToolset, Tool
 from pydantic_ai.messages import (
     ModelMessage,
     ModelResponse,
@@ -71,6 +72,7 @@ def rows(folder: Path) -> Iterator[Row]:
         yield from _one_call(package, runner)
         yield _one_async_call(package, runner)
         yield _request_tools(package, runner)
+    yield _new_toolbox(package)
 
 
 def _one_call(package: Any, runner: asyncio.Runner) -> Iterator[Row]:
@@ -126,6 +128,27 @@ def _request_tools(package: Any, runner: asyncio.Runner) -> Row:
     )
     work = f"A request's tools, {_TOOLS} tools"
     return Row(work, ours, full - empty, "µs", "pydantic-ai", 1 / 20)
+
+
+def _new_toolbox(package: Any) -> Row:
+    """From an object that holds one request's dependencies, with a method for each tool."""
+    names = list(package.bench.TOOLS)
+
+    def method(self: object, args: Args) -> dict[str, object]:
+        return forecast(args)
+
+    handlers = type("Handlers", (), dict.fromkeys(names, method))
+
+    def ours() -> object:
+        return package.Toolbox(package.bench.bind(handlers()), within=nullcontext)
+
+    def theirs() -> object:
+        own = handlers()
+        return FunctionToolset([Tool(getattr(own, name), name=name) for name in names])
+
+    made, peer = _best((ours, 20), (theirs, 1))
+    work = f"A Toolbox for one request, {_TOOLS} tools"
+    return Row(work, made, peer, "µs", "pydantic-ai's FunctionToolset", None)
 
 
 def _agent_run(

@@ -12,6 +12,11 @@ def field(text):
     return f"{HEAD}        a: {text}\n"
 
 
+def asking(text):
+    types = "{enum: [eur, usd]}\n        n: {type: string, format: decimal}"
+    return f"{field(types)}    approval: {text}\n"
+
+
 def problems(project):
     done = project.run("check", "--format", "json")
     found = json.loads(done.out)["diagnostics"]
@@ -22,6 +27,27 @@ def problems(project):
     ("spec", "id", "line", "fix"),
     [
         (field("{type: string, maxLenght: 3}"), "unknown-keyword", 5, '"maxLength"?'),
+        (asking("{when: {required: [nn]}}"), "bad-condition", 7, "one of"),
+        (asking("{when: {not: {properties: {b: {}}}}}"), "bad-condition", 7, "one of"),
+        (asking("{when: {properties: {a: {const: EUR}}}}"), "bad-condition", 7, "eur"),
+        (
+            asking("{when: {properties: {n: {enum: [1]}}}}"),
+            "bad-condition",
+            7,
+            "string",
+        ),
+        (
+            asking("{when: {properties: {n: {minimum: 1}}}}"),
+            "bad-condition",
+            7,
+            "string",
+        ),
+        (asking("{when: {n: {minimum: 1}}}"), "unknown-keyword", 7, '"properties"'),
+        (asking("{when: n > 100}"), "wrong-value", 7, "exclusiveMinimum"),
+        (asking("{when: {$ref: '#/$defs/No'}}"), "unresolved-reference", 7, "$defs"),
+        (asking("{when: {properties: {n: {valueFrom: n}}}}"), "bad-slot", 7, "move"),
+        (asking("{required: [n]}"), "unknown-key", 7, '"when"'),
+        (asking("{}"), "wrong-value", 7, "when:"),
         (field("{type: strng}"), "wrong-value", 5, '"string"?'),
         (field("{type: string, required: true}"), "wrong-value", 5, "required"),
         (field("{minLength: '3'}"), "wrong-value", 5, "whole number"),

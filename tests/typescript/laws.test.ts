@@ -64,6 +64,17 @@ for (const [way, generate] of Object.entries({ generateText, streamText })) {
     assert.equal(ran.length, 1);
   });
 
+  test(`${way}: only a call that meets the condition is asked about`, async () => {
+    const { pay } = given.TOOLS;
+    await step(pay, start, [["pay", { amount: 100, to: null }]], { target: targets.openai_strict });
+    assert.deepEqual(ran.splice(0), [{ amount: 100, to: "bank", tenant: "acme" }]);
+    await step(pay, start, [["pay", { amount: 101 }]], { toolApproval: () => "approved" });
+    const messages = await approved(pay, {});
+    await step(pay, messages);
+    await step(pay, messages);
+    assert.deepEqual(ran, [{ amount: 500, to: "bank", tenant: "acme" }]);
+  });
+
   test(`${way}: a refused call does not run`, async () => {
     const asked = await step(purge, start, [["purge", {}]]);
     await step(purge, [...asked, answer(asked, false)], [["purge", {}]], { toolApproval: () => undefined });
@@ -128,6 +139,20 @@ test("MCP's approve sees the defaults and no host value, and only true is consen
   const approve = (call) => (record(call.arguments), (call.arguments.amount = 100), true);
   await served(refund, { approve })({ order: 7 });
   assert.deepEqual(ran, [{ order: 7, amount: 10 }, { order: 7, amount: 10, tenant: "acme", version: "v1-hidden" }]);
+});
+
+test("a condition for approval holds in `run` and over MCP", async () => {
+  const pay = given.TOOLS.pay.bind(record);
+  for (const input of [{}, { amount: 100.01 }, { amount: "500" }, { amount: 1, to: "CASH box" }]) {
+    await assert.rejects(pay.run(input), /needs the user's approval/);
+    assert.match((await served(pay)(input)).content[0].text, /did not run/);
+  }
+  await assert.rejects(pay.given({ tenant: "trial" }).run({ amount: 1 }), /needs the user's approval/);
+  assert.deepEqual(ran, []);
+  await pay.run({ amount: 100 });
+  await served(pay, { approve: () => assert.fail("nobody is asked") })({ amount: 100 });
+  await served(pay, { approve: () => true })({});
+  assert.deepEqual(ran.map(({ amount }) => amount), [100, 100, 500]);
 });
 
 test("repair drops no field of a call that is not a read", async () => {

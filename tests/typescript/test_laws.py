@@ -42,6 +42,20 @@ $defs:
     properties: {cards: {type: object, additionalProperties: {type: integer}}}
 tools:
   purge: {description: Delete everything., effect: destructive}
+  pay:
+    description: Pay someone.
+    effect: destructive
+    parameters:
+      properties:
+        amount: {type: number, default: 500}
+        to: {type: string, default: bank}
+        tenant: {type: string, valueFrom: tenant}
+    approval:
+      when:
+        anyOf:
+          - properties: {amount: {exclusiveMinimum: 100}}
+          - properties: {to: {pattern: '(?i)^cash'}}
+          - properties: {tenant: {const: trial}}
   drop:
     description: Drop a table.
     effect: destructive

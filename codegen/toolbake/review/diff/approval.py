@@ -7,6 +7,7 @@ from typing import Any
 
 from ...ir import Part, ToolSpec
 from ...jsonschema.keywords import map_children
+from ...runtime.core.schema_validator import compile_schema
 from ...spec.files import SpecFolder
 from ...spec.toolset import load_toolset
 from .change import Change
@@ -28,17 +29,25 @@ def approval_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
         yield Change("breaking-guard", "no call needs approval any more", mark)
         return
     # Changes to the parameters are judged by themselves, so both sides get the new ones.
-    before, after = (_calls(new.parameters.schema, when) for when in (was, now))
-    doubts = [Change("unjudged-change", "")]
-    if before and after:
-        changes = SchemaComparison(before, after).constraint_changes()
-        doubts = [change for change in changes if change.kind != "safe"]
+    before, after = (
+        [_calls(new.parameters.schema, each) for each in _alternatives(when)]
+        for when in (was, now)
+    )
+    doubts = []
+    for calls in before:
+        tries = [_losses(calls, other) for other in after]
+        doubts += [change for each in tries for change in each] if all(tries) else []
     if not doubts:
         message = "approval: `when` changed, and asks about every call that it did"
         yield Change("unjudged-change", message, mark)
         return
     # An example could hold a value of the host's, which a model does not write.
-    examples = [each.example for each in doubts if each.example and not new.host_fields]
+    still_asks = compile_schema(now).is_valid
+    examples = [
+        each.example
+        for each in doubts
+        if each.example and not still_asks(*each.example) and not new.host_fields
+    ]
     asks = "asks" if examples else "may ask"
     message = f"approval: `when` {asks} about fewer calls"
     yield Change("breaking-guard", message, mark, examples[0] if examples else ())
@@ -48,6 +57,22 @@ def _condition(tool: ToolSpec) -> dict[str, Any]:
     if tool.approval_when is not None:
         return tool.approval_when
     return {} if tool.policy.needs_approval else {"not": {}}
+
+
+def _alternatives(when: dict[str, Any]) -> list[dict[str, Any]]:
+    """A type would hold a root `anyOf` as one rule, which can only be the same or not."""
+    if "anyOf" not in when or "unevaluatedProperties" in when:
+        return [when]
+    rest = {word: value for word, value in when.items() if word != "anyOf"}
+    return [{**rest, "allOf": [*rest.get("allOf", ()), one]} for one in when["anyOf"]]
+
+
+def _losses(before: Part | None, after: Part | None) -> list[Change]:
+    """Empty only if each call of `before` is surely one of `after`."""
+    if before is None or after is None:
+        return [Change("unjudged-change", "")]
+    changes = SchemaComparison(before, after).constraint_changes()
+    return [change for change in changes if change.kind != "safe"]
 
 
 def _calls(parameters: dict[str, Any], when: dict[str, Any]) -> Part | None:
