@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("kind", ["guarded", "whole", "apart", "catalogue"])
+@pytest.mark.parametrize("kind", ["guarded", "whole", "apart", "catalogue", "service"])
 def test_no_program_finds_a_fault(shared, kind):
     programs, faults = sorted(shared.glob(f"faults/{kind}_*.py")), {}
     for program in programs:

@@ -86,7 +86,8 @@ def _totals(changes: list[Change], against: str) -> str:
 
 
 def _example(change: Change) -> str:
-    label = "now possible" if change.id == "breaking-result" else "used to pass"
+    labels = {"breaking-result": "now possible", "breaking-guard": "now runs unasked"}
+    label = labels.get(change.id, "used to pass")
     return "".join(f"{label}: {short_json(v, _EXAMPLE_WIDTH)}" for v in change.example)
 
 

@@ -176,11 +176,11 @@ def _configured(options: argparse.Namespace, runtime: Runtime, toolbox: Any) -> 
 
 
 def _warn_of_denials(toolbox: Any) -> None:
-    policies = toolbox.policies.items()
-    if denied := [name for name, policy in policies if policy.needs_approval]:
-        message = (
-            f"every call of {', '.join(denied)} that needs approval will be denied"
-        )
+    policies = toolbox.policies
+    if denied := [name for name in policies if policies[name].needs_approval]:
+        some = any(policies[name].approval == "when" for name in denied)
+        calls = f"every call of {', '.join(denied)}{' that needs approval' * some}"
+        message = f"{calls} will be denied"
         fix = "give the Toolbox an `approve` function, or serve with --approval ask"
         print_diagnostics([Diagnostic("needs-approval", message, None, fix, "warning")])
 
