@@ -19,6 +19,7 @@ from .script import (
 
 def read(body):
     need("max_tokens" in body, "max_tokens is required")
+    _check_server_calls(body["messages"])
     history = []
     for message in body["messages"]:
         only(message, "role content")
@@ -46,6 +47,22 @@ def read(body):
     name = choice.get("name") or {"any": "required"}.get(choice["type"], choice["type"])
     tools = [tool["name"] for tool in body.get("tools", [])]
     return Seen(body, history, tools, name, words(body.get("system")))
+
+
+def _check_server_calls(messages):
+    """A call that the server runs may wait for its result behind ours, but not behind text."""
+    made, waiting = set(), set()
+    for message in messages:
+        content = message["content"]
+        for block in [{"type": "text"}] if isinstance(content, str) else content:
+            if block["type"] in ("server_tool_use", "mcp_tool_use"):
+                made.add(block["id"])
+                waiting.add(block["id"])
+            waiting.discard(block.get("tool_use_id"))
+            caller = (block.get("caller") or {}).get("tool_id")
+            need(caller is None or caller in made, "a caller is not in the history")
+            if message["role"] == "user" and block["type"] != "tool_result":
+                need(not waiting, "text follows a server's call that has no result")
 
 
 def _assistant(blocks):
