@@ -64,6 +64,16 @@ class LoweredSlot(NamedTuple):
     """None if they cannot be an enum here."""
 
 
+class Namespace(NamedTuple):
+    """The group that a deferred tool is sent in."""
+
+    name: str
+    about: str
+    """What its description says before the names of its tools."""
+    is_first: bool
+    """Whether this tool is the first in it."""
+
+
 @dataclass(frozen=True)
 class LoweredTool:
     name: str
@@ -80,6 +90,7 @@ class LoweredTool:
     """The schema of its result, where the target takes one."""
     refusals: tuple[str, ...] = ()
     """Why the provider would still refuse it."""
+    namespace: Namespace | None = None
 
     @property
     def status(self) -> Status:

@@ -94,6 +94,7 @@ def target_tool_record(
         strict=lowered.strict,
         cost=dict(lowered.cost),
         deferred=envelopes.is_deferred(tool, endpoint),
+        namespace=envelopes.namespace(lowered),
         has_output_schema=endpoint.envelope == "mcp" and lowered.output is not None,
         wrapped=envelopes.is_wrapped(lowered),
     )

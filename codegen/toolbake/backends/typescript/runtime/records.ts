@@ -91,6 +91,7 @@ export interface TargetToolRecord {
   strict?: boolean;
   cost?: { [what: string]: number };
   deferred?: boolean;
+  namespace?: [name: string, about: string];
   wrapped?: boolean;
 }
 
