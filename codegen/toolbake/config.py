@@ -44,7 +44,22 @@ _PROJECT_KEYS = {
 }
 _PYTHON_KEYS = {"formats": FLAG, "types": _TABLE, "runtime": _TEXT, "include": _NAMES}
 _ENDPOINT_KEYS = {"base_url": _TEXT, "model": _TEXT, "api_key_env": _TEXT}
-_TARGET_KEYS = {"wire": _TEXT, "dialect": _TEXT, "drop": _NAMES, **_ENDPOINT_KEYS}
+_LIMIT = ValueRule(
+    "a whole number from 0 up, or false for no limit",
+    anyOf=[{"type": "integer", "minimum": 0}, {"const": False}],
+)
+_LIMIT_KEYS = {
+    "max_strict_tools": _LIMIT,
+    "max_optional_parameters": _LIMIT,
+    "max_union_parameters": _LIMIT,
+}
+_TARGET_KEYS = {
+    "wire": _TEXT,
+    "dialect": _TEXT,
+    "drop": _NAMES,
+    **_LIMIT_KEYS,
+    **_ENDPOINT_KEYS,
+}
 _PROVIDER_KEYS = {"schema_policy": _TEXT, **_ENDPOINT_KEYS}
 _WORD = {"type": "string", "pattern": r"^[^\x00]*$"}
 _TEXTS = ValueRule("a table of texts", type="object", additionalProperties=_WORD)
@@ -60,6 +75,7 @@ _UPSTREAM_KEYS = {
     "handshake": FLAG,
 }
 _FIXES = {
+    **{key: f"write {key} = 256, or {key} = false" for key in _LIMIT_KEYS},
     "upstream": "give each toolset a table, [tool.toolbake.upstream.NAME]",
     "headers": 'write headers = { Authorization = "Bearer ${KEY}" }',
     "env": 'write env = { API_KEY = "${KEY}", PORT = "8000" }',
@@ -82,6 +98,21 @@ _NAMES_A_PLACE = re.compile(
 
 
 @dataclass(frozen=True)
+class LimitSetting:
+    """A limit on the strict tools of one request, in place of the dialect's own."""
+
+    key: str
+    most: int | None
+    """None lifts the limit."""
+    mark: Mark
+
+    @property
+    def counted(self) -> str:
+        """As the dialect names it: "strict tools" for `max_strict_tools`."""
+        return self.key.removeprefix("max_").replace("_", " ")
+
+
+@dataclass(frozen=True)
 class TargetSetting:
     """A target as the user wrote it. With no `wire`, the name is a built-in target's."""
 
@@ -93,6 +124,7 @@ class TargetSetting:
     base_url: str | None = None
     model: str | None = None
     api_key_env: str | None = None
+    limits: tuple[LimitSetting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -321,14 +353,16 @@ class _Reader:
         return good
 
     def targets(self, tables: Mapping[str, Any]) -> dict[str, TargetSetting]:
-        return {
-            name: TargetSetting(
-                name,
-                self.mark("target", name),
-                **self.checked(given, _TARGET_KEYS, name),
-            )
-            for name, given in tables.items()
-        }
+        return {name: self.target(name, table) for name, table in tables.items()}
+
+    def target(self, name: str, table: Any) -> TargetSetting:
+        within = f"target.{name}" if f"target.{name}" in self.text else name
+        given, limits = self.checked(table, _TARGET_KEYS, within), []
+        for key in [key for key in given if key in _LIMIT_KEYS]:
+            most, mark = given.pop(key), self.mark(within, key)
+            limits.append(LimitSetting(key, None if most is False else int(most), mark))
+        mark = self.mark("target", name)
+        return TargetSetting(name, mark, **given, limits=tuple(limits))
 
     def python(self, table: Any) -> PythonSettings:
         given = self.checked(table, _PYTHON_KEYS, "python")

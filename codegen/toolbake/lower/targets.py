@@ -3,7 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..config import TargetSetting
@@ -24,6 +24,8 @@ class WireSettings:
     max_tools: int | None = None
     search_tool: Mapping[str, Any] | None = None
     """The provider's own tool that finds deferred ones."""
+    namespace_size: int | None = None
+    """If deferred tools go in namespaces, the most in each."""
     speaks: str | None = None
     """The runtime's wire, if it has another name."""
 
@@ -35,6 +37,9 @@ WIRES = {
         "https://api.openai.com/v1",
         "OPENAI_API_KEY",
         search_tool={"type": "tool_search"},
+        # Outside a namespace, a deferred tool still shows its description. Fewer than ten in
+        # each are advised (https://developers.openai.com/api/docs/guides/tools-tool-search).
+        namespace_size=9,
     ),
     "openai_chat": WireSettings(
         "chat", "https://api.openai.com/v1", "OPENAI_API_KEY", max_tools=128
@@ -92,6 +97,10 @@ class ResolvedTarget:
     endpoint: Endpoint
     dialect: Dialect
 
+    @property
+    def namespace_size(self) -> int | None:
+        return WIRES[self.endpoint.wire].namespace_size
+
     def takes_name(self, name: str) -> bool:
         rules = WIRES[self.endpoint.wire].tool_name, self.dialect.tool_name
         return all(re.fullmatch(rule, name) for rule in rules)
@@ -105,7 +114,7 @@ def resolve_targets(settings: Iterable[TargetSetting]) -> tuple[ResolvedTarget, 
         for setting in settings
         for message, fix in _problems(setting)
     ]
-    if problems:
+    if problems := problems or [p for s in settings for p in _stray_limits(s)]:
         raise Failure(*problems)
     return tuple(map(_target, settings))
 
@@ -135,10 +144,36 @@ def _problems(setting: TargetSetting) -> Iterator[tuple[str, str]]:
             )
 
 
+def _stray_limits(setting: TargetSetting) -> Iterator[Diagnostic]:
+    dialect = _named_dialect(setting)
+    for limit in setting.limits:
+        if limit.counted not in dialect.request_limits:
+            message = f'the dialect "{dialect.name}" has no limit on {limit.counted}'
+            having = (
+                n for n, d in DIALECTS.items() if limit.counted in d.request_limits
+            )
+            fix = f"remove {limit.key}; it is for {', '.join(having)}"
+            yield Diagnostic("bad-config", message, limit.mark, fix)
+
+
+def _named_dialect(setting: TargetSetting) -> Dialect:
+    named = setting.dialect or BUILT_IN[setting.wire or setting.name][1]
+    return DIALECTS[named if named in DIALECTS else BUILT_IN[named][1]]
+
+
 def _target(setting: TargetSetting) -> ResolvedTarget:
-    wire_name, usual = BUILT_IN[setting.wire or setting.name]
-    named = setting.dialect or usual
-    dialect = DIALECTS[named if named in DIALECTS else BUILT_IN[named][1]]
+    wire_name, _ = BUILT_IN[setting.wire or setting.name]
+    dialect = _named_dialect(setting)
+    if setting.limits:
+        # Limits differ by model: on Anthropic's own API, Opus and Sonnet 5.6 take 256 strict
+        # tools with any parameters (`anthropic_max_strict_tools` in pydantic-ai 2.85's
+        # profiles/anthropic.py).
+        given = {
+            **dialect.request_limits,
+            **{s.counted: s.most for s in setting.limits},
+        }
+        kept = {what: most for what, most in given.items() if most is not None}
+        dialect = replace(dialect, request_limits=kept)
     if setting.drop:
         dialect = dialect.without(frozenset(setting.drop))
     wire = WIRES[wire_name]
