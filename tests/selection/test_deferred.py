@@ -50,6 +50,7 @@ def test_one_search_tool_follows_the_deferred_ones(bank, tools, name):
     assert target.tools(tools)[-2]["name"] == "read_result"
     assert target.tools(tools.tools) == json.loads(path.read_bytes())
     *entries, search = target.tools(bank.money, bank.later)
+    entries = [each for entry in entries for each in entry.get("tools", [entry])]
     assert [entry.get("defer_loading") for entry in entries] == [True, None, True]
     assert search["type"] == SEARCH[name]
     assert [entry["name"] for entry in target.tools(tools.select("time"))] == [

@@ -12,6 +12,7 @@ from ..jsonschema.keywords import map_children
 from ..runtime.core.decode import encode
 from ..runtime.core.records import EntrySlot
 from ..runtime.core.schema_validator import compile_schema
+from ..runtime.core.toolset import in_namespaces
 from ..runtime.toolbox.tokens import estimate_tokens
 from .json_text import compact_json
 
@@ -65,6 +66,12 @@ def is_deferred(tool: ToolSpec, endpoint: Endpoint) -> bool:
     return tool.defer and endpoint.search_tool is not None
 
 
+def namespace(lowered: LoweredTool) -> list[str] | None:
+    """As a record holds it."""
+    group = lowered.namespace
+    return [group.name, group.about] if group else None
+
+
 def is_wrapped(lowered: LoweredTool) -> bool:
     """Whether the result goes under "result": before 2026, MCP takes only an object."""
     return lowered.output is not None and lowered.output.get("type") != "object"
@@ -84,6 +91,16 @@ def tokens(entry: Entry) -> int:
     text = compact_json(entry).replace('description"', 'description\0"')
     text = text.replace('"parameters', '"\0parameters').replace('"input', '"\0input')
     return sum(map(_tokens_of_text, text.split("\0")))
+
+
+def tokens_before_search(entry: Entry, lowered: LoweredTool) -> int:
+    """What a tool adds to every request. A namespace is counted with its first tool."""
+    if not lowered.namespace:
+        return 0 if entry.get("defer_loading") else tokens(entry)
+    if not lowered.namespace.is_first:
+        return estimate_tokens(f", {lowered.name}")
+    (group,) = in_namespaces([(lowered.name, entry, namespace(lowered))])
+    return tokens({**group, "tools": []})
 
 
 def _named(lowered: LoweredTool, must_describe: bool = False) -> Entry:

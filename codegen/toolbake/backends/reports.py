@@ -110,6 +110,7 @@ def toolset_report(
         "report.md",
         name=_escaped(toolset.name),
         summaries=summaries,
+        defers=any(tool.defer for tool in toolset.tools),
         own=own,
         common=sorted(common.items()),
         unchanged=[name for name, rows in tools if not rows],

@@ -3,6 +3,7 @@
 Each tool's share of them is made by itself, so that a build can reuse it until the tool changes.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TypedDict
 
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import Endpoint, LoweredTool, TargetSummary
+from ..runtime.core.toolset import in_namespaces
 from . import envelopes
 from .json_text import json_text
 from .records.files import files_from_lines, tool_lines
@@ -34,6 +36,8 @@ class ToolsetOnTarget:
 class EntryText(TypedDict):
     """A tool's entry in one target's `tools`."""
 
+    name: str
+    namespace: list[str] | None
     json: bytes
     status: str
     tokens: int
@@ -57,9 +61,11 @@ def tool_text(
     return {
         "entries": {
             endpoint.name: {
+                "name": lowered.name,
+                "namespace": envelopes.namespace(lowered),
                 "json": json_text(entry)[:-1].encode(),
                 "status": lowered.status,
-                "tokens": envelopes.tokens(entry),
+                "tokens": envelopes.tokens_before_search(entry, lowered),
             }
             for endpoint, lowered, entry in built
         },
@@ -98,14 +104,16 @@ def data_files(
 def _provider_json(
     toolset: ToolsetSpec, endpoint: Endpoint, texts: Sequence[ToolText]
 ) -> bytes:
-    """Each entry's text is put in the place of a stand-in, so that it is written only once."""
+    """Each entry's text is put in the place of its number, so that it is written only once."""
     deferred = any(envelopes.is_deferred(tool, endpoint) for tool in toolset.tools)
-    frame = json_text(envelopes.request_value(["\0"], endpoint, deferred)).encode()
-    before, _, after = frame.partition(b'"\\u0000"')
-    newline = before[before.rindex(b"\n") :]
-    entries = [
-        text["entries"][endpoint.name]["json"].replace(b"\n", newline) for text in texts
-    ]
-    entries[0] = before + entries[0]
-    entries[-1] += after
-    return (b"," + newline).join(entries)
+    entries = [text["entries"][endpoint.name] for text in texts]
+    stand_ins = in_namespaces(
+        (entry["name"], index, entry["namespace"])
+        for index, entry in enumerate(entries)
+    )
+    frame = json_text(envelopes.request_value(stand_ins, endpoint, deferred)).encode()
+    return re.sub(
+        rb"(\n *)([0-9]+)",
+        lambda at: at[1] + entries[int(at[2])]["json"].replace(b"\n", at[1]),
+        frame,
+    )

@@ -22,7 +22,7 @@ from ..ir import (
     Type,
     Union,
 )
-from ..ir.lowered import Change, LoweredTool
+from ..ir.lowered import Change, LoweredTool, Namespace
 from ..ir.queries import kinds, reachable_shape, resolved
 from ..ir.rewrite import map_children, rewrite
 from ..jsonschema.keywords import COUNTS
@@ -35,6 +35,8 @@ from .passthrough import describe_custom_formats, repeats_name, tidy_schema
 from .printer import Printer
 from .targets import ADVISED_TOOLS, ResolvedTarget
 from .tool import ToolLowerer
+
+_ABOUT_LENGTH = 200  # each of a toolset's namespaces repeats it
 
 
 @lru_cache(maxsize=4096)
@@ -57,6 +59,7 @@ class Lowerer:
         self._declared = {*toolset.definitions.values(), *toolset.imported}
         self._whole: dict[Dialect, dict[str, LoweredTool]] = {}
         self._outputs: dict[object, dict[str, Any] | None] = {}
+        self._namespaces: dict[str, dict[str, Namespace]] = {}
         self._latest: ToolLowerer | None = None
         self._of_latest: dict[Dialect, LoweredTool] = {}
 
@@ -72,12 +75,13 @@ class Lowerer:
         return self._for_wire(tool, lowered, target)
 
     def surroundings(self, tool: ToolSpec, target: ResolvedTarget) -> tuple[str, ...]:
-        """What the other tools decide about this one: its name, and whether it may be strict."""
-        name = self._name(tool, target)
+        """What the other tools decide about this one: its name, its namespace, and whether
+        it may be strict."""
+        place = self._name(tool, target), *map(str, self._namespace(tool, target) or ())
         if not target.dialect.has_shared_budget:
-            return (name,)
+            return place
         changes = self._all(target.dialect)[tool.name].changes
-        return name, *(c.message for c in changes if c.id == "not-strict")
+        return *place, *(c.message for c in changes if c.id == "not-strict")
 
     def _one(self, tool: ToolSpec, dialect: Dialect) -> LoweredTool:
         if dialect in self._whole:
@@ -139,9 +143,23 @@ class Lowerer:
             taken.add(short[name])
         return short
 
+    def _namespace(self, tool: ToolSpec, target: ResolvedTarget) -> Namespace | None:
+        if not (tool.defer and target.namespace_size):
+            return None
+        if (key := target.endpoint.name) not in self._namespaces:
+            names = {
+                t.name: self._name(t, target) for t in self._toolset.tools if t.defer
+            }
+            self._namespaces[key] = _namespaces(
+                self._toolset, names, target.namespace_size
+            )
+        return self._namespaces[key][tool.name]
+
     def _for_wire(
         self, tool: ToolSpec, lowered: LoweredTool, target: ResolvedTarget
     ) -> LoweredTool:
+        if namespace := self._namespace(tool, target):
+            lowered = replace(lowered, namespace=namespace)
         if target.endpoint.envelope == "mcp" and tool.returns:
             # Tools that return one type share one Part.
             key = id(tool.returns), tool.keep, tool.policy.check_returns
@@ -161,6 +179,27 @@ class Lowerer:
             changes=(change, *lowered.changes),
             refusals=(*lowered.refusals, *name_refusals(name, target.dialect)),
         )
+
+
+def _namespaces(
+    toolset: ToolsetSpec, wire_names: Mapping[str, str], size: int
+) -> dict[str, Namespace]:
+    """For each deferred tool, in spec order: `shop_tools`, then `shop_tools_2` and so on.
+
+    A bare toolset's name could be one that OpenAI keeps for itself, such as `file_search`
+    (https://github.com/microsoft/vscode/issues/313033). A namespace named as one of its tools
+    is reserved too (_tool_identity.py of the openai-agents package).
+    """
+    about = " ".join(toolset.description.strip().partition("\n\n")[0].split())
+    if len(about) > _ABOUT_LENGTH:
+        about = f"{about[:_ABOUT_LENGTH].rsplit(' ', 1)[0]}…"
+    wanted = f"{_portable_name(toolset.name)[:50]}_tools"
+    taken, namespaces, name = set(wire_names.values()), {}, wanted
+    for index, tool in enumerate(wire_names):
+        if is_first := index % size == 0:
+            taken.add(name := unique(wanted, taken))
+        namespaces[tool] = Namespace(name, about, is_first)
+    return namespaces
 
 
 def tool_diagnostics(

@@ -28,9 +28,11 @@ _USAGE = {
 def read(body):
     items = body["input"]
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
-    system, history = body.get("instructions"), []
+    system, history, places = body.get("instructions"), [], _namespaces(body)
     for item, following in zip(items, [*items[1:], {"role": "user"}], strict=True):
         need(item.get("status", "") is not None, "status is null")
+        if item.get("type") == "function_call" and item["name"] in places:
+            need(item.get("namespace") == places[item["name"]], "a wrong namespace")
         if item.get("role") in ("system", "developer"):
             system = words(item["content"])
         elif item.get("role") == "user":
@@ -45,8 +47,24 @@ def read(body):
             _add(history[-1], item, following)
     choice = body.get("tool_choice") or "auto"
     name = choice if isinstance(choice, str) else choice["name"]
-    tools = [tool.get("name", tool["type"]) for tool in body.get("tools") or []]
-    return Seen(body, history, tools, name, system)
+    need(not places.get(name), "the choice names a deferred tool")
+    return Seen(body, history, list(places), name, system)
+
+
+def _namespaces(body):
+    """The namespace that a call of each tool has; None for the default one."""
+    places, deferred = {}, False
+    for tool in body.get("tools") or []:
+        members, namespace = [tool], tool.get("defer_loading") and tool["name"]
+        if tool["type"] == "namespace":
+            only(tool, "type name description tools")
+            members, namespace = tool["tools"], tool["name"]
+            need(members and tool["description"], "a namespace is empty")
+            need(all(m["name"] != namespace for m in members), "a reserved namespace")
+        deferred = deferred or any(m.get("defer_loading") for m in members)
+        places |= {m.get("name", m["type"]): namespace or None for m in members}
+    need(deferred == ("tool_search" in places), "a search goes with deferred tools")
+    return places
 
 
 def _add(turn, item, following):
@@ -74,6 +92,8 @@ def reply(speech, body):
         output.append({**message, "status": "completed", "content": [part]})
     for id, name, arguments in speech.calls:
         call = {"type": "function_call", "id": f"fc_{id}", "call_id": id, "name": name}
+        if namespace := _namespaces(body).get(name):
+            call["namespace"] = namespace
         output.append({**call, "arguments": as_text(arguments), "status": "completed"})
     reason = speech.reason(None, None, "max_output_tokens", "content_filter")
     return {

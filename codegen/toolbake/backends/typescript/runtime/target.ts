@@ -27,7 +27,7 @@ export class Target {
   tools(...sources: ToolSource[]): any[] {
     const { search_tool, group } = RECORDS.get(this)!;
     const offered = offeredTools(this, withReader(this, toolsOf(sources)));
-    const entries = offered.map(({ entry }) => entry);
+    const entries = inNamespaces(offered);
     if (search_tool && offered.some(({ deferred }) => deferred)) entries.push(structuredClone(search_tool));
     return group && entries.length ? [{ [group]: entries }] : entries;
   }
@@ -45,6 +45,23 @@ export class Target {
     const meant = repairedName(name, tools.map(wireName));
     return tools.find((tool) => wireName(tool) === meant && tool.policy.repair);
   }
+}
+
+/** The entries, with those that have a namespace gathered in it. Its description names its tools, since the model sees no more of it. */
+function inNamespaces(offered: ReturnType<typeof offeredTools>): object[] {
+  const groups = new Map<string, { type: string; name: string; description: string; tools: object[] }>();
+  return offered.flatMap(({ name: tool, entry, namespace }): object[] => {
+    if (!namespace) return [entry];
+    const [name, about] = namespace;
+    const group = groups.get(name);
+    if (group) {
+      group.description += `, ${tool}`;
+      group.tools.push(entry);
+      return [];
+    }
+    groups.set(name, { type: "namespace", name, description: `${about} Tools: ${tool}`.trimStart(), tools: [entry] });
+    return [groups.get(name)!];
+  });
 }
 
 /** The one name of `names` that must be meant: `functions.find_items` and `findItems` mean `find_items`. */
@@ -85,7 +102,7 @@ export function offeredTools<T extends Tool>(target: Target, tools: readonly T[]
   const names = new Set<string>();
   const spent: { [what: string]: number } = { tools: tools.length };
   const offered = tools.map((tool) => {
-    const { name, strict, cost = {}, deferred, wrapped, declaration_path = [], schema_path = [] } = tool._records.on(target.name);
+    const { name, strict, cost = {}, deferred, namespace, wrapped, declaration_path = [], schema_path = [] } = tool._records.on(target.name);
     if (names.has(name)) throw new Error(`two tools are called "${name}"; give one of their specs a \`prefix\``);
     names.add(name);
     for (const [what, count] of Object.entries(cost)) spent[what] = (spent[what] ?? 0) + count;
@@ -96,6 +113,7 @@ export function offeredTools<T extends Tool>(target: Target, tools: readonly T[]
       name,
       entry,
       deferred,
+      namespace,
       wrapped,
       description: declared.description as string | undefined,
       strict: strict || (declared.strict as false | undefined),
