@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..backends.envelopes import entry, tokens
+from ..backends.envelopes import entry, tokens_before_search
 from ..diagnostics import Diagnostic
 from ..diagnostics.levels import can_lower
 from ..ir import ToolsetSpec, ToolSpec
@@ -31,5 +31,6 @@ def tools_on_target(
         toolset.tools, project.lowered(toolset, target), strict=True
     ):
         wire = entry(tool, lowered, target.endpoint)
-        tools.append(ToolOnTarget(tool, lowered, wire, tokens(wire)))
+        cost = tokens_before_search(wire, lowered)
+        tools.append(ToolOnTarget(tool, lowered, wire, cost))
     return tools

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from ...backends.envelopes import entry, tokens
+from ...backends.envelopes import entry, tokens_before_search
 from ...backends.python.naming import RESERVED_CLASSES
 from ...config import Config
 from ...diagnostics import Diagnostic
@@ -41,7 +41,8 @@ class TrialBuild:
                 kept.lowered[tool.name, target.endpoint.name] = lowered
                 diagnostics += tool_diagnostics(toolset, target, tool, lowered)
                 if target is targets[0]:  # the others differ little
-                    count += tokens(entry(tool, lowered, target.endpoint))
+                    sent = entry(tool, lowered, target.endpoint)
+                    count += tokens_before_search(sent, lowered)
             name = targets[0].endpoint.name
             self.cost = f"Cost: about {count:,} tokens in each request to {name}."
             if count > self._config.token_budget:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ...backends.envelopes import is_deferred
 from ...diagnostics import Diagnostic, Mark
 from ...ir import Enum, Object, ToolsetSpec
 from ...jsonschema.keywords import words
@@ -99,12 +98,11 @@ def undeclared_effect(linted: LintedTool) -> Iterator[Diagnostic]:
 
 
 def over_token_budget(project: Project, toolset: ToolsetSpec) -> Iterator[Diagnostic]:
-    """On the target where it costs most. A tool that the provider defers costs nothing yet."""
+    """On the target where it costs most. A deferred tool costs little or nothing yet."""
     costs = {
         target.endpoint.name: {
             each.tool.key: each.tokens
             for each in tools_on_target(project, toolset, target)
-            if not is_deferred(each.tool, target.endpoint)
         }
         for target in project.targets
     }
