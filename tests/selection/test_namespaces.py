@@ -90,7 +90,7 @@ def test_the_report_counts_what_is_shown_before_a_search(pkg, undeferred):
 def test_a_rebuild_of_a_large_spec_moves_unchanged_tools(project, monkeypatch):
     monkeypatch.setattr(memo, "LARGE_SPEC", 0)
     project.configure(["openai"])
-    for each in (spec(), spec(names=NAMES[1:], description="Books.")):
+    for each in (spec(), spec(names=NAMES[1:], description="Books")):
         project.write_specs({"books": each})
         assert project.run("generate").code == 0
     group, _, _ = json.loads(project.read("generated/schemas/openai/books.json"))

@@ -193,6 +193,7 @@ def _namespaces(
     about = " ".join(toolset.description.strip().partition("\n\n")[0].split())
     if len(about) > _ABOUT_LENGTH:
         about = f"{about[:_ABOUT_LENGTH].rsplit(' ', 1)[0]}…"
+    about += "." * about[-1:].isalnum()
     wanted = f"{_portable_name(toolset.name)[:50]}_tools"
     taken, namespaces, name = set(wire_names.values()), {}, wanted
     for index, tool in enumerate(wire_names):
