@@ -93,6 +93,7 @@ export interface TargetToolRecord {
   strict?: boolean;
   cost?: { [what: string]: number };
   deferred?: boolean;
+  namespace?: [name: string, about: string];
   wrapped?: boolean;
 }
 
