@@ -66,6 +66,14 @@ IMPORT_IDS: Ids = {
         "warning",
         "Python code checks an argument, and a spec cannot.",
     ),
+    "import-guard": (
+        "warning",
+        "Python code decides who may call a tool, so the tool needs approval or is left out.",
+    ),
+    "import-changed": (
+        "note",
+        "An imported function will run in another way than it did.",
+    ),
     "import-no-annotations": (
         "warning",
         "An MCP tool has no annotations, so its effect is unknown.",
