@@ -15,6 +15,8 @@ FORMAT_TYPES = {
     ("string", "date"): "_Date",
     ("string", "date-time"): "_DateTime",
     ("string", "time"): "_Time",
+    ("string", "iso-date-time"): "_IsoDateTime",
+    ("string", "iso-time"): "_Time",
     ("string", "uuid"): "_UUID",
     ("string", "decimal"): "_Decimal",
     ("number", "decimal"): "_DecimalNumber",
