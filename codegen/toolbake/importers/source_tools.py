@@ -140,6 +140,7 @@ class SourceTools:
     description: str = ""
     name: str = ""  # the toolset's, if the user gives none
     closes_arguments: bool = False  # its server may ignore a misspelt key
+    defaults: Schema = field(default_factory=dict)  # policy that its tools share
 
 
 class Place(NamedTuple):

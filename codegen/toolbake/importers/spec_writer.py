@@ -67,7 +67,7 @@ def write_spec(
         head = {
             "description": source.description,
             "closed": source.closes_arguments and "arguments",
-            "defaults": _DEFAULTS,
+            "defaults": {**_DEFAULTS, **source.defaults},
             "$defs": defs,
         }
         document = {
@@ -185,7 +185,8 @@ def _summarised(notes: list[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 def _warn_of_unannotated(tools: Sequence[SourceTool], place: Place) -> None:
     """One warning that names every MCP tool whose effect is unknown."""
-    unknown = [tool for tool in tools if tool.is_mcp and "effect" not in tool.entry]
+    said = {"effect", "approval"}
+    unknown = [tool for tool in tools if tool.is_mcp and not said & tool.entry.keys()]
     if not unknown:
         return
     names = ", ".join(shown(tool.name) for tool in unknown)

@@ -18,7 +18,9 @@ from ...names import module_name
 from ...output import write_whole
 
 _TABLE = "[tool.toolbake.python]"
-_REAL_FORMAT = re.compile(r"""\bformat["']?\s*:\s*["']?(date|time|uuid|decimal)\b""")
+_REAL_FORMAT = re.compile(
+    r"""\bformat["']?\s*:\s*["']?(iso-)?(date|time|uuid|decimal)\b"""
+)
 
 
 def map_python_types(

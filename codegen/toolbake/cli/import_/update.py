@@ -11,7 +11,7 @@ from ...diagnostics import Diagnostic, Failure, Mark, did_you_mean, has_errors
 from ...documents import Map, TextFile, read_document
 from ...importers.curation import Curation
 from ...importers.flattening import has_body
-from ...importers.source_tools import Place, bad_record, mapping_of, text_of
+from ...importers.source_tools import Place, bad_record, mapping_of, shown, text_of
 from ...importers.sources import Source, TagsNeedOpenAPI, from_record, read_source
 from ...importers.spec_writer import write_spec
 from ...importers.update import merge_into
@@ -123,6 +123,8 @@ def _update(
     source = replace(source, curation=curation)
     theirs, classes, notes = _import_again(source, base, trial, Mark(file))
     spec = TextFile.read(path)  # only now, as a source can be slow to answer
+    if source.kind == "python":
+        theirs = _with_same_safeguards(theirs, base, spec.text, file)
     new = new_tools(base, theirs, usual_effect)
     others = changes(base, theirs)
     changed = bool(new or others)
@@ -201,11 +203,44 @@ def _import_again(
     return theirs, classes, imported.diagnostics
 
 
+def _with_same_safeguards(theirs: Base, base: Base, text: str, file: str) -> Base:
+    """An update from Python lifts no limit and no approval. A note names each that it could.
+
+    A function stops asking for approval when the spec has taken that over.
+    """
+    ours = read_document(text.encode(), file)
+    place = Place(Mark(file), [])
+    old, new = (mapping_of(each.document, "defaults") for each in (base, theirs))
+    keys = [
+        f"{key}: {shown(value)}"
+        for key, value in new.items()
+        if mapping_of(ours, "defaults").get(key, ...) == old.get(key, ...) != value
+    ]
+    if keys:
+        message = "the spec keeps its limits, which are not those of its functions"
+        fix = f"for theirs, put {', '.join(keys)} in `defaults`"
+        place.at(ours, "defaults").say("import-changed", message, fix)
+    tools = dict(theirs.document["tools"])
+    for name, tool in tools.items():
+        before = mapping_of(base.document["tools"], name)
+        if "approval" in before and "approval" not in tool:
+            tools[name] = {**tool, "approval": before["approval"]}
+            if (own := mapping_of(mapping_of(ours, "tools"), name)).get("approval"):
+                message = f"tool {shown(name)} keeps its approval, which the source no longer asks for"
+                fix = "remove it if no call needs it"
+                place.at(own, "approval").say("import-changed", message, fix)
+    print_diagnostics(place.notes)
+    document = {**theirs.document, "defaults": old, "tools": tools}
+    return theirs._replace(document=document)
+
+
 def _is_news(note: Diagnostic, base: Base, theirs: Base, added: Curation) -> bool:
     """An update repeats no note that an earlier import gave, but for what the host must supply."""
     old, new = (value_at(v.document, ("tools", note.tool)) for v in (base, theirs))
     if note.id == "import-effect":
         return text_of(old, "effect") != text_of(new, "effect")
+    if note.id == "import-changed":
+        return base.document["tools"] != theirs.document["tools"]
     if note.id == "import-not-flat":
         return added.flatten or has_body(old) != has_body(new)
     return note.severity != "note" or note.id == "import-host-value"

@@ -139,17 +139,22 @@ def _class_body(cls: type) -> list[ast.stmt]:
 
 
 def package_of(value: Any) -> str:
-    return str(getattr(value, "__module__", "")).partition(".")[0]
+    name = getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")
+    return str(name).partition(".")[0]
 
 
-def warn_of_validators(types: list[Any], place: Place) -> None:
+def validators_of(types: list[Any]) -> list[str]:
     names: dict[str, None] = {}
     for annotation in types:
         try:
             names |= dict.fromkeys(_validators(TypeAdapter(annotation).core_schema))
         except PydanticUserError:
             continue  # it has no schema, so it is injected and no argument
-    for name in names:
+    return list(names)
+
+
+def warn_of_validators(types: list[Any], place: Place) -> None:
+    for name in validators_of(types):
         warn_of_validator(name, place)
 
 

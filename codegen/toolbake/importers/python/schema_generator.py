@@ -31,8 +31,10 @@ _BOUNDS = {
 _NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _CHANGES = ("strip_whitespace", "to_lower", "to_upper")
 # Any text fits these, or a pattern checks it.
-_FREE_FORMATS = ("decimal", "path", "password", "binary")
+_FREE_FORMATS = ("decimal", "path", "password", "binary", "iso-date-time", "iso-time")
 _TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?"
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_ZONE = "([Zz]|[+-][0-9]{2}:?[0-9]{2})?"
 _KEY_PATTERNS = {
     "int": "^-?[0-9]+$",
     "float": f"^[+-]?{_NUMBER}$",
@@ -55,6 +57,10 @@ def json_schema(
     for node in walk(schema):
         if version := re.fullmatch(r"uuid([1-8])", node.get("format", "")):
             node |= {"format": "uuid", "pattern": f"^.{{14}}{version[1]}"}
+        branches = node.get("anyOf", [])
+        if any(each.get("format") == "iso-date-time" for each in branches):
+            # A bare date fits that branch too, and the first that fits is taken.
+            branches.sort(key=lambda each: each.get("format") != "date")
         rules = [*node.pop(_RULES, ()), *_stray_rules(node)]
         add_description(node, *(f"Must be {rule}." for rule in rules))
         name = node.get("format", "path")
@@ -94,9 +100,13 @@ class _Generator(GenerateJsonSchema):
         given = (key for key in _BOUNDS if schema.get(key) is not None)
         rules = [f"{_BOUNDS[key][1]} {schema[key]}" for key in given]
         rules += [f"in the {schema['now_op']}"] if schema.get("now_op") else []
-        if schema.get("tz_constraint") == "naive":  # the formats need an offset
-            date = "[0-9]{4}-[0-9]{2}-[0-9]{2}T" * (schema["type"] == "datetime")
-            result = {"type": "string", "pattern": f"^{date}{_TIME}$"}
+        zone = schema.get("tz_constraint")
+        # The formats "date-time" and "time" need a zone, and Python's types do not.
+        if schema.get("type") in ("datetime", "time") and zone in (None, "naive"):
+            text = _TIME if zone else _TIME + _ZONE
+            if schema["type"] == "datetime":
+                text = f"{_DATE}([Tt ]{text})?"
+            result |= {"format": f"iso-{result['format']}", "pattern": f"^{text}$"}
         return {**result, _RULES: rules}
 
     def date_schema(self, schema: Any) -> Schema:

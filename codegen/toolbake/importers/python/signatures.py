@@ -1,6 +1,5 @@
 """Typed functions, with their docstrings, and classes with fields, as tools in MCP's shape."""
 
-import functools
 import inspect
 import itertools
 import re
@@ -18,6 +17,7 @@ from ..references import type_named
 from ..source_tools import Place, Schema, without
 from .annotations import add_description, describe, package_of
 from .hints import Placeholder, has_added_names, inner_types, resolve, types_within
+from .partials import innermost, unbound
 from .schema_generator import json_schema
 
 Function = Callable[..., Any]
@@ -41,7 +41,7 @@ class Signature(NamedTuple):
     parameters: dict[str, inspect.Parameter]
     """Those that the model gives, each with its resolved type as `annotation`."""
     left_out: list[str]
-    """Those that a framework passes, such as its context."""
+    """Those that a framework passes, such as its context, or that a partial binds."""
     returns: Any
     lenient: bool
     """Whether its module imports types only for a type checker. Any of those may lack a schema."""
@@ -53,18 +53,16 @@ class Signature(NamedTuple):
 
 def signature_of(function: Function, only: Collection[str] | None = None) -> Signature:
     """With `only`, every other parameter is taken to be injected."""
+    function, bound = unbound(function)
     written = inspect.signature(function)
-    inner = inspect.unwrap(function)
-    while isinstance(inner, functools.partial):
-        inner = inspect.unwrap(inner.func)
-    namespace = getattr(inner, "__globals__", {})
+    namespace = getattr(innermost(function), "__globals__", {})
     parameters, left_out = {}, []
     for position, (name, parameter) in enumerate(written.parameters.items()):
         annotation = (
             Any if parameter.annotation is parameter.empty else parameter.annotation
         )
         is_self = (name, position) == ("self", 0) and inspect.isfunction(function)
-        is_given = not is_self and (only is None or name in only)
+        is_given = not is_self and name not in bound and (only is None or name in only)
         if not is_given or _is_injected(typed := resolve(annotation, namespace)):
             left_out.append(name)
         else:
@@ -104,12 +102,13 @@ def from_model(model: Any, place: Place) -> Schema:
 def from_function(function: Function, signature: Signature, place: Place) -> Schema:
     schema = _arguments_schema(signature, place)
     fields = schema["properties"]
-    description, texts = _split_docstring(
-        inspect.getdoc(function) or "", fields, signature.left_out
-    )
+    # A partial has a name and a docstring only if it was given them.
+    inner, own = unbound(function).function, getattr(function, "__dict__", {})
+    docstring = inspect.getdoc(function if "__doc__" in own else inner) or ""
+    description, texts = _split_docstring(docstring, fields, signature.left_out)
     for name, field in fields.items():
         add_description(field, texts.get(name))
-    name = getattr(function, "__name__", "")
+    name = own.get("__name__") or getattr(inner, "__name__", "")
     return {"name": name, "description": description, "inputSchema": schema}
 
 
@@ -163,7 +162,7 @@ def result_schema(signature: Signature, place: Place) -> Schema | None:
     if annotation is type(None):
         return None
     try:
-        if not any(map(_is_framework_result, types_within(annotation))):
+        if not any(map(is_of_framework, types_within(annotation))):
             # As a list's items, a class stays a named type, which can be mapped.
             config = ConfigDict(arbitrary_types_allowed=signature.lenient)
             adapter = TypeAdapter(list[annotation], config=config)  # type: ignore[valid-type]
@@ -181,9 +180,9 @@ def result_schema(signature: Signature, place: Place) -> Schema | None:
     return None
 
 
-def _is_framework_result(annotation: Any) -> bool:
-    """Such as `ToolReturn`, which wraps the result. The user may have a package `agents` too."""
-    package = package_of(annotation)
+def is_of_framework(value: Any) -> bool:
+    """Whether a framework defines the class or function. The user may have a package `agents` too."""
+    package = package_of(value)
     file = getattr(sys.modules.get(package), "__file__", None) or "site-packages"
     return package in (*_FRAMEWORKS, "mcp_types") and "-packages" in file
 
