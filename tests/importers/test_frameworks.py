@@ -97,21 +97,21 @@ def test_a_decorated_tool(importing_python, framework, name):
         assert schema["properties"]["days"] == days
     assert got.accepts("outlook", {"place": {"city": "Oslo", "country": "NO"}})
     assert not got.accepts("outlook", {"place": {"city": "Oslo"}})
-    assert got.err.count("import-") == 1 and '"Place.known"' in got.err
+    assert got.err.count("warning[") == 1 and '"Place.known"' in got.err
 
 
 def test_hooks_and_foreign_toolsets_are_named(importing_python):
     text = """
-from pydantic_ai import Agent, ExternalToolset
-agent = Agent(toolsets=[ExternalToolset([])])
+from pydantic_ai import Agent, ExternalToolset, ToolDefinition
+agent = Agent(toolsets=[ExternalToolset([ToolDefinition(name="locate")])])
 async def sometimes(ctx, definition): ...
 def positive(ctx, n): ...
 @agent.tool_plain(prepare=sometimes, args_validator=positive)
 def double(n: int): ...
 """
     got = importing_python(text, "agent")
-    assert got.code == 1 and list(got.tools) == ["double"]
-    for words in '"prepare"', '"positive"', "ExternalToolset":
+    assert got.code == 0 and list(got.tools) == ["double", "locate"]
+    for words in '"prepare"', '"positive"', "runs elsewhere":
         assert words in got.err
 
 

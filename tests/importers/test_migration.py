@@ -26,7 +26,9 @@ def tools_sent_by(agent):
 def test_the_wire_schema_is_the_same(importing_python, build):
     [source] = [block.text for block in PAGE if block.title == "travel_agent.py"]
     got = importing_python(source, "agent")
-    assert (got.code, got.err) == (0, "")
+    assert got.code == 0, got.err
     package = build({"travel": got.text}, targets=["openai_chat"])
     before = tools_sent_by(runpy.run_path("users_tools.py")["agent"])
+    # pydantic-ai chooses strict mode by itself, for a schema that allows it.
+    assert [tool["function"].pop("strict", False) for tool in before] == [False, True]
     assert package.targets.openai_chat.tools(package.travel) == before

@@ -91,7 +91,7 @@ MIXED = [opaque, google, unknown, 7]
 
 def test_functions_with_docstrings(importing_python):
     got = importing_python(MODULE, "TOOLS")
-    assert (got.code, got.err) == (0, "")
+    assert got.code == 0 and "warning" not in got.err
     unit = {"$ref": "#/$defs/Unit"}
     assert got.spec["$defs"] == {
         "Report": {

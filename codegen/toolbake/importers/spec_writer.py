@@ -132,6 +132,12 @@ def _compilable(
             half = len(chosen) // 2
             return without_faults(chosen[:half]) + without_faults(chosen[half:])
         tool = chosen[0]
+        if any(fault.id == "bad-condition" for fault in faults):
+            message = f"the condition of tool {shown(tool.name)} does not compile, so every call needs approval"
+            Place(tool.mark, notes).say(
+                "import-guard", message, "write `approval.when`"
+            )
+            tool = replace(tool, entry={**tool.entry, "approval": True})
         bare = tool.without(*_OPTIONAL)
         if faults := errors([bare]):
             notes.extend(_left_out(tool, f._replace(mark=tool.mark)) for f in faults)

@@ -220,15 +220,24 @@ def _with_same_safeguards(theirs: Base, base: Base, text: str, file: str) -> Bas
         message = "the spec keeps its limits, which are not those of its functions"
         fix = f"for theirs, put {', '.join(keys)} in `defaults`"
         place.at(ours, "defaults").say("import-changed", message, fix)
-    tools = dict(theirs.document["tools"])
+    tools = {name: dict(tool) for name, tool in theirs.document["tools"].items()}
     for name, tool in tools.items():
         before = mapping_of(base.document["tools"], name)
+        own = mapping_of(mapping_of(ours, "tools"), name)
+        in_force = {**mapping_of(ours, "defaults"), **own}
+        is_destructive = in_force.get("effect") == "destructive"
         if "approval" in before and "approval" not in tool:
-            tools[name] = {**tool, "approval": before["approval"]}
-            if (own := mapping_of(mapping_of(ours, "tools"), name)).get("approval"):
+            tool["approval"] = before["approval"]
+            if own.get("approval"):
                 message = f"tool {shown(name)} keeps its approval, which the source no longer asks for"
                 fix = "remove it if no call needs it"
                 place.at(own, "approval").say("import-changed", message, fix)
+        # A tool's own key would narrow what the user has said in another way.
+        elif mapping_of(tool, "approval") and not mapping_of(before, "approval"):
+            if is_destructive or in_force.get("approval"):
+                tool["approval"] = True
+        if is_destructive and "effect" not in before and tool.get("effect") == "write":
+            del tool["effect"]
     print_diagnostics(place.notes)
     document = {**theirs.document, "defaults": old, "tools": tools}
     return theirs._replace(document=document)

@@ -172,7 +172,7 @@ def _keep_order(found: Found, effect: str) -> None:
         message = "calls that ran side by side will run one at a time"
         fix = "give `effect: read` to each tool that changes nothing"
         found.place.say("import-changed", message, fix)
-    if effect == "destructive" and found.policy.get("approval") is not True:
+    if effect == "destructive" and "approval" not in found.policy:
         what = 'its annotations make it "destructive", so every call needs approval'
         found.say("import-changed", what, "if it destroys nothing, set `effect: write`")
 

@@ -7,6 +7,7 @@ one that is chosen at run time.
 import ast
 import dis
 import inspect
+import math
 import os
 import sys
 import textwrap
@@ -315,7 +316,11 @@ class _Conditions:
 def _rule(kind: Any, op: ast.cmpop, value: Any, holds: bool) -> Schema | None:
     if kind in (int, float, Decimal) and type(value) in (int, float):
         keywords = _BOUNDS.get(type(op))
-        return {keywords[not holds]: value} if keywords else None
+        return (
+            {keywords[not holds]: value}
+            if keywords and abs(value) != math.inf
+            else None
+        )
     if isinstance(op, ast.Eq | ast.NotEq):
         values = [value]
     elif isinstance(op, ast.In | ast.NotIn) and isinstance(value, tuple | list | set):

@@ -119,13 +119,14 @@ class Finder:
         return None
 
     def _function(self, function: Any, place: Place) -> Found:
-        """The tool that a decorator made of it, with the guards of every holder around."""
+        """The tool that was made of it, with the guards that it has anywhere in its module."""
         around = getattr(innermost(function), "__globals__", {})
         quiet = Finder(self._module, place._replace(notes=[]))
         uses = [
             found
             for holder in (*vars(self._module).values(), *around.values())
-            if self._reader_for(holder) and _may_hold(holder, function)
+            if (self._reader_for(holder) or reader_for(holder))
+            and _may_hold(holder, function)
             for found in quiet.tools_in(holder, place.mark)
             if function_of(found.tool) == function
         ]
@@ -137,6 +138,11 @@ class Finder:
             return _found(FunctionTool.from_function(function), place)
         first = uses[0] if uses else _found(function, place)
         for other in uses:
+            read = reader_for(other.tool)
+            if (
+                read and other.tool is not first.tool
+            ):  # for the guards in its own options
+                read(other.tool, other)
             join(first, other)
             if other.hidden_by:  # it was asked for by name, so it is not left out
                 first.guards.append(other.hidden_by._replace(fix=CHOOSE))
