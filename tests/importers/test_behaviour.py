@@ -169,6 +169,8 @@ def test_times_are_taken_as_pydantic_takes_them(moved, caplog, annotation, value
         after = outcome(got.call("echo", {"value": value}, echo=got.module.echo))
         assert (type(after), after) == (type(before), before), value
     assert "returns" not in caplog.text
+    if annotation == "datetime":
+        assert "like 2027-01-31T09:30:00" in got.call("echo", {"value": "soon"}).content
 
 
 def test_a_strict_type_is_not_repaired(moved):
@@ -462,6 +464,21 @@ agent = Agent(tools=[alone], tool_timeout=4, toolsets=[own.defer_loading(["find"
         "a_find": {"parameters": 0, "effect": "write"},
     }
     assert said(got, text, "def find", '"alone"', "sequential")
+
+
+@external
+def test_a_frameworks_signals_are_named(importing_python):
+    text = f"""{TOOLSET}
+def look(n: int):
+    if n: raise ModelRetry("Again.")
+    if not n: raise CallDeferred
+    return ToolReturn(n)
+"""
+    got = importing_python(text, "look")
+    assert said(got, text, "Again.", "ModelRetry", "ToolError")
+    assert said(got, text, "raise CallDeferred", "understands CallDeferred")
+    assert said(got, text, "return ToolReturn", "understands ToolReturn")
+    assert "approval" not in got.text
 
 
 @external

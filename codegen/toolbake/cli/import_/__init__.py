@@ -5,8 +5,8 @@
   openapi.yaml                OpenAPI 3.0 to 3.2 or Swagger 2.0, as JSON or YAML
   https://host/openapi.json   the URL of such a description
   app.tools:search            Python, as MODULE:NAME (the module is run): a function, a
-                              partial, a pydantic model, or a tool, agent or server of
-                              pydantic-ai, LangChain, the OpenAI Agents SDK or FastMCP
+                              pydantic model, or a tool, agent or server of pydantic-ai,
+                              LangChain, the OpenAI Agents SDK or FastMCP
   "python server.py"          the command of an MCP server, in quotes
   http://localhost:8000/mcp   the URL of an MCP server
 

@@ -233,9 +233,9 @@ def _with_same_safeguards(theirs: Base, base: Base, text: str, file: str) -> Bas
                 fix = "remove it if no call needs it"
                 place.at(own, "approval").say("import-changed", message, fix)
         # A tool's own key would narrow what the user has said in another way.
-        elif mapping_of(tool, "approval") and not mapping_of(before, "approval"):
-            if is_destructive or in_force.get("approval"):
-                tool["approval"] = True
+        is_new = mapping_of(tool, "approval") and not mapping_of(before, "approval")
+        if is_new and (is_destructive or in_force.get("approval")):
+            tool["approval"] = True
         if is_destructive and "effect" not in before and tool.get("effect") == "write":
             del tool["effect"]
     print_diagnostics(place.notes)
@@ -249,7 +249,7 @@ def _is_news(note: Diagnostic, base: Base, theirs: Base, added: Curation) -> boo
     if note.id == "import-effect":
         return text_of(old, "effect") != text_of(new, "effect")
     if note.id == "import-changed":
-        return base.document["tools"] != theirs.document["tools"]
+        return not same(base.document["tools"], theirs.document["tools"])
     if note.id == "import-not-flat":
         return added.flatten or has_body(old) != has_body(new)
     return note.severity != "note" or note.id == "import-host-value"

@@ -32,6 +32,7 @@ _ASKS = {
 }
 _NEEDS_FRAMEWORK = {
     "CallDeferred": "leave it, and run the Toolbox through its pydantic-ai adapter",
+    "ModelRetry": "raise generated.ToolError, or run the Toolbox through its pydantic-ai adapter",
     "ToolReturn": "return the value alone; the model would read its metadata too",
     "Command": "return plain data, or keep this tool in LangGraph",
 }
@@ -47,7 +48,7 @@ def defaults_for(tools: Iterable[Found]) -> Schema:
     # With no timeout at all, a sync handler would run on the event loop and block it.
     threaded = [f for f in tools if f.has_thread and "timeout" not in f.policy]
     for found in threaded:
-        message = 'set "timeout" to a day, as with none a sync handler would block the event loop'
+        message = 'a first import sets "timeout" to a day, as with none a sync handler would block the event loop'
         found.place.say(
             "import-changed", message, "give the spec a `timeout` that suits"
         )
@@ -99,7 +100,7 @@ def _read_body(
     signalled = {use.mark for use in uses if use.signal != RAISE}
     for use in [u for u in uses if u.signal == RAISE and u.mark not in signalled][:1]:
         what = "an exception will become a failed result, without its text"
-        fix = "raise ToolError where the model should read the text"
+        fix = "raise generated.ToolError where the model should read the text"
         found.say("import-changed", what, fix, use.mark)
     inner = innermost(function)
     if inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner):

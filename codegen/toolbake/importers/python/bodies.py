@@ -28,7 +28,7 @@ RAISE = "raise"
 """Stands for any `raise` statement among the signals."""
 _SIGNALS = (
     "ApprovalRequired", "tool_call_approved", "interrupt", "GraphInterrupt", "elicit",
-    "CallDeferred", "ToolReturn", "Command",
+    "CallDeferred", "ModelRetry", "ToolReturn", "Command",
 )  # fmt: skip
 _COMMON_WORDS = ("interrupt", "Command")  # an attribute of that name can be anything
 _PURE_BUILTINS = {"all", "any", "bool", "getattr", "isinstance", "len", "set", "str"}

@@ -203,12 +203,12 @@ class Finder:
         return tools
 
     def _fastmcp(self, server: Any, place: Place) -> list[Found]:
-        from fastmcp import FastMCP
+        from fastmcp.server.providers import Provider
         from fastmcp.server.transforms.visibility import is_enabled
         from fastmcp.utilities.versions import version_sort_key
 
         # The server's own list would lack the tools that are disabled or need a sign-in.
-        listed = asyncio.run(super(FastMCP, server).list_tools())
+        listed = asyncio.run(Provider.list_tools(server))
         chosen: dict[str, Any] = {}
         for tool in listed:  # a call runs the newest version that is enabled
             rivals = chosen.get(tool.name, tool), tool

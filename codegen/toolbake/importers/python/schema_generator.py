@@ -103,10 +103,15 @@ class _Generator(GenerateJsonSchema):
         zone = schema.get("tz_constraint")
         # The formats "date-time" and "time" need a zone, and Python's types do not.
         if schema.get("type") in ("datetime", "time") and zone in (None, "naive"):
-            text = _TIME if zone else _TIME + _ZONE
+            text, example = _TIME if zone else _TIME + _ZONE, "09:30:00"
             if schema["type"] == "datetime":
-                text = f"{_DATE}([Tt ]{text})?"
-            result |= {"format": f"iso-{result['format']}", "pattern": f"^{text}$"}
+                text, example = f"{_DATE}([Tt ]{text})?", f"2027-01-31T{example}"
+            rule = f"must be written like {example}" + ", with no zone" * bool(zone)
+            result |= {
+                "format": f"iso-{result['format']}",
+                "pattern": f"^{text}$",
+                "errorMessage": {"pattern": rule},
+            }
         return {**result, _RULES: rules}
 
     def date_schema(self, schema: Any) -> Schema:
