@@ -94,6 +94,7 @@ def said(got, text, code, *words):
 # What a Toolbox would add
 
 
+@external
 def test_a_function_gains_no_timeout_no_retry_and_no_cut(importing_python, build):
     got = importing_python("def report(n: int) -> str: ...", "report")
     package = build({"got": got.text + "    effect: read\n"})
@@ -145,15 +146,16 @@ DATETIMES = [
 ]  # fmt: skip
 
 
+@external
 @pytest.mark.parametrize(
     "annotation, values",
     [
         ("datetime", DATETIMES),
-        pytest.param("NaiveDatetime", DATETIMES, marks=external),
-        pytest.param("AwareDatetime", DATETIMES[:5], marks=external),
-        pytest.param("datetime | date", DATETIMES, marks=external),
-        pytest.param("Visit", [{"at": each} for each in DATETIMES], marks=external),
-        pytest.param("time", ["09:00", "09:00:00Z", "25:00", "9"], marks=external),
+        ("NaiveDatetime", DATETIMES),
+        ("AwareDatetime", DATETIMES[:5]),
+        ("datetime | date", DATETIMES),
+        ("Visit", [{"at": each} for each in DATETIMES]),
+        ("time", ["09:00", "09:00:00Z", "25:00", "9"]),
     ],
 )
 def test_times_are_taken_as_pydantic_takes_them(moved, caplog, annotation, values):
@@ -173,6 +175,7 @@ def test_times_are_taken_as_pydantic_takes_them(moved, caplog, annotation, value
         assert "like 2027-01-31T09:30:00" in got.call("echo", {"value": "soon"}).content
 
 
+@external
 def test_a_strict_type_is_not_repaired(moved):
     text = """
 from pydantic import StrictInt
