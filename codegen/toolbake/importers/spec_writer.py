@@ -67,7 +67,7 @@ def write_spec(
         head = {
             "description": source.description,
             "closed": source.closes_arguments and "arguments",
-            "defaults": _DEFAULTS,
+            "defaults": {**_DEFAULTS, **source.defaults},
             "$defs": defs,
         }
         document = {
@@ -132,6 +132,12 @@ def _compilable(
             half = len(chosen) // 2
             return without_faults(chosen[:half]) + without_faults(chosen[half:])
         tool = chosen[0]
+        if any(fault.id == "bad-condition" for fault in faults):
+            message = f"the condition of tool {shown(tool.name)} does not compile, so every call needs approval"
+            Place(tool.mark, notes).say(
+                "import-guard", message, "write `approval.when`"
+            )
+            tool = replace(tool, entry={**tool.entry, "approval": True})
         bare = tool.without(*_OPTIONAL)
         if faults := errors([bare]):
             notes.extend(_left_out(tool, f._replace(mark=tool.mark)) for f in faults)
@@ -185,7 +191,8 @@ def _summarised(notes: list[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 def _warn_of_unannotated(tools: Sequence[SourceTool], place: Place) -> None:
     """One warning that names every MCP tool whose effect is unknown."""
-    unknown = [tool for tool in tools if tool.is_mcp and "effect" not in tool.entry]
+    said = {"effect", "approval"}
+    unknown = [tool for tool in tools if tool.is_mcp and not said & tool.entry.keys()]
     if not unknown:
         return
     names = ", ".join(shown(tool.name) for tool in unknown)
