@@ -198,7 +198,8 @@ def _declared_names(tools: object) -> Iterator[str]:
     for tool in tools if isinstance(tools, list) else []:
         if not isinstance(tool, dict):
             continue  # such as one of the SDK's own objects
-        for entry in peek_objects(tool, "functionDeclarations") or [tool]:
+        key = "tools" if tool.get("type") == "namespace" else "functionDeclarations"
+        for entry in peek_objects(tool, key) or [tool]:
             inner = peek(entry, "function", dict) or peek(entry, "toolSpec", dict)
             if name := peek(inner or entry, "name", str):
                 yield name

@@ -21,6 +21,7 @@ from .real_types import Date as _Date
 from .real_types import DateTime as _DateTime
 from .real_types import Decimal as _Decimal
 from .real_types import DecimalNumber as _DecimalNumber
+from .real_types import IsoDateTime as _IsoDateTime
 from .real_types import Time as _Time
 from .tool import Bound as _Bound
 from .tool import Tool as _Tool
@@ -29,7 +30,7 @@ from .toolset import Toolset as _Toolset
 
 # A tuple, because the names in an `__all__` list become public names of the package.
 __all__ = (
-    "_ABSENT", "_AliasedModel", "_Bound", "_Converted", "_Date", "_DateTime", "_Decimal",
+    "_ABSENT", "_AliasedModel", "_Bound", "_Converted", "_Date", "_DateTime", "_IsoDateTime", "_Decimal",
     "_DecimalNumber", "_LazyType", "_Model", "_NotBoolean", "_Number", "_Omittable",
     "_OnlyBoolean", "_OpenModel", "_OrAbsent", "_Policy", "_Time", "_Tool", "_Toolset",
     "_UUID", "_attributes", "_bind_all",

@@ -134,6 +134,10 @@ Date: TypeAlias = Annotated[
 DateTime: TypeAlias = Annotated[
     datetime.datetime, _text(_datetime, r"\d{4}-\d\d-\d\d[Tt]", _datetime.fromisoformat)
 ]
+IsoDateTime: TypeAlias = Annotated[
+    datetime.datetime, _text(_datetime, r"\d{4}-\d\d-\d\d", _datetime.fromisoformat)
+]
+"""A datetime that may lack its zone, or its whole time."""
 Time: TypeAlias = Annotated[datetime.time, _text(_time, r"\d\d:", _time.fromisoformat)]
 UUID: TypeAlias = Annotated[uuid.UUID, _text(uuid.UUID, r"\w{8}-\w{4}-", uuid.UUID)]
 Decimal: TypeAlias = Annotated[decimal.Decimal, _Format(decimal.Decimal, str, _decimal)]

@@ -125,6 +125,8 @@ class TargetToolRecord(TypedDict):
     cost: NotRequired[dict[str, int]]
     """What it takes of each of the target's limits."""
     deferred: NotRequired[bool]
+    namespace: NotRequired[list[str]]
+    """The name of the namespace that it is sent in, and how that one's description begins."""
     has_output_schema: NotRequired[bool]
     wrapped: NotRequired[bool]
     """Whether its structured result goes under the key "result"."""

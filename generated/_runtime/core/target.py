@@ -12,6 +12,7 @@ from .json_data import copy_json, value_at
 from .package import load, require
 from .records import TargetOptions, TargetRecord
 from .tool import NO_VALUES, Bound, Given, Tool, compiled
+from .toolset import in_namespaces
 
 
 class CompiledTarget(public.Target):
@@ -130,7 +131,7 @@ def _request_value(target: TargetRecord, sources: Sequence[object]) -> list[Any]
     for tool in builtin:
         if all(other.name != tool.name for other in tools):
             tools[tool] = NO_VALUES
-    entries: list[Any] = []
+    listed = []
     owners: dict[str, Tool[Any, Any]] = {}
     spent: Counter[str] = Counter()
     deferred = False
@@ -150,9 +151,11 @@ def _request_value(target: TargetRecord, sources: Sequence[object]) -> list[Any]
         if "cost" in record:
             spent.update(record["cost"])
         deferred = deferred or "deferred" in record
-        entries.append(compiled(tool).entry(target["name"], given))
-    spent["tools"] = len(entries)
+        entry = compiled(tool).entry(target["name"], given)
+        listed.append((record["name"], entry, record.get("namespace")))
+    spent["tools"] = len(listed)
     _check_limits(target, spent)
+    entries = in_namespaces(listed)
     if deferred and "search_tool" in target:
         entries.append(copy_json(target["search_tool"]))
     return [{target["group"]: entries}] if entries and "group" in target else entries

@@ -5,7 +5,7 @@ import marshal
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -63,6 +63,31 @@ class TargetFile(RecordFile[TargetToolRecord]):
 
 def _string(quoted: bytes) -> str:
     return json.loads(quoted) if b"\\" in quoted else quoted[1:-1].decode()
+
+
+def in_namespaces(tools: Iterable[tuple[str, Any, Sequence[str] | None]]) -> list[Any]:
+    """From each tool's name, entry and `namespace`: the entries, with those that have one
+    gathered in it (types/responses/namespace_tool_param.py in OpenAI's SDK).
+
+    Until it searches, the model sees only a namespace's name and description. So that names
+    the tools, and only those of this request.
+    """
+    entries: list[Any] = []
+    groups: dict[str, dict[str, Any]] = {}
+    for tool, entry, namespace in tools:
+        if not namespace:
+            entries.append(entry)
+            continue
+        name, about = namespace
+        if name in groups:
+            groups[name]["description"] += f", {tool}"
+            groups[name]["tools"].append(entry)
+        else:
+            text = f"{about} Tools: {tool}".lstrip()
+            group = {"type": "namespace", "name": name, "description": text}
+            groups[name] = {**group, "tools": [entry]}
+            entries.append(groups[name])
+    return entries
 
 
 class Toolset:
@@ -144,7 +169,9 @@ class Toolset:
         path = os.path.join(self._folder, "schemas", target_name, f"{self.name}.json")
         with open(path, "rb") as file:
             tools = json.load(file)
-        return tools[0][record["group"]] if "group" in record else tools
+        if "group" in record:
+            return tools[0][record["group"]]
+        return [entry for tool in tools for entry in tool.get("tools", [tool])]
 
     def _path(self, *folders: str) -> str:
         return os.path.join(self._folder, "_data", *folders, f"{self.name}.json")

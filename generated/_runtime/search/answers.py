@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.calls import Call, ToolError
 from ..core.json_data import literal
+from ..core.policy import policy_in_words
 from ..core.records import Schema
 from ..toolbox.catalogue import Catalogue, Entry, Settings
 from ..toolbox.tokens import estimate_tokens
@@ -40,7 +41,7 @@ def search(settings: Settings, args: Any) -> str:
 
 def _signature(entry: Entry, settings: Settings) -> str:
     name, tool = entry.tool.name, entry.compiled
-    lines = [f"{name} [{entry.policy.in_words}] "]
+    lines = [f"{name} [{policy_in_words(entry.policy)}] "]
     lines[0] += tool.toolset.index[name]["signature"]
     for key in dict.fromkeys(s["name"] for s in tool.record.get("enum_slots", ())):
         values = tool.host_values(settings.values)[key]

@@ -9,7 +9,7 @@ from ...ir import Defs, Field, HostField, Object, Part, ToolsetSpec, ToolSpec
 from ...ir.http import route_changes
 from ...ir.queries import canonical_json, kinds, references
 from ...runtime.core.faults import short_json
-from ...runtime.core.policy import Effect
+from ...runtime.core.policy import Effect, policy_in_words
 from ...runtime.core.schema_validator import SINK_FORMATS
 from .approval import approval_changes
 from .change import Change, as_texts, change_text, default_verdict
@@ -63,7 +63,7 @@ def new_tools(tools: dict[str, ToolSpec]) -> Iterator[Change]:
     """The most dangerous first."""
     for label in sorted(tools, key=lambda k: -_BY_DANGER.index(tools[k].policy.effect)):
         tool, policy = tools[label], tools[label].policy
-        message = f"added ({policy.in_words})"
+        message = f"added ({policy_in_words(policy)})"
         texts = "", tool.description
         yield Change("safe-change", message, texts=texts, effect=policy.effect).of(
             label, tool.mark

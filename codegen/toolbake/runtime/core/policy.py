@@ -35,13 +35,13 @@ class Policy:
         """Whether any call can need it."""
         return bool(self.approval) or self.effect == "destructive"
 
-    @property
-    def in_words(self) -> str:
-        """Such as "write, needs approval"."""
-        if not self.needs_approval:
-            return self.effect
-        need = "may need" if self.approval == "when" else "needs"
-        return f"{self.effect}, {need} approval"
+
+def policy_in_words(policy: Policy) -> str:
+    """Such as "write, needs approval"."""
+    if not policy.needs_approval:
+        return policy.effect
+    need = "may need" if policy.approval == "when" else "needs"
+    return f"{policy.effect}, {need} approval"
 
 
 class ValueRule:

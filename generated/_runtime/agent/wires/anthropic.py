@@ -59,6 +59,8 @@ _ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
 }
 _THOUGHTS = ("thinking", "redacted_thinking")
+_SERVER_CALLS = ("server_tool_use", "mcp_tool_use")
+_CALL_LEFT_OUT = "[A tool call that had no result is left out.]"
 
 
 class _History(HistoryFormat):
@@ -107,6 +109,17 @@ class Anthropic(ModelWire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+    def request(
+        self,
+        messages: list[Object],
+        system: Any,
+        tools: list[Any],
+        choice: Choice,
+        options: Object,
+    ) -> Object:
+        sendable = _without_abandoned_calls(messages)
+        return super().request(sendable, system, tools, choice, options)
 
     def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
         # Code that waits for one of our results goes on only in its own container
@@ -172,9 +185,6 @@ class Anthropic(ModelWire):
         while end == "cut_off" and kept and kept[-1].get("type") != "text":
             kept.pop()
         spoke = any(block.get("type") not in _THOUGHTS for block in kept)
-        usage = peek(reply, "usage", dict)
-        cached = tokens(usage, "cache_read_input_tokens")
-        fresh = tokens(usage, "input_tokens", "cache_creation_input_tokens")
         is_echoed = spoke or (token and kept)
         return Turn(
             [{"role": "assistant", "content": kept}] if is_echoed else [],
@@ -182,7 +192,7 @@ class Anthropic(ModelWire):
             text_of(blocks),
             end,
             reason,
-            Usage(fresh + cached, tokens(usage, "output_tokens"), cached),
+            _usage(peek(reply, "usage", dict)),
             server_state=state,
         )
 
@@ -212,6 +222,71 @@ class Anthropic(ModelWire):
         for index, block in enumerate(message["content"], 1):
             yield {**start, "index": index, "content_block": block}
         yield {"type": "message_delta", "delta": {"stop_reason": script.reason}}
+
+
+def _usage(reported: Object) -> Usage:
+    """The totals leave compaction out (`iterations` in the SDK's types/beta/beta_usage.py).
+
+    They leave out an advisor too. Its tokens have another model's price, so they stay out,
+    as in pydantic-ai's models/anthropic/_response.py.
+    """
+    steps, total = peek_objects(reported, "iterations"), Usage()
+    for part in (reported, *(s for s in steps if s.get("type") == "compaction")):
+        cached = tokens(part, "cache_read_input_tokens")
+        fresh = tokens(part, "input_tokens", "cache_creation_input_tokens")
+        total += Usage(fresh + cached, tokens(part, "output_tokens"), cached)
+    return total
+
+
+def _without_abandoned_calls(messages: list[Object]) -> list[Object]:
+    """Without the server's own calls that still had no result when the user spoke again.
+
+    Such a call may wait behind our results, but is a 400 once text follows it
+    (`drop_unpaired_native_tool_calls` in pydantic-ai's models/anthropic/_message_passes.py).
+    A turn comes out the same in every later request, so the prompt cache holds.
+    """
+    blocks = (block for each in messages for block in peek_objects(each, "content"))
+    answered = {peek(block, "tool_use_id", str) for block in blocks}
+    sendable: list[Object] = []
+    turn: list[Object] = []
+    for message in messages:
+        if _ends_waiting(message):
+            sendable += [*_closed_turn(turn, answered), message]
+            turn = []
+        else:
+            turn.append(message)
+    return sendable + turn
+
+
+def _ends_waiting(message: Object) -> bool:
+    """Whether it is more of the user's than results, or a system entry with text."""
+    kinds = [block.get("type") for block in peek_objects(message, "content")]
+    if isinstance(message.get("content"), str):
+        kinds = ["text"]
+    if role_of(message) == "user":
+        return any(kind != "tool_result" for kind in kinds)
+    return role_of(message) == "system" and "text" in kinds
+
+
+def _closed_turn(turn: list[Object], answered: set[str]) -> Iterator[Object]:
+    dropped: set[str] = set()
+    for message in turn:
+        blocks, kept = peek_objects(message, "content"), []
+        for block in blocks:
+            kind, call_id = block.get("type"), peek(block, "id", str)
+            if kind in _SERVER_CALLS and call_id not in answered:
+                dropped.add(call_id)
+            elif peek(peek(block, "caller", dict), "tool_id", str) in dropped:
+                # Dropped code made this call. It did run, so it stays, as a direct one.
+                kept.append({k: v for k, v in block.items() if k != "caller"})
+            elif not (dropped and kind in _THOUGHTS):  # signed with what went before it
+                kept.append(block)
+        if kept == blocks:
+            yield message
+            continue
+        if not kept or kept[-1].get("type") in _THOUGHTS:  # either is a 400
+            kept.append({"type": "text", "text": _CALL_LEFT_OUT})
+        yield {**message, "content": kept}
 
 
 class _Assembler(Assembler):

@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.calls import Call, Image, Result
-from .data import MalformedData, Object, get, json_safe, objects, peek, text_of, tokens
+from .data import (
+    MalformedData,
+    Object,
+    get,
+    json_safe,
+    objects,
+    peek,
+    peek_objects,
+    text_of,
+    tokens,
+)
 from .fragments import function_call, join_arguments, without_resent
 from .history import (
     HistoryFormat,
@@ -24,7 +34,6 @@ from .model_wire import (
     ModelWire,
     ScriptedReply,
     StopReasons,
-    as_dict,
     ending_of,
 )
 from .wire import (
@@ -52,6 +61,7 @@ _CLIENT_CALL_TYPES = (
 # (pydantic-ai's profiles/openai.py).
 _UNCACHED_INSTRUCTIONS = re.compile(r"gpt-(6\.[2-9]|[7-9]\b)")
 _UNFINISHED = ("incomplete", "in_progress")
+_SEARCH = {"type": "tool_search"}
 
 
 class _History(HistoryFormat):
@@ -94,25 +104,32 @@ class Responses(ModelWire):
     def assembler(self) -> Assembler:
         return _Assembler()
 
+    def request(
+        self,
+        messages: list[Object],
+        system: Any,
+        tools: list[Any],
+        choice: Choice,
+        options: Object,
+    ) -> Object:
+        if choice.tool:
+            tools = _with_loaded(tools, choice.tool)
+        request = super().request(messages, system, tools, choice, options)
+        offered = request.get("tools")
+        offered = list(offered) if isinstance(offered, (list, tuple)) else []
+        if _SEARCH in tools and not any(
+            f.get("defer_loading") for _, f in _placed(offered)
+        ):
+            offered.remove(_SEARCH)  # a search with nothing to find is refused
+            request = {**request, "tools": offered}
+        return {**request, "input": _with_namespaces(request["input"], offered)}
+
     def _with_system(self, request: Object, system: Any) -> Object:
         uncached = _UNCACHED_INSTRUCTIONS.search(str(request.get("model")))
         if not uncached or not isinstance(system, str) or request.get("instructions"):
             return super()._with_system(request, system)
         first = {"role": "developer", "content": system}
         return {**request, "input": [first, *request["input"]]}
-
-    def _with_choice(self, request: Object, choice: Choice) -> Object:
-        # A choice cannot name a deferred tool, and a search needs one to find
-        # (models/openai_responses.py of the openai-agents package).
-        tools = [tool for tool in request["tools"] if isinstance(tool, dict)]
-        chosen = [t for t in tools if choice.tool and t.get("name") == choice.tool]
-        if chosen and chosen[0].get("defer_loading"):
-            loaded = {k: v for k, v in chosen[0].items() if k != "defer_loading"}
-            tools = [loaded if t is chosen[0] else t for t in request["tools"]]
-            if not any(as_dict(tool).get("defer_loading") for tool in tools):
-                tools = [t for t in tools if t != {"type": "tool_search"}]
-            request = {**request, "tools": tools}
-        return super()._with_choice(request, choice)
 
     def _choice(self, choice: Choice) -> Any:
         return {"type": "function", "name": choice.tool} if choice.tool else choice.mode
@@ -191,6 +208,57 @@ class Responses(ModelWire):
             yield {"type": "response.output_text.delta", "delta": word}
         response = self.scripted_reply(script)
         yield {"type": f"response.{response['status']}", "response": response}
+
+
+def _placed(tools: list[Any]) -> Iterator[tuple[str, Object]]:
+    """Each tool with its namespace, which is "" for the default one.
+
+    A deferred tool outside any namespace is in one of its own name.
+    """
+    for tool in tools:
+        if not isinstance(tool, dict):
+            continue
+        name = peek(tool, "name", str)
+        if tool.get("type") == "namespace":
+            yield from ((name, member) for member in peek_objects(tool, "tools"))
+        else:
+            yield name if tool.get("defer_loading") else "", tool
+
+
+def _with_loaded(tools: list[Any], name: str) -> list[Any]:
+    """With this tool as an ordinary one, since a choice cannot name a deferred tool
+    (models/openai_responses.py of the openai-agents package)."""
+    loaded = []
+    for tool in tools:
+        members = [member for _, member in _placed([tool])]
+        others = [member for member in members if member.get("name") != name]
+        if len(others) == len(members):
+            loaded.append(tool)
+            continue
+        chosen = next(member for member in members if member.get("name") == name)
+        loaded += [{**tool, "tools": others}] if others else []
+        loaded.append({k: v for k, v in chosen.items() if k != "defer_loading"})
+    return loaded
+
+
+def _with_namespaces(items: list[Object], tools: list[Any]) -> list[Object]:
+    """Each past call names the namespace that its tool is in for this request.
+
+    Otherwise it is a 400, "Missing namespace for function_call" (pydantic-ai's
+    models/openai/_tool_search.py). A call of a tool that is not on offer stays as it is.
+    """
+    places: dict[str, list[str]] = {}
+    for namespace, tool in _placed(tools):
+        if tool.get("type") == "function":
+            places.setdefault(peek(tool, "name", str), []).append(namespace)
+    named = []
+    for item in items:
+        found = places.get(peek(item, "name", str)) if function_call(item) else None
+        if found and peek(item, "namespace", str) not in found:
+            item = {k: v for k, v in item.items() if k != "namespace"}
+            item |= {"namespace": found[0]} if found[0] else {}
+        named.append(item)
+    return named
 
 
 def _read_call(item: Object) -> WireCall:
