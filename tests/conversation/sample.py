@@ -66,8 +66,10 @@ class Sample:
     def chat(self, name, prompt="How warm is it?", **options):
         return self.pkg.Conversation(self.target(name), self.toolbox, prompt, **options)
 
-    def load(self, name, saved):
-        return self.pkg.Conversation.load(self.target(name), self.toolbox, saved)
+    def load(self, name, saved, **options):
+        return self.pkg.Conversation.load(
+            self.target(name), self.toolbox, saved, **options
+        )
 
     def _get_weather(self, args):
         self.ran.append(args.city_name)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.support.servers import Say, rendered
+
 SPEC = """
 $defs:
   Order: {type: object, properties: {id: {type: integer}}}
@@ -107,3 +109,54 @@ def test_switch_re_encodes_a_call_that_the_users_class_refused(pkg, tools, numbe
     assert "__omit__" in json.dumps(chat.messages)
     chat.switch(pkg.targets.anthropic)
     assert chat.messages[1]["content"][0]["input"] == arguments
+
+
+def test_the_model_is_offered_the_list_that_it_is_held_to(pkg, tools):
+    target = pkg.targets.anthropic
+    chat = pkg.Conversation(target, tools, "Well?", output=pkg.desk.TOOLS["verdict"])
+    chat = pkg.Conversation.load(target, tools.given(categories=["sales"]), chat.save())
+    schema = chat.request()["tools"][-1]["input_schema"]
+    assert schema["properties"]["category"]["enum"] == ["sales"]
+
+
+def test_a_save_can_be_read_without_the_hosts_values(pkg, tools):
+    target = pkg.targets.anthropic
+    saved = pkg.Conversation(
+        target, tools, "Well?", output=pkg.desk.TOOLS["verdict"]
+    ).save()
+    chat = pkg.Conversation.load(target, pkg.Toolbox(), saved)
+    assert chat.save() == saved
+    with pytest.raises(ValueError, match="given"):
+        chat.request()
+
+
+@pytest.mark.parametrize(
+    ("change", "system", "keeps_thinking"),
+    [
+        ({}, "Be brief.", True),
+        ({"system": "Be brief."}, "Be brief.", True),
+        ({"system": "Be kind."}, "Be kind.", False),
+        ({"system": ""}, None, False),
+        ({"tools": "note"}, "Be brief.", False),
+    ],
+    ids=str,
+)
+def test_thinking_is_dropped_only_if_what_it_is_bound_to_changed(
+    desk, change, system, keeps_thinking
+):
+    chat = desk.chat("anthropic", system="Be brief.")
+    chat.request(model="claude-opus-5-5")
+    chat.receive(rendered("anthropic", Say("Yes.", thinks=True)))
+    chat.send("More.")
+    if "tools" in change:
+        desk.toolbox = desk.toolbox.only(change["tools"])
+    loaded = desk.reload(chat, system=change.get("system"))
+    request = desk.reload(loaded).request()
+    assert request.get("system") == system
+    assert ("signature" in json.dumps(request)) == keeps_thinking
+    assert (json.dumps(request) == json.dumps(chat.request())) == keeps_thinking
+
+
+def test_a_system_prompt_of_the_wrong_type_is_refused(desk):
+    with pytest.raises(TypeError, match="system is text"):
+        desk.reload(desk.chat("anthropic"), system=7)

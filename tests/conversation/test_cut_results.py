@@ -53,3 +53,15 @@ def test_a_new_handle_does_not_hide_that_the_model_repeats_itself(listing):
     chat = listing.chat("anthropic")
     chat.run(listing.model("anthropic", *[listing.call("photo")] * 3, "Done.").create)
     assert "3 times in a row" in chat.save()
+
+
+@pytest.mark.parametrize("wire", TARGETS)
+def test_a_load_leaves_the_request_as_it_was(listing, wire):
+    chat = listing.chat(wire, output=listing.verdict)
+    script = [listing.call("photo"), listing.call("verdict", solved=True)]
+    chat.run(listing.model(wire, *script).create)
+    chat.send("And the rest?")
+    for turns in (2, 1):
+        chat.trim(turns=turns)
+        assert "'read_result'" in repr(chat.request())
+        assert repr(listing.reload(chat).request()) == repr(chat.request())

@@ -2,12 +2,18 @@
 
 import asyncio
 import json
+import re
+import sys
 import threading
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import pytest
 
 from tests.conversation.desk import WIRES
+from tests.wires.recordings import recordings
+from toolbake.runtime.agent.wires import wire_named
+from toolbake.runtime.agent.wires.streams import read_turn
 
 
 async def collected(events):
@@ -122,3 +128,102 @@ def test_a_save_made_while_calls_run_never_runs_them_again(desk):
     first, second = (json.loads(m["content"]) for m in loaded.messages[-2:])
     assert (loaded.pending, first) == ([], {"done": "note"})
     assert "may or may not" in second["message"]
+
+
+def replies(events):
+    return [event for event in events if event.type == "reply_finished"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("wire", WIRES)
+def test_each_reply_has_an_event_with_its_own_usage(desk, wire, stream):
+    first, second = desk.pkg.Usage(90, 10), desk.pkg.Usage(120, 5, 80)
+    model = desk.model(
+        wire,
+        desk.call("note", text="a"),
+        "Done.",
+        stream=stream,
+        usage=lambda request: second if request.results else first,
+    )
+    chat = desk.chat(wire)
+    events = list(chat.events(model.create, model="asked"))
+    assert [event.type for event in events] == [
+        "reply_finished",
+        "call_started",
+        "call_finished",
+        "text",
+        "reply_finished",
+        "ended",
+    ]
+    found = [(reply.model, reply.usage) for reply in replies(events)]
+    assert found == [("asked", first), ("asked", second)]
+    assert (chat.usage, events[4].stop_reason) == (first + second, chat.stop_reason)
+
+
+def test_a_reply_is_timed_from_its_request(desk, monkeypatch):
+    def create(**request):
+        clock.append(12.5)
+        return model.create(**request)
+
+    clock, model = [10.0], desk.model("anthropic", desk.pkg.testing.Refusal())
+    fake = SimpleNamespace(monotonic=lambda: clock[-1])
+    monkeypatch.setattr(sys.modules[desk.pkg.Conversation.__module__], "time", fake)
+    (reply,) = replies(desk.chat("anthropic").events(create, model="m"))
+    assert (reply.seconds, reply.stop_reason) == (2.5, "refusal")
+
+
+@pytest.mark.shared
+def test_the_model_is_found_in_each_recorded_reply_that_names_one(shared):
+    found = set()
+    for name, recording in recordings(shared).items():
+        for reply in [] if "error_400" in name else recording.replies:
+            named = re.findall(r'"model(?:Version)?": "(.*?)"', json.dumps(reply))
+            turn = read_turn(wire_named(recording.wire), reply)
+            assert turn.model == (named[-1] if named else ""), name
+            found.add(turn.model)
+    assert len(found) > 20
+
+
+ROUTED = {"trace": {"promptRouter": {"invokedModelId": "used"}}}
+FALLBACK = {"type": "fallback", "to": {"model": "used"}}
+
+
+@pytest.mark.parametrize(
+    ("wire", "event"),
+    [
+        ("bedrock", {"metadata": ROUTED}),
+        (
+            "anthropic",
+            {"type": "content_block_start", "index": 1, "content_block": FALLBACK},
+        ),
+    ],
+)
+def test_the_model_that_took_over_is_the_one_reported(desk, wire, event):
+    def create(**request):
+        return [*desk.model(wire, "Hi.", stream=True).create(**request), event]
+
+    (reply,) = replies(desk.chat(wire).events(create, model="asked"))
+    assert reply.model == "used"
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_run_that_is_left_at_a_finished_reply_can_go_on(desk, asynchronous):
+    async def leave():
+        async with aclosing(chat.aevents(model.acreate, model="m")) as events:
+            return await anext(events)
+
+    chat, model = two_notes(desk)
+    if asynchronous:
+        event = asyncio.run(leave())
+    else:
+        event = next(chat.events(model.create, model="m"))
+    chat.send("Never mind.")
+    assert (event.type, chat.run(model.create)) == ("reply_finished", "Done.")
+    assert desk.ran == [] and "did not run" in model.requests[1].results[1].content
+
+
+def test_a_pause_outlasts_a_run_that_is_left_there(desk):
+    chat = desk.chat("anthropic", pause=True)
+    model = desk.model("anthropic", desk.call("refund", cents=1))
+    next(chat.events(model.create, model="m"))
+    assert [call.name for call in chat.approvals] == ["refund"]

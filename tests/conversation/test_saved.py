@@ -51,10 +51,10 @@ def test_saving_at_every_step_changes_nothing(sample, wire):
 
 
 def test_version_1_opens(sample):
-    chat = sample.load("bedrock", VERSION_1)
+    chat = sample.load("bedrock", VERSION_1, refresh_tools=False)
     assert (
         json.loads(chat.save()).items()
-        >= (json.loads(VERSION_1) | {"version": 2}).items()
+        >= (json.loads(VERSION_1) | {"version": 3}).items()
     )
     chat.respond(sample.toolbox.run(chat.pending))
     request = chat.request()
@@ -115,13 +115,15 @@ def test_arguments_that_json_cannot_hold_are_still_refused(sample):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "version 3 .* upgrade toolbake"),
+        ({"version": 4}, "version 4 .* upgrade toolbake"),
         ({"version": "1"}, "damaged .its version"),
         ({"format": None}, "not a saved conversation"),
         ({"target": "other"}, "held with target other"),
         ({"messages": "gone", "bytes": []}, "damaged .messages"),
         ({"messages": [], "bytes": []}, "damaged"),
         ({"pending": [{"name": 1}]}, "damaged .pending.0.name"),
+        ({"max_calls": "5"}, "damaged .max_calls"),
+        ({"tokens": -1}, "damaged .tokens"),
         ({"turns": True}, "damaged .turns"),
         ({"choice": {"mode": "sometimes"}}, "damaged .choice"),
         ({"stop": "answer"}, "damaged"),

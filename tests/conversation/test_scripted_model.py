@@ -51,3 +51,5 @@ def test_a_script_that_runs_out_or_makes_no_sense_says_so(desk):
         desk.chat("gemini", output=desk.verdict).run(model.create)
     with pytest.raises(TypeError, match="a turn is text"):
         desk.chat("gemini").run(desk.model("gemini", {"name": "photo"}).create)
+    with pytest.raises(TypeError, match="usage is a Usage"):
+        desk.chat("gemini").run(desk.model("gemini", "Hi.", usage=100).create)

@@ -242,3 +242,27 @@ def test_a_history_from_another_provider_is_taken(sample, wire):
     ]
     assert "21" in paris.content and atlantis.is_error in (True, None)
     assert server.seen[0].system == "Be brief."
+
+
+@pytest.mark.parametrize("asynchronous", [False, True], ids=["sync", "async"])
+@pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+@each_sdk
+def test_a_replys_event_has_its_model_and_usage(sample, wire, stream, asynchronous):
+    async def collected():
+        return [event async for event in chat.aevents(create, **options)]
+
+    chat, options = sample.chat(wire), clients.options(wire, stream)
+    asked = options["model"] = options["model"] + "-latest"
+    with serve([Say("Hello.")]) as server:
+        create = clients.create(
+            wire, server.url, stream=stream, asynchronous=asynchronous
+        )
+        events = (
+            asyncio.run(collected())
+            if asynchronous
+            else [*chat.events(create, **options)]
+        )
+    reply = events[-2]
+    is_silent = wire in ("bedrock", "cohere", "gemini_interactions")  # on this server
+    assert reply.model == (asked if is_silent else "stand-in")
+    assert reply.usage == sample.pkg.Usage(10, 5)

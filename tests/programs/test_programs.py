@@ -18,7 +18,12 @@ from tests.support.projects import Project
 
 HERE = Path(__file__).parent
 STORED = HERE.with_name("stored")
-DIGESTS = {"v1": "16f92d54412612a3", "v2": "7939ef5a5c719812", "v3": "f4a1e2787f11ae88"}
+DIGESTS = {
+    "v1": "16f92d54412612a3",
+    "v2": "7939ef5a5c719812",
+    "v3": "f4a1e2787f11ae88",
+    "v4": "487962f22824dd59",
+}
 
 # Each program, and the stored project that it runs in.
 QUICK = {
@@ -38,6 +43,7 @@ QUICK = {
     "use_real_types": "v2/real_types",
     "read_a_long_result": "v3/approved_call",
     "resume_an_approved_call": "v3/approved_call",
+    "resume_within_a_budget": "v4/budget",
 }
 SLOW = {
     "build_and_review": "v1/shop",

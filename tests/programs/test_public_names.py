@@ -18,8 +18,8 @@ from toolbake.diagnostics.ids import known
 EXPORTS = {
     "generated": """
         ABSENT Absent Attachment Bound Call CallFinished CallStarted Conversation
-        Ended Event Image InvalidArguments Paused Progress ReplyError Result Target
-        TextDelta Tool ToolError Toolbox integrations stores targets testing
+        Ended Event Image InvalidArguments Paused Progress ReplyError ReplyFinished Result
+        Target TextDelta Tool ToolError Toolbox Usage integrations stores targets testing
     """,
     "generated.stores": "Memory Redis Store",
     "generated.testing": "CutOff Model Refusal Request ToolResult",
@@ -50,6 +50,7 @@ MEMBERS = {
     "CallStarted": "call type",
     "CallFinished": "result type",
     "TextDelta": "text type",
+    "ReplyFinished": "model seconds stop_reason type usage",
     "Ended": "output stop text type",
     "Paused": "approvals type",
     "Progress": "call done message report total type",
@@ -68,7 +69,7 @@ MEMBERS = {
     """,
     "error.faults[0]": "field message path suggestion",
     "result.repairs[0]": "field kind message path",
-    "chat.usage": "cached_tokens input_tokens output_tokens total_tokens",
+    "Usage": "cached_tokens input_tokens output_tokens total_tokens",
 }
 
 
@@ -98,7 +99,7 @@ def instances():
     script = [Call("get_weather", {"city": "a"}), "Done"]
     model = testing.Model(targets.openai, toolbox, script)
     chat = generated.Conversation(targets.openai, toolbox, "Hello")
-    events = list(chat.events(model.create))
+    events = [*chat.events(model.create, model="m"), chat.usage]
     guarded = Toolbox(bound, policy={"*": {"approval": True}})
     pausing = generated.Conversation(targets.openai, guarded, "Hello", pause=True)
     events += pausing.events(testing.Model(targets.openai, guarded, script).create)
@@ -123,7 +124,6 @@ def instances():
         "tool.policy": tool.policy,
         "error.faults[0]": invalid.value.faults[0],
         "result.repairs[0]": result.repairs[0],
-        "chat.usage": chat.usage,
     }
 
 
