@@ -143,7 +143,7 @@ def test_a_forced_tool_is_not_deferred_on_responses(sample):
     saved = json.loads(sample.chat("openai", choice="pay").save())
     saved["tools"][-1]["defer_loading"] = True
     saved["tools"].append({"type": "tool_search"})
-    chat = sample.load("openai", saved)
+    chat = sample.load("openai", saved, refresh_tools=False)
     assert chat.request()["tools"] == sample.target("openai").tools(
         sample.toolbox.tools
     )
