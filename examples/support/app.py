@@ -83,6 +83,8 @@ def shown(event: Event) -> dict[str, object]:
     match event.type:
         case "text":
             return {"text": event.text}
+        case "reply_finished":
+            return {}
         case "call_started" | "progress":
             return {"tool": event.call.name}
         case "call_finished":
