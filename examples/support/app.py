@@ -70,7 +70,8 @@ async def run(chat_id: str, text: str | None) -> AsyncIterator[str]:
                         chat.aevents(create, model=model, stream=True)
                     ) as events:
                         async for event in events:
-                            yield line(event.type, **shown(event))
+                            if members := shown(event):
+                                yield line(event.type, **members)
                     return
                 except (openai.APIError, anthropic.APIError, ReplyError):
                     yield line("provider_down", provider=target.name)
