@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.conversation.desk import accepted
 from tests.support.servers import Say, rendered
 
 SPEC = """
@@ -160,3 +161,34 @@ def test_thinking_is_dropped_only_if_what_it_is_bound_to_changed(
 def test_a_system_prompt_of_the_wrong_type_is_refused(desk):
     with pytest.raises(TypeError, match="system is text"):
         desk.reload(desk.chat("anthropic"), system=7)
+
+
+def test_a_search_no_longer_refers_to_a_tool_that_is_gone(desk):
+    found = [
+        {"type": "tool_reference", "tool_name": name}
+        for name in ("refund", "note", "from_the_options")
+    ]
+    result = {"type": "tool_search_tool_search_result", "tool_references": found}
+    blocks = [
+        {
+            "type": "server_tool_use",
+            "id": "s",
+            "name": "tool_search_tool_bm25",
+            "input": {},
+        },
+        {"type": "tool_search_tool_result", "tool_use_id": "s", "content": result},
+    ]
+    chat = desk.chat("anthropic")
+    chat.receive({"content": blocks, "stop_reason": "end_turn"})
+    desk.toolbox = desk.toolbox.only("note")
+    result = desk.reload(chat).messages[1]["content"][1]["content"]
+    assert result["tool_references"] == found[1:]
+
+
+def test_bedrock_still_takes_past_calls_when_no_tool_is_left(desk):
+    chat = desk.chat("bedrock")
+    chat.run(desk.model("bedrock", desk.call("photo"), "Done.").create)
+    chat.send("Again.")
+    desk.toolbox = desk.pkg.Toolbox()
+    assert "photo" in accepted("bedrock", desk.reload(chat).request()).tools
+    assert "toolConfig" not in desk.reload(desk.chat("bedrock")).request()

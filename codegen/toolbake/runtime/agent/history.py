@@ -18,7 +18,8 @@ from itertools import count, groupby
 from typing import NamedTuple
 
 from ..core.calls import Call, Result
-from .wires.data import Object
+from ..core.json_data import copy_json
+from .wires.data import Object, peek, peek_objects
 from .wires.history import Message, Part, PastCall, PastResult
 from .wires.model_wire import ANSWER_NOW, IMAGE_CAPTION, MARK, ModelWire, with_texts
 
@@ -296,6 +297,21 @@ def with_system_in_place(wire: ModelWire, messages: list[Object]) -> list[Object
             placed += [*held, message]
             held = []
     return placed + held
+
+
+def without_references(messages: list[Object], names: set[str]) -> list[Object]:
+    """Without these tools among those that Anthropic's tool search has found.
+
+    It refuses a reference to a tool that is not in the request (see the filter on
+    `tool_reference` in models/anthropic/__init__.py of pydantic-ai 2.82).
+    """
+    changed: list[Object] = copy_json(messages)
+    for block in (b for message in changed for b in peek_objects(message, "content")):
+        found = peek(block, "content", dict)
+        if references := peek_objects(found, "tool_references"):
+            kept = [r for r in references if peek(r, "tool_name", str) not in names]
+            found["tool_references"] = kept
+    return changed
 
 
 def with_guessed_marks(wire: ModelWire, messages: list[Object]) -> list[Object]:

@@ -18,10 +18,16 @@ from ..toolbox.callers import Caller, digest
 from ..toolbox.catalogue import Entry
 from ..toolbox.invocation import Invocation
 from ..toolbox.toolbox import Toolbox
-from .history import holds_handle, with_guessed_marks, with_paired_calls
+from .history import (
+    holds_handle,
+    ids_in,
+    with_guessed_marks,
+    with_paired_calls,
+    without_references,
+)
 from .offer import Offer
 from .state import VERSION, Approval, OutputTool, State
-from .wires.data import MalformedData, json_safe, to_plain
+from .wires.data import MalformedData, Object, json_safe, peek, to_plain
 from .wires.history import refuse_foreign
 from .wires.model_wire import Choice, ModelWire, Prompt, without_mark
 
@@ -181,9 +187,16 @@ def resume(
 
 def _refresh_tools(offer: Offer, state: State) -> None:
     # `read_result` stays on offer after `trim` has dropped the last handle.
-    state.tools = offer.tools(
-        offer.has_reader(state.tools) or holds_handle(state.messages)
-    )
+    tools = offer.tools(offer.has_reader(state.tools) or holds_handle(state.messages))
+    if (
+        offer.wire.shape == "bedrock"
+        and not tools
+        and ids_in(offer.wire, state.messages)
+    ):
+        return  # it refuses past calls in a request that has no tools
+    if gone := _names(state.tools) - _names(tools):
+        state.messages = without_references(state.messages, gone)
+    state.tools = tools
     if state.choice.tool:
         entry = offer.entry_named(state.choice.tool)
         name = entry.compiled.name_on(offer.target) if entry else None
@@ -192,6 +205,10 @@ def _refresh_tools(offer: Offer, state: State) -> None:
         state.output_tool = OutputTool(
             compiled(offer.output).toolset.name, offer.output.name
         )
+
+
+def _names(tools: list[Object]) -> set[str]:
+    return {peek(tool, "name", str) for tool in tools} - {""}
 
 
 def _output_tool(
