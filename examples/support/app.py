@@ -70,7 +70,8 @@ async def run(chat_id: str, text: str | None) -> AsyncIterator[str]:
                         chat.aevents(create, model=model, stream=True)
                     ) as events:
                         async for event in events:
-                            yield line(event.type, **shown(event))
+                            if members := shown(event):
+                                yield line(event.type, **members)
                     return
                 except (openai.APIError, anthropic.APIError, ReplyError):
                     yield line("provider_down", provider=target.name)
@@ -83,6 +84,8 @@ def shown(event: Event) -> dict[str, object]:
     match event.type:
         case "text":
             return {"text": event.text}
+        case "reply_finished":
+            return {}
         case "call_started" | "progress":
             return {"tool": event.call.name}
         case "call_finished":
