@@ -1,6 +1,7 @@
 """The back office, in a process of its own: python approve.py CHAT_ID CALL_ID yes|no"""
 
 import argparse
+import asyncio
 
 import chats
 
@@ -11,7 +12,6 @@ parser.add_argument("answer", choices=["yes", "no"])
 options = parser.parse_args()
 
 try:
-    with chats.claimed(options.chat_id) as chat:
-        chat.decide(options.call_id, options.answer == "yes")
-except (chats.Unavailable, ValueError) as error:
+    asyncio.run(chats.decide(options.chat_id, options.call_id, options.answer == "yes"))
+except chats.Conflict as error:
     raise SystemExit(error) from None

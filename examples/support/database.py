@@ -1,27 +1,33 @@
-"""SQLite, set up to store dates and decimals. Run this file to create the database."""
+"""SQLAlchemy on SQLite, with dates and decimals. Run this file to create the database."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+
+from sqlalchemy import RowMapping, text
+from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker, create_async_engine
 
 sqlite3.register_adapter(date, date.isoformat)
 sqlite3.register_adapter(Decimal, str)
 sqlite3.register_converter("DAY", lambda raw: date.fromisoformat(raw.decode()))
 sqlite3.register_converter("MONEY_TEXT", lambda raw: Decimal(raw.decode()))
 
+OPTIONS = {"detect_types": sqlite3.PARSE_DECLTYPES, "timeout": 30}
+sessions = async_sessionmaker(
+    create_async_engine("sqlite+aiosqlite:///support.db", connect_args=OPTIONS)
+)
 
-def connect() -> sqlite3.Connection:
-    return sqlite3.connect("support.db", detect_types=sqlite3.PARSE_DECLTYPES)
 
-
-def query(sql: str, *values: object) -> list[sqlite3.Row]:
-    with closing(connect()) as db, db:
-        db.row_factory = sqlite3.Row
-        return db.execute(sql, values).fetchall()
+async def query(
+    db: AsyncSession, sql: str, /, **values: object
+) -> Sequence[RowMapping]:
+    result = await db.execute(text(sql), values)
+    return result.mappings().all() if result.keys() else []
 
 
 if __name__ == "__main__":
-    with closing(connect()) as db:
+    with closing(sqlite3.connect("support.db")) as db:
         db.executescript(Path(__file__).with_name("schema.sql").read_text())

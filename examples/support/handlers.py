@@ -1,47 +1,67 @@
-"""The tools. `tenant` comes from the signed-in user; the model neither sees nor sets it."""
+"""The tools, for both engines. The model neither sees nor sets `tenant`."""
 
-from database import query
-from tools import Toolbox, desk
+from dataclasses import dataclass
 
+from database import query, sessions
+from sqlalchemy.ext.asyncio import AsyncSession
+from tools import Toolbox, desk, stores
 
-def list_orders(args: desk.ListOrdersArgs) -> list[desk.Order]:
-    sql = "SELECT id, item, placed, total FROM orders WHERE tenant = ? AND placed >= ?"
-    return [desk.Order(**row) for row in query(sql, args.tenant, args.since)]
-
-
-def open_ticket(args: desk.OpenTicketArgs) -> int:
-    sql = "INSERT INTO tickets VALUES (NULL, ?, ?, ?) RETURNING id"
-    number: int = query(sql, args.tenant, args.category, args.summary)[0]["id"]
-    return number
+# It outlasts a request's Toolbox, so the next request can read on in a result that was cut.
+STORE = stores.Memory()
 
 
-def check_refund(args: desk.RefundArgs) -> None:
+@dataclass
+class User:
+    token: str
+    tenant: str
+    role: str
+    categories: list[str]
+
+
+@dataclass
+class Desk(desk.Handlers):
+    """Made for one request, with that request's session."""
+
+    db: AsyncSession
+
+    async def list_orders(self, args: desk.ListOrdersArgs) -> list[desk.Order]:
+        sql = """SELECT id, item, placed, total FROM orders
+                 WHERE tenant = :tenant AND placed >= :since"""
+        return [desk.Order(**row) for row in await query(self.db, sql, **dict(args))]
+
+    async def open_ticket(self, args: desk.OpenTicketArgs) -> int:
+        sql = """INSERT INTO tickets (tenant, category, summary)
+                 VALUES (:tenant, :category, :summary) RETURNING id"""
+        [ticket] = await query(self.db, sql, **dict(args))
+        return int(ticket["id"])
+
+    async def refund(self, args: desk.RefundArgs) -> str:
+        """Both rows are written, or neither."""
+        amount = round(args.amount, 2)  # 12.5 is stored as 12.50
+        sql = "INSERT INTO refunds VALUES (:order_id, :amount)"
+        await query(self.db, sql, order_id=args.order_id, amount=amount)
+        sql = "INSERT INTO ledger VALUES (:tenant, :amount)"
+        await query(self.db, sql, tenant=args.tenant, amount=-amount)
+        return "Refunded."
+
+
+async def check_refund(args: desk.RefundArgs) -> None:
     """Runs before approval, so nobody is asked about a refund that cannot be made."""
-    sql = "SELECT total FROM orders WHERE tenant = ? AND id = ?"
-    orders = query(sql, args.tenant, args.order_id)
-    if not orders or args.amount > orders[0]["total"]:
-        raise ValueError("There is no such order, or its total is less than that.")
-    if query("SELECT 1 FROM refunds WHERE order_id = ?", args.order_id):
-        raise ValueError("That order has had its refund.")
+    sql = """SELECT total FROM orders WHERE tenant = :tenant AND id = :order_id
+             AND id NOT IN (SELECT order_id FROM refunds)"""
+    async with sessions() as db:  # a check is outside the call's transaction
+        orders = await query(db, sql, **dict(args))
+    if not orders:
+        raise ValueError("There is no such order, or it has had its refund.")
+    if args.amount > orders[0]["total"]:
+        raise ValueError("That is more than the order's total.")
 
 
-def refund(args: desk.RefundArgs) -> str:
-    query("INSERT INTO refunds VALUES (?, ?)", args.order_id, args.amount)
-    return "Refunded."
-
-
-TOOLBOX = Toolbox(
-    desk.TOOLS["list_orders"].bind(list_orders),
-    desk.TOOLS["open_ticket"].bind(open_ticket),
-    desk.TOOLS["refund"].bind(refund, check=check_refund),
-)
-
-
-def toolbox_for(token: str) -> Toolbox:
-    """The tools of a user's role, with the values of their tenant."""
-    [user] = query("SELECT tenant, role FROM users WHERE token = ?", token)
-    rows = query("SELECT name FROM categories WHERE tenant = ?", user["tenant"])
-    categories = [row["name"] for row in rows]
-    return TOOLBOX.only(user["role"]).given(
-        tenant=user["tenant"], categories=categories
+def toolbox_for(user: User, db: AsyncSession) -> Toolbox:
+    """The tools of a user's role, with their shop's values and a transaction for each call."""
+    toolbox = Toolbox(
+        desk.bind(Desk(db), check={"refund": check_refund}),
+        within=lambda call: db.begin(),
+        cache=STORE,
     )
+    return toolbox.only(user.role).given(tenant=user.tenant, categories=user.categories)

@@ -1,148 +1,227 @@
-"""examples/support, as a real server, with the official SDKs against the loopback providers."""
+"""The routes of examples/support. Each test runs under both engines."""
 
 import json
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
+import re
+from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 
-from tests.examples.running import (
-    PATIENCE,
-    assert_types_check,
-    environment,
-    free_port,
-    generated_copy,
-    started,
+from tests.examples.running import PATIENCE, assert_types_check, generated_copy
+from tests.examples.support_service import (
+    AGENT,
+    ENGINES,
+    MANAGER,
+    Held,
+    refund,
+    reply,
+    serving,
 )
-from tests.support.servers import Reject, Say, serve
+from tests.support.servers import Say
 
 pytestmark = pytest.mark.external
+each_engine = pytest.mark.parametrize("engine", ENGINES)
 
-
-def reply(message):
-    return Say(calls=[("reply", {"message": message, "solved": True})])
+LIST = "list_orders", {"since": "2026-11-01"}
+TICKET = "open_ticket", {"category": "misprint", "summary": "Torn."}
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = generated_copy("support", tmp_path_factory.mktemp("example"))
-    subprocess.run([sys.executable, "database.py"], cwd=project, check=True)
-    return project
-
-
-class Service:
-    """`script` is what the models say next, and `down` the APIs that fail."""
-
-    def __init__(self):
-        self.script, self.down, self.seen, self.http = [], set(), [], None
-
-    def model(self, seen):
-        if seen.api in self.down:
-            raise Reject("down", 403)  # a status that the SDKs do not retry
-        self.seen.append(seen)
-        return self.script.pop(0)
-
-    def post(self, token, path, text=None):
-        return self.http.post(path, headers={"X-Token": token}, json={"text": text})
-
-    def run(self, token, chat, text=None):
-        lines = self.post(token, f"/chats/{chat}", text).text.splitlines()
-        return [json.loads(line) for line in lines]
+    return generated_copy("support", tmp_path_factory.mktemp("example"))
 
 
 @pytest.fixture(scope="module")
-def service(project):
-    service, port = Service(), free_port()
-    command = [
-        sys.executable,
-        "-m",
-        "uvicorn",
-        "app:app",
-        "--host=127.0.0.1",
-        f"--port={port}",
-    ]
-    with (
-        serve(service.model) as server,
-        started(command, port, cwd=project, env=environment(server.url)),
-        httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=PATIENCE
-        ) as service.http,
-    ):
+def running(project):
+    with serving(project) as service:
         yield service
 
 
-def rows(project, table):
-    with closing(sqlite3.connect(project / "support.db")) as db:
-        return db.execute(f"SELECT * FROM {table}").fetchall()
+@pytest.fixture
+def service(running):
+    running.reset()
+    return running
 
 
+def worked(events):
+    return [e["status"] == "ok" for e in events if e["type"] == "call_finished"]
+
+
+def paused(service, engine, *calls):
+    """A chat that waits, and the ids of its approvals."""
+    service.script.insert(0, Say(calls=calls))
+    chat = service.create(MANAGER, engine)
+    *_, pause, ended = service.run(MANAGER, chat)
+    assert ended["stop"] == "approval"
+    return chat, *pause["calls"]
+
+
+@each_engine
 def test_a_refund_is_approved_in_another_process_and_answered_by_the_second_provider(
-    service, project
+    service, engine
 ):
-    service.down, service.seen = set(), []
     service.script = [
-        Say("Let me look.", [("list_orders", {"since": "2026-11-01"})]),
-        Say(calls=[("refund", {"order_id": 2, "amount": "1.00"})]),
-        Say(calls=[("refund", {"order_id": 1, "amount": "12.50"})]),
+        Say("Let me look.", [LIST, LIST]),
+        Say(calls=[refund(20, order=2), refund(40.01)]),
+        Say(calls=[refund(12.5)]),
         reply("Refunded."),
     ]
-    chat = service.post("books-manager", "/chats", "The atlas is torn.").json()
-    *events, paused, ended = service.run("books-manager", chat)
+    chat = service.create(MANAGER, engine)
+    *events, pause, ended = service.run(MANAGER, chat)
     assert [e["text"] for e in events if e["type"] == "text"] == ["Let me ", "look."]
-    assert [e["status"] for e in events if "status" in e] == ["ok", "invalid"]
+    assert worked(events) == [True, True, False, False]
     orders = json.loads(service.seen[1].results[0].content)
     assert orders == [
         {"id": 1, "item": "Atlas", "placed": "2026-11-02", "total": "40.00"}
     ]
-    [(call_id, call)] = paused["calls"].items()
-    assert call == ["refund", {"order_id": 1, "amount": "12.50"}]
-    assert (ended["stop"], rows(project, "refunds")) == ("approval", [])
+    [(call_id, call)] = pause["calls"].items()
+    assert call == ["refund", {"order_id": 1, "amount": 12.5}]
+    assert (ended["stop"], service.rows("refunds")) == ("approval", [])
 
-    subprocess.run(
-        [sys.executable, "approve.py", chat, call_id, "yes"], cwd=project, check=True
-    )
+    assert service.back_office(chat, call_id, "yes").returncode == 0
+    again = service.back_office(chat, call_id, "no")
+    assert again.returncode == 1 and again.stderr.startswith("That call does not wait")
     service.down = {"responses"}
-    events = service.run("books-manager", chat)
-    assert [e["type"] for e in events] == [
-        "call_started",
-        "call_finished",
-        "provider_down",
-        "ended",
-    ]
+    events = service.run(MANAGER, chat)
+    assert worked(events) == [True]
     assert events[-1]["reply"] == {"message": "Refunded.", "solved": True}
     assert (service.seen[-1].api, len(service.seen[-1].turns)) == ("anthropic", 3)
-    assert service.run("books-manager", chat) == events[-1:]
-    assert rows(project, "refunds") == [(1, "12.50")]
+    assert service.run(MANAGER, chat) == events[-1:]
+    assert service.rows("refunds") == [(1, "12.50")]
+    assert service.rows("ledger") == [("books", "-12.50")]
     assert "books" not in json.dumps([seen.body for seen in service.seen])
 
 
-def test_each_tenant_has_its_own_categories_roles_and_conversations(service, project):
-    service.down, service.seen = set(), []
-    tickets = [
-        ("open_ticket", {"category": c, "summary": "Cracked."})
-        for c in ("misprint", "warranty")
-    ]
+@each_engine
+@pytest.mark.parametrize(
+    ("amount", "stop", "stored"),
+    [
+        (0.07, "answer", [(1, "0.07")]),
+        (10, "answer", [(1, "10.00")]),
+        (10.01, "approval", []),
+        ("39.99", "approval", []),
+        (-20, "answer", []),
+        (0.001, "answer", []),
+    ],
+)
+def test_only_a_refund_over_ten_waits(service, engine, amount, stop, stored):
+    service.script = [Say(calls=[refund(amount)]), reply("Done.")]
+    events = service.run(MANAGER, service.create(MANAGER, engine))
+    assert (events[-1]["stop"], service.rows("refunds")) == (stop, stored)
+
+
+@each_engine
+def test_a_call_that_fails_is_rolled_back_and_the_others_are_kept(service, engine):
+    service.sql(
+        "CREATE TRIGGER closed BEFORE INSERT ON ledger "
+        "BEGIN SELECT RAISE(ABORT, 'the ledger is closed'); END"
+    )
+    service.script = [Say(calls=[TICKET, refund(5), TICKET]), reply("Sorry.")]
+    events = service.run(MANAGER, service.create(MANAGER, engine))
+    assert worked(events) == [True, False, True]
+    assert (service.rows("refunds"), len(service.rows("tickets"))) == ([], 2)
+
+
+@each_engine
+def test_a_pause_goes_on_after_its_last_decision_and_takes_each_once(service, engine):
+    service.sql("UPDATE orders SET total = '30.00' WHERE id = 3")
+    service.script = [reply("One of two.")]
+    chat, first, second = paused(service, engine, refund(20), refund(30, 3), TICKET)
+    assert service.post(MANAGER, f"/chats/{chat}", text="Wait").status_code == 409
+    assert service.decide(AGENT, chat, first, True).status_code == 404
+    assert service.decide(MANAGER, chat, first, "no").status_code == 422
+    assert service.decide(MANAGER, chat, first, False).status_code == 200
+    assert service.get(MANAGER, f"/chats/{chat}").json()["status"] == "paused"
+    with ThreadPoolExecutor() as pool:
+        sent = pool.map(lambda _: service.decide(MANAGER, chat, second, True), range(3))
+        assert sorted(each.status_code for each in sent) == [200, 409, 409]
+    assert service.run(MANAGER, chat)[-1]["stop"] == "answer"
+    assert service.rows("refunds") == [(3, "30.00")]
+    assert len(service.rows("tickets")) == 1
+
+
+@each_engine
+@pytest.mark.parametrize(
+    "change",
+    ["UPDATE users SET role = 'agent'", "INSERT INTO refunds VALUES (1, '1.00')"],
+)
+def test_an_approved_refund_that_may_no_longer_be_made_is_not(service, engine, change):
+    service.script = [reply("I cannot.")]
+    chat, call = paused(service, engine, refund(20))
+    service.sql(change)
+    service.decide(MANAGER, chat, call, True)
+    assert service.run(MANAGER, chat)[-1]["stop"] == "answer"
+    assert service.rows("ledger") == []
+
+
+@each_engine
+@pytest.mark.parametrize("text", [None, "Are you there?"])
+def test_a_run_that_loses_both_providers_keeps_what_it_did(service, engine, text):
+    service.script = [reply("Refunded.")]
+    chat, call = paused(service, engine, refund(20))
+    service.back_office(chat, call, "yes")
+    service.down = {"responses", "anthropic"}
+    events = service.run(MANAGER, chat)
+    assert (worked(events), events[-1]["type"]) == ([True], "error")
+    service.down = set()
+    events = service.run(MANAGER, chat, text)
+    assert (worked(events), events[-1]["stop"]) == ([], "answer")
+    assert [result.content for result in service.seen[-1].results] == ["Refunded."]
+
+
+@each_engine
+def test_the_next_request_reads_on_in_a_result_that_was_cut(service, engine):
+    service.sql("UPDATE orders SET item = ? WHERE id = 1", "A long title. " * 900)
+    service.script = [Say(calls=[LIST]), reply("It is long.")]
+    chat = service.create(MANAGER, engine)
+    service.run(MANAGER, chat)
+    handle = re.search(r"res_[\w-]+", service.seen[-1].results[0].content)[0]
+    service.script = [Say(calls=[("read_result", {"handle": handle})]), reply("So.")]
+    assert worked(service.run(MANAGER, chat, "Read on.")) == [True]
+    assert "long title" in service.seen[-1].results[0].content
+
+
+@each_engine
+def test_each_tenant_has_its_own_categories_roles_and_chats(service, engine):
+    held = Held(Say(calls=[TICKET]))
+    warranty = "open_ticket", {"category": "warranty", "summary": "Cracked."}
     service.script = [
-        Say(calls=[*tickets, ("refund", {"order_id": 2, "amount": "1.00"})]),
-        reply("Opened."),
+        held,
+        Say(calls=[TICKET, warranty, refund(1, order=2)]),
+        reply("Bikes."),
+        reply("Books."),
     ]
-    chat = service.post("bikes-agent", "/chats", "The helmet is cracked.").json()
-    events = service.run("bikes-agent", chat)
-    assert [e["status"] for e in events if "status" in e] == [
-        "invalid",
-        "ok",
-        "not_found",
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(service.run, MANAGER, service.create(MANAGER, engine))
+        assert held.asked.wait(PATIENCE)
+        chat = service.create(AGENT, engine)
+        events = service.run(AGENT, chat)
+        held.release()
+        assert worked(other.result()) == [True]
+    assert sorted(worked(events)) == [False, False, True]
+    offered = set(service.seen[1].tools) - {"read_result"}
+    assert offered == {"list_orders", "open_ticket", "reply"}
+    schemas = json.dumps(service.seen[1].body["tools"])
+    assert "warranty" in schemas and "misprint" not in schemas
+    assert service.rows("tickets") == [
+        (1, "bikes", "warranty", "Cracked."),
+        (2, "books", "misprint", "Torn."),
     ]
-    assert service.seen[0].tools == ["list_orders", "open_ticket", "reply"]
-    offered = json.dumps(service.seen[0].body["tools"])
-    assert "warranty" in offered and "misprint" not in offered
-    assert rows(project, "tickets") == [(1, "bikes", "warranty", "Cracked.")]
-    assert service.post("books-manager", f"/chats/{chat}").status_code == 404
-    assert service.post("nobody", "/chats", "Hello").status_code == 401
-    assert "<form>" in service.http.get("/").text
+    assert [each["id"] for each in service.get(AGENT, "/chats").json()] == [chat]
+    assert service.post(MANAGER, f"/chats/{chat}").status_code == 404
+    assert service.get(MANAGER, f"/chats/{chat}").status_code == 404
+    assert service.post("nobody", "/chats", text="Hello").status_code == 401
+
+
+def test_a_service_that_is_told_to_stop_finishes_its_runs(service, project):
+    with serving(project) as second:
+        second.script = [held := Held(reply("Just in time."))]
+        chat = second.post(MANAGER, "/chats", text="Help.").json()
+        with second.http.stream("POST", f"/chats/{chat}", headers={"X-Token": MANAGER}):
+            assert held.asked.wait(PATIENCE)
+        second.process.terminate()
+        held.release()
+        second.process.wait(PATIENCE)
+    assert service.run(MANAGER, chat)[-1]["reply"]["message"] == "Just in time."
 
 
 def test_it_passes_mypy(project):

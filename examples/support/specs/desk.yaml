@@ -37,20 +37,14 @@ tools:
     returns: {type: integer}
 
   refund:
-    description: Refund all or part of an order.
-    effect: destructive
+    description: Refund all or part of an order. An order can have one refund.
+    effect: write
+    approval:
+      when: {properties: {amount: {exclusiveMinimum: 10}}}
     tags: [manager]
     parameters:
       required: [tenant, order_id, amount]
       properties:
         tenant: {type: string, valueFrom: tenant}
         order_id: {type: integer}
-        amount: {type: string, format: decimal, pattern: '^[0-9]{1,6}(\.[0-9]{2})?$'}
-
-  reply:
-    description: Give your final reply.
-    parameters:
-      required: [message, solved]
-      properties:
-        message: {type: string}
-        solved: {type: boolean}
+        amount: {type: number, format: decimal, exclusiveMinimum: 0, multipleOf: 0.01}

@@ -1,0 +1,11 @@
+description: How a run ends. This tool has no handler.
+closed: true
+
+tools:
+  reply:
+    description: Give your final reply.
+    parameters:
+      required: [message, solved]
+      properties:
+        message: {type: string}
+        solved: {type: boolean}
