@@ -24,8 +24,9 @@ sessions = async_sessionmaker(
 async def query(
     db: AsyncSession, sql: str, /, **values: object
 ) -> Sequence[RowMapping]:
-    result = await db.execute(text(sql), values)
-    return result.mappings().all() if result.keys() else []
+    connection = await db.connection()
+    result = await connection.execute(text(sql), values)
+    return result.mappings().all() if result.returns_rows else []
 
 
 if __name__ == "__main__":
