@@ -27,7 +27,7 @@ EXPORTS = {
     "generated.integrations.langchain": "tools",
     "generated.integrations.mcp": "ask bind server",
     "generated.integrations.openai_agents": "pending_call tools",
-    "generated.integrations.pydantic_ai": "toolset",
+    "generated.integrations.pydantic_ai": "run_context toolset",
 }
 # By class, or by where a program finds one that is not exported.
 MEMBERS = {

@@ -9,6 +9,7 @@ from ..core.calls import Call, Target
 from ..core.policy import Policy
 from ..core.target import declaration, target_record
 from ..toolbox.catalogue import Entry
+from ..toolbox.invocation import Invocation
 from ..toolbox.toolbox import Toolbox, settings_of
 
 _USUAL_TARGET = "openai_chat"
@@ -73,7 +74,9 @@ def offers(toolbox: Toolbox, target: Target) -> list[OfferedTool]:
     ]
 
 
-def shows_all(entry: Entry, written: object, shown: Call) -> bool:
-    """Whether the arguments as the model wrote them tell a person all that will run."""
-    unseen = entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
+def shows_all(invocation: Invocation, written: object, shown: Call) -> bool:
+    """Whether the arguments as the model wrote them tell all that will run, and for whom."""
+    if invocation.entry is None or invocation.tenant:
+        return False
+    unseen = invocation.entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
     return not unseen and written == shown.arguments

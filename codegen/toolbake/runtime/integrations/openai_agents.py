@@ -152,7 +152,7 @@ class _Tool:
         elif shown := (await run_on_loop(run.approvals)).get(
             0
         ):  # a state with no seals
-            holds = shows_all(self.offer.entry, _parsed(arguments), shown)
+            holds = shows_all(run.invocations[0], _parsed(arguments), shown)
             values = settings_of(self.toolbox).values.digest
             claim = digest(repr(context.turn_input), call_id, arguments, values)
             run.decide(0, True, seal=run.seal(0, claim) if holds else "")
