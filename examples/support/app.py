@@ -6,14 +6,14 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import chats
 import with_conversation
 import with_pydantic_ai
 from database import query, sessions
 from fastapi import Body, Depends, FastAPI, Header, HTTPException, Request
-from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
+from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from handlers import User
 
 ENGINES = {
@@ -84,8 +84,10 @@ async def create(
 
 
 @app.get("/chats/{chat_id}")
-async def read(id: OwnChat, after: int = 0) -> dict[str, Any]:
-    return await chats.read(id, after)
+async def read(id: OwnChat, after: int = 0) -> Response:
+    # FastAPI's own encoder refuses half of a surrogate pair, which a model's text can hold.
+    chat = json.dumps(await chats.read(id, after))
+    return Response(chat, media_type="application/json")
 
 
 @app.post("/chats/{chat_id}")

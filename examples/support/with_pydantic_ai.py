@@ -11,6 +11,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from tools import Toolbox, answers, targets
 from tools.integrations.pydantic_ai import toolset
 
+HISTORY = ai.ModelMessagesTypeAdapter
+
 
 @dataclass
 class Deps:
@@ -36,7 +38,7 @@ agent = ai.Agent[Deps, answers.ReplyArgs | ai.DeferredToolRequests](
 
 
 async def answer(run: Run, user: User, db: AsyncSession) -> None:
-    history = ai.ModelMessagesTypeAdapter.validate_json(run.saved or "[]")
+    history = HISTORY.validate_json(run.saved or "[]")
     decisions = ai.DeferredToolResults(approvals={**run.decisions})
     with ai.capture_run_messages() as messages:
         try:
@@ -50,9 +52,7 @@ async def answer(run: Run, user: User, db: AsyncSession) -> None:
                 async for event in events:
                     await take(run, event)
         finally:  # calls may have run before a failure
-            run.saved = ai.ModelMessagesTypeAdapter.dump_json(
-                messages or history
-            ).decode()
+            run.saved = HISTORY.dump_json(messages or history).decode()
 
 
 async def take(run: Run, event: object) -> None:

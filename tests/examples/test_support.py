@@ -212,16 +212,33 @@ def test_each_tenant_has_its_own_categories_roles_and_chats(service, engine):
     assert service.post("nobody", "/chats", text="Hello").status_code == 401
 
 
-def test_a_service_that_is_told_to_stop_finishes_its_runs(service, project):
+@each_engine
+def test_a_chat_can_be_read_whatever_the_model_said(service, engine):
+    service.script = [Say("Half of a pair: \ud83d", [LIST]), reply("Done.")]
+    chat = service.create(MANAGER, engine)
+    last = service.run(MANAGER, chat)[-1]
+    assert service.get(MANAGER, f"/chats/{chat}").json()["events"][-1] == last
+
+
+def test_another_worker_takes_up_a_pause_and_finishes_before_it_stops(service, project):
+    service.sql("UPDATE orders SET total = '30.00' WHERE id = 3")
+    pauses = [
+        paused(service, engine, refund(20, order))
+        for engine, order in zip(ENGINES, (1, 3), strict=True)
+    ]
     with serving(project) as second:
-        second.script = [held := Held(reply("Just in time."))]
-        chat = second.post(MANAGER, "/chats", text="Help.").json()
-        with second.http.stream("POST", f"/chats/{chat}", headers={"X-Token": MANAGER}):
-            assert held.asked.wait(PATIENCE)
+        held = [Held(reply("Just in time.")) for _ in pauses]
+        second.script = list(held)
+        for (chat, call), turn in zip(pauses, held, strict=True):
+            second.decide(MANAGER, chat, call, True)
+            assert turn.asked.wait(PATIENCE)
         second.process.terminate()
-        held.release()
+        for turn in held:
+            turn.release()
         second.process.wait(PATIENCE)
-    assert service.run(MANAGER, chat)[-1]["reply"]["message"] == "Just in time."
+    for chat, _ in pauses:
+        assert service.run(MANAGER, chat)[-1]["reply"]["message"] == "Just in time."
+    assert service.rows("refunds") == [(1, "20.00"), (3, "20.00")]
 
 
 def test_it_passes_mypy(project):

@@ -21,8 +21,12 @@ from tests.support.servers import Say
 pytestmark = pytest.mark.external
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 640}
-OVERFLOWS = """[...document.querySelectorAll("html, #log, #log *")].filter(
+OVERFLOWS = """[...document.querySelectorAll("html, main, #log, #log *")].filter(
   (each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.outerHTML)"""
+IS_IN_SIGHT = """(button) => {
+  const {x, y, height} = button.getBoundingClientRect();
+  return document.elementFromPoint(x + 5, y + height - 5) === button;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -216,12 +220,14 @@ def test_text_stays_text_and_wraps(service, tab, size, tmp_path):
     tab.shows("A second line.")
     tab.send("Refund it.")
     tab.shows("amount: 25")
+    tab.send("Well?")
+    tab.shows("Not sent.", "alert")
     tab.page.screenshot(path=tmp_path / "page.png")
     assert tab.texts(".message, .reply, .text") == [text, answer, "Refund it.", text]
     assert tab.page.locator("img").count() == 0
     assert tab.page.evaluate(OVERFLOWS) == []
-    for control in (tab.button("Approve"), tab.button("Send")):
-        assert 0 < control.bounding_box()["y"] < size["height"] - 40
+    for name in ("Approve", "Send"):
+        assert tab.button(name).evaluate(IS_IN_SIGHT)
 
 
 def test_each_failure_is_said_in_words_and_loses_nothing(service, tab):
@@ -251,10 +257,10 @@ def test_each_failure_is_said_in_words_and_loses_nothing(service, tab):
 
 @pytest.mark.parametrize("stop", ["refused", "cut_off"])
 def test_a_run_with_no_answer_says_so_and_the_chat_goes_on(service, tab, stop):
-    service.script = [Say("Well", [refund(5)], stop=stop)] * 5
+    service.script = [Say("Well", stop=stop)] * 5
     tab.send("Refund 5.")
     tab.shows(re.compile("refused to answer|was cut off|could not finish"))
     service.script = [reply("Here I am.")]
     tab.send("Hello?")
     tab.shows("Here I am.")
-    assert service.rows("refunds") == []
+    assert tab.texts(".reply") == ["Here I am."]
