@@ -1,11 +1,13 @@
 import os
 import sys
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from tests.integrations import sample
+from tests.support.servers import Say, serve
 
 # Beside what the conftest of all tests turns off.
 _OFFLINE = {
@@ -44,6 +46,27 @@ def ran():
 @pytest.fixture
 def tools(pkg, ran):
     return sample.toolbox(pkg, ran)
+
+
+@pytest.fixture
+def flow_of(pkg):
+    """A flow whose model is a function or turns of calls. `flow.seen` has its requests."""
+    with ExitStack() as stack:
+
+        def make(kind, *turns, package=pkg):
+            def model(seen):
+                if turns and callable(turns[0]):
+                    return turns[0](seen)
+                left = turns[len(seen.turns) :]
+                return Say(calls=left[0]) if left else Say("Fine.")
+
+            server = stack.enter_context(serve(model))
+            name = f"{package.__name__}.integrations.{kind.module_name}"
+            flow = kind(import_module(name), server.url)
+            flow.seen = server.seen
+            return flow
+
+        yield make
 
 
 @pytest.fixture

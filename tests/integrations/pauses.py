@@ -19,12 +19,24 @@ class Pause(NamedTuple):
 
 
 class Flow:
+    context = None
+    """What the host gives each run."""
+
     def __init__(self, module, url):
         self.module, self.url = module, url
+
+    @staticmethod
+    def context_in(given):
+        """The same, from what the framework gives an adapter's function."""
+        return given.context
 
 
 class PydanticAI(Flow):
     module_name = "pydantic_ai"
+
+    @staticmethod
+    def context_in(given):
+        return given.deps
 
     def start(self, tools):
         return self.run(tools, user_prompt="Go.")
@@ -49,7 +61,7 @@ class PydanticAI(Flow):
         )
 
     def run(self, tools, **options):
-        result = asyncio.run(self.agent(tools).run(**options))
+        result = asyncio.run(self.agent(tools).run(**options, deps=self.context))
         ids = [call.tool_call_id for call in getattr(result.output, "approvals", ())]
         saved = {"messages": json.loads(result.all_messages_json()), "ids": ids}
         return Pause(saved, [result.output.metadata[id]["arguments"] for id in ids])
@@ -68,7 +80,7 @@ class LangGraph(Flow):
         from langgraph.types import Command
 
         decision = {"type": "approve" if approved else "reject"}
-        answer = Command(resume={"decisions": [decision]})
+        answer = Command(resume={"decisions": [decision] * len(pause.shown)})
         return self.run(tools, self.restored(pause), answer)
 
     def restored(self, pause):
@@ -86,18 +98,51 @@ class LangGraph(Flow):
         return create_agent(model, given, checkpointer=saver)
 
     def invoke(self, graph, given):
-        return graph.invoke(given, self.config)
+        return graph.invoke(given, self.config, context=self.context)
 
     def run(self, tools, saver, given):
         state = self.invoke(self.graph(tools, saver), given)
         requests = [each.value for each in state.get("__interrupt__", ())]
-        shown = [request["action_requests"][0]["args"] for request in requests]
+        shown = [a["args"] for request in requests for a in request["action_requests"]]
         return Pause((saver.storage, saver.writes, saver.blobs), shown)
 
 
 class AsyncLangGraph(LangGraph):
     def invoke(self, graph, given):
-        return asyncio.run(graph.ainvoke(given, self.config))
+        return asyncio.run(graph.ainvoke(given, self.config, context=self.context))
+
+
+class OneNode(LangGraph):
+    """A graph with one `ToolNode` for a whole turn, inside another graph."""
+
+    def graph(self, tools, saver):
+        from langgraph.graph import MessagesState, StateGraph
+        from langgraph.prebuilt import ToolNode, tools_condition
+
+        given = self.module.tools(tools, ask_approval=True)
+        model = frameworks.chat_openai(self.url, "openai_chat")
+        inner = StateGraph(MessagesState).add_node(ToolNode(given))
+        inner.add_node(
+            "model",
+            lambda s: {"messages": model.bind_tools(given).invoke(s["messages"])},
+        )
+        inner.add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+        outer = StateGraph(MessagesState)
+        outer.add_node("inner", inner.set_entry_point("model").compile())
+        return outer.set_entry_point("inner").compile(checkpointer=saver)
+
+
+class Middleware(LangGraph):
+    def graph(self, tools, saver):
+        from langchain.agents import create_agent
+
+        model = frameworks.chat_openai(self.url, "openai_chat")
+        given = self.module.middleware(tools, ask_approval=True)
+        return create_agent(model, middleware=[given], checkpointer=saver)
+
+
+class AsyncMiddleware(Middleware, AsyncLangGraph):
+    pass
 
 
 class OpenAIAgents(Flow):
@@ -129,7 +174,9 @@ class OpenAIAgents(Flow):
         import agents
 
         settings = agents.RunConfig(tracing_disabled=True)
-        result = await agents.Runner.run(agent, given, run_config=settings)
+        result = await agents.Runner.run(
+            agent, given, context=self.context, run_config=settings
+        )
         calls = [await self.module.pending_call(i) for i in result.interruptions]
         return Pause(result.to_state().to_json(), [call.arguments for call in calls])
 

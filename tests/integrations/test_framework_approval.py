@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 
 import pytest
 
@@ -12,11 +10,11 @@ from tests.integrations.pauses import (
     FLOWS,
     AsyncLangGraph,
     LangGraph,
+    OneNode,
     OpenAIAgents,
     PydanticAI,
 )
 from tests.laws.ways import carried
-from tests.support.servers import Say, serve
 
 pytestmark = pytest.mark.external  # the frameworks take seconds to import
 
@@ -70,25 +68,6 @@ def desk(pkg, ran):
         return tools.given(tenant=tenant, reasons=["late"])
 
     return make
-
-
-@pytest.fixture
-def flow_of(pkg):
-    """A flow whose model makes these turns of calls. `flow.seen` has its requests."""
-    with ExitStack() as stack:
-
-        def make(kind, *turns, package=pkg):
-            def model(seen):
-                left = turns[len(seen.turns) :]
-                return Say(calls=left[0]) if left else Say("Fine.")
-
-            server = stack.enter_context(serve(model))
-            name = f"{package.__name__}.integrations.{kind.module_name}"
-            flow = kind(import_module(name), server.url)
-            flow.seen = server.seen
-            return flow
-
-        yield make
 
 
 def told(flow):
@@ -247,25 +226,6 @@ def test_a_checkpoint_with_no_seal_asks_again(flow_of, desk, ran, kind):
     assert len(ran) == 1
 
 
-class OneNode(LangGraph):
-    """A graph with one `ToolNode` for a whole turn, inside another graph."""
-
-    def graph(self, tools, saver):
-        from langgraph.graph import MessagesState, StateGraph
-        from langgraph.prebuilt import ToolNode, tools_condition
-
-        from tests.integrations.frameworks import chat_openai
-
-        given = self.module.tools(tools, ask_approval=True)
-        model = chat_openai(self.url, "openai_chat").bind_tools(given)
-        inner = StateGraph(MessagesState).add_node(ToolNode(given))
-        inner.add_node("model", lambda s: {"messages": model.invoke(s["messages"])})
-        inner.add_conditional_edges("model", tools_condition).add_edge("tools", "model")
-        outer = StateGraph(MessagesState)
-        outer.add_node("inner", inner.set_entry_point("model").compile())
-        return outer.set_entry_point("inner").compile(checkpointer=saver)
-
-
 @pytest.mark.parametrize("kind", [LangGraph, AsyncLangGraph, OneNode])
 def test_a_graph_that_goes_on_with_no_answer_reuses_none(flow_of, desk, ran, kind):
     flow, tools = flow_of(kind, [REFUND]), desk(tenant="another")
@@ -276,16 +236,63 @@ def test_a_graph_that_goes_on_with_no_answer_reuses_none(flow_of, desk, ran, kin
     assert len(ran) == 1
 
 
-def test_calls_in_one_node_get_their_own_answers_and_run_once(flow_of, desk, ran):
-    closes = [("close", {"ticket": ticket}) for ticket in range(4)]
-    flow = flow_of(OneNode, [*closes, ("note", {})])
-    pause, asked = flow.start(desk()), []
-    while pause.shown:
-        asked.append(pause.shown[0]["ticket"])
-        pause = flow.resume(desk(), pause, asked[-1] % 2 == 0)
-    assert sorted(asked) == [0, 1, 2, 3]
+every_graph = pytest.mark.parametrize("kind", [LangGraph, AsyncLangGraph, OneNode])
+CLOSES = [("close", {"ticket": ticket}) for ticket in range(4)]
+
+
+def decided(*approved):
+    from langgraph.types import Command
+
+    kinds = ["approve" if each else "reject" for each in approved]
+    return Command(resume={"decisions": [{"type": kind} for kind in kinds]})
+
+
+@every_graph
+@pytest.mark.parametrize("at_once", [4, 3, 1])
+def test_one_interrupt_asks_about_a_turns_calls(flow_of, desk, ran, kind, at_once):
+    flow = flow_of(kind, [*CLOSES, ("note", {})])
+    pause = flow.start(desk())
+    for first in range(0, 4, at_once):
+        assert pause.shown == [arguments for _, arguments in CLOSES[first:]]
+        answer = decided(*(call["ticket"] % 2 == 0 for call in pause.shown[:at_once]))
+        pause = flow.run(desk(), flow.restored(pause), answer)
+    assert not pause.shown
     assert sorted(getattr(args, "ticket", -1) for args in ran) == [-1, 0, 2]
     assert [text == "Done." for text in told(flow)] == [True, False, True, False, True]
+
+
+@every_graph
+def test_decisions_for_an_earlier_question_count_for_nothing(flow_of, desk, ran, kind):
+    flow = flow_of(kind, CLOSES[:2])
+    pause = flow.resume(desk(), flow.start(desk())._replace(shown=[{}]), False)
+    again = flow.run(desk(), flow.restored(pause), decided(True, False))
+    assert (again.shown, ran) == ([{"ticket": 1}], [])
+
+
+@every_graph
+def test_only_the_call_that_changed_is_asked_about_again(flow_of, desk, ran, kind):
+    flow, tools = flow_of(kind, [CLOSE, REFUND]), desk(tenant="another")
+    again = flow.resume(tools, flow.start(desk()))
+    assert (again.shown, len(ran)) == ([{"reason": "late", "percent": 10}], 1)
+    assert not flow.resume(tools, again).shown and ran[1].tenant == "another"
+
+
+def test_two_toolboxes_ask_one_after_the_other(flow_of, desk, ran):
+    from langchain.agents import create_agent
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    from tests.integrations.frameworks import chat_openai
+
+    flow = flow_of(LangGraph, [CLOSE, REFUND])
+    adapt = partial(flow.module.tools, ask_approval=True)
+    given = [*adapt(desk().only("close")), *adapt(desk().only("refund"))]
+    model = chat_openai(flow.url, "openai_chat")
+    graph = create_agent(model, given, checkpointer=InMemorySaver())
+    state = graph.invoke({"messages": "Go."}, flow.config)
+    for runs in (0, 1):
+        assert (len(state["__interrupt__"]), len(ran)) == (1, runs)
+        state = graph.invoke(decided(True), flow.config)
+    assert "__interrupt__" not in state and len(ran) == 2
 
 
 @pytest.mark.parametrize("durability", ["sync", "async", "exit"])
@@ -298,13 +305,14 @@ def test_a_threads_calls_are_answered_by_id_and_replayed(
     flow = flow_of(LangGraph, [CLOSE, REFUND])
     graph = flow.graph(desk(), InMemorySaver())
     go = partial(graph.invoke, config=flow.config, durability=durability)
-    close, refund = go({"messages": "Go."})["__interrupt__"]
+    [both] = go({"messages": "Go."})["__interrupt__"]
     paused = graph.get_state(flow.config)
-    assert paused.next == ("tools", "tools") and len(paused.interrupts) == 2
-    assert go(Command(resume={refund.id: True}))["__interrupt__"] == [close]
+    assert paused.next == ("tools", "tools") and paused.interrupts == (both,)
+    [second] = go(Command(resume={both.id: True}))["__interrupt__"]
+    assert second.value["action_requests"] == both.value["action_requests"][1:]
     assert "__interrupt__" not in go(Command(resume=True))
     assert len(ran) == 2
-    go(Command(resume={close.id: True, refund.id: True}), config=paused.config)
+    go(decided(True, True), config=paused.config)
     go(None, config=paused.config)
     assert len(ran) == 2 and list(graph.get_state_history(flow.config))
 

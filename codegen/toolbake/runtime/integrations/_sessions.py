@@ -14,14 +14,17 @@ from ..toolbox.paging import RESULTS
 from ..toolbox.run import Run
 from ..toolbox.stores import Memory, StoreBreaker
 from ..toolbox.supervised import SupervisedRun
-from ..toolbox.tasks import Driver, fork_safe_lock, invoke
+from ..toolbox.tasks import Driver, Job, fork_safe_lock, invoke, join
 from ..toolbox.toolbox import Toolbox, settings_of
 
-Context = TypeVar("Context")
-ForRun: TypeAlias = Callable[[Context], Toolbox | Awaitable[Toolbox]]
+T = TypeVar("T")
+ForRun: TypeAlias = Callable[[T], Toolbox | Awaitable[Toolbox]]
 
 SEALS = "_seals"  # a section of the store
+SECONDS_TO_ARRIVE = 1
+"""A turn's earlier call may never come: it ended before a pause, or a middleware answers it."""
 
+_MADE = "_toolbake_made"
 _lasting = StoreBreaker.of(Memory())
 _lock = fork_safe_lock()
 _by_owner: dict[int, dict[object, Session]] = {}
@@ -83,12 +86,12 @@ class Source:
     ) -> None:
         if isinstance(given, type) or not callable(given):
             settings_of(given)  # type: ignore[arg-type]  # raises for what is neither
-        self._given, self._signals = given, signals
+        self.given, self.signals = given, signals
         self.fixed = given if isinstance(given, Toolbox) else None
 
     async def make(self, context: Any, thread: str | None, driver: Driver) -> Toolbox:
         """Calls the function. Later runs of the same `thread` can read its cut results."""
-        if isinstance(function := self._given, Toolbox):
+        if isinstance(function := self.given, Toolbox):
             return function
         inline = driver.blocks or iscoroutinefunction(function)
         toolbox, error = await invoke(driver, function, (context,), inline)
@@ -96,12 +99,35 @@ class Source:
             raise error
         return with_handles_in(_lasting, toolbox, thread)
 
+    async def once(
+        self,
+        run: object,
+        part: object,
+        make: Callable[[], Awaitable[T]],
+        driver: Driver,
+    ) -> T:
+        """What `make` gave the first to ask. The framework's object for the `run` holds it."""
+        job, made = Job(), vars(run).setdefault(_MADE, {})
+        if (first := made.setdefault((self, part), job)) is job:
+            try:
+                job.resolve((await make(), None))
+            except BaseException as error:
+                del made[self, part]
+                job.resolve((None, error))
+        value: T = await join(driver, first)
+        return value
+
+    def made(self, run: object, part: object = None) -> Any:
+        """What `once` holds, if it is there yet."""
+        job = getattr(run, _MADE, {}).get((self, part))
+        return job.value[0] if job and job.done else None
+
     def run_of(
         self, session: Session, toolbox: Toolbox, call: Call, ask: bool
     ) -> SupervisedRun:
         run = session.run_of(toolbox, call, ask)
         [invocation] = run.invocations
-        invocation.signals = self._signals
+        invocation.signals = self.signals
         if self.fixed is None:
             invocation.name_tenant()
         return run

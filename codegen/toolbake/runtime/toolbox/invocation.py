@@ -56,6 +56,9 @@ from .tasks import (
     join,
 )
 
+DONE = "Done."
+"""The content of a result whose value is a framework's command."""
+
 _LONGEST_BACKOFF = 60
 _JITTER = 1.5
 _REFUSED = "the tool does not accept these arguments"
@@ -102,6 +105,8 @@ class Invocation:
     """When the attempt that is running times out, by `time.monotonic`."""
     signals: tuple[type[BaseException], ...] = ()
     """A framework's own exceptions. One that the user's code raises is passed on."""
+    commands: tuple[type, ...] = ()
+    """What a handler may return for its framework to act on. It is the Result's `value`."""
     tenant = ""
     """Whose Toolbox it is, where each run has its own. A seal holds for that tenant alone."""
     _driver: Driver
@@ -211,7 +216,9 @@ class Invocation:
         if self._refusal is None and not needs_approval(entry, self.checked):
             return False
         if self._refusal is None and entry.check is not None:
-            self._refusal = await self._check(entry, entry.check)
+            check = partial(self._check, entry, entry.check)
+            turns = self.caller.semaphore if self._takes_turns else None
+            self._refusal = await (turns.hold(driver, check) if turns else check())
         return self._refusal is None
 
     def shown(self) -> Call:
@@ -400,7 +407,9 @@ class Invocation:
             if (within := self.settings.within) is not None:
                 from .within import Attempt
 
-                attempt = Attempt(within, entry, self.call, driver.blocks)
+                attempt = Attempt(
+                    within, entry, self.call, driver.blocks, self._output_of
+                )
             if entry.relays:
                 self.deadline = policy.timeout and monotonic() + policy.timeout
                 outer = running.set(self)
@@ -460,10 +469,21 @@ class Invocation:
         copy = None if source is None else copy_of_mapped(source)
         return self.checked.fresh_args() if copy is None else copy
 
+    def _output_of(self, entry: Entry, value: object) -> Output:
+        if not isinstance(value, self.commands):
+            return output_of(entry, value)
+        if entry.keep is not None:
+            raise TypeError("`keep` cannot be applied to a framework's command")
+        return Output(value, None, (), None)
+
     def _returned(self, entry: Entry, value: object, attempts: int) -> Result:
         try:
-            output = value if type(value) is Output else output_of(entry, value)
-            result, self._output = result_of(entry, self.call, output, attempts), output
+            output = value if type(value) is Output else self._output_of(entry, value)
+            if isinstance(output.value, self.commands):  # never cached
+                result = Result(self.call, "ok", DONE, output.value, attempts)
+            else:
+                result = result_of(entry, self.call, output, attempts)
+                self._output = output
         except Exception as error:
             result = self._unusable(entry, error, attempts)
         self._handler_result = result
