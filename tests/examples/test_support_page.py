@@ -264,3 +264,13 @@ def test_a_run_with_no_answer_says_so_and_the_chat_goes_on(service, tab, stop):
     tab.send("Hello?")
     tab.shows("Here I am.")
     assert tab.texts(".reply") == ["Here I am."]
+
+
+@pytest.mark.parametrize("engine", ["conversation"])
+def test_a_run_past_its_budget_says_so_and_the_chat_goes_on(service, tab):
+    service.script = [Say(calls=[refund(5)] * 101), reply("Here I am.")]
+    tab.send("Refund 5.")
+    tab.shows("reached its limit")
+    tab.send("Hello?")
+    tab.shows("Here I am.")
+    assert service.rows("refunds") == []
