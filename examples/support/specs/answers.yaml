@@ -4,6 +4,7 @@ closed: true
 tools:
   reply:
     description: Give your final reply.
+    effect: read
     parameters:
       required: [message, solved]
       properties:
