@@ -1,10 +1,13 @@
-"""Two real schema-to-grammar compilers take every tool: llguidance, and llama.cpp's server."""
+"""Three real grammar compilers take every tool: xgrammar, llguidance, and llama.cpp's server."""
 
 import json
 import os
 import re
+import subprocess
 import urllib.error
 import urllib.request
+from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -12,8 +15,11 @@ from benchmarks.specs import corpus_project, toolset_of
 from tests.support import laws
 from tests.support.projects import REPOSITORY
 from tests.support.random_schemas import drawn_tools
+from toolbake.jsonschema.formats import CHECKED_FORMATS
 
 TARGETS = ["vllm", "openai_strict", "llama_cpp"]
+XGRAMMAR = REPOSITORY / ".cache/xgrammar/bin/python"  # see .ci/install/xgrammar.sh
+FIRST, LAST = map(int, os.environ.get("TOOLBAKE_SEEDS", "7-7").split("-"))
 # What has broken one of the compilers, or would.
 AWKWARD = [
     {"type": "string", "maxLength": 100_000},
@@ -29,6 +35,17 @@ AWKWARD = [
     {"type": "integer", "minimum": -(2**53 - 1), "maximum": 2**53 - 1},
     {"type": "object", "properties": {"$ref": {"enum": [{"$ref": "a"}]}}},
     {"description": "Any value."},
+    {"type": "string", "minLength": 1},
+    {"type": "number", "minimum": -180, "maximum": 180},
+    {"type": "integer", "minimum": 0.5},
+    {"type": "integer", "minimum": 5, "maximum": 3},
+    {"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+    {"type": "array", "minItems": 1},
+    {"type": "array", "maxItems": 2},
+    {"type": "array", "minItems": 3, "maxItems": 2},
+    {"enum": [2**53 + 1, 2**64]},
+    {"enum": [[1, 2], {"b": 1, "a": 2}, 'say "hi"', "C:\\a", "a\nb", "é"]},
+    *({"type": "string", "format": name} for name in sorted(CHECKED_FORMATS)),
     {
         "type": "object",
         "properties": {"a[]": {}, "^é\\": {}},
@@ -46,8 +63,33 @@ AWKWARD = [
                 r"^[^\s]\u00e9$",
             ],
             *["^[a&&b]$", r"^[^\0]+$", r"^\cA$", r"^[\b]$", "^[{}]$"],
+            *[r"\.csv$", "^.+$", "^[^/]+$", r"^\S+$", r"^[\w\s]+$", r"^[\s\S]*$"],
+            *["^[ -~]+$", "^[A-z:]+$", r"^C:\\a$", '^say "hi"$', r"^[\p{L}]+$"],
+            *[r"^\pL+$", "^[é北]+$", r"^[\u4e00-\u9fff]+$", r"^a\x0ab$", "^(?i:a)$"],
         ]
     ),
+]
+# Each awkward schema is called with those of these that it allows.
+VALUES = [
+    *[
+        "",
+        "a",
+        "ab",
+        "ABC",
+        "a b",
+        "a\nb",
+        "a\tb",
+        'say "hi"',
+        "C:\\a",
+        "é",
+        "北",
+        "😀",
+    ],
+    *["https://example.com/a", "data.csv", "EXAMPLE.com", "a@b.c", "12/a", "a word."],
+    *["2024-02-29", "23:59:59.1234567+05:30", "2024-02-29T10:00:00.5Z", "P1Y2M3DT4H"],
+    *["10.0.0.255", "::ffff:1.2.3.4", "2EB8AA08-AA98-11EA-B4AA-73B441D16380"],
+    *[0, 1, -1, 0.5, -122.4194155, 1e-7, 2**53 + 1, 2**64, True, None],
+    *[[], ["a\nb"], [1, 2], {"b": 1, "a": 2}, {"a[]": 1, 'a"': [{}]}],
 ]
 
 
@@ -63,9 +105,24 @@ def cases(shared, build, tmp_path_factory):
         }
         for path in (shared / "corpus/calls").glob("*.json")
     }
-    schemas = {name: schema for name, (schema, _) in drawn_tools(7, 100).items()}
-    schemas |= {f"odd_{n}": {"properties": {"v": s}} for n, s in enumerate(AWKWARD)}
-    specs["made"] = {"tools": {n: {"parameters": s} for n, s in schemas.items()}}
+    made = {
+        f"{name}_{seed}": drawn
+        for seed in range(FIRST, LAST + 1)
+        for name, drawn in drawn_tools(seed, 100).items()
+    }
+    for number, field in enumerate(AWKWARD):
+        made[f"odd_{number}"] = {"properties": {"v": field}}, [{"v": v} for v in VALUES]
+    specs["made"] = {"tools": {n: {"parameters": s} for n, (s, _) in made.items()}}
+    # Undeclared keys need not be sayable, so the calls are those that a closed tool takes too.
+    shut = build({"made": {"closed": True, **specs["made"]}}).made.TOOLS
+    calls["made"] = {
+        name: [
+            call
+            for call in filter(laws.oracle(schema).is_valid, drawn)
+            if laws.parsed(shut[name], call) is not None
+        ]
+        for name, (schema, drawn) in made.items()
+    }
     pkg = build(specs, TARGETS)
     listed = [
         (tool, calls.get(name, {}).get(key, []))
@@ -93,6 +150,58 @@ def in_schema_order(value, schema, defs):
     return {k: in_schema_order(value[k], listed.get(k, rest), defs) for k in keys}
 
 
+def spelled(value):
+    """JSON with numbers as a grammar spells them: 1.0 is 1, and 1e-07 is 0.0000001."""
+    if isinstance(value, dict):
+        members = (f"{spelled(key)}: {spelled(v)}" for key, v in value.items())
+        return f"{{{', '.join(members)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(spelled, value))}]"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{Decimal(repr(value)):f}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def written(target, tool, calls):
+    """The tool's schema on the target, and the text that a model writes for each call."""
+    schema = laws.wire_schema(target, tool)
+    said = (tool.encode(call, target=target) for call in calls)
+    defs = schema.get("$defs", {})
+    return schema, [spelled(in_schema_order(each, schema, defs)) for each in said]
+
+
+@pytest.mark.shared
+@pytest.mark.external
+def test_xgrammar_compiles_each_tool_and_accepts_each_call(cases):
+    pkg, listed = cases
+    asked = {
+        f"{number} {tool}": written(pkg.targets.vllm, tool, calls)
+        for number, (tool, calls) in enumerate(listed)
+    }
+    assert sum(len(texts) for _, texts in asked.values()) > 4000
+    # What the target leaves out must be refused, or the matcher proves nothing.
+    asked["length"] = {"type": "string", "minLength": 1}, ['"a\\nb"']
+    asked["prefix"] = {"type": "string", "pattern": "^a"}, ['"ab"']
+    command = [XGRAMMAR, Path(__file__).with_name("xgrammar_matcher.py")]
+    done = subprocess.run(
+        command, input=json.dumps(asked), capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    refused = [line.split()[0] for line in done.stdout.splitlines()]
+    assert refused == ["length", "prefix"], done.stdout
+
+
+@pytest.mark.shared
+@pytest.mark.external
+def test_no_program_finds_a_fault_with_xgrammar(shared):
+    programs = sorted(shared.glob("faults/grammar_*.py"))
+    assert programs
+    for program in programs:
+        command = [XGRAMMAR, "-B", program]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.shared
 @pytest.mark.parametrize("name", ["vllm", "openai_strict"])
 def test_llguidance_compiles_each_tool_and_accepts_each_call(cases, name):
@@ -101,16 +210,13 @@ def test_llguidance_compiles_each_tool_and_accepts_each_call(cases, name):
     (pkg, listed), tokenizer = cases, LLTokenizer("byte")
     target, failures, accepted = getattr(pkg.targets, name), [], 0
     for tool, calls in listed:
-        schema = laws.wire_schema(target, tool)
+        schema, texts = written(target, tool, calls)
         grammar = LLMatcher.grammar_from_json_schema(json.dumps(schema))
         matcher = LLMatcher(tokenizer, grammar, log_level=0)
         if matcher.is_error():
             failures.append(f"{tool} {matcher.get_error()[:200]}")
             continue
-        for call in calls:
-            said = tool.encode(call, target=target)
-            said = in_schema_order(said, schema, schema.get("$defs", {}))
-            text = json.dumps(said, ensure_ascii=False)
+        for text in texts:
             run = matcher.deep_copy()
             taken = run.try_consume_tokens(list(text.encode()))
             if taken == len(text.encode()) and run.is_accepting():

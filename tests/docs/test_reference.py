@@ -11,6 +11,7 @@ import pytest
 from tests.support.projects import REPOSITORY, Project
 from toolbake.cli import COMMANDS
 from toolbake.diagnostics.ids import AREAS
+from toolbake.jsonschema.keywords import NUMBER_LIMITS
 from toolbake.lower import dialect as features
 from toolbake.lower.dialects import DIALECTS
 from toolbake.lower.targets import BUILT_IN, WIRES
@@ -49,6 +50,7 @@ def treatment(dialect, keyword):
         "enum": len(dialect.enum_kinds) < 6 or dialect.refused_member,
         "$ref": dialect.inlines or dialect.recursion != "any",
     }
+    partly |= dict.fromkeys(NUMBER_LIMITS, dialect.whole_ranges)
     if keyword == "const" and not dialect.as_written:
         return "enum"
     return "some" if partly.get(keyword) or keyword in dialect.ceilings else "yes"
@@ -77,10 +79,14 @@ def dialect_facts(dialect):
         "Formats": code(sorted(dialect.formats or ())),
         "No pattern with": ", ".join(regexes),
         "Patterns": dialect.regex_subset
-        and "only anchored ones, of plain characters and classes",
+        and "only anchored ones, of plain characters and classes"
+        or not dialect.patterns_see_escapes
+        and "only anchored ones that match no quote, backslash or control character",
         "Lengths": dialect.refused_beside_length
         and "no limit beside a pattern with a repeated group",
         "Bounds": dialect.short_numbers and "at most 16 digits and one decimal",
+        "Ranges": dialect.whole_ranges
+        and "bounds only on an integer, and whole; no range that is empty",
         "Enums of": len(dialect.enum_kinds) < 6
         and ", ".join(sorted(dialect.enum_kinds)),
         "No enum member that matches": dialect.refused_member

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from math import inf
 from typing import Any, Literal
 
 from ..ir.queries import KINDS
@@ -31,6 +32,10 @@ NUL_ESCAPE = r"\\0"
 BARE_BRACKET_IN_A_CLASS = (
     r"^(?:\\.|[^\\\[]|\[(?:\\.|[^\\\[\]])*\])*\[(?:\\.|[^\\\[\]])*\["
 )
+_BOUNDS = NUMBER_LIMITS - {"multipleOf"}
+# A class, an escape or a character of a pattern.
+_ATOM = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\u\w{4}|\\x\w{2}|\\.|[^^$|()*+?{}]", re.S)
+_ESCAPED_IN_JSON = '"\\' + "".join(map(chr, range(32)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +66,15 @@ class Dialect:
     """A regex that finds the patterns beside which `minLength` and `maxLength` are refused."""
     whole_match: bool = False
     """A pattern must match the whole string."""
+    patterns_see_escapes: bool = True
+    """False where a pattern is held against JSON text, so that it cannot match `\\n` or `\\"`."""
     ceilings: Mapping[str, int] = field(default_factory=dict)
     """The highest value that a keyword may have."""
     short_numbers: bool = False
-    """A bound has at most 16 digits and one decimal, and `multipleOf` is a whole number."""
+    """A bound has at most 16 digits and one decimal, and `multipleOf` is a whole number.
+    A number in an enum is at most 2**53 in size."""
+    whole_ranges: bool = False
+    """Only an integer has bounds, which are whole. No range, of integers or of items, is empty."""
     enum_kinds: frozenset[str] = KINDS
     refused_member: str | None = None
     """A regex, valid in JavaScript too, that finds the strings that no enum may hold."""
@@ -138,6 +148,8 @@ class Dialect:
             refused = any(re.search(feature, value) for feature in self.refused_regex)
             if self.regex_subset and not re.fullmatch(self.regex_subset, value):
                 return False
+            if not self.patterns_see_escapes and _may_match_an_escape(value):
+                return False
             return not refused and (not self.python_regex or _python_compiles(value))
         if self.short_numbers and keyword in NUMBER_LIMITS:
             decimals = int(keyword != "multipleOf")
@@ -145,7 +157,25 @@ class Dialect:
                 return False
         return keyword not in self.ceilings or bool(value <= self.ceilings[keyword])
 
+    def refused_together(
+        self, types: Collection[str], limits: Mapping[str, Any]
+    ) -> set[str]:
+        """Of limits that `takes` allows one by one, those refused on these types or side by side."""
+        refused: set[str] = set()
+        beside = self.refused_beside_length
+        if beside and "pattern" in limits and re.search(beside, limits["pattern"]):
+            refused |= {"minLength", "maxLength"}
+        if self.whole_ranges:
+            bounds = {key: limits[key] for key in limits.keys() & _BOUNDS}
+            if bounds and ("integer" not in types or not _is_whole_range(bounds)):
+                refused |= _BOUNDS
+            if limits.get("minItems", 0) > limits.get("maxItems", inf):
+                refused |= {"minItems", "maxItems"}
+        return refused & limits.keys()
+
     def takes_member(self, value: Any) -> bool:
+        if self.short_numbers and isinstance(value, int | float):
+            return abs(value) <= 2**53
         refused = self.refused_member
         return refused is None or not (
             isinstance(value, str) and re.search(refused, value)
@@ -153,6 +183,26 @@ class Dialect:
 
     def takes_key(self, name: str) -> bool:
         return bool(self._key_name.fullmatch(name))
+
+
+def _is_whole_range(bounds: Mapping[str, float]) -> bool:
+    """Whether the bounds are whole numbers, and some integer meets them all."""
+    least = max(bounds.get("minimum", -inf), bounds.get("exclusiveMinimum", -inf) + 1)
+    most = min(bounds.get("maximum", inf), bounds.get("exclusiveMaximum", inf) - 1)
+    return least <= most and all(bound % 1 == 0 for bound in bounds.values())
+
+
+@lru_cache(maxsize=1024)
+def _may_match_an_escape(pattern: str) -> bool:
+    """Whether a part of the pattern matches a character that JSON escapes, or cannot be read.
+
+    `.`, `\\s`, `[^/]` and `[ -~]` do; `\\w` and `[a-z.]` do not.
+    """
+    with warnings.catch_warnings(action="ignore"):
+        return any(
+            not _python_compiles(atom) or re.search(atom, _ESCAPED_IN_JSON)
+            for atom in _ATOM.findall(pattern)
+        )
 
 
 @lru_cache(maxsize=1024)

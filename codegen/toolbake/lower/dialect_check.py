@@ -48,13 +48,8 @@ def fragment_refusals(
                 yield f'the keyword "{key}"' + f" with {value!r}" * (
                     key in dialect.keywords
                 )
-        beside = "pattern" in node and dialect.refused_beside_length
-        if (
-            beside
-            and node.keys() & {"minLength", "maxLength"}
-            and re.search(beside, node["pattern"])
-        ):
-            yield "a length beside this pattern"
+        for key in sorted(dialect.refused_together(k.types_of(node), node)):
+            yield f'the keyword "{key}" with this type or these other limits'
         if "$ref" in node and node["$ref"].removeprefix("#/$defs/") not in defs:
             yield "a reference to nothing"
         yield from _type_refusals(node, dialect)

@@ -40,6 +40,7 @@ _GEMINI_TOOL = r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}"
 _VERTEX_REGEX = "https://github.com/langfuse/langfuse/issues/14770", "2026-07-03"
 # OpenAI's strict mode and vLLM compile schemas with llguidance, whose regexes are Rust's.
 _LLGUIDANCE = "https://github.com/guidance-ai/llguidance", "2026-12-25"
+_LLGUIDANCE_FORMATS = _STRICT_FORMATS - {"ipv6"}  # its grammar lacks "::ffff:1.2.3.4"
 _NOT_IN_LLGUIDANCE = (
     LOOKAROUND,
     BACKREFERENCE,
@@ -70,7 +71,7 @@ OPENAI_STRICT = Dialect(
     ),
     keywords=(_CORE | _REFERENCES | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
     | words("additionalProperties const pattern format multipleOf title"),
-    formats=_STRICT_FORMATS,
+    formats=_LLGUIDANCE_FORMATS,
     refused_regex=_NOT_IN_LLGUIDANCE,
     refused_beside_length=REPEATED_GROUP,
     ceilings={"multipleOf": 3600, **dict.fromkeys(_LENGTHS | _COUNTS, 10**9)},
@@ -317,16 +318,34 @@ LLAMA_CPP = Dialect(
     lists_any_type=True,
     closed_by_default=True,
 )
+# vLLM compiles with xgrammar by default, or with llguidance, so this is what both take.
+# The remarks are on xgrammar 0.2.9.
 VLLM = Dialect(
     "vllm",
-    sources=(_LLGUIDANCE,),
-    keywords=(_CORE | _LENGTHS | _COUNTS | _RANGE | _OPEN_RANGE)
+    sources=(
+        (
+            "https://github.com/mlc-ai/xgrammar/blob/main/cpp/json_schema_converter.cc",
+            "2026-12-31",
+        ),
+        ("https://github.com/mlc-ai/xgrammar/issues/800", "2026-08-03"),  # escapes
+        _LLGUIDANCE,
+    ),
+    # No lengths: a string that has one is a run of [^"\\\r\n], so it holds no escape.
+    keywords=(_CORE | _COUNTS | _RANGE | _OPEN_RANGE)
     | words("additionalProperties pattern format default"),
-    formats=_STRICT_FORMATS - {"ipv6"},  # its grammar lacks "::ffff:1.2.3.4"
-    refused_regex=_NOT_IN_LLGUIDANCE,
-    refused_beside_length=REPEATED_GROUP,
-    ceilings=dict.fromkeys(_LENGTHS | _COUNTS, 10**9),
+    # Its `hostname` has no capitals, and its `email` no domain such as "a.b.c" or "[10.0.0.1]".
+    formats=_LLGUIDANCE_FORMATS - words("email hostname"),
+    refused_regex=(*_NOT_IN_LLGUIDANCE, UNICODE_CLASS, INLINE_FLAGS),
+    # It holds a pattern against all that stands between the quotes, escapes and all.
+    whole_match=True,
+    patterns_see_escapes=False,
+    ceilings=dict.fromkeys(_COUNTS, 10**9),
     short_numbers=True,
+    # A number that has a bound gets six decimals at most. An empty range does not compile,
+    # nor does a fraction as an integer's bound.
+    whole_ranges=True,
+    enum_kinds=_SCALARS,  # a listed array or object has one spelling, with no space
+    needs_items=True,  # without `items`, an array that has a count can only be empty
     closed_by_default=True,
 )
 MCP = Dialect(

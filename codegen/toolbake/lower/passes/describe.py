@@ -117,18 +117,23 @@ class _Describer:
     def limits(self, node: Type, root: bool, notes: list[str]) -> Keywords:
         """The limits that stay keywords. Like the next two, it adds the rest to `notes`."""
         kept: dict[str, Any] = {}
+        written: dict[str, Any] = {}  # the same limits, as the spec has them
         moved = []
         takes_limits = not (isinstance(node, Union) or is_encoded(node))
         numeric = isinstance(node, Scalar) and node.kind != "string"
-        refused = self.refused_lengths(node.info.limits)
+        for keyword, value in node.info.limits if takes_limits else ():
+            if (
+                keyword not in kept
+                and (sent := self.as_sent(keyword, value, root)) is not None
+            ):
+                kept[keyword], written[keyword] = sent, value
+        types = [node.kind] if isinstance(node, Scalar) else []
+        for keyword in self.dialect.refused_together(types, kept):
+            del kept[keyword], written[keyword]
         for keyword, value in node.info.limits:
-            sent = self.pattern(value) if keyword == "pattern" else value
-            fits = keyword == ENUM_FROM or (
-                sent is not None and self.dialect.takes(keyword, value, root)
-            )
-            if fits and takes_limits and keyword not in kept and keyword not in refused:
-                kept[keyword] = sent
-            elif is_informative(keyword, value, numeric):
+            if written.get(keyword) != value and is_informative(
+                keyword, value, numeric
+            ):
                 moved.append((keyword, value))
                 unchecked = keyword == "format" and value not in CHECKED_FORMATS
                 kind = (
@@ -146,15 +151,11 @@ class _Describer:
             notes.append(sentence(words))
         return tuple(kept.items())
 
-    def refused_lengths(self, limits: Keywords) -> tuple[str, ...]:
-        beside = self.dialect.refused_beside_length
-        clash = beside and any(
-            keyword == "pattern"
-            and re.search(beside, value)
-            and self.dialect.takes(keyword, value)
-            for keyword, value in limits
-        )
-        return ("minLength", "maxLength") if clash else ()
+    def as_sent(self, keyword: str, value: Any, root: bool) -> Any:
+        """A limit's value as the dialect takes it, or None."""
+        sent = self.pattern(value) if keyword == "pattern" else value
+        fits = sent is not None and self.dialect.takes(keyword, sent, root)
+        return sent if fits or keyword == ENUM_FROM else None
 
     def rules(self, node: Type, root: bool, notes: list[str]) -> tuple[Rule, ...]:
         kept: list[Rule] = []
