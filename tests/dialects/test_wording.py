@@ -62,11 +62,34 @@ FIELDS = {
         "Text that matches the regex ^a|b$",
     ),
     "plain": ("llama_cpp", {**TEXT, "pattern": r"^(ab|c)\.[a-z0-9_-]{2,8}$"}, None),
-    "group": (
+    "length": ("vllm", {**TEXT, "minLength": 1}, "At least 1 character."),
+    "host": ("vllm", {**TEXT, "format": "hostname"}, "In hostname format."),
+    "day": ("vllm", {**TEXT, "format": "date"}, None),
+    "decimals": ("vllm", {"type": "number", "maximum": 90}, "At most 90."),
+    "fraction": ("vllm", {"type": "integer", "minimum": 0.5}, "At least 0.5."),
+    "whole": ("vllm", {"type": ["integer", "null"], "minimum": 1, "maximum": 1}, None),
+    "empty": (
         "vllm",
-        {**TEXT, "pattern": "^(ab)+$", "maxLength": 9},
-        "At most 9 characters.",
+        {"type": "integer", "exclusiveMinimum": 0, "maximum": 0},
+        "Greater than 0; at most 0.",
     ),
+    "rounded": ("vllm", {"enum": [1, 2**53 + 1]}, "One of 1, 9007199254740993."),
+    **{
+        f"sent_{number}": ("vllm", {**TEXT, "pattern": pattern}, None)
+        for number, pattern in enumerate(
+            [r"^[\w.+*-]+@\d{1,3}\.(a|b)$", r"^\++[\u4e00-\u9fff é]*?$", "^[#-Z]$"]
+        )
+    },
+    **{
+        f"told_{number}": (
+            "vllm",
+            {**TEXT, "pattern": pattern},
+            f"Text that matches the regex {pattern}",
+        )
+        for number, pattern in enumerate(
+            ["^a", "a$", r"^a\$", "^a|b$", "^.$", "^[^/]$", r"^\s$", "^[A-z]$", '^"$']
+        )
+    },
 }
 NOTE = {"type": ["string", "null"], "maxLength": 4, "description": "Null clears it."}
 
@@ -98,6 +121,22 @@ def test_a_field_reads_as_expected(pkg, name):
     assert field.get("description") == expected
     if "pattern" in schema:
         assert ("pattern" in field) is ("regex" not in (expected or ""))
+
+
+def test_a_length_is_told_beside_a_repeated_group_only(build):
+    listed = {
+        name: {**TEXT, "pattern": pattern, "maxLength": 9}
+        for name, pattern in {"group": "^(ab)+$", "plain": "^a+$"}.items()
+    }
+    parameters = {"properties": listed, "required": list(listed)}
+    pkg = build({"s": {"tools": {"t": {"parameters": parameters}}}}, ["openai_strict"])
+    sent = fields(pkg, "openai_strict", "t")
+    assert sent["plain"] == listed["plain"]
+    assert sent["group"] == {
+        **TEXT,
+        "description": "At most 9 characters.",
+        "pattern": "^(ab)+$",
+    }
 
 
 def test_null_is_explained_once_only_where_it_has_one_meaning(pkg):

@@ -80,7 +80,7 @@ def dialect_facts(dialect):
         "No pattern with": ", ".join(regexes),
         "Patterns": dialect.regex_subset
         and "only anchored ones, of plain characters and classes"
-        or not dialect.patterns_see_escapes
+        or not dialect.escapes_in_patterns
         and "only anchored ones that match no quote, backslash or control character",
         "Lengths": dialect.refused_beside_length
         and "no limit beside a pattern with a repeated group",
@@ -92,7 +92,7 @@ def dialect_facts(dialect):
         "No enum member that matches": dialect.refused_member
         and code([dialect.refused_member]),
         "At most": ", ".join(
-            [*limits, *(f"`{k}` {n:,}" for k, n in dialect.ceilings.items())]
+            [*limits, *(f"`{k}` {n:,}" for k, n in sorted(dialect.ceilings.items()))]
         ),
         "Recursion": {
             "optional": "only through what may be left out",

@@ -28,6 +28,9 @@ INNER_ANCHOR = r"^\^?+(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[^$])*+(?:\^|\$(?!\Z))"
 # Escapes such as \cA, the class [^], operators such as [a&&b], and a brace that is no count.
 SYNTAX_THAT_RUST_READS_OTHERWISE = r"\\[cAZz<>]|\\u[dD][89a-fA-F]|\[\^?\]|\[[^\]]*(?:&&|~~|--|\\b)|(?<![\\pPu])\{(?!\d+,?\d*\})"
 REPEATED_GROUP = r"\)[*+{]"
+REPEAT_OF_A_REPEAT_OR_ANCHOR = r"^(?:\^[*+?{]|(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[])*?(?:[*+?]|\{[\d,]+\})(?:[*+{]|\?\?))"
+# In a class it reads \x41a as one character, and an escaped ^ at the start as "not".
+ESCAPE_THAT_XGRAMMAR_MISREADS = r"\\[xU]|\\u00[0-7]|\[\\\^"
 NUL_ESCAPE = r"\\0"
 BARE_BRACKET_IN_A_CLASS = (
     r"^(?:\\.|[^\\\[]|\[(?:\\.|[^\\\[\]])*\])*\[(?:\\.|[^\\\[\]])*\["
@@ -66,7 +69,7 @@ class Dialect:
     """A regex that finds the patterns beside which `minLength` and `maxLength` are refused."""
     whole_match: bool = False
     """A pattern must match the whole string."""
-    patterns_see_escapes: bool = True
+    escapes_in_patterns: bool = True
     """False where a pattern is held against JSON text, so that it cannot match `\\n` or `\\"`."""
     ceilings: Mapping[str, int] = field(default_factory=dict)
     """The highest value that a keyword may have."""
@@ -148,7 +151,7 @@ class Dialect:
             refused = any(re.search(feature, value) for feature in self.refused_regex)
             if self.regex_subset and not re.fullmatch(self.regex_subset, value):
                 return False
-            if not self.patterns_see_escapes and _may_match_an_escape(value):
+            if not self.escapes_in_patterns and _may_match_an_escape(value):
                 return False
             return not refused and (not self.python_regex or _python_compiles(value))
         if self.short_numbers and keyword in NUMBER_LIMITS:

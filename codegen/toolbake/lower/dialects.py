@@ -6,12 +6,14 @@ from ..jsonschema.keywords import words
 from .dialect import (
     BACKREFERENCE,
     BARE_BRACKET_IN_A_CLASS,
+    ESCAPE_THAT_XGRAMMAR_MISREADS,
     EVERY_KEYWORD,
     INLINE_FLAGS,
     INNER_ANCHOR,
     LARGE_REPEAT,
     LOOKAROUND,
     NUL_ESCAPE,
+    REPEAT_OF_A_REPEAT_OR_ANCHOR,
     REPEATED_GROUP,
     SYNTAX_THAT_RUST_READS_OTHERWISE,
     UNICODE_CLASS,
@@ -319,14 +321,11 @@ LLAMA_CPP = Dialect(
     closed_by_default=True,
 )
 # vLLM compiles with xgrammar by default, or with llguidance, so this is what both take.
-# The remarks are on xgrammar 0.2.9.
+# The remarks are on xgrammar 0.2.9, whose `Grammar.from_json_schema` shows each of them.
 VLLM = Dialect(
     "vllm",
     sources=(
-        (
-            "https://github.com/mlc-ai/xgrammar/blob/main/cpp/json_schema_converter.cc",
-            "2026-12-31",
-        ),
+        ("https://github.com/mlc-ai/xgrammar", "2026-12-31"),
         ("https://github.com/mlc-ai/xgrammar/issues/800", "2026-08-03"),  # escapes
         _LLGUIDANCE,
     ),
@@ -335,10 +334,16 @@ VLLM = Dialect(
     | words("additionalProperties pattern format default"),
     # Its `hostname` has no capitals, and its `email` no domain such as "a.b.c" or "[10.0.0.1]".
     formats=_LLGUIDANCE_FORMATS - words("email hostname"),
-    refused_regex=(*_NOT_IN_LLGUIDANCE, UNICODE_CLASS, INLINE_FLAGS),
+    refused_regex=(
+        *_NOT_IN_LLGUIDANCE,
+        UNICODE_CLASS,
+        INLINE_FLAGS,
+        REPEAT_OF_A_REPEAT_OR_ANCHOR,
+        ESCAPE_THAT_XGRAMMAR_MISREADS,
+    ),
     # It holds a pattern against all that stands between the quotes, escapes and all.
     whole_match=True,
-    patterns_see_escapes=False,
+    escapes_in_patterns=False,
     ceilings=dict.fromkeys(_COUNTS, 10**9),
     short_numbers=True,
     # A number that has a bound gets six decimals at most. An empty range does not compile,
