@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support import laws
+from toolbake.lower.dialect_check import refusals
+from toolbake.lower.dialects import DIALECTS
 
 TEXT = {"type": "string"}
 # name: (target, schema, the description that the model reads)
@@ -172,3 +174,17 @@ def test_a_title_is_dropped_only_if_it_says_no_more_than_the_name(build):
     pkg = build({"shop": {"tools": {"buy": {"parameters": {"properties": fields}}}}})
     sent = str(pkg.targets.openai.tools(pkg.shop))
     assert "Price ($)" in sent and "User Id" not in sent
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"type": "number", "maximum": 1},
+        {"type": "array", "items": {}, "minItems": 2, "maxItems": 1},
+        {**TEXT, "pattern": "^.$"},
+    ],
+)
+def test_the_last_check_finds_a_limit_that_should_be_in_words(field):
+    schema = {"type": "object", "properties": {"v": field}}
+    assert refusals(schema, DIALECTS["vllm"])
+    assert not refusals(schema, DIALECTS["openai"])

@@ -29,8 +29,8 @@ INNER_ANCHOR = r"^\^?+(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[^$])*+(?:\^|\$(?!\Z))"
 SYNTAX_THAT_RUST_READS_OTHERWISE = r"\\[cAZz<>]|\\u[dD][89a-fA-F]|\[\^?\]|\[[^\]]*(?:&&|~~|--|\\b)|(?<![\\pPu])\{(?!\d+,?\d*\})"
 REPEATED_GROUP = r"\)[*+{]"
 REPEAT_OF_A_REPEAT_OR_ANCHOR = r"^(?:\^[*+?{]|(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[])*?(?:[*+?]|\{[\d,]+\})(?:[*+{]|\?\?))"
-# In a class it reads \x41a as one character, and an escaped ^ at the start as "not".
-ESCAPE_THAT_XGRAMMAR_MISREADS = r"\\[xU]|\\u00[0-7]|\[\\\^"
+# In a class it reads \x41a or \u00e9a as one character, and an escaped ^ at the start as "not".
+ESCAPE_THAT_XGRAMMAR_MISREADS = r"\\[xU]|\\u00|\[\\\^"
 NUL_ESCAPE = r"\\0"
 BARE_BRACKET_IN_A_CLASS = (
     r"^(?:\\.|[^\\\[]|\[(?:\\.|[^\\\[\]])*\])*\[(?:\\.|[^\\\[\]])*\["
