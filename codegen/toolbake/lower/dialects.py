@@ -333,6 +333,7 @@ VLLM = Dialect(
     keywords=(_CORE | _COUNTS | _RANGE | _OPEN_RANGE)
     | words("additionalProperties pattern format default"),
     # Its `hostname` has no capitals, and its `email` no domain such as "a.b.c" or "[10.0.0.1]".
+    # Its times lack only a small "t" or "z", which spell the same time.
     formats=_LLGUIDANCE_FORMATS - words("email hostname"),
     refused_regex=(
         *_NOT_IN_LLGUIDANCE,
