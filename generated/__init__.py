@@ -21,12 +21,14 @@ __all__ = [
     "Paused",
     "Progress",
     "ReplyError",
+    "ReplyFinished",
     "Result",
     "Target",
     "TextDelta",
     "Tool",
     "ToolError",
     "Toolbox",
+    "Usage",
     "common",
     "database",
     "files",
@@ -50,9 +52,16 @@ if TYPE_CHECKING:
         weather,
         web,
     )
-    from ._runtime.agent.conversation import Conversation, Ended, Event, Paused
+    from ._runtime.agent.conversation import (
+        Conversation,
+        Ended,
+        Event,
+        Paused,
+        ReplyFinished,
+    )
     from ._runtime.agent.wires.data import ReplyError
     from ._runtime.agent.wires.streams import TextDelta
+    from ._runtime.agent.wires.wire import Usage
     from ._runtime.core.calls import (
         Attachment,
         Call,
@@ -87,12 +96,14 @@ else:
             "Paused": "._runtime.agent.conversation",
             "Progress": "._runtime.core.calls",
             "ReplyError": "._runtime.agent.wires.data",
+            "ReplyFinished": "._runtime.agent.conversation",
             "Result": "._runtime.core.calls",
             "Target": "._runtime.core.calls",
             "TextDelta": "._runtime.agent.wires.streams",
             "Tool": "._runtime.core.tool",
             "ToolError": "._runtime.core.calls",
             "Toolbox": "._runtime.toolbox.toolbox",
+            "Usage": "._runtime.agent.wires.wire",
             "common": ".",
             "database": ".",
             "files": ".",

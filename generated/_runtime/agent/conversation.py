@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import time
 from collections.abc import (
     AsyncGenerator,
     Callable,
@@ -33,13 +34,13 @@ from ..toolbox.toolbox import Toolbox
 from .machine import Machine
 from .offer import Offer
 from .starting import initial_state, resume
-from .state import Stop, load_state
+from .state import MAX_CALLS, Stop, load_state
 from .text_calls import HeldText
 from .wires.model_wire import Prompt
 from .wires.streams import ReplyReader, TextDelta, read_turn
 from .wires.wire import Turn, Usage
 
-__all__ = ["Conversation", "Ended", "Event", "Paused"]
+__all__ = ["Conversation", "Ended", "Event", "Paused", "ReplyFinished"]
 
 # With a default, a bare `Conversation` is still a complete annotation.
 if TYPE_CHECKING:
@@ -51,6 +52,19 @@ else:
 
 Create = Callable[..., object]
 OnText = Callable[[str], object] | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyFinished:
+    """A reply has been read to its end. One with no model and no usage has no such event."""
+
+    type: ClassVar[Literal["reply_finished"]] = "reply_finished"
+    model: str
+    """As the provider reported it, or else as it was requested."""
+    usage: Usage
+    stop_reason: str
+    seconds: float
+    """From the request to the end of the reply."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +85,9 @@ class Ended:
     output: Any = field(repr=False)  # a class of the user's would show hidden values
 
 
-Event: TypeAlias = TextDelta | CallStarted | Progress | CallFinished | Paused | Ended
+Event: TypeAlias = (
+    TextDelta | ReplyFinished | CallStarted | Progress | CallFinished | Paused | Ended
+)
 
 
 class Conversation(Generic[OutputT]):
@@ -81,6 +97,9 @@ class Conversation(Generic[OutputT]):
         history: Earlier messages in the provider's shape, such as `.messages`.
         choice: "auto", "required", "none", or a tool or its name.
         max_turns: The most replies of the model to one message of the user.
+        max_calls: The most calls in those replies, or None. No call of a reply that
+            passes it runs, and `stop` is "budget".
+        max_tokens: Likewise for their input and output tokens. An answer is still taken.
         output: A tool whose valid call ends the run, with its arguments as `.output`.
         pause: Stop when a call needs approval, until `decide` is called.
     """
@@ -95,11 +114,23 @@ class Conversation(Generic[OutputT]):
         history: Iterable[object] | None = None,
         choice: str | Tool[Any, Any] | None = None,
         max_turns: int = 10,
+        max_calls: int | None = MAX_CALLS,
+        max_tokens: int | None = None,
         output: Tool[OutputT, Any] | None = None,
         pause: bool = False,
     ) -> None:
         offer = Offer(target, toolbox, output)
-        state = initial_state(offer, prompt, system, history, choice, max_turns, pause)
+        state = initial_state(
+            offer,
+            prompt,
+            system,
+            history,
+            choice,
+            max_turns,
+            max_calls,
+            max_tokens,
+            pause,
+        )
         self._machine = Machine(offer, state)
 
     @property
@@ -112,7 +143,7 @@ class Conversation(Generic[OutputT]):
 
     @property
     def stop(self) -> Stop | None:
-        """Why it is done: "answer", "approval", "max_turns", "cut_off", "refused", "failed"."""
+        """Why it is done. Only with "answer" has the model given a whole one."""
         return self._machine.state.stop
 
     @property
@@ -215,24 +246,14 @@ class Conversation(Generic[OutputT]):
 
     def stream(self, events: object) -> Generator[str, None, None]:
         """As `receive`, but yields text as it comes. Then the calls are in `pending`."""
-        machine = self._machine
-        machine.expect_reply("stream")
-        held = HeldText(machine.may_repair_text())
-        with closing(ReplyReader(machine.offer.wire, events).events()) as reading:
-            yield from filter(None, (self._take(event, held) for event in reading))
-        run_blocking(machine.review)
+        with closing(self._read(events)) as reading:
+            yield from (each.text for each in reading if isinstance(each, TextDelta))
 
     async def astream(self, events: object) -> AsyncGenerator[str, None]:
-        machine = self._machine
-        machine.expect_reply("astream")
-        held = HeldText(machine.may_repair_text())
-        async with aclosing(
-            ReplyReader(machine.offer.wire, events).aevents()
-        ) as reading:
-            async for event in reading:
-                if text := self._take(event, held):
-                    yield text
-        await run_on_loop(machine.review)
+        async with aclosing(self._aread(events)) as reading:
+            async for each in reading:
+                if isinstance(each, TextDelta):
+                    yield each.text
 
     def respond(self, results: Iterable[Result]) -> None:
         """Takes one result for each pending call, in order."""
@@ -278,16 +299,20 @@ class Conversation(Generic[OutputT]):
         toolbox: Toolbox,
         saved: str | bytes | Mapping[str, Any],
         *,
+        system: str | Sequence[Mapping[str, Any]] | None = None,
         output: Tool[OutputT, Any] | None = None,
-        refresh_tools: bool = False,
+        refresh_tools: bool = True,
     ) -> Self:
         """Resumes what `save` gave. A newer or damaged one is a ValueError.
 
-        With `refresh_tools`, the model is offered the Toolbox's tools as they are today,
-        and not those that were saved. `output` gives `.output` its type.
+        Args:
+            system: Takes the place of the saved system prompt; "" removes it.
+            output: Gives `.output` its type.
+            refresh_tools: If False, the model is still offered the saved tools, which keeps
+                a prompt cache, though its calls are validated against the Toolbox's.
         """
         chat, state = cls.__new__(cls), load_state(saved)
-        offer = resume(state, target, toolbox, output, refresh_tools)
+        offer = resume(state, target, toolbox, output, system, refresh_tools)
         chat._machine = Machine(offer, state)
         return chat
 
@@ -296,8 +321,10 @@ class Conversation(Generic[OutputT]):
     ) -> Generator[Event, None, None]:
         machine = self._machine
         if not machine.state.pending:
-            with closing(self.stream(create(**self.request(**options)))) as texts:
-                yield from map(TextDelta, texts)
+            request, sent = self.request(**options), time.monotonic()
+            with closing(self._read(create(**request))) as reading:
+                for piece in reading:
+                    yield from self._events_for(piece, sent)
             return
         run_blocking(machine.review)
         if machine.state.pending and not self.done:
@@ -309,10 +336,13 @@ class Conversation(Generic[OutputT]):
     ) -> AsyncGenerator[Event, None]:
         machine = self._machine
         if not machine.state.pending:
-            reply = await _call_without_blocking(create, self.request(**options))
-            async with aclosing(self.astream(reply)) as texts:
-                async for text in texts:
-                    yield TextDelta(text)
+            request, sent = self.request(**options), time.monotonic()
+            reply = await _call_without_blocking(create, request)
+            async with aclosing(self._aread(reply)) as reading:
+                async for piece in reading:
+                    with closing(self._events_for(piece, sent)) as shown:
+                        for each in shown:
+                            yield each
             return
         await run_on_loop(machine.review)
         if machine.state.pending and not self.done:
@@ -326,12 +356,54 @@ class Conversation(Generic[OutputT]):
             yield Paused(self.approvals)
         yield Ended(stop, self.text, self.output)
 
-    def _take(self, event: TextDelta | Turn, held: HeldText) -> str:
-        """Takes one event of a reply, and gives the text to show for it."""
-        if isinstance(event, TextDelta):
-            return held.feed(event.text)
-        was_calls = self._machine.receive(event)
+    def _read(self, reply: object) -> Generator[TextDelta | Turn, None, None]:
+        """Takes a reply. Yields the text to show, and last its Turn."""
+        machine = self._machine
+        machine.expect_reply("stream")
+        held = HeldText(machine.may_repair_text())
+        with closing(ReplyReader(machine.offer.wire, reply).events()) as reading:
+            for piece in reading:
+                if text := self._take(piece, held):
+                    yield TextDelta(text)
+        run_blocking(machine.review)
+        yield piece
+
+    async def _aread(self, reply: object) -> AsyncGenerator[TextDelta | Turn, None]:
+        machine = self._machine
+        machine.expect_reply("astream")
+        held = HeldText(machine.may_repair_text())
+        async with aclosing(
+            ReplyReader(machine.offer.wire, reply).aevents()
+        ) as reading:
+            async for piece in reading:
+                if text := self._take(piece, held):
+                    yield TextDelta(text)
+        await run_on_loop(machine.review)
+        yield piece
+
+    def _take(self, piece: TextDelta | Turn, held: HeldText) -> str:
+        """Takes one piece of a reply, and gives the text to show for it."""
+        if isinstance(piece, TextDelta):
+            return held.feed(piece.text)
+        was_calls = self._machine.receive(piece)
         return "" if was_calls else held.release()
+
+    def _events_for(
+        self, piece: TextDelta | Turn, sent: float
+    ) -> Generator[Event, None, None]:
+        if isinstance(piece, TextDelta):
+            yield piece
+            return
+        model, seconds = (
+            piece.model or self._machine.state.model,
+            time.monotonic() - sent,
+        )
+        if model or piece.usage.total_tokens:
+            try:
+                yield ReplyFinished(model, piece.usage, piece.reason, seconds)
+            except GeneratorExit:
+                self._machine.cancel()
+                raise
 
 
 async def _call_without_blocking(create: Create, request: dict[str, Any]) -> object:

@@ -12,23 +12,26 @@ import json
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import NamedTuple
 
 from ..core.calls import Call, Result
-from .wires.data import Object
+from ..core.json_data import copy_json
+from .wires.data import Object, peek, peek_objects
 from .wires.history import Message, Part, PastCall, PastResult
-from .wires.model_wire import ANSWER_NOW, GO_ON, IMAGE_CAPTION, ModelWire
+from .wires.model_wire import ANSWER_NOW, IMAGE_CAPTION, MARK, ModelWire, with_texts
 
 NO_RESULT = "No result was recorded for this call: it may or may not have run."
-EARLIER_MESSAGES = "[Earlier messages are left out.]"
-REMINDER = "Give your final answer by calling {}. An answer in text is not accepted."
+EARLIER_MESSAGES = "[Earlier messages are left out.]" + MARK
+REMINDER = (
+    "Give your final answer by calling {}. An answer in text is not accepted." + MARK
+)
 LAST_TURN = "No other tool can be called any more. Call {} now, with what you have."
 REAL_CALL = (
     "Your reply was text that looks like a tool call, so nothing ran. If you meant to call "
-    "the tool, make a real tool call. If not, give your answer again."
+    "the tool, make a real tool call. If not, give your answer again." + MARK
 )
 REPEATED = (
     "You have made this same call {} times in a row, and got the same result each time. "
@@ -36,7 +39,16 @@ REPEATED = (
 )
 
 HANDLE = re.compile(r"(?<=with handle )res_[a-z]{24}")
-_ANY_REMINDER = re.compile(re.escape(REMINDER).replace(r"\{\}", r"\S+"))
+# Our notes, by where they stand in a history.
+_IN_RESULTS = re.compile(re.escape(ANSWER_NOW))
+_ELSEWHERE = re.compile(
+    "|".join(map(re.escape, [REMINDER, REAL_CALL, EARLIER_MESSAGES])).replace(
+        r"\{\}", r"\S+"
+    )
+)
+_AFTER_RESULTS = re.compile(
+    "|".join(notes.pattern for notes in (_IN_RESULTS, IMAGE_CAPTION, _ELSEWHERE))
+)
 # How the text of every failed result begins, for the APIs that have no error flag.
 _FAILURE = re.compile(
     r'\{"error": ?"(invalid|not_found|denied|timeout|failed|skipped)"'
@@ -248,7 +260,90 @@ def starts_user_turn(wire: ModelWire, native: Object) -> bool:
     message = wire.history.read(native)
     if message.role != "user" or message.results:
         return False
-    return not any(map(_is_note, texts_in(wire.history.parts(message.content))[:1]))
+    texts = texts_in(wire.history.parts(message.content))
+    return not (texts and texts[0].endswith(MARK))
+
+
+def lasting_instructions(wire: ModelWire, messages: list[Object]) -> list[Object]:
+    """The system messages that still hold once the user has spoken again."""
+    return [
+        message
+        for message in messages
+        if wire.history.read(message).role == "system"
+        and message.get("clear_at") != "next_user_message"  # Anthropic's
+    ]
+
+
+def with_system_in_place(wire: ModelWire, messages: list[Object]) -> list[Object]:
+    """On Anthropic, moves each system entry behind the user messages that follow it.
+
+    `[system, user, assistant]` gives `[user, system, assistant]`. The API takes such an entry
+    only after a user turn, and before an assistant turn or last. One that has no content only
+    sets the effort, and may be anywhere. See `anchor_system_messages` and
+    `place_system_messages_before_generation` in models/anthropic/_message_passes.py of
+    pydantic-ai 2.82.
+    """
+    if wire.shape != "anthropic":
+        return messages
+    placed: list[Object] = []
+    held: list[Object] = []
+    for message in messages:
+        role = message.get("role")
+        if role == "system" and (held or message.get("content")):
+            held.append(message)
+        elif role == "user":
+            placed.append(message)
+        else:
+            placed += [*held, message]
+            held = []
+    return placed + held
+
+
+def without_references(messages: list[Object], names: set[str]) -> list[Object]:
+    """Without these tools among those that Anthropic's tool search has found.
+
+    It refuses a reference to a tool that is not in the request (see the filter on
+    `tool_reference` in models/anthropic/__init__.py of pydantic-ai 2.82).
+    """
+    changed: list[Object] = copy_json(messages)
+    for block in (b for message in changed for b in peek_objects(message, "content")):
+        found = peek(block, "content", dict)
+        if references := peek_objects(found, "tool_references"):
+            kept = [r for r in references if peek(r, "tool_name", str) not in names]
+            found["tool_references"] = kept
+    return changed
+
+
+def with_guessed_marks(wire: ModelWire, messages: list[Object]) -> list[Object]:
+    """Marks our notes by their words and their place, in a history that has no marks.
+
+    That is a save before version 3, or a request. A "Go on." is left to the user, since
+    ours stands just where theirs would.
+    """
+    marked: list[Object] = []
+    after_results = False
+    for index, native in enumerate(messages):
+        message = wire.history.read(native)
+        if after_results and index + 1 < len(messages):
+            filler = wire.history.between(messages[index - 1], messages[index + 1])
+            if message.role == "assistant" and wire.unmarked(filler) == [native]:
+                marked += filler
+                continue
+        if message.results:
+            after_results = True
+            native = with_texts(native, _marking(_IN_RESULTS))
+        elif message.role == "user":
+            notes = _AFTER_RESULTS if after_results else _ELSEWHERE
+            native = with_texts(native, _marking(notes))
+            after_results = after_results and native != messages[index]
+        else:
+            after_results = False
+        marked.append(native)
+    return marked
+
+
+def _marking(notes: re.Pattern[str]) -> Callable[[str], str]:
+    return lambda text: text + MARK if notes.fullmatch(text + MARK) else text
 
 
 def _is_filler(wire: ModelWire, messages: list[Object], index: int) -> bool:
@@ -289,10 +384,3 @@ def _return_images(turn: ModelTurn, parts: list[Part]) -> bool:
         else:
             result.append(part)
     return True
-
-
-def _is_note(text: str) -> bool:
-    """Whether a message with the user's role, which begins with this text, is ours."""
-    if text in (ANSWER_NOW, GO_ON, REAL_CALL):
-        return True
-    return bool(_ANY_REMINDER.fullmatch(text) or IMAGE_CAPTION.fullmatch(text))

@@ -3,7 +3,8 @@
 A conversation is always in one of three states: a request is due, results are due
 (`pending`), or it has stopped. Most pending calls are for the Toolbox to run. The machine
 answers the others itself: a call of the output tool, one that a person declined, and one
-that came when none was allowed.
+that came when none was allowed. A reply that passes a budget has none of its calls run,
+since half of what the model meant to do can be worse than nothing.
 """
 
 from __future__ import annotations
@@ -37,7 +38,7 @@ from .text_calls import calls_in_text
 from .wires.data import Object, json_safe, to_plain
 from .wires.fragments import canonical
 from .wires.history import PastCall
-from .wires.model_wire import ANSWER_NOW, Choice, Prompt
+from .wires.model_wire import ANSWER_NOW, Choice, Prompt, without_mark
 from .wires.wire import Turn, new_call, text_call
 
 _FROM_TEXT = Repair((), "text", "the call was read from the text of the reply")
@@ -82,7 +83,8 @@ class Machine:
             if offer.output_name:
                 forced = wire.can_force(options)
                 choice = Choice("required", offer.output_name) if forced else Choice()
-        messages, system, tools = copy_json([state.messages, state.system, state.tools])
+        messages = history.with_system_in_place(wire, state.messages)
+        system, tools = copy_json([state.system, state.tools])
         request = wire.request(messages, system, tools, choice, options)
         return wire.with_server_state(request, state.server_state)
 
@@ -106,7 +108,10 @@ class Machine:
         was_asked = state.messages[-1:] == reminder
         self._add_turn(turn._replace(ending="whole") if written else turn)
         has_time = state.turns + 1 < state.max_turns
-        if written and not was_asked and state.stop == "answer" and has_time:
+        must_ask = written and not was_asked and state.stop == "answer" and has_time
+        if must_ask and state.overrun:
+            self._stop_at_limit()
+        elif must_ask:
             _log.info(
                 "the model wrote a write as its text, and is asked for a real call"
             )
@@ -152,6 +157,9 @@ class Machine:
         offer, state = self.offer, self.state
         state.turns += 1
         state.usage += turn.usage
+        state.tokens += turn.usage.total_tokens
+        if state.max_tokens is not None and not turn.usage.total_tokens:
+            _log.warning("a reply reports no usage, so max_tokens cannot count it")
         state.text, state.stop_reason = turn.text, turn.reason
         merged = {**state.server_state, **turn.server_state}
         state.server_state = {k: json_safe(text) for k, text in merged.items() if text}
@@ -174,12 +182,11 @@ class Machine:
             Pending(c.name, c.arguments, c.id, c.caller, None, from_text) for c in calls
         ]
         if calls:
+            state.calls += len(calls) - len(self._outputs())
             return
         if turn.ending == "whole" and not offer.output:
             state.stop = "answer"
-        elif state.turns >= state.max_turns:
-            self._stop("max_turns")
-        elif turn.ending == "whole":
+        elif not self._stop_at_limit() and turn.ending == "whole":
             reminder = history.REMINDER.format(offer.output_name)
             state.messages += offer.wire.user(reminder, state.messages)
 
@@ -230,6 +237,11 @@ class Machine:
         finally:
             self._run = None
             self.respond(self._of_toolbox(run.results))
+
+    def cancel(self) -> None:
+        """For a run that is left before its calls begin: the model reads that they did not run."""
+        if self.state.stop is None and self._run is None:
+            self.respond(list(map(failures.never_started, self.for_toolbox())))
 
     def as_shown(self, event: CallEvent) -> CallEvent:
         """An event of the run, as the user is to see it."""
@@ -303,8 +315,15 @@ class Machine:
             if at in outputs:
                 continue
             as_text = self._entry(pending) if pending.from_text else None
-            if self._calls_are_forbidden:
-                content = json.dumps({"error": "skipped", "message": ANSWER_NOW})
+            if overrun := self.state.overrun:
+                reason = f"this reply passed {overrun} for one message of the user's"
+                advice = (
+                    "No call of this reply ran. Call again only what is still needed."
+                )
+                refusals[at] = failures.skipped(self._call(at), reason, advice)
+            elif self._calls_are_forbidden:
+                message = without_mark(ANSWER_NOW)
+                content = json.dumps({"error": "skipped", "message": message})
                 refusals[at] = Result(self._call(at), "skipped", content)
             elif pending.approval and pending.declined:
                 refusals[at] = failures.denied(self._call(at), pending.approval.reason)
@@ -360,7 +379,8 @@ class Machine:
         offer, state, wire = self.offer, self.state, self.offer.wire
         results, answer = self._settle_answer(results)
         results, repeats = _note_repeats(results, state.repeats)
-        last_is_next = not answer and state.turns == state.max_turns - 1
+        goes_on = not (answer or state.overrun)
+        last_is_next = goes_on and state.turns == state.max_turns - 1
         if last_is_next and offer.output_name:
             note = history.LAST_TURN.format(offer.output_name)
             results[-1] = amended(
@@ -377,8 +397,8 @@ class Machine:
         if answer and offer.output:
             state.output, state.stop = offer.output.dump(answer.value), "answer"
             self._output = answer.value
-        elif state.turns >= state.max_turns:
-            self._stop("max_turns")
+        else:
+            self._stop_at_limit()
 
     def _settle_answer(
         self, results: list[Result]
@@ -397,14 +417,9 @@ class Machine:
         return results, None
 
     def _offer_reader(self) -> None:
-        """Adds `read_result` to the tools that were saved, which otherwise stay as they are."""
-        offer, state, whole = self.offer, self.state, self.offer.catalogue.whole
-        if not whole.can_cut:
-            return
-        tools, reader = offer.entries_in(state.tools), whole.reader.tool
-        if not any(f"'name': '{reader.name}'" in repr(entry) for entry in tools):
-            added = offer.target.tools(reader)
-            tools += offer.entries_in(added) if state.tools else added
+        offer, state = self.offer, self.state
+        if (tools := offer.with_reader(state.tools)) is not state.tools:
+            state.tools = tools
             state.messages = offer.wire.history.unbound(state.messages, state.model)
 
     # At any time.
@@ -436,7 +451,8 @@ class Machine:
                 declined.append(failures.skipped(call, reason))
         messages = state.messages + wire.results(declined, state.model)
         state.messages = messages + user_messages(wire, prompt, messages)
-        state.turns, state.text, state.stop, state.stop_reason = 0, "", None, ""
+        state.turns = state.calls = state.tokens = 0
+        state.text, state.stop, state.stop_reason = "", None, ""
         state.pending, state.repeats, state.output = [], {}, None
         self._forget_turn()
 
@@ -455,17 +471,15 @@ class Machine:
         ]
         if len(starts) > turns:
             cut = starts[-turns]
-            system = [
-                m for m in messages[:cut] if wire.history.read(m).role == "system"
-            ]
+            system = history.lasting_instructions(wire, messages[:cut])
+            kept = history.with_system_in_place(wire, system + messages[cut:])
             state.trimmed += cut - len(system)
-            state.messages = wire.history.unbound(system + messages[cut:], state.model)
+            state.messages = wire.history.unbound(kept, state.model)
 
     def save(self) -> str:
         state = self.state
         if self._run is not None:  # a load must not run these calls a second time
-            copied = list(state.messages), copy_json(state.tools)
-            state = replace(state, messages=copied[0], tools=copied[1])
+            state = replace(state, messages=list(state.messages))
             after = Machine(self.offer, state)
             after._answers = self._answers
             so_far = [
@@ -477,6 +491,15 @@ class Machine:
         writers = {write.caller_id for write in late_writes.copy().values()}
         is_busy = self._run is not None or self._caller.id in writers
         return dump_state(replace(state, caller=self._caller.id if is_busy else None))
+
+    def _stop_at_limit(self) -> bool:
+        """Stops if no further request is allowed, and says whether it has."""
+        state = self.state
+        if state.overrun:
+            self._stop("budget", f"; the run passed {state.overrun}")
+        elif state.turns >= state.max_turns:
+            self._stop("max_turns")
+        return state.stop is not None
 
     def _stop(self, stop: Stop, detail: str = "") -> None:
         self.state.stop = stop

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.calls import Call, Target
+from ..core.json_data import copy_json
 from ..core.target import CompiledTarget, target_record
 from ..core.tool import Tool, compiled
 from ..toolbox.catalogue import Catalogue, Entry
@@ -43,9 +44,26 @@ class Offer:
     def tools(self, with_reader: bool) -> list[Any]:
         """The request's `tools`. `read_result` waits for a cut, but a search's list never changes."""
         whole = self.target.tools(self.toolbox)  # refuses too many tools at the start
-        if with_reader or self.settings.search:
+        if self.settings.search:
             return whole
-        return self.target.tools(self.toolbox.tools)
+        tools = self.target.tools(self.toolbox.tools)
+        return self.with_reader(tools) if with_reader else tools
+
+    def has_reader(self, tools: list[Any]) -> bool:
+        whole = self.catalogue.whole
+        return whole.can_cut and f"'name': '{whole.reader.tool.name}'" in repr(tools)
+
+    def with_reader(self, tools: list[Any]) -> list[Any]:
+        """With `read_result` last, if a result can be cut. The other entries stay as they are."""
+        whole = self.catalogue.whole
+        if not whole.can_cut or self.has_reader(tools):
+            return tools
+        added = self.target.tools(whole.reader.tool)
+        if not tools:
+            return added
+        extended: list[Any] = copy_json(tools)
+        self.entries_in(extended).extend(self.entries_in(added))
+        return extended
 
     def entries_in(self, tools: list[Any]) -> list[Any]:
         """The list within a request's `tools` that holds an entry for each tool."""

@@ -18,12 +18,18 @@ from ..toolbox.callers import Caller, digest
 from ..toolbox.catalogue import Entry
 from ..toolbox.invocation import Invocation
 from ..toolbox.toolbox import Toolbox
-from .history import holds_handle, with_paired_calls
+from .history import (
+    holds_handle,
+    ids_in,
+    with_guessed_marks,
+    with_paired_calls,
+    without_references,
+)
 from .offer import Offer
-from .state import Approval, OutputTool, State
-from .wires.data import MalformedData, json_safe, to_plain
+from .state import VERSION, Approval, OutputTool, State
+from .wires.data import MalformedData, Object, json_safe, peek, to_plain
 from .wires.history import refuse_foreign
-from .wires.model_wire import Choice, ModelWire, Prompt
+from .wires.model_wire import Choice, ModelWire, Prompt, without_mark
 
 
 def initial_state(
@@ -33,6 +39,8 @@ def initial_state(
     history: Iterable[object] | None,
     choice: str | Tool[Any, Any] | None,
     max_turns: int,
+    max_calls: int | None,
+    max_tokens: int | None,
     pause: bool,
 ) -> State:
     chosen = _resolve_choice(offer, "auto" if choice is None else choice)
@@ -43,8 +51,8 @@ def initial_state(
             f"max_turns must be a whole number of at least {least}, since the last "
             f"turn is for the answer; it is {max_turns!r}"
         )
-    if not isinstance(system, (str, list, tuple, type(None))):
-        raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
+    _check_budget("max_calls", max_calls, 1 if must_call else 0)
+    _check_budget("max_tokens", max_tokens, 1)
     if not isinstance(pause, bool):
         raise TypeError(f"pause is True or False, not {pause!r:.200}")
     offer.settings.require_values()
@@ -59,10 +67,12 @@ def initial_state(
     return State(
         target=offer.target.name,
         wire=offer.wire_name,
-        system=_sendable_data(system, "system"),
+        system=_system_prompt(system),
         tools=offer.tools(holds_handle(messages)),
         choice=chosen,
         max_turns=max_turns,
+        max_calls=max_calls,
+        max_tokens=max_tokens,
         turns=0,
         messages=messages,
         pending=[],
@@ -79,8 +89,8 @@ def initial_state(
 def user_messages(
     wire: ModelWire, prompt: Prompt | None, history: list[Any]
 ) -> list[Any]:
-    """What to add to the history for a prompt."""
-    if not prompt or (isinstance(prompt, str) and prompt.isspace()):
+    """What to add to the history for a prompt, which cannot pass for a note of ours."""
+    if not prompt or (isinstance(prompt, str) and not without_mark(prompt).strip()):
         raise ValueError("the prompt is empty")
     parts = prompt if isinstance(prompt, (list, tuple)) else ()
     if not (isinstance(prompt, str) or (parts and all(map(_is_part, parts)))):
@@ -89,7 +99,21 @@ def user_messages(
             f"parts; whole messages go in `history=`. It is {prompt!r:.200}"
         )
     messages: list[Any] = _sendable_data(wire.user(prompt, history), "the prompt")
-    return messages
+    return messages[:-1] + wire.unmarked(messages[-1:])
+
+
+def _check_budget(name: str, limit: object, least: int) -> None:
+    if limit is not None and (type(limit) is not int or limit < least):
+        raise ValueError(
+            f"{name} must be a whole number of at least {least}, or None for no limit; "
+            f"it is {limit!r:.200}"
+        )
+
+
+def _system_prompt(system: object) -> Any:
+    if not isinstance(system, (str, list, tuple, type(None))):
+        raise TypeError(f"system is text or a list of blocks, not {system!r:.200}")
+    return _sendable_data(system, "system")
 
 
 def _resolve_choice(offer: Offer, choice: str | Tool[Any, Any]) -> Choice:
@@ -131,6 +155,7 @@ def resume(
     target: Target,
     toolbox: Toolbox,
     output: Tool[Any, Any] | None,
+    system: object,
     refresh_tools: bool,
 ) -> Offer:
     offer = Offer(target, toolbox, _output_tool(state, toolbox, output))
@@ -141,19 +166,36 @@ def resume(
             "with its own target, and then call switch"
         )
     _seal_old_approvals(offer, state)
+    if state.version < 3:
+        state.messages = with_guessed_marks(offer.wire, state.messages)
+    state.version = VERSION
     if not state.pending:  # an earlier release saved a broken `history=` as it was
         state.messages = with_paired_calls(offer.wire, state.messages, state.model)
+    saved = state.system or None, state.tools
+    if system is not None:
+        state.system = _system_prompt(system)
     # Reminders and a forced choice give the output tool's name, so that must be on offer.
     old, new = state.output_tool, offer.output
     if refresh_tools or (old and new and old.name != new.name):
-        _refresh_tools(offer, state)
+        # Without the host's values it can be read, and its first step raises.
+        with suppress(HostValueError):
+            _refresh_tools(offer, state)
+    if (state.system or None, state.tools) != saved:
+        state.messages = offer.wire.history.unbound(state.messages, state.model)
     return offer
 
 
 def _refresh_tools(offer: Offer, state: State) -> None:
-    tools = offer.tools(holds_handle(state.messages))
-    if tools != state.tools:
-        state.messages = offer.wire.history.unbound(state.messages, state.model)
+    # `read_result` stays on offer after `trim` has dropped the last handle.
+    tools = offer.tools(offer.has_reader(state.tools) or holds_handle(state.messages))
+    if (
+        offer.wire.shape == "bedrock"
+        and not tools
+        and ids_in(offer.wire, state.messages)
+    ):
+        return  # it refuses past calls in a request that has no tools
+    if gone := _names(state.tools) - _names(tools):
+        state.messages = without_references(state.messages, gone)
     state.tools = tools
     if state.choice.tool:
         entry = offer.entry_named(state.choice.tool)
@@ -163,6 +205,10 @@ def _refresh_tools(offer: Offer, state: State) -> None:
         state.output_tool = OutputTool(
             compiled(offer.output).toolset.name, offer.output.name
         )
+
+
+def _names(tools: list[Object]) -> set[str]:
+    return {peek(tool, "name", str) for tool in tools} - {""}
 
 
 def _output_tool(

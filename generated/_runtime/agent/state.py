@@ -19,7 +19,10 @@ from .wires.model_wire import Choice
 from .wires.wire import Usage
 
 FORMAT = "toolbake.conversation"
-VERSION = 2
+VERSION = 3
+
+MAX_CALLS = 100
+"""The default. It leaves room for ten calls in each of ten replies."""
 
 _OPTIONAL = frozenset(
     "approval caller claim from_text output_tool pause repeats server_state trimmed".split()
@@ -27,9 +30,10 @@ _OPTIONAL = frozenset(
 
 _Place: TypeAlias = list[str | int]
 Stop: TypeAlias = Literal[
-    "answer", "approval", "max_turns", "cut_off", "refused", "failed"
+    "answer", "approval", "max_turns", "budget", "cut_off", "refused", "failed"
 ]
 _Count: TypeAlias = Annotated[int, Strict(), Field(ge=0)]
+_Limit: TypeAlias = Annotated[int, Strict(), Field(ge=1)]
 
 
 @dataclass(slots=True)
@@ -76,15 +80,23 @@ class OutputTool:
 
 @dataclass(slots=True, kw_only=True)
 class State:
+    version: int = VERSION
+    """Lower only in a save that `resume` has yet to bring up to date."""
     target: StrictStr
     wire: StrictStr
     model: StrictStr = ""
     system: StrictStr | list[Any] | None
     tools: list[Object]
     choice: Choice
-    max_turns: Annotated[int, Strict(), Field(ge=1)]
+    max_turns: _Limit
+    max_calls: _Count | None = MAX_CALLS
+    max_tokens: _Limit | None = None
     turns: _Count
     """The model's replies since the user's last message."""
+    calls: _Count = 0
+    """The calls in those replies, whether they ran or not, but for the output tool's."""
+    tokens: _Count = 0
+    """The input and output tokens of those replies."""
     messages: list[Object]
     pending: list[Pending]
     text: StrictStr
@@ -104,6 +116,15 @@ class State:
     output: Object | None = None
     """The arguments of the final answer, in the spec's terms."""
 
+    @property
+    def overrun(self) -> str:
+        """The budget that the run has passed, in words; empty while it is within both."""
+        if self.max_calls is not None and self.calls > self.max_calls:
+            return f"the limit of {self.max_calls} tool calls"
+        if self.max_tokens is not None and self.tokens > self.max_tokens:
+            return f"the limit of {self.max_tokens} tokens"
+        return ""
+
 
 def dump_state(state: State) -> str:
     data = _members(state)
@@ -115,7 +136,7 @@ def dump_state(state: State) -> str:
         del data["output"]
     places: list[_Place] = []
     data = _bytes_to_base64(_in_use(data), [], places)
-    return json.dumps({"format": FORMAT, "version": VERSION, **data, "bytes": places})
+    return json.dumps({"format": FORMAT, **data, "bytes": places})
 
 
 def _dump_pending(call: Pending) -> dict[str, Any]:

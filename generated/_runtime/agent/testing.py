@@ -27,11 +27,13 @@ from .history import (
     new_ids,
     read_transcript,
     texts_in,
+    with_guessed_marks,
 )
 from .wires import wire_named
 from .wires.data import Object, peek, peek_objects, to_plain
 from .wires.history import PastCall
-from .wires.model_wire import ModelWire, ScriptedReply, value_at
+from .wires.model_wire import ModelWire, ScriptedReply, value_at, without_mark
+from .wires.wire import Usage
 
 __all__ = ["CutOff", "Model", "Refusal", "Request", "ToolResult"]
 
@@ -91,10 +93,17 @@ class Model:
             A turn is text, a `Call` in the spec's terms, a list of those, a `CutOff`, a
             `Refusal`, an exception to raise, or a function that gives one of them.
         stream: Answer with streams, as the request's option `stream=True` also makes it.
+        usage: What each reply reports, or a function that gives that for its `Request`.
     """
 
     def __init__(
-        self, target: Target, tools: object, script: Script, *, stream: bool = False
+        self,
+        target: Target,
+        tools: object,
+        script: Script,
+        *,
+        stream: bool = False,
+        usage: Usage | Callable[[Request], Usage] | None = None,
     ) -> None:
         wire = wire_named(target_record(target)["wire"])
         if not isinstance(wire, ModelWire):
@@ -104,6 +113,7 @@ class Model:
         if isinstance(script, str):
             raise TypeError(f"the script is a list of turns, such as [{script!r}]")
         self._wire, self._target, self._stream = wire, target, stream
+        self._usage = Usage() if usage is None else usage
         self._tools = {tool.name: compiled(tool) for tool in tools_of([tools])}
         for tool in list(self._tools.values())[:1]:
             for own in builtin_tools(tool.toolset.package).values():
@@ -134,7 +144,10 @@ class Model:
             self._written(p, p.id or next(ids)) for p in parts if isinstance(p, Call)
         ]
         text = "".join(part for part in parts if isinstance(part, str))
-        reply = ScriptedReply(text, calls, reasons.calls if calls else reason)
+        usage = self._usage(self.requests[-1]) if callable(self._usage) else self._usage
+        if not isinstance(usage, Usage):
+            raise TypeError(f"usage is a Usage, such as Usage(900, 40), not {usage!r}")
+        reply = ScriptedReply(text, calls, reasons.calls if calls else reason, usage)
         streams = self._stream or request.get("stream")
         return wire.scripted_stream(reply) if streams else wire.scripted_reply(reply)
 
@@ -171,14 +184,15 @@ class Model:
 
     def _read(self, body: Object) -> Request:
         wire = self._wire
-        system, turns = read_transcript(wire, body[wire.history_key])
+        messages = with_guessed_marks(wire, body[wire.history_key])
+        system, turns = read_transcript(wire, messages)
         system[:0] = texts_in(wire.history.parts(value_at(body, wire.system_path)))
         prompts = [texts_in(t.parts) for t in turns if isinstance(t, UserTurn)]
         exchanges = [t.exchanges for t in turns if isinstance(t, ModelTurn)]
         names = _declared_names(value_at(body, wire.tools_path))
         return Request(
             "\n\n".join(system),
-            "\n".join(prompts[-1] if prompts else []),
+            "\n".join(map(without_mark, prompts[-1] if prompts else [])),
             [self._spec_names.get(name, name) for name in names],
             [self._tool_result(each) for each in (exchanges[-1] if exchanges else [])],
             body,

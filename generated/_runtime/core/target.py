@@ -48,7 +48,7 @@ class CompiledTarget(public.Target):
 
     def results(self, results: Iterable[Result]) -> list[Any]:
         wire = self._wire("Target.results")
-        messages: list[Any] = wire.results(results, self.model or "")
+        messages: list[Any] = wire.unmarked(wire.results(results, self.model or ""))
         return messages
 
     def _wire(self, user: str) -> Any:

@@ -1,6 +1,9 @@
 """Approvals in LangGraph, which runs a node again from its start after each interrupt.
 
-LangGraph keeps a node's answers in order, but not its questions. So each question is saved
+One interrupt asks about all the calls of a turn, as HumanInTheLoopMiddleware does. Each call
+may be a task of its own, so the first one asks, and the others stop with no question.
+
+LangGraph keeps a task's answers in order, but not its questions. So each question is saved
 in the checkpoint under its number, and an answer counts only for the question saved there.
 The result of a write is saved too, so that the node's next start does not repeat it.
 """
@@ -11,8 +14,11 @@ The result of a write is saved too, so that the node's next start does not repea
 from __future__ import annotations
 
 import threading
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from typing import Any, NoReturn
 from uuid import UUID
 
 from langgraph.config import get_config
@@ -23,10 +29,12 @@ from langgraph.types import interrupt
 from ..core.calls import Call
 from ..toolbox.callers import digest
 from ..toolbox.supervised import SupervisedRun
-from ._sessions import Session
+from ..toolbox.tasks import Driver, Future
+from ._sessions import SECONDS_TO_ARRIVE, Session
 
 # These are writes of tasks that no graph has, which LangGraph keeps and otherwise ignores.
 _CHANNEL = "toolbake"
+_INTERRUPT = "__interrupt__"
 # LangGraph keeps the value of `Command(resume=...)` here even once it is used, and gives
 # it to the node's next question if the graph is invoked with no new one.
 _LAST_ANSWER, _NO_TASK = "__resume__", str(UUID(int=0))
@@ -35,106 +43,224 @@ Write = tuple[Any, list[tuple[str, Any]], str]
 """The arguments of a checkpointer's `put_writes`."""
 
 
-class Node:
-    """One start of one node. Its calls may be on several threads."""
+class Step:
+    """One start of one step of a graph. Its tasks and their calls may be on several threads."""
 
     def __init__(self) -> None:
-        settings = get_config()["configurable"]
-        if (info := getattr(get_runtime(), "execution_info", None)) is None:
-            raise RuntimeError("`ask_approval` needs a graph to interrupt")
+        self.lock = threading.RLock()
+        self.saved: dict[str, dict[str, Any]] = defaultdict(dict)
+        """By task and key: what the checkpoint holds of ours, with what this start adds."""
+        self.shown: dict[str, list[Any]] | None = None
+        """By task: the values of its latest interrupt. None until the checkpoint is read."""
+        self.pauses: dict[str, GraphInterrupt] = {}
+        self.answered: dict[str, Future[None]] = defaultdict(Future)
+        """By task: that it has taken its answers."""
+
+    def questions(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """Each with its task and its number, oldest first."""
+        with self.lock:
+            found = [
+                (task, key, value)
+                for task, own in self.saved.items()
+                for key, value in own.items()
+                if key.isdecimal()
+            ]
+        return sorted(found, key=lambda each: (each[2].get("round", 0), int(each[1])))
+
+    def answer(self, name: str) -> tuple[str | None, bool, str | None]:
+        """The latest for a call: the seal of what was shown, the verdict, and its reason."""
+        for task, number, question in reversed(self.questions()):
+            asked = [(question["call"], question["seal"]), *question.get("others", ())]
+            verdicts = self.saved[task].get(f"answer {number}", ())
+            for (call, seal), (approved, reason) in zip(asked, verdicts, strict=False):
+                if call == name:
+                    return seal, approved, reason
+        return None, True, None
+
+    def seal_to_ask(self, name: str, run: SupervisedRun) -> str | None:
+        """Of a call that needs approval, unless the person has answered it as it is now."""
+        old, approved, _ = self.answer(name)
+        return new if approved and (new := run.seal(0, old)) != old else None
+
+
+class Node:
+    """One start of one task. Unless it `asks`, it saves nothing until it is interrupted."""
+
+    def __init__(self, session: Session, asks: bool) -> None:
+        settings, info = get_config()["configurable"], get_runtime().execution_info
+        assert info is not None
         self._saver: Any = settings.get("__pregel_checkpointer")
-        self._task = info.task_id
+        self._scratchpad: Any = settings["__pregel_scratchpad"]
+        self._task, self._asks = info.task_id, asks
         graph = info.checkpoint_ns.rpartition("|")[0]
         self._checkpoint = _address(info.thread_id, graph, info.checkpoint_id)
         outermost = settings.get("checkpoint_map", {}).get("", info.checkpoint_id)
         self._outermost = _address(info.thread_id, "", outermost)
-        self._lock = threading.RLock()
-        self._saved: dict[str, Any] | None = None
+        self._step: Step = session.notes.setdefault((graph, info.checkpoint_id), Step())
         self._unsaved: list[Write] = []
         self._calls: Counter[str] = Counter()
-        self._asked = 0
-        self._answers: dict[str, tuple[str, Any]] = {}
-        """By the call's name: the seal of its latest question, and the answer."""
-        self._pause: GraphInterrupt | None = None
 
     @staticmethod
-    def of(session: Session) -> Node:
-        new = Node()
+    def of(session: Session, asks: bool) -> Node:
+        new = Node(session, asks)
         node: Node = session.notes.setdefault(new._task, new)
+        node._asks |= asks
         return node
+
+    @property
+    def has_answers(self) -> bool:
+        pad = self._scratchpad
+        return bool(pad.resume) or pad.get_null_resume(False) is not None
+
+    @property
+    def _saved(self) -> dict[str, Any]:
+        with self._step.lock:
+            return self._step.saved[self._task]
 
     def name(self, call: Call) -> str:
         """The same for this call at each start. A provider may give two calls one id."""
-        same = digest(call.name, call.id, repr(call.arguments))
-        with self._lock:
-            self._calls[same] += 1
-            return digest(same, self._calls[same])
+        with self._step.lock:
+            return _name(call, self._calls)
 
-    async def load(self, blocks: bool) -> None:
-        if self._saver and self._saved is None:
-            saver, address = self._saver, self._checkpoint
-            found = (
-                saver.get_tuple(address) if blocks else await saver.aget_tuple(address)
-            )
-            writes = (found and found.pending_writes) or ()
-            kept = (value for _, channel, value in writes if channel == _CHANNEL)
-            own = {key: value for task, key, value in kept if task == self._task}
-            with self._lock:  # all the node's calls go by one reading
-                self._saved = own if self._saved is None else self._saved
+    async def start(self, driver: Driver) -> None:
+        """Reads the checkpoint, and takes the answers to this task's questions."""
+        step, saver, writes = self._step, self._saver, list[Any]()
+        if saver and step.shown is None:
+            at = self._checkpoint
+            found = saver.get_tuple(at) if driver.blocks else await saver.aget_tuple(at)
+            writes = (found and found.pending_writes) or []
+        with step.lock:
+            if step.shown is None:  # all the step's calls go by one reading
+                step.shown = {}
+                for task, channel, value in writes:
+                    if channel == _CHANNEL:
+                        step.saved[value[0]][value[1]] = value[2]
+                    elif channel == _INTERRUPT:
+                        step.shown[task] = [each.value for each in value]
+            if not step.answered[self._task].done:
+                self._take_answers(step.shown.get(self._task, []))
+                step.answered[self._task].resolve(None)
 
-    async def save(self, blocks: bool) -> None:
-        with self._lock:
+    def _take_answers(self, shown: list[Any]) -> None:
+        """Also passes over those that ended calls have used, so that no handler gets them."""
+        saved, answers = self._saved, self._scratchpad.resume
+        last = max((int(key) for key in saved if key.isdecimal()), default=-1)
+        used = [value for key, value in saved.items() if key.startswith("used ")]
+        with suppress(GraphInterrupt):
+            for _ in range(max([last + 1, *used])):
+                self._interrupt(None)
+        for number in range(len(answers), last + 1):
+            saved.pop(f"answer {number}", None)
+        # Another tool's interrupt, in the same node, may have gone out in place of ours.
+        if 0 <= last < len(answers) and shown == [saved[str(last)]["request"]]:
+            asked = len(shown[0]["action_requests"])
+            self._keep(f"answer {last}", _verdicts(answers[last], asked))
+
+    async def save(self, driver: Driver) -> None:
+        with self._step.lock:
+            if not (self._saver and (self._asks or self._task in self._step.pauses)):
+                return
             unsaved, self._unsaved = self._unsaved, []
-        for write in unsaved if self._saver else ():
-            if blocks:
+        for write in unsaved:
+            if driver.blocks:
                 self._saver.put_writes(*write)
             else:
                 await self._saver.aput_writes(*write)
 
     def result(self, name: str) -> Any:
-        return (self._saved or {}).get(name)
+        return self._saved.get(name)
 
-    def keep(self, key: str, value: Any) -> None:
+    def finish(self, name: str, outcome: Any) -> None:
+        self._keep(name, outcome)
+        if self._stops(name):
+            self._keep(f"used {name}", len(self._scratchpad.resume))
+
+    def stopped(self, name: str, pause: GraphInterrupt, midway: bool) -> GraphInterrupt:
+        """Notes an interrupt. Returns the task's first, which the next answer will be for."""
+        if midway:
+            self._keep(f"stop {self._stops(name)} {name}", True)
+        with self._step.lock:
+            return self._step.pauses.setdefault(self._task, pause)
+
+    def _stops(self, name: str) -> int:
+        """How often the call's handler has been interrupted."""
+        return next(n for n in count() if f"stop {n} {name}" not in self._saved)
+
+    def _keep(self, key: str, value: Any) -> None:
         task = str(UUID(digest(self._task, key)[:32]))
         write = _CHANNEL, [self._task, key, value]
-        with self._lock:
+        with self._step.lock:
+            self._saved[key] = value
             self._unsaved.append((self._checkpoint, [write], task))
 
-    def decide(self, run: SupervisedRun, name: str, shown: Call | None) -> None:
+    async def decide(
+        self,
+        run: SupervisedRun,
+        name: str,
+        later: Iterable[SupervisedRun],
+        driver: Driver,
+    ) -> None:
         """Gives the run the person's decision, or interrupts the graph to ask for one."""
-        saved = self._saved or {}
-        own = [int(k) for k in saved if k.isdecimal() and saved[k]["call"] == name]
-        with self._lock:
-            while self._asked <= max(own, default=-1):
-                self._ask(None)
-            while True:
-                seal, answer = self._answers.get(name, (None, True))
-                approved, reason = _verdict(answer)
-                if not (approved and shown and self.result(name) is None):
-                    break
-                if (now := run.seal(0, seal)) == seal:
-                    break
-                self._ask({"call": name, "seal": now, "request": _request(shown)})
+        step, shown = self._step, (await run.approvals(driver)).get(0)
+        for task, number, _ in step.questions() if shown else ():
+            if f"answer {number}" not in step.saved[task]:
+                await driver.wait(step.answered[task], SECONDS_TO_ARRIVE)
+        if shown and (seal := step.seal_to_ask(name, run)):
+            others = [] if step.pauses else await self._waiting(later, driver)
+            self._ask([(name, seal, shown), *others])
+        seal, approved, reason = step.answer(name)
         if seal is not None:
             run.decide(0, approved, reason, seal=seal)
+            if stops := self._stops(name):  # each attempt spent a claim
+                run.claim(0, digest(seal, stops))
 
-    def _ask(self, new: dict[str, Any] | None) -> None:
-        """Takes the node's next answer. One to a question that was not saved is dropped."""
-        if self._pause is not None:  # the next answer will be to that question
-            raise self._pause
-        number, self._asked = str(self._asked), self._asked + 1
-        old = (self._saved or {}).get(number)
-        question = old or new
+    async def _waiting(
+        self, runs: Iterable[SupervisedRun], driver: Driver
+    ) -> list[tuple[str, str, Call]]:
+        waiting, calls = [], Counter[str]()
+        for run in runs:
+            [invocation] = run.invocations
+            name = _name(invocation.written, calls)
+            if any(name in own for own in self._step.saved.copy().values()):
+                continue
+            with suppress(*invocation.signals):  # its own turn will raise that again
+                shown = (await run.approvals(driver)).get(0)
+                if shown and (seal := self._step.seal_to_ask(name, run)):
+                    waiting.append((name, seal, shown))
+        return waiting
+
+    def _ask(self, calls: list[tuple[str, str, Call]]) -> NoReturn:
+        (name, seal), *others = [(name, seal) for name, seal, _ in calls]
+        request = _request([shown for _, _, shown in calls])
+        question = {"call": name, "seal": seal, "others": others, "request": request}
+        with self._step.lock:
+            if pause := self._step.pauses.get(self._task):
+                raise pause
+            # A task's old interrupt stands until it gives a new one.
+            if self._step.pauses and not (self._step.shown or {}).get(self._task):
+                raise GraphInterrupt()
+            while True:  # an answer to a question that was not saved is dropped
+                self._interrupt(question | {"round": len(self._step.questions())})
+
+    def _interrupt(self, new: dict[str, Any] | None) -> None:
+        number = str(len(self._scratchpad.resume))
+        question = self._saved.get(number, new)
         try:
-            answer = interrupt(question and question["request"])
+            interrupt(question and question["request"])
         except GraphInterrupt as pause:
-            self._pause = pause
-            self._unsaved.append((self._outermost, [(_LAST_ANSWER, None)], _NO_TASK))
-            if not old and new:
-                self.keep(number, new)
+            if question is not None:
+                self._step.pauses[self._task] = pause
+                self._unsaved.append(
+                    (self._outermost, [(_LAST_ANSWER, None)], _NO_TASK)
+                )
+                self._keep(number, question)
             raise
-        if old:
-            self._answers[old["call"]] = old["seal"], answer
+
+
+def _name(call: Call, earlier: Counter[str]) -> str:
+    same = digest(call.name, call.id, repr(call.arguments))
+    earlier[same] += 1
+    return digest(same, earlier[same])
 
 
 def _address(thread: str | None, graph: str, checkpoint: str) -> Any:
@@ -142,18 +268,31 @@ def _address(thread: str | None, graph: str, checkpoint: str) -> Any:
     return {"configurable": keys}
 
 
-def _request(call: Call) -> dict[str, Any]:
+def _request(calls: list[Call]) -> dict[str, Any]:
     """It and its answer have the shapes of LangChain's HumanInTheLoopMiddleware."""
-    review = {"action_name": call.name, "allowed_decisions": ["approve", "reject"]}
-    action = {"name": call.name, "args": call.arguments}
-    return {"action_requests": [action], "review_configs": [review]}
+    return {
+        "action_requests": [{"name": c.name, "args": c.arguments} for c in calls],
+        "review_configs": [
+            {"action_name": c.name, "allowed_decisions": ["approve", "reject"]}
+            for c in calls
+        ],
+    }
 
 
-def _verdict(answer: Any) -> tuple[bool, str | None]:
+def _verdicts(answer: Any, asked: int) -> list[tuple[bool, str | None]]:
+    """For the first calls of a question. Too many decisions were meant for another."""
     match answer:
-        case True | {"decisions": [{"type": "approve"}]}:
+        case {"decisions": [*decisions]}:
+            return list(map(_verdict, decisions)) if len(decisions) <= asked else []
+        case _:
+            return [(answer is True, None)]
+
+
+def _verdict(decision: Any) -> tuple[bool, str | None]:
+    match decision:
+        case {"type": "approve"}:
             return True, None
-        case {"decisions": [{"message": str(reason)}]}:
+        case {"message": str(reason)}:
             return False, reason
         case _:
             return False, None

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core.calls import Call, Target
+from ..core.package import packages
 from ..core.policy import Policy
 from ..core.target import declaration, target_record
+from ..core.toolset import BUILTIN, TargetFile
 from ..toolbox.catalogue import Entry
+from ..toolbox.invocation import Invocation
 from ..toolbox.toolbox import Toolbox, settings_of
 
 _USUAL_TARGET = "openai_chat"
@@ -40,9 +44,9 @@ def hints_of(policy: Policy) -> Hints:
     return Hints(reads, destructive, reads or policy.effect == "idempotent")
 
 
-def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
+def built_in(toolbox: Toolbox | None, name: str, otherwise: str = "") -> Target:
     """The target of this name in the generated package that the tools are of."""
-    package = settings_of(toolbox).catalogue.package
+    package = packages[0] if toolbox is None else settings_of(toolbox).catalogue.package
     target = getattr(import_module(f"{package}.targets"), name, None)
     if not isinstance(target, Target):
         raise ValueError(
@@ -52,7 +56,7 @@ def built_in(toolbox: Toolbox, name: str, otherwise: str = "") -> Target:
     return target
 
 
-def target_or_default(toolbox: Toolbox, target: Target | None) -> Target:
+def target_or_default(toolbox: Toolbox | None, target: Target | None) -> Target:
     if target is None:
         otherwise = ", or pass one that you have as `target`"
         return built_in(toolbox, _USUAL_TARGET, otherwise)
@@ -73,7 +77,26 @@ def offers(toolbox: Toolbox, target: Target) -> list[OfferedTool]:
     ]
 
 
-def shows_all(entry: Entry, written: object, shown: Call) -> bool:
-    """Whether the arguments as the model wrote them tell a person all that will run."""
-    unseen = entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
+def possible_names(target: Target, *builtins: str) -> list[str]:
+    """For a framework that takes its tools before any run: all that a Toolbox could offer.
+
+    Given `builtins`, ours are just those.
+    """
+    names: list[str] = []
+    for package in packages:
+        for folder in import_module(package).__path__:
+            for path in sorted(
+                Path(folder, "_data/targets", target.name).glob("*.json")
+            ):
+                if not (builtins and path.stem == BUILTIN):
+                    records = TargetFile(str(path))
+                    names += map(records.wire_name, records)
+    return list(dict.fromkeys([*names, *builtins]))
+
+
+def shows_all(invocation: Invocation, written: object, shown: Call) -> bool:
+    """Whether the arguments as the model wrote them tell all that will run, and for whom."""
+    if invocation.entry is None or invocation.tenant:
+        return False
+    unseen = invocation.entry.compiled.record.keys() & {"host_fields", "http", "mcp"}
     return not unseen and written == shown.arguments

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import weakref
-from typing import Any
+from collections.abc import Awaitable, Callable
+from inspect import iscoroutinefunction
+from typing import Any, TypeAlias, TypeVar
 
 from ..core.calls import Call, Result
 from ..toolbox.callers import Caller, digest, new_token
 from ..toolbox.catalogue import Catalogue
 from ..toolbox.paging import RESULTS
 from ..toolbox.run import Run
-from ..toolbox.stores import StoreBreaker
+from ..toolbox.stores import Memory, StoreBreaker
 from ..toolbox.supervised import SupervisedRun
-from ..toolbox.tasks import Driver, fork_safe_lock
+from ..toolbox.tasks import Driver, Job, fork_safe_lock, invoke, join
 from ..toolbox.toolbox import Toolbox, settings_of
 
+T = TypeVar("T")
+ForRun: TypeAlias = Callable[[T], Toolbox | Awaitable[Toolbox]]
+
+SEALS = "_seals"  # a section of the store
+SECONDS_TO_ARRIVE = 1
+"""A turn's earlier call may never come: it ended before a pause, or a middleware answers it."""
+
+_MADE = "_toolbake_made"
+_lasting = StoreBreaker.of(Memory())
 _lock = fork_safe_lock()
 _by_owner: dict[int, dict[object, Session]] = {}
 
@@ -22,7 +33,9 @@ _by_owner: dict[int, dict[object, Session]] = {}
 class Session:
     def __init__(self, id: str | None = None) -> None:
         self.id = id or new_token()
-        self._toolboxes: dict[tuple[Catalogue, str], Toolbox] = {}
+        # Weak: a run's Toolbox may hold the very object whose end ends this session.
+        self._toolboxes: weakref.WeakValueDictionary[tuple[Catalogue, str], Toolbox]
+        self._toolboxes = weakref.WeakValueDictionary()
         self.notes: dict[object, Any] = {}
         """For an integration's own state."""
         # A Caller that no call holds holds no place of its semaphore, so the next one is as good.
@@ -65,6 +78,61 @@ class Session:
         return result
 
 
+class Source:
+    """What an adapter was given: a Toolbox, or a function that gives each run its own."""
+
+    def __init__(
+        self, given: Toolbox | ForRun[Any], *signals: type[BaseException]
+    ) -> None:
+        if isinstance(given, type) or not callable(given):
+            settings_of(given)  # type: ignore[arg-type]  # raises for what is neither
+        self.given, self.signals = given, signals
+        self.fixed = given if isinstance(given, Toolbox) else None
+
+    async def make(self, context: Any, thread: str | None, driver: Driver) -> Toolbox:
+        """Calls the function. Later runs of the same `thread` can read its cut results."""
+        if isinstance(function := self.given, Toolbox):
+            return function
+        inline = driver.blocks or iscoroutinefunction(function)
+        toolbox, error = await invoke(driver, function, (context,), inline)
+        if error is not None:
+            raise error
+        return with_handles_in(_lasting, toolbox, thread)
+
+    async def once(
+        self,
+        run: object,
+        part: object,
+        make: Callable[[], Awaitable[T]],
+        driver: Driver,
+    ) -> T:
+        """What `make` gave the first to ask. The framework's object for the `run` holds it."""
+        job, made = Job(), vars(run).setdefault(_MADE, {})
+        if (first := made.setdefault((self, part), job)) is job:
+            try:
+                job.resolve((await make(), None))
+            except BaseException as error:
+                del made[self, part]
+                job.resolve((None, error))
+        value: T = await join(driver, first)
+        return value
+
+    def made(self, run: object, part: object = None) -> Any:
+        """What `once` holds, if it is there yet."""
+        job = getattr(run, _MADE, {}).get((self, part))
+        return job.value[0] if job and job.done else None
+
+    def run_of(
+        self, session: Session, toolbox: Toolbox, call: Call, ask: bool
+    ) -> SupervisedRun:
+        run = session.run_of(toolbox, call, ask)
+        [invocation] = run.invocations
+        invocation.signals = self.signals
+        if self.fixed is None:
+            invocation.name_tenant()
+        return run
+
+
 def with_handles_in(store: StoreBreaker, toolbox: Toolbox, user: str | None) -> Toolbox:
     """The Toolbox, with its cut results in a store that outlasts it, for this user alone.
 
@@ -86,7 +154,7 @@ class _HandlesElsewhere(StoreBreaker):
     async def get(
         self, driver: Driver, toolset: str, key: str
     ) -> tuple[str, str | None] | None:
-        if toolset != RESULTS:
+        if toolset not in (RESULTS, SEALS):
             return await super().get(driver, toolset, key)
         return await self._lasting.get(driver, toolset, digest(key, self._user))
 

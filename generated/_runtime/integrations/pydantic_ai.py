@@ -5,38 +5,59 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic_ai import BinaryContent, ModelResponse, RunContext, ToolDefinition
-from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
+from pydantic_ai.exceptions import (
+    ApprovalRequired,
+    CallDeferred,
+    ModelRetry,
+    RunCancelled,
+    SkipToolExecution,
+    ToolFailed,
+    UsageLimitExceeded,
+)
 from pydantic_ai.tools import ToolAnnotations
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
+from pydantic_ai.toolsets import AbstractToolset, DynamicToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
-from ..core.calls import Call, Target
+from ..core.calls import Call, Result, Target
 from ..core.json_data import parsed_result
 from ..toolbox.aio import AsyncDriver
 from ..toolbox.callers import digest
+from ..toolbox.invocation import has_answers
 from ..toolbox.scheduler import run_on_loop
 from ..toolbox.supervised import SupervisedRun
+from ..toolbox.tasks import Driver
 from ..toolbox.toolbox import Toolbox, settings_of
 from ._offer import OfferedTool, hints_of, offers, shows_all, target_or_default
-from ._sessions import Session, session_of
+from ._sessions import SEALS, ForRun, Session, Source, session_of
 
-__all__ = ["toolset"]
+__all__ = ["run_context", "toolset"]
+
+_SIGNALS = (
+    ApprovalRequired,
+    CallDeferred,
+    ModelRetry,
+    RunCancelled,
+    SkipToolExecution,
+    ToolFailed,
+    UsageLimitExceeded,
+)
+_context: ContextVar[RunContext[Any]] = ContextVar("run_context")
 
 # Any object passes here, unchanged: the Toolbox is the judge.
 _ANY_OBJECT = SchemaValidator(core_schema.dict_schema())
 
-_SEALS = "toolbake_seals"  # in a response's metadata, by call id
-_SECTION = "_seals"  # of the store
+_METADATA = "toolbake_seals"  # in a response's metadata, by call id
 _SECONDS = 30 * 24 * 3600
 
 
 def toolset(
-    toolbox: Toolbox,
+    toolbox: Toolbox | ForRun[RunContext[Any]],
     target: Target | None = None,
     *,
     id: str | None = None,
@@ -44,18 +65,39 @@ def toolset(
 ) -> AbstractToolset[Any]:
     """For `Agent(toolsets=[...])`. The schemas are `target`'s, by default `openai_chat`'s.
 
+    In place of a Toolbox it takes a function, which is given each run's `RunContext`.
     With `ask_approval`, a valid call that needs approval is deferred, as pydantic-ai's are.
     """
-    return _Toolset(toolbox, target_or_default(toolbox, target), id, ask_approval)
+    source = Source(toolbox, *_SIGNALS)
+    if source.fixed is not None:
+        return _Toolset(source, source.fixed, target, id, ask_approval)
+
+    async def for_run(ctx: RunContext[Any]) -> _Toolset:
+        own = await run_on_loop(partial(source.make, ctx, ctx.conversation_id))
+        return _Toolset(source, own, target, id, ask_approval)
+
+    return DynamicToolset(for_run, per_run_step=False, id=id)
+
+
+def run_context() -> RunContext[Any]:
+    """In a handler or a hook: the `RunContext` of its call, with `tool_call_approved`."""
+    if (ctx := _context.get(None)) is None:
+        raise RuntimeError("`run_context` works only in a call that pydantic-ai makes")
+    return ctx
 
 
 class _Toolset(AbstractToolset[Any]):
     def __init__(
-        self, toolbox: Toolbox, target: Target, id: str | None, ask_approval: bool
+        self,
+        source: Source,
+        toolbox: Toolbox,
+        target: Target | None,
+        id: str | None,
+        ask_approval: bool,
     ) -> None:
-        self._toolbox = toolbox
-        self._target = target
-        self._offered = offers(toolbox, target)
+        self._source, self._toolbox = source, toolbox
+        self._target = target_or_default(toolbox, target)
+        self._offered = offers(toolbox, self._target)
         self._ask_approval = ask_approval
         self._id = id
 
@@ -79,7 +121,8 @@ class _Toolset(AbstractToolset[Any]):
         """An agent with several Toolboxes is given the first one's `read_result`."""
         session = _session(ctx)
         session.meet(self._toolbox)
-        return session.notes.setdefault((reader.name, ctx.run_step), self) is self
+        first = session.notes.setdefault((reader.name, ctx.run_step), id(self))
+        return bool(first == id(self))
 
     async def call_tool(
         self,
@@ -89,52 +132,75 @@ class _Toolset(AbstractToolset[Any]):
         tool: ToolsetTool[Any],
     ) -> Any:
         call = Call(name, tool_args, ctx.tool_call_id, self._target)
-        session = _session(ctx)
-        run = session.run_of(self._toolbox, call, ask=not self._ask_approval)
-        if self._ask_approval or ctx.tool_call_approved:
-            await self._approve(run, call, _Pending(self._toolbox, ctx))
-        result = await run_on_loop(partial(session.answer, self._toolbox, run))
+        result = await run_on_loop(partial(self._answer, call, ctx))
         if result.status != "ok":
             # A ModelRetry would end the run at the model's second mistake.
             raise ToolFailed(result.content)
         images = [BinaryContent(i.data, media_type=i.media_type) for i in result.images]
         return [result.content, *images] if images else result.content
 
-    async def _approve(self, run: SupervisedRun, call: Call, pending: _Pending) -> None:
-        """Gives the run the person's decision, or defers the call to ask for one."""
-        shown = (
-            (await run_on_loop(run.approvals)).get(0) if self._ask_approval else None
-        )
-        if shown is None:
-            if seal := pending.saved_seal():  # it has ceased to need approval
-                run.decide(0, pending.approved, seal=seal)
-            return
-        old = pending.saved_seal() or await pending.stored_seal()
-        seal = run.seal(0, old or pending.claim())
-        if pending.approved and (
-            seal == old or await self._holds(call, shown, pending, old)
-        ):
-            run.decide(0, True, seal=seal)
-            return
-        await pending.keep(seal)
-        raise ApprovalRequired({"name": shown.name, "arguments": shown.arguments})
+    def _run_of(self, call: Call, ctx: RunContext[Any]) -> SupervisedRun:
+        ask = not self._ask_approval
+        return self._source.run_of(_session(ctx), self._toolbox, call, ask)
 
-    async def _holds(
-        self, call: Call, shown: Call, pending: _Pending, seal: str | None
+    async def _answer(self, call: Call, ctx: RunContext[Any], driver: Driver) -> Result:
+        run, seal = self._run_of(call, ctx), None
+        outer, answers = _context.set(ctx), has_answers.set(ctx.tool_call_approved)
+        try:
+            if ctx.tool_call_approved:
+                seal = await _Pending(self._toolbox, ctx).seal()
+            waiting = await run.approvals(driver) if self._ask_approval else {}
+            if waiting or ctx.tool_call_approved:
+                self._approve(run, call, ctx, seal, bool(waiting))
+            return await _session(ctx).answer(self._toolbox, run, driver)
+        except ApprovalRequired:  # ours, or one that the user's code raised
+            if run.shown(0):
+                pending = _Pending(self._toolbox, ctx)
+                claim = seal or pending.saved_seal() or pending.claim()
+                is_spent = run.invocations[0].was_left_midway
+                await pending.keep(run.seal(0, None if is_spent else claim))
+            raise
+        finally:
+            _context.reset(outer)
+            has_answers.reset(answers)
+
+    def _approve(
+        self,
+        run: SupervisedRun,
+        call: Call,
+        ctx: RunContext[Any],
+        old: str | None,
+        must_ask: bool,
+    ) -> None:
+        """Gives the run the person's decision, or defers the call to ask for one."""
+        if (shown := run.shown(0)) is None or not (old or must_ask):
+            return
+        pending = _Pending(self._toolbox, ctx)
+        seal = run.seal(0, old or pending.claim())
+        if not pending.approved or not (
+            seal == old or self._holds(call, shown, ctx, old)
+        ):
+            raise ApprovalRequired({"name": shown.name, "arguments": shown.arguments})
+        if self._ask_approval:
+            run.decide(0, True, seal=seal)
+        else:  # the question was the user's own, and does not stand in for `approve`
+            run.claim(0, seal)
+
+    def _holds(
+        self, call: Call, shown: Call, ctx: RunContext[Any], seal: str | None
     ) -> bool:
         """For a history with no seals, and for arguments that the person has edited."""
-        entry, _, meant = settings_of(self._toolbox).lookup(call)
-        given = meant.arguments or {}
+        pending = _Pending(self._toolbox, ctx)
+        given = settings_of(self._toolbox).lookup(call)[2].arguments or {}
         if isinstance(given, str):  # as `call_tool` carries them on a strict target
             given = parsed_result(given)
+        asked = self._run_of(replace(call, arguments=pending.written()), ctx)
         if not isinstance(given, dict):
             return False
         if seal is None:
-            plain = entry is not None and shows_all(entry, given, shown)
+            plain = shows_all(asked.invocations[0], given, shown)
             return plain and pending.claim() is not None
-        written = replace(call, arguments=pending.written())
-        asked = SupervisedRun(settings_of(self._toolbox), [written])
-        if not (seen := (await run_on_loop(asked.approvals)).get(0)):
+        if not (seen := asked.shown(0)):
             return False
         edited = replace(seen, arguments=seen.arguments | given)
         return asked.seal(0, seal) == seal and shown == edited
@@ -178,22 +244,23 @@ class _Pending:
 
     def saved_seal(self) -> str | None:
         metadata = (self._response and self._response.metadata) or {}
-        seal: str | None = metadata.get(_SEALS, {}).get(self._id)
+        seal: str | None = metadata.get(_METADATA, {}).get(self._id)
         return seal
 
-    async def stored_seal(self) -> str | None:
-        if not self.approved:  # a new call, where an earlier one may have stood
-            return None
-        found = await self._store.get(AsyncDriver(), _SECTION, self._key)
+    async def seal(self) -> str | None:
+        """Of an approved call. For a new one, the store may hold an earlier call's."""
+        if seal := self.saved_seal():
+            return seal
+        found = await self._store.get(AsyncDriver(), SEALS, self._key)
         return found[1] if found else None
 
     async def keep(self, seal: str) -> None:
         if self._index is not None:
             # In a copy: the history that was passed in still stands for the old question.
             metadata = dict(self._response.metadata or {})
-            metadata[_SEALS] = {**metadata.get(_SEALS, {}), self._id: seal}
+            metadata[_METADATA] = {**metadata.get(_METADATA, {}), self._id: seal}
             self._messages[self._index] = replace(self._response, metadata=metadata)
-        await self._store.put(AsyncDriver(), _SECTION, self._key, seal, _SECONDS)
+        await self._store.put(AsyncDriver(), SEALS, self._key, seal, _SECONDS)
 
 
 def _session(ctx: RunContext[Any]) -> Session:

@@ -56,6 +56,9 @@ from .tasks import (
     join,
 )
 
+DONE = "Done."
+"""The content of a result whose value is a framework's command."""
+
 _LONGEST_BACKOFF = 60
 _JITTER = 1.5
 _REFUSED = "the tool does not accept these arguments"
@@ -101,7 +104,11 @@ class Invocation:
     deadline: float | None
     """When the attempt that is running times out, by `time.monotonic`."""
     signals: tuple[type[BaseException], ...] = ()
-    """A framework's own exceptions. One that the user's code raises ends the run."""
+    """A framework's own exceptions. One that the user's code raises is passed on."""
+    commands: tuple[type, ...] = ()
+    """What a handler may return for its framework to act on. It is the Result's `value`."""
+    tenant = ""
+    """Whose Toolbox it is, where each run has its own. A seal holds for that tenant alone."""
     _driver: Driver
     _untouched: Any
 
@@ -209,7 +216,9 @@ class Invocation:
         if self._refusal is None and not needs_approval(entry, self.checked):
             return False
         if self._refusal is None and entry.check is not None:
-            self._refusal = await self._check(entry, entry.check)
+            check = partial(self._check, entry, entry.check)
+            turns = self.caller.semaphore if self._takes_turns else None
+            self._refusal = await (turns.hold(driver, check) if turns else check())
         return self._refusal is None
 
     def shown(self) -> Call:
@@ -222,7 +231,8 @@ class Invocation:
     def seal(self, earlier: str) -> str:
         """Of a valid call. It is the `earlier` seal again, unless the call has changed."""
         assert self.entry is not None
-        return seal_of(self.entry, self.checked, claim_in(earlier))
+        seal = seal_of(self.entry, self.checked, claim_in(earlier))
+        return f"{claim_in(seal)}.{digest(seal, self.tenant)}" if self.tenant else seal
 
     def validate(self, entry: Entry) -> Result | None:
         call, values = self.call, self.settings.values
@@ -298,6 +308,7 @@ class Invocation:
         verdict, error = await (queue.hold(driver, ask) if queue else ask())
         if verdict is True:
             return None
+        self._pass_on(error)
         if isinstance(error, ToolError):
             return failures.from_tool_error(call, "denied", error, self.hidden())
         if error is not None:
@@ -396,7 +407,9 @@ class Invocation:
             if (within := self.settings.within) is not None:
                 from .within import Attempt
 
-                attempt = Attempt(within, entry, self.call, driver.blocks)
+                attempt = Attempt(
+                    within, entry, self.call, driver.blocks, self._output_of
+                )
             if entry.relays:
                 self.deadline = policy.timeout and monotonic() + policy.timeout
                 outer = running.set(self)
@@ -456,10 +469,21 @@ class Invocation:
         copy = None if source is None else copy_of_mapped(source)
         return self.checked.fresh_args() if copy is None else copy
 
+    def _output_of(self, entry: Entry, value: object) -> Output:
+        if not isinstance(value, self.commands):
+            return output_of(entry, value)
+        if entry.keep is not None:
+            raise TypeError("`keep` cannot be applied to a framework's command")
+        return Output(value, None, (), None)
+
     def _returned(self, entry: Entry, value: object, attempts: int) -> Result:
         try:
-            output = value if type(value) is Output else output_of(entry, value)
-            result, self._output = result_of(entry, self.call, output, attempts), output
+            output = value if type(value) is Output else self._output_of(entry, value)
+            if isinstance(output.value, self.commands):  # never cached
+                result = Result(self.call, "ok", DONE, output.value, attempts)
+            else:
+                result = result_of(entry, self.call, output, attempts)
+                self._output = output
         except Exception as error:
             result = self._unusable(entry, error, attempts)
         self._handler_result = result
@@ -494,8 +518,19 @@ class Invocation:
         return failures.crashed(call, error, writes, attempts)
 
     def _pass_on(self, error: BaseException | None) -> None:
-        if isinstance(error, self.signals):
-            raise error
+        """Raises a signal, with the host's values taken out of its text."""
+        if not isinstance(error, self.signals):
+            return
+        hide = self.hidden().data
+        error.args = tuple(map(hide, error.args))
+        if isinstance(text := vars(error).get("message"), str):
+            vars(error)["message"] = hide(text)
+        raise error
+
+    @property
+    def was_left_midway(self) -> bool:
+        """After a signal: whether it came from an attempt, which has then spent the claim."""
+        return self.began and self._handler_result is None
 
     async def _builtin(self, entry: Entry) -> Result:
         if not entry.is_reader:  # a first search builds an index, so not on the loop
@@ -527,6 +562,7 @@ class Invocation:
         driver, entry = self._driver, self.entry
         asked: Future[Context | None] = Future()
         answered: futures.Future[Result] = futures.Future()
+        signals: list[BaseException] = []
 
         def ask(context: Context | None) -> None:
             if not asked.done:
@@ -543,6 +579,15 @@ class Invocation:
                     )
             return answered.result()
 
+        async def run() -> Result | None:
+            try:
+                return await self._decide_and_run()
+            except self.signals as signal:  # `proceed` raises it, so the hook unwinds
+                signals.append(signal)
+                with suppress(futures.InvalidStateError):
+                    answered.set_exception(signal)
+                return None
+
         calling = invoke(
             driver, around, (self.call, proceed), iscoroutinefunction(around)
         )
@@ -553,16 +598,17 @@ class Invocation:
             await driver.wait(asked)
             if (context := asked.value) is not None:
                 self._context = context.copy()
-                own = shown = await join(
-                    driver, driver.spawn(self._decide_and_run(), context)
-                )
-                if entry and self._output and is_for_mcp(self.written):
+                own = shown = await join(driver, driver.spawn(run(), context))
+                if own and entry and self._output and is_for_mcp(self.written):
                     shown = mcp_results.for_the_hook(entry, self._output, own)
                 with suppress(
                     futures.InvalidStateError
                 ):  # the hook has stopped waiting
                     answered.set_result(shown)
-            result = self._from_hook(shown, *await join(driver, hook))
+            value, error = await join(driver, hook)
+            for raised in (error, *signals):
+                self._pass_on(raised)
+            result = self._from_hook(shown, value, error)
         finally:
             answered.cancel()  # frees a hook that waits for a run that was cancelled
             # The hook may have committed, and a read cached the old data meanwhile.
@@ -654,6 +700,14 @@ class Invocation:
         is_wider = scope is not None and (for_cache or scope != EVERYONE)
         who = ["scope", scope] if is_wider else self.caller.id
         return digest(who, self.settings.values.digest)
+
+    def name_tenant(self) -> None:
+        """By its `cache_scope` and host values. Enum lists change, so they are a last resort."""
+        given, lists = self.settings.values.data, self.settings.catalogue.whole.lists
+        named = {name: value for name, value in given.items() if name not in lists}
+        scope = None if (scope := self._scope()) == EVERYONE else scope
+        if given or scope is not None:
+            self.tenant = digest(scope, named if named or scope is not None else given)
 
     def _scope(self) -> str | int | None:
         """The `cache_scope` of this call. None if there is none, or it is not known."""

@@ -50,6 +50,12 @@ class SupervisedRun(Run):
             if await each.awaits_approval(driver)
         }
 
+    def shown(self, position: int) -> Call | None:
+        """A call as a person is to see it, whether or not it needs approval. None if invalid."""
+        each = self.invocations[position]
+        is_valid = each.entry is not None and each.validate(each.entry) is None
+        return each.shown() if is_valid else None
+
     def seal(self, position: int, earlier: str | None = None) -> str:
         """For one of `approvals`: text to keep while a person decides. It holds no value.
 

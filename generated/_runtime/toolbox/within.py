@@ -17,14 +17,22 @@ from typing import Any, Literal
 from ..core.calls import Call
 from .aio import AsyncDriver, start_from_thread
 from .catalogue import Entry, Within
-from .results import Output, output_of
+from .results import Output
 from .tasks import Overdue, submit
 
 
 class Attempt:
     """It is called in the handler's place. `blocks` is as the run's driver has it."""
 
-    def __init__(self, within: Within, entry: Entry, call: Call, blocks: bool) -> None:
+    def __init__(
+        self,
+        within: Within,
+        entry: Entry,
+        call: Call,
+        blocks: bool,
+        output_of: Callable[[Entry, Any], Output],
+    ) -> None:
+        self._output_of = output_of
         self._within, self._entry, self._call = within, entry, call
         self._loop = None if blocks else asyncio.get_running_loop()
         self._given_up = False
@@ -93,7 +101,7 @@ class Attempt:
     def _output(self, value: Any) -> Output:
         """Inside the manager, so that rows can still be read, and a bad result rolls back."""
         self._go_on("result")
-        output = output_of(self._entry, value)
+        output = self._output_of(self._entry, value)
         self._go_on("exit")
         return output
 

@@ -106,6 +106,8 @@ class Anthropic(ModelWire):
     shape = "anthropic"
     history = _History()
     stop_reasons = StopReasons("end_turn", "tool_use", "max_tokens", "refusal")
+    # A stream's "fallback" block names the model that took over.
+    model_paths = (("model",), ("message", "model"), ("content_block", "to", "model"))
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -210,7 +212,12 @@ class Anthropic(ModelWire):
 
     def scripted_reply(self, script: ScriptedReply) -> Object:
         (message,) = self.history.model_turn(script.text, script.calls)
-        return {**message, "stop_reason": script.reason}
+        usage = {
+            "input_tokens": script.usage.input_tokens - script.usage.cached_tokens,
+            "cache_read_input_tokens": script.usage.cached_tokens,
+            "output_tokens": script.usage.output_tokens,
+        }
+        return {**message, "stop_reason": script.reason, "usage": usage}
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
         start = {"type": "content_block_start", "index": 0}
@@ -221,7 +228,8 @@ class Anthropic(ModelWire):
         (message,) = self.history.model_turn("", script.calls)
         for index, block in enumerate(message["content"], 1):
             yield {**start, "index": index, "content_block": block}
-        yield {"type": "message_delta", "delta": {"stop_reason": script.reason}}
+        end = {"type": "message_delta", "delta": {"stop_reason": script.reason}}
+        yield {**end, "usage": self.scripted_reply(script)["usage"]}
 
 
 def _usage(reported: Object) -> Usage:

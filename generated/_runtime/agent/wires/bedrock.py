@@ -57,6 +57,7 @@ _ENDINGS: dict[str, Ending] = {
     "content_filtered": "refused",
 }
 _THINKING = ("additionalModelRequestFields", "thinking")
+_ROUTED_MODEL = ("trace", "promptRouter", "invokedModelId")
 _MAX_TOKENS = ("inferenceConfig", "maxTokens")
 
 
@@ -128,6 +129,7 @@ class Bedrock(ModelWire):
     history = _History()
     stop_reasons = StopReasons("end_turn", "tool_use", "max_tokens", "content_filtered")
     model_key = "modelId"
+    model_paths = (_ROUTED_MODEL, ("metadata", *_ROUTED_MODEL))
     tools_path = ("toolConfig", "tools")
     choice_path = ("toolConfig", "toolChoice")
     id_key = "toolUseId"
@@ -233,7 +235,16 @@ class Bedrock(ModelWire):
 
     def scripted_reply(self, script: ScriptedReply) -> Object:
         (message,) = self.history.model_turn(script.text, script.calls)
-        return {"output": {"message": message}, "stopReason": script.reason}
+        usage = {
+            "inputTokens": script.usage.input_tokens - script.usage.cached_tokens,
+            "cacheReadInputTokens": script.usage.cached_tokens,
+            "outputTokens": script.usage.output_tokens,
+        }
+        return {
+            "output": {"message": message},
+            "stopReason": script.reason,
+            "usage": usage,
+        }
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
         for word in script.words:
@@ -243,6 +254,7 @@ class Bedrock(ModelWire):
         for index, block in enumerate(message["content"], 1):
             yield {"contentBlockStart": {"contentBlockIndex": index, "start": block}}
         yield {"messageStop": {"stopReason": script.reason}}
+        yield {"metadata": {"usage": self.scripted_reply(script)["usage"]}}
 
 
 def _text_of(block: Object) -> str:

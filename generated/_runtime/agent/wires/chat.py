@@ -125,6 +125,7 @@ class Chat(ModelWire):
     shape = "chat"
     history = ChatHistory()
     stop_reasons = StopReasons("stop", "tool_calls", "length", "content_filter")
+    model_paths = (("model",), ("data", "model"))  # Mistral's SDK wraps each chunk
     usage_on_request = True
     """Whether a stream reports usage only if `stream_options` asks for it."""
 
@@ -230,7 +231,12 @@ class Chat(ModelWire):
         return {
             "choices": [
                 {"index": 0, "message": message, "finish_reason": script.reason}
-            ]
+            ],
+            "usage": {
+                "prompt_tokens": script.usage.input_tokens,
+                "prompt_tokens_details": {"cached_tokens": script.usage.cached_tokens},
+                "completion_tokens": script.usage.output_tokens,
+            },
         }
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
@@ -239,7 +245,8 @@ class Chat(ModelWire):
         for index, entry in enumerate(message.get("tool_calls", [])):
             deltas.append({"tool_calls": [{**entry, "index": index}]})
         yield from ({"choices": [{"index": 0, "delta": delta}]} for delta in deltas)
-        yield {"choices": [{"index": 0, "delta": {}, "finish_reason": script.reason}]}
+        last = {"index": 0, "delta": {}, "finish_reason": script.reason}
+        yield {**self.scripted_reply(script), "choices": [last]}
 
 
 class _MistralHistory(ChatHistory):

@@ -52,7 +52,7 @@ class Cohere(Chat):
 
     def scripted_reply(self, script: ScriptedReply) -> Object:
         (message,) = self.history.model_turn(script.text, script.calls)
-        return {"message": message, "finish_reason": script.reason}
+        return {"message": message, **_scripted_end(script)}
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
         for word in script.words:
@@ -62,7 +62,14 @@ class Cohere(Chat):
         for index, entry in enumerate(message.get("tool_calls", [])):
             delta = {"message": {"tool_calls": entry}}
             yield {"type": "tool-call-start", "index": index, "delta": delta}
-        yield {"type": "message-end", "delta": {"finish_reason": script.reason}}
+        yield {"type": "message-end", "delta": _scripted_end(script)}
+
+
+def _scripted_end(script: ScriptedReply) -> Object:
+    usage = script.usage
+    counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+    reported = {"tokens": counts, "cached_tokens": usage.cached_tokens}
+    return {"finish_reason": script.reason, "usage": reported}
 
 
 def _flat_call(call: Object) -> Object:

@@ -120,6 +120,7 @@ class Gemini(ModelWire):
     history = _History()
     stop_reasons = StopReasons("STOP", "STOP", "MAX_TOKENS", "SAFETY")
     image_types = GEMINI_IMAGES
+    model_paths = (("modelVersion",), ("model_version",))
     history_key = "contents"
     system_path = ("config", "system_instruction")
     tools_path = ("config", "tools")
@@ -225,7 +226,14 @@ class Gemini(ModelWire):
 
     def scripted_reply(self, script: ScriptedReply) -> Object:
         (message,) = self.history.model_turn(script.text, script.calls)
-        return {"candidates": [{"content": message, "finishReason": script.reason}]}
+        return {
+            "candidates": [{"content": message, "finishReason": script.reason}],
+            "usageMetadata": {
+                "promptTokenCount": script.usage.input_tokens,
+                "cachedContentTokenCount": script.usage.cached_tokens,
+                "candidatesTokenCount": script.usage.output_tokens,
+            },
+        }
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
         for word in script.words:

@@ -90,6 +90,7 @@ class Interactions(ModelWire):
     history = _History()
     stop_reasons = StopReasons("completed", "requires_action", "incomplete", "failed")
     image_types = GEMINI_IMAGES
+    model_paths = (("model",), ("interaction", "model"))
     history_key = "input"
     system_path = ("system_instruction",)
     choice_path = ("generation_config", "tool_choice")
@@ -154,6 +155,11 @@ class Interactions(ModelWire):
         return {
             "steps": self.history.model_turn(script.text, script.calls),
             "status": script.reason,
+            "usage": {
+                "total_input_tokens": script.usage.input_tokens,
+                "total_cached_tokens": script.usage.cached_tokens,
+                "total_output_tokens": script.usage.output_tokens,
+            },
         }
 
     def scripted_stream(self, script: ScriptedReply) -> Iterator[Object]:
@@ -165,9 +171,10 @@ class Interactions(ModelWire):
             yield {"event_type": "step.delta", "index": 0, "delta": delta}
         for index, step in enumerate(self.history.model_turn("", script.calls), 1):
             yield {**start, "index": index, "step": step}
+        usage = self.scripted_reply(script)["usage"]
         yield {
             "event_type": "interaction.completed",
-            "interaction": {"status": script.reason},
+            "interaction": {"status": script.reason, "usage": usage},
         }
 
 

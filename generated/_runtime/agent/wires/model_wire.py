@@ -8,23 +8,27 @@ from __future__ import annotations
 import base64
 import re
 from abc import abstractmethod
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...core.calls import Image, Result
 from .data import Object
 from .history import HistoryFormat, PastCall
-from .wire import Ending, Turn, Wire, WireCall
+from .wire import Ending, KeyPath, Turn, Usage, Wire, WireCall
 
 Prompt: TypeAlias = str | Sequence[str | Image | Mapping[str, Any]]
-KeyPath: TypeAlias = tuple[str, ...]
-"""The keys that lead to one option, such as `("config", "tools")`."""
 
+MARK = "\u2063\u2062\u2064\u2063"
+"""Ends the text of each note of ours in a history. These characters are invisible.
+
+It is in the text, where every provider's shape has room for it, so it lasts wherever a
+program keeps `messages`. It is taken off each prompt, and off each request.
+"""
 # For providers that cannot forbid calls, and those that refuse two user turns in a row.
-ANSWER_NOW = "No more tools can be called. Answer now, with what you have."
-FILLER = "OK."
-GO_ON = "Go on."
-IMAGE_CAPTION = re.compile(r"Images from call ([0-9]{1,6}), .*:")
+ANSWER_NOW = "No more tools can be called. Answer now, with what you have." + MARK
+FILLER = "OK." + MARK
+GO_ON = "Go on." + MARK
+IMAGE_CAPTION = re.compile(r"Images from call ([0-9]{1,6}), .*:" + MARK)
 GEMINI_IMAGES = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
 # Gemini refuses a turn whose first call has no signature. This one is its documented
 # stand-in for calls from elsewhere (see pydantic-ai's models/google.py).
@@ -53,6 +57,7 @@ class ScriptedReply(NamedTuple):
     text: str
     calls: Sequence[PastCall]
     reason: str
+    usage: Usage
 
     @property
     def words(self) -> list[str]:
@@ -91,7 +96,7 @@ class ModelWire(Wire):
                 "pass it a prompt or `history=`"
             )
         request = with_merged(
-            self._with_defaults(options), (self.history_key,), messages
+            self._with_defaults(options), (self.history_key,), self.unmarked(messages)
         )
         if system:
             request = self._with_system(request, system)
@@ -101,6 +106,9 @@ class ModelWire(Wire):
         if tools and choice.mode != "auto":
             request = self._with_choice(request, choice)
         return request
+
+    def unmarked(self, messages: list[Object]) -> list[Object]:
+        return [with_texts(message, without_mark) for message in messages]
 
     def with_server_state(self, request: Object, state: Mapping[str, str]) -> Object:
         """The request, with what earlier replies asked to have back."""
@@ -190,6 +198,24 @@ class ModelWire(Wire):
     def _choice(self, choice: Choice) -> Any: ...
 
 
+def without_mark(text: str) -> str:
+    end = len(text)
+    while text.endswith(MARK, 0, end):
+        end -= len(MARK)
+    return text[:end]
+
+
+def with_texts(data: Any, change: Callable[[str], str]) -> Any:
+    """A copy of plain data, with `change` applied to each text that is not a key."""
+    if isinstance(data, str):
+        return change(data)
+    if isinstance(data, dict):
+        return {key: with_texts(item, change) for key, item in data.items()}
+    if isinstance(data, list):
+        return [with_texts(item, change) for item in data]
+    return data
+
+
 def safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "_"
 
@@ -204,7 +230,10 @@ def captioned_images(results: Iterable[Result]) -> list[str | Image]:
     parts: list[str | Image] = []
     for number, result in enumerate(results, 1):
         if result.images:
-            parts += [f"Images from call {number}, {result.call.name}:", *result.images]
+            parts += [
+                f"Images from call {number}, {result.call.name}:{MARK}",
+                *result.images,
+            ]
     return parts
 
 

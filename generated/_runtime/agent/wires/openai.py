@@ -97,6 +97,7 @@ class Responses(ModelWire):
     shape = "responses"
     history = _History()
     stop_reasons = StopReasons("", "", "max_output_tokens", "content_filter")
+    model_paths = (("model",), ("response", "model"))
     history_key = "input"
     system_path = ("instructions",)
     id_key = "call_id"
@@ -195,6 +196,11 @@ class Responses(ModelWire):
         reply: Object = {
             "status": "completed",
             "output": [said, *items] if script.text else items,
+            "usage": {
+                "input_tokens": script.usage.input_tokens,
+                "input_tokens_details": {"cached_tokens": script.usage.cached_tokens},
+                "output_tokens": script.usage.output_tokens,
+            },
         }
         if script.reason:
             reply |= {

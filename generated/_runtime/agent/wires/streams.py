@@ -39,6 +39,7 @@ class ReplyReader:
         self._last: object = []
         self._gave_text = False
         self._high_surrogate = ""
+        self._model = ""
 
     def events(self) -> Generator[TextDelta | Turn, None, None]:
         reply = self._reply
@@ -81,7 +82,9 @@ class ReplyReader:
         # openai's `.stream()` helper wraps each chunk, with a snapshot of all so far.
         self._last = getattr(event, "chunk", event)
         with as_reply_error(self._last, self._wire.api):
-            text = self._high_surrogate + self._assembler.feed(read_object(self._last))
+            data = read_object(self._last)
+            self._model = self._wire.model_in(data) or self._model
+            text = self._high_surrogate + self._assembler.feed(data)
         # A character may be split between two events, as a pair of surrogates.
         self._high_surrogate = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
         ready: str = json_safe(text.removesuffix(self._high_surrogate))
@@ -96,7 +99,11 @@ class ReplyReader:
                 if reply is None:
                     raise MalformedData("the stream ended before the turn did, at this")
         turn = self._wire.read(reply)
-        turn = turn._replace(text=json_safe(turn.text), reason=json_safe(turn.reason))
+        turn = turn._replace(
+            text=json_safe(turn.text),
+            reason=json_safe(turn.reason),
+            model=self._model or turn.model,
+        )
         return (
             [TextDelta(turn.text), turn]
             if turn.text and not self._gave_text

@@ -16,8 +16,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...core.calls import Call, Image, Result, Target
 from ...core.json_data import exact_text, is_inexact
-from .data import Object, as_object, as_reply_error, get, json_safe, read_object
+from .data import Object, as_object, as_reply_error, get, json_safe, peek, read_object
 
+__all__ = ["Usage"]
+
+KeyPath: TypeAlias = tuple[str, ...]
+"""The keys that lead to one member, such as `("config", "tools")`."""
 Ending: TypeAlias = Literal[
     "whole", "paused", "cut_off", "refused", "failed", "call_missing"
 ]
@@ -94,6 +98,8 @@ class Turn(NamedTuple):
     """The types of calls that wait for the client, but are not calls of a function."""
     server_state: Mapping[str, str] = MappingProxyType({})
     """What later requests must bring back. An empty value ends an earlier one."""
+    model: str = ""
+    """The model that the provider says it used."""
 
     @property
     def runnable_calls(self) -> list[WireCall]:
@@ -119,15 +125,27 @@ class Wire(ABC):
     shape: str
     """The form of its messages. Several APIs share the "chat" one."""
     image_types: Container[str] = ("image/png", "image/jpeg", "image/gif", "image/webp")
+    model_paths: tuple[KeyPath, ...] = (("model",),)
+    """Where a reply, or an event of a stream, may name its model."""
 
     def read(self, reply: object) -> Turn:
         """A whole reply as a turn; else a ReplyError."""
         with as_reply_error(reply, self.api):
-            turn = self._read(read_object(reply))
+            data = read_object(reply)
+            turn = self._read(data)._replace(model=self.model_in(data))
         announced = turn.reason.lower() in _REASONS_FOR_CALLS
         if announced and turn.ending == "whole" and not turn.calls:
             return turn._replace(ending="call_missing")
         return turn
+
+    def model_in(self, data: Object) -> str:
+        for *keys, last in self.model_paths:
+            holder = data
+            for key in keys:
+                holder = peek(holder, key, dict)
+            if model := peek(holder, last, str):
+                return str(json_safe(model))
+        return ""
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
         """What follows the model's turn in the history."""
@@ -135,6 +153,10 @@ class Wire(ABC):
         messages: list[Object] = (
             json_safe(self._results(sendable, model)) if sendable else []
         )
+        return messages
+
+    def unmarked(self, messages: list[Object]) -> list[Object]:
+        """The messages as they are sent, without the mark on our own notes."""
         return messages
 
     def takes_image(self, image: Image, model: str) -> bool:
