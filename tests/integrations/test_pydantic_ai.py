@@ -188,6 +188,25 @@ def test_an_edit_across_the_threshold_runs_once(
     assert ran == [edited]
 
 
+def test_the_context_that_a_handler_keeps_tells_of_its_call(
+    pkg, adapter, agent_of, ran
+):
+    from pydantic_ai import ApprovalRequired
+
+    def for_run(ctx):
+        def handler(args):
+            if not ctx.tool_call_approved:
+                raise ApprovalRequired
+            ran.append((ctx.tool_call_id, ctx.deps))
+
+        return pkg.Toolbox(pkg.desk.TOOLS["refund"].bind(handler)).given(key=ctx.deps)
+
+    agent = agent_of(None)
+    with agent.override(toolsets=[adapter.toolset(for_run)], deps=KEY):
+        resume(agent, run(agent, "5"))
+    assert ran == [("1", KEY)]
+
+
 def test_outside_the_adapter_a_signal_is_a_failure(pkg, adapter):
     from pydantic_ai import ModelRetry
 

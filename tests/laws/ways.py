@@ -89,7 +89,7 @@ class Conversation(Way):
         return self._run(pkg, tools, chat, "Done.")
 
     def _run(self, pkg, tools, chat, turn):
-        self.drive(chat, tools, pkg.testing.Model(chat.target, tools, [turn]))
+        self.drive(chat, tools, pkg.testing.Model(chat.target, tools, [turn, "Done."]))
         return Pause(chat.save(), [call.arguments for call in chat.approvals])
 
 

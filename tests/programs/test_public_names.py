@@ -24,7 +24,7 @@ EXPORTS = {
     "generated.stores": "Memory Redis Store",
     "generated.testing": "CutOff Model Refusal Request ToolResult",
     "generated.integrations.http": "bind",
-    "generated.integrations.langchain": "tools",
+    "generated.integrations.langchain": "middleware tools",
     "generated.integrations.mcp": "ask bind server",
     "generated.integrations.openai_agents": "pending_call tools",
     "generated.integrations.pydantic_ai": "run_context toolset",
