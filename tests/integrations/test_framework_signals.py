@@ -90,13 +90,13 @@ def test_a_handler_interrupts_and_then_runs_once(till, thread, ends, ran, kind, 
     from langgraph.types import interrupt
 
     def handler(args):
-        ran.append((interrupt("Which card?"), interrupt("Which day?")))
+        ran.append((interrupt(f"Which card of {args.key}?"), interrupt("Which day?")))
 
     questions, resume = thread(kind, till(handler), pay(amount))
     if amount > 100:
         assert questions[0]["action_requests"][0]["args"] == {"amount": 500}
         questions = resume({"decisions": [{"type": "approve"}]})
-    assert questions == ["Which card?"]
+    assert questions == ["Which card of [redacted]?"]
     assert resume("visa") == ["Which day?"]
     assert resume("Monday") == []
     assert (ran, ends) == ([("visa", "Monday")], ["rollback", "rollback", "commit"])

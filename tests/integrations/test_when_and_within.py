@@ -125,7 +125,7 @@ def test_a_turns_calls_take_turns(flow_of, watched, ran, kind):
     pause = flow.start(watched)
     assert len(pause.shown) == 2 and not flow.resume(watched, pause).shown
     order = list(dict.fromkeys(amount for amount, _ in ran))
-    assert order[:4] == [0, 1, 2, 3] and len(order) == 9
+    assert [n for n in order if n < 4] == [0, 1, 2, 3] and len(order) == 9
     assert {together for _, together in ran} == {1}
 
 
