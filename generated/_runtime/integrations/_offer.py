@@ -82,15 +82,16 @@ def possible_names(target: Target, *builtins: str) -> list[str]:
 
     Given `builtins`, ours are just those.
     """
-    names: list[str] = []
-    for package in packages:
-        for folder in import_module(package).__path__:
-            for path in sorted(
-                Path(folder, "_data/targets", target.name).glob("*.json")
-            ):
-                if not (builtins and path.stem == BUILTIN):
-                    records = TargetFile(str(path))
-                    names += map(records.wire_name, records)
+    folders = [folder for each in packages for folder in import_module(each).__path__]
+    paths = [
+        path
+        for folder in folders
+        for path in Path(folder, "_data", "targets", target.name).glob("*.json")
+        if not (builtins and path.stem == BUILTIN)
+    ]
+    paths.sort(key=lambda path: (path.stem == BUILTIN, path))
+    files = map(TargetFile, map(str, paths))
+    names = [file.wire_name(name) for file in files for name in file]
     return list(dict.fromkeys([*names, *builtins]))
 
 

@@ -333,6 +333,9 @@ class _Turn:
                 await node.decide(self._run, name, map(self._run_of, later), driver)
             outcome = await self._outcome(driver)
         except GraphInterrupt as pause:
+            for each in pause.args[0]:
+                if isinstance(each.value, str):
+                    each.value = self._own.hidden().message(each.value)
             raise node.stopped(name, pause, self._own.was_left_midway) from None
         finally:
             has_answers.reset(answers)

@@ -267,7 +267,7 @@ class _Tool:
         always = context.is_tool_approved(name, new_token())  # `always_approve`
         if always and self._asks and (shown := run.shown(0)):
             is_meant = _kept_seal(context, name, _ASKED) == self._subject(run, shown)
-            if not is_meant and await run_on_loop(run.approvals):
+            if not is_meant and 0 in await run_on_loop(run.approvals):
                 run.decide(0, False, _NOT_MEANT)
                 return
         if seal := _kept_seal(context, name, call_id):

@@ -73,7 +73,7 @@ def toolset(
         return _Toolset(source, source.fixed, target, id, ask_approval)
 
     async def for_run(ctx: RunContext[Any]) -> _Toolset:
-        own = await run_on_loop(partial(source.make, ctx, ctx.conversation_id))
+        own = await run_on_loop(partial(source.make, _Live(ctx), ctx.conversation_id))
         return _Toolset(source, own, target, id, ask_approval)
 
     return DynamicToolset(for_run, per_run_step=False, id=id)
@@ -84,6 +84,18 @@ def run_context() -> RunContext[Any]:
     if (ctx := _context.get(None)) is None:
         raise RuntimeError("`run_context` works only in a call that pydantic-ai makes")
     return ctx
+
+
+class _Live(RunContext[Any]):
+    """The run's context. During a call it is that call's, for the handlers that keep it."""
+
+    def __init__(self, ctx: RunContext[Any]) -> None:
+        object.__setattr__(self, "_of_run", ctx)
+
+    def __getattribute__(self, key: str) -> Any:
+        of_run = object.__getattribute__(self, "_of_run")
+        of_call = _context.get(of_run)
+        return getattr(of_call if of_call.run_id == of_run.run_id else of_run, key)
 
 
 class _Toolset(AbstractToolset[Any]):
