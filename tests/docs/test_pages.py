@@ -1,4 +1,4 @@
-"""Every example in the manual runs, in a copy of the example project."""
+"""Every example in the manual runs: a how-to's in an empty folder, others in the example project."""
 
 import os
 import re
@@ -52,9 +52,10 @@ def test_links_lead_somewhere(page):
     ids=lambda page: page.relative_to(REPOSITORY).as_posix(),
 )
 def test_examples_run(page, tmp_path):
-    shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
-    for folder in ("specs", "generated", "examples"):
-        shutil.copytree(REPOSITORY / folder, tmp_path / folder)
+    if page.parent.name != "how-to":
+        shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
+        for folder in ("specs", "generated", "examples"):
+            shutil.copytree(REPOSITORY / folder, tmp_path / folder)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("run_page.py"), page],

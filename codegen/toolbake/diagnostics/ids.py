@@ -158,6 +158,9 @@ LINT_IDS: Ids = {
     ),
     "bad-ignore": ("warning", "A `# toolbake:` comment is malformed or names no rule."),
 }
+EVAL_IDS: Ids = {
+    "eval-bad-results": ("error", "A file is not one that `eval --json` wrote."),
+}
 PROBE_IDS: Ids = {
     "probe-bad-target": (
         "error",
@@ -350,6 +353,7 @@ AREAS = {
     "What `toolbake import` says": IMPORT_IDS,
     "The advice of `toolbake lint`": LINT_IDS,
     "What `toolbake probe` says": PROBE_IDS,
+    "What `toolbake eval` says": EVAL_IDS,
     "Config, commands and the output folder": PROJECT_IDS,
     "The classes that `types` in config names": MAPPED_CLASS_IDS,
     "What `toolbake serve` and `toolbake call` say": SERVING_IDS,

@@ -1,0 +1,1 @@
+"""Asks a model the specs' cases, and judges its calls. No handler runs."""
