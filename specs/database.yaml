@@ -116,3 +116,14 @@ tools:
     examples:
       - {table: orders, id: 1, values: {status: shipped}}
       - {table: users, id: 1, note: null}
+
+cases:
+  - prompt: Which user has the email address user1@example.com?
+    tool: query_user
+    arguments: {email: user1@example.com}
+  - prompt: List the 5 newest orders.
+    tool: query_order
+    arguments: {limit: 5}
+  - prompt: Set the status of order 12 to shipped.
+    tool: update_record
+    arguments: {table: orders, id: 12, values: {status: shipped}}

@@ -58,3 +58,14 @@ tools:
     examples:
       - {}
       - {path: notes}
+
+cases:
+  - prompt: Show me the text of notes/todo.txt.
+    tool: read_file
+    arguments: {path: notes/todo.txt}
+  - prompt: Which files are in the folder notes?
+    tool: list_files
+    accept: {path: [notes, notes/]}
+  - prompt: Append the line "buy milk" to the file notes/todo.txt.
+    tool: write_file
+    arguments: {path: notes/todo.txt, mode: append}

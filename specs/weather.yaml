@@ -63,3 +63,26 @@ tools:
     returns: {$ref: "#/$defs/Forecast"}
     examples:
       - {city: 上海, days: 5}
+
+cases:
+  - prompt: What is the weather like in Paris right now?
+    tool: get_weather
+    arguments: {city: Paris}
+  - prompt: What is the temperature in New York, in Fahrenheit?
+    tool: get_weather
+    arguments: {city: New York, unit: fahrenheit}
+  - prompt: 北京现在的天气怎么样？
+    tool: get_weather
+    accept: {city: [北京, Beijing]}
+  - prompt: Will it rain in London over the next 5 days?
+    tool: get_forecast
+    arguments: {city: London, days: 5}
+  - history:
+      - user: What is the weather in Oslo?
+      - {tool: get_weather, arguments: {city: Oslo}, result: {temperature: 4}}
+      - assistant: It is 4 °C in Oslo.
+    prompt: And the forecast for the next 2 days?
+    tool: get_forecast
+    arguments: {city: Oslo, days: 2}
+  - prompt: Thank you, that is all.
+    tool: null

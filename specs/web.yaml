@@ -51,3 +51,14 @@ tools:
     returns: {$ref: "#/$defs/Page"}
     examples:
       - {url: "https://example.com/docs"}
+
+cases:
+  - prompt: Search for recent news about solar panels.
+    tool: search_web
+  - prompt: Find 3 pages on the internet that explain JSON Schema.
+    tool: search_web
+    arguments: {limit: 3}
+  - prompt: What does the page https://example.com/docs say?
+    tool: fetch_url
+    arguments: {url: "https://example.com/docs"}
+    forbidden: [files.read_file]

@@ -91,7 +91,8 @@ def save(root: Path, name: str, value: Any) -> None:
     """A cache that cannot be written only costs time."""
     data = json.dumps(_encode(value)).encode()
     with suppress(OSError):
-        (prepared(root) / name).write_bytes(b"%s\n%s" % (digest(data).encode(), data))
+        (path := prepared(root) / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(b"%s\n%s" % (digest(data).encode(), data))
 
 
 def _encode(value: Any) -> Any:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
+from itertools import count
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,8 +21,8 @@ from .locate import project_root
 from .runtime import __version__
 
 GENERATE = "run `toolbake generate`"
-# A package is loaded under this name, since its own may be that of another module.
-_ALIAS = "_toolbake_generated"
+# A package is loaded under such a name, since its own may be that of another module.
+_ALIASES = map("_toolbake_generated_{}".format, count())
 _ENVIRONMENT = "run toolbake in the folder and the environment where that imports"
 
 
@@ -92,14 +93,14 @@ def is_missing_layer(error: BaseException) -> bool:
 class Package:
     """The generated package in a folder. A failure to read it is reported under `id`."""
 
-    def __init__(self, folder: Path, id: str) -> None:
-        self._folder, self._id = folder, id
+    def __init__(self, folder: Path, id: str, alias: str) -> None:
+        self._folder, self._id, self._alias = folder, id, alias
         file = (folder / "__init__.py").resolve()
-        spec = spec_from_file_location(_ALIAS, file)
+        spec = spec_from_file_location(alias, file)
         if not (file.is_file() and spec and spec.loader):
             message = "there is no generated package"
             raise Failure(Diagnostic(id, message, Mark(str(folder)), GENERATE))
-        self.module = sys.modules[_ALIAS] = module_from_spec(spec)
+        self.module = sys.modules[alias] = module_from_spec(spec)
         with self.reading():
             spec.loader.exec_module(self.module)
             self.runtime = Runtime(self.module.Tool, id)
@@ -108,7 +109,7 @@ class Package:
 
     def tools(self, toolset: str) -> Mapping[str, Any]:
         with self.reading():
-            tools: Mapping[str, Any] = import_module(f"{_ALIAS}.{toolset}").TOOLS
+            tools: Mapping[str, Any] = import_module(f"{self._alias}.{toolset}").TOOLS
         return tools
 
     @contextmanager
@@ -124,8 +125,10 @@ class Package:
 
     def _problem(self, error: BaseException) -> Diagnostic:
         mark, said = Mark(str(self._folder)), str(error)
-        lacks_module = isinstance(error, ModuleNotFoundError) and _ALIAS not in said
-        said = said.replace(_ALIAS, self._folder.name)
+        lacks_module = (
+            isinstance(error, ModuleNotFoundError) and self._alias not in said
+        )
+        said = said.replace(self._alias, self._folder.name)
         if is_missing_layer(error):
             return Diagnostic(self._id, said, mark)
         if lacks_module:
@@ -138,14 +141,14 @@ class Package:
 @contextmanager
 def open_package(root: Path, folder: Path, id: str) -> Iterator[Package]:
     """The package in `folder`, of the project at `root`. It is unloaded afterwards."""
-    path = sys.path[:]
+    path, alias = sys.path[:], next(_ALIASES)
     # The package imports the user's mapped classes, and a runtime that it shares.
     add_to_path(root, _import_place(folder.resolve())[0])
     try:
-        yield Package(folder, id)
+        yield Package(folder, id, alias)
     finally:
         sys.path[:] = path
-        for name in [name for name in sys.modules if name.split(".")[0] == _ALIAS]:
+        for name in [name for name in sys.modules if name.split(".")[0] == alias]:
             del sys.modules[name]
 
 

@@ -29,6 +29,7 @@ COMMANDS = {
     "call": "run one handler through the executor",
     "serve": "serve a Toolbox over MCP",
     "probe": "send the tool JSON to each target's endpoint and check the calls",
+    "eval": "ask a model the specs' cases, and check the calls that it makes",
     "report": "write one HTML page of tools, targets and token costs",
 }
 

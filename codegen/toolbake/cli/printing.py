@@ -180,8 +180,10 @@ def _as_annotation(diagnostic: Diagnostic) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """It shows on a terminal, for a build of more than a few files."""
+def progress_bar(
+    label: str = "Compiling", least: int = _FEW_FILES + 1
+) -> Iterator[Callable[[int, int], None]]:
+    """It shows on a terminal, for a job of at least `least` steps."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -193,7 +195,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     with Progress(
         console=Console(stderr=True), transient=True, auto_refresh=False
     ) as bar:
-        task = bar.add_task("Compiling", visible=False)
+        task = bar.add_task(label, visible=False)
         yield lambda done, total: bar.update(
-            task, completed=done, total=total, visible=total > _FEW_FILES, refresh=True
+            task, completed=done, total=total, visible=total >= least, refresh=True
         )

@@ -3,9 +3,9 @@
   toolbake probe openai anthropic gateway
   toolbake probe ollama --model qwen3 --only get_weather --prompt "Is it warm in Paris?"
 
-This is the only command that contacts a provider, and its requests may be billed: one
-for each target, and more to find the tool at fault if that one is refused. No handler
-runs. The address, model and key variable are the target's base_url, model and api_key_env.
+Its requests may be billed: one for each target, and more to find the tool at fault if
+that one is refused. No handler runs. The address, model and key variable are the target's
+base_url, model and api_key_env.
 """
 
 import argparse

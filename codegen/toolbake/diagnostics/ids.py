@@ -159,6 +159,8 @@ LINT_IDS: Ids = {
     "bad-ignore": ("warning", "A `# toolbake:` comment is malformed or names no rule."),
 }
 EVAL_IDS: Ids = {
+    "eval-no-cases": ("error", "There is no case to ask."),
+    "eval-unfinished": ("error", "The model's turn was cut off, or ended in an error."),
     "eval-bad-results": ("error", "A file is not one that `eval --json` wrote."),
 }
 PROBE_IDS: Ids = {
@@ -274,6 +276,10 @@ SPEC_IDS: Ids = {
     "bad-toolset-name": (
         "error",
         "A file's name is reserved, or gives another file's module.",
+    ),
+    "bad-case": (
+        "error",
+        "A case names a tool, an argument or a value that no call can have. Config may lower this one.",
     ),
     "bad-example": (
         "error",

@@ -9,7 +9,7 @@ from .ids import known
 
 LEVELS = ("error", "warning", "note", "ignore")
 # Errors past which a correct build can still be made.
-_OPTIONAL_ERRORS = {"bad-example"}
+_OPTIONAL_ERRORS = {"bad-example", "bad-case"}
 
 
 def can_lower(id: str) -> bool:

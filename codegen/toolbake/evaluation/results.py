@@ -41,6 +41,9 @@ class Attempt(_Record):
     searches: list[str] = []
     """What the model searched for before it answered."""
     right_tool: bool = False
+    right_arguments: bool = False
+    confused_with: str | None = None
+    """The tool that it should not have called."""
     invalid: bool = False
     repaired: bool = False
     input_tokens: Count = 0
@@ -83,7 +86,7 @@ class Comparison(_Record):
     better: Count
     worse: Count
     p_value: Share
-    """How often chance alone would split the changed cases at least so unevenly."""
+    """How often chance alone would make a difference at least so large."""
     could_be_chance: bool
 
 

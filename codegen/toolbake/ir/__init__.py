@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from ..diagnostics import Mark
 from ..runtime.core.policy import Policy
+from .cases import Case
 from .http import HttpRoute
 
 Keywords: TypeAlias = tuple[tuple[str, Any], ...]
@@ -267,3 +268,4 @@ class ToolsetSpec:
     """Whether a file that it refers to leads back to it."""
     source: Mapping[str, Any] = field(default_factory=dict)
     """Where `toolbake import` read it from, and how."""
+    cases: tuple[Case, ...] = ()

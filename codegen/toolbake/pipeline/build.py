@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from os.path import commonprefix
 from pathlib import Path
@@ -18,16 +18,16 @@ from filelock import FileLock
 
 from .. import cache
 from ..backends.python.naming import toolset_problem
-from ..backends.python.package import package_files
+from ..backends.python.package import OWN_RUNTIME, package_files
 from ..backends.python.real_types import unknown_toolsets
-from ..config import Config, load_config
+from ..config import Config, PythonSettings, load_config
 from ..diagnostics import Diagnostic, Failure, Mark, has_errors
 from ..ir.lowered import Endpoint, TargetSummary
 from ..lower.targets import resolve_targets
 from ..lower.toolset import contested_names
 from ..names import portable_name
 from ..output import MANIFEST, Output
-from ..spec.files import broken_links, module_of
+from ..spec.files import SpecFolder, broken_links, module_of
 from ..spec.keys import editor_schema
 from ..text import decode_text
 from .builtin import builtin_typescript_files
@@ -58,7 +58,7 @@ def generate(
     with FileLock(staging.with_name("lock")):
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            build = _build(config, staging, progress, with_notes)
+            build = _build(config, spec_folder(config), staging, progress, with_notes)
             written, removed = _publish(build)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -79,7 +79,8 @@ def _publish(build: Build) -> tuple[int, int]:
 def dry_run(root: Path, progress: Progress) -> Iterator[Build]:
     """A build that leaves the output folders alone."""
     with tempfile.TemporaryDirectory() as staging:
-        build = _build(load_config(root), Path(staging), progress, with_notes=False)
+        config = load_config(root)
+        build = _build(config, spec_folder(config), Path(staging), progress, False)
         if not any(
             output.staged() or output.orphans(build.files[language])
             for language, output in build.outputs.items()
@@ -88,11 +89,26 @@ def dry_run(root: Path, progress: Progress) -> Iterator[Build]:
         yield build
 
 
+def build_elsewhere(config: Config, folder: SpecFolder, place: Path) -> Path:
+    """Writes a package below `place`, and gives its folder. The project is not touched.
+
+    It runs on the compiler's own runtime, and uses none of the user's classes.
+    """
+    python = PythonSettings(runtime=OWN_RUNTIME)
+    output = place / "package"
+    config = replace(config, root=place, output=output, python=python, typescript=None)
+    _publish(_build(config, folder, place / "staging", lambda *_: None, False))
+    return output
+
+
 def _build(
-    config: Config, staging: Path, progress: Progress, with_notes: bool
+    config: Config,
+    folder: SpecFolder,
+    staging: Path,
+    progress: Progress,
+    with_notes: bool,
 ) -> Build:
     endpoints = [target.endpoint for target in resolve_targets(config.targets)]
-    folder = spec_folder(config)
     specs = {path: folder.read(path) for path in folder.paths}
     folders = {PYTHON: config.output, TYPESCRIPT: config.typescript}
     outputs = {
@@ -122,7 +138,8 @@ def _build(
     cache.save(config.root, "units", {"key": key, "units": units})
 
     digests |= {str(config.specs / p): cache.digest(data) for p, data in specs.items()}
-    toolsets = {module_of(path): bool(units[path].members) for path in specs}
+    modules = (path for path in specs if units[path].files[PYTHON])
+    toolsets = {module_of(path): bool(units[path].members) for path in modules}
     files = _stage_package(job, toolsets, endpoints)
     for language, output in outputs.items():
         own = files[language]

@@ -45,7 +45,7 @@ class Unit(NamedTuple):
     """All that is kept of a compiled file. Its text is in the output or the staging folder."""
 
     diagnostics: list[Diagnostic]
-    reads: dict[str, str | None]
+    reads: Mapping[str, str | None]
     """The digest of each spec that it depends on."""
     files: dict[str, dict[str, str]]
     """The digest of each file that it gives, by language and name. Empty after an error."""
@@ -121,6 +121,11 @@ class Compiler:
         toolset, diagnostics = loaded.toolset, self._shown(loaded.diagnostics)
         if not toolset or any(toolset_problem(module_of(p)) for p in loaded.reads):
             return Unit(diagnostics, {}, {}, {}, [], [])
+        reads = {read: digest(job.specs[read]) for read in loaded.reads}
+        if toolset.cases and not (toolset.tools or toolset.defs):
+            nothing: dict[str, dict[str, str]] = {PYTHON: {}}  # cases give no module
+            failed = has_errors(diagnostics)
+            return Unit(diagnostics, reads, {} if failed else nothing, {}, [], [])
         diagnostics += unknown_definitions(job.config.python, toolset)
         lowerer, python = Lowerer(toolset, contested), job.outputs[PYTHON]
         files: dict[str, dict[str, str]] = {language: {} for language in job.outputs}
@@ -149,7 +154,7 @@ class Compiler:
             return Unit(diagnostics, {}, {}, {}, [], [])
         return Unit(
             diagnostics=diagnostics,
-            reads={read: digest(job.specs[read]) for read in loaded.reads},
+            reads=reads,
             files=files,
             tallies=summaries,
             members=tool_summaries(toolset),

@@ -11,11 +11,10 @@ from typing import Any
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
 from ..loading import Package
-from ..runtime.agent.wires import wire_named
-from ..runtime.agent.wires.data import ReplyError
+from ..runtime.agent.wires.model_wire import Choice
 from ..runtime.agent.wires.wire import Turn
-from .exchange import Channel, Reply, config_table, read_key, url_advice, url_of
-from .refusals import error_cause, refused_tools, status_text
+from .exchange import Channel, Reply, open_channel
+from .refusals import error_cause, refused_tools, turn_of
 from .tools import BuiltTarget, OfferedTool, call_problem
 
 
@@ -47,9 +46,9 @@ def probe(
     """`tools` are some of the package's, by `toolset.tool`."""
     outcome = Outcome(endpoint.name, settings.model or endpoint.model or "")
     try:
-        channel = _channel(endpoint, outcome.model, settings)
+        channel = open_channel(endpoint, outcome.model, settings.timeout, settings.show)
         target = BuiltTarget(package, endpoint, settings.values)
-        _probe(channel, target, target.offered(tools), outcome)
+        _probe(channel, target, target.offered(tools), settings.prompt, outcome)
     except Failure as failure:
         outcome.findings += failure.diagnostics
     outcome.findings = [
@@ -60,10 +59,19 @@ def probe(
 
 
 def _probe(
-    channel: Channel, target: BuiltTarget, offers: list[OfferedTool], outcome: Outcome
+    channel: Channel,
+    target: BuiltTarget,
+    offers: list[OfferedTool],
+    prompt: str,
+    outcome: Outcome,
 ) -> None:
     def send(some: Sequence[OfferedTool]) -> Reply:
-        return channel.send(target.request_value(offer.tool for offer in some))
+        """With no tool choice, since several models refuse a forced one."""
+        wire, tools = channel.wire, target.request_value(offer.tool for offer in some)
+        messages = wire.user(prompt, [])
+        return channel.send(
+            wire.request(messages, None, tools, Choice(), channel.options)
+        )
 
     reply = send(offers)
     if (reply.refused or reply.data is None) and (
@@ -73,7 +81,7 @@ def _probe(
     if reply.refused:
         outcome.findings = refused_tools(channel, send, offers, reply)
         return
-    turn = _turn(channel, reply)
+    turn = turn_of(channel, reply)
     outcome.accepted = True
     if turn.ending not in ("whole", "paused") or not turn.calls:
         raise Failure(_no_call(channel, turn))
@@ -83,48 +91,6 @@ def _probe(
             outcome.findings.append(problem)
         else:
             outcome.valid += 1
-
-
-def _channel(endpoint: Endpoint, model: str, settings: Settings) -> Channel:
-    """Raises with all that is wrong with the settings, so that one run shows it."""
-    if endpoint.wire == "mcp":
-        fix = "try the tools with `toolbake serve` or `toolbake call`"
-        raise Failure(Diagnostic("probe-bad-target", "it has no endpoint", None, fix))
-    problems: list[Diagnostic] = []
-    url = key = ""
-    try:
-        url = url_of(endpoint, model)
-    except Failure as failure:
-        problems += failure.diagnostics
-    try:
-        key = read_key(endpoint.api_key_env)
-    except Failure as failure:
-        problems += failure.diagnostics
-    if not model:
-        fix = f"give --model, or set `model` in {config_table(endpoint)}"
-        problems.append(
-            Diagnostic("probe-unknown-model", "no model is named", None, fix)
-        )
-    if problems:
-        raise Failure(*problems)
-    return Channel(
-        endpoint, url, model, key, settings.prompt, settings.timeout, settings.show
-    )
-
-
-def _turn(channel: Channel, reply: Reply) -> Turn:
-    wire = wire_named(channel.endpoint.wire)
-    try:
-        return wire.read(reply.text)
-    except ReplyError:
-        said = status_text(channel, reply)
-    if isinstance(reply.data, dict) and reply.data.get("choices", True) in ([], None):
-        message = f"the reply has no choices ({said})"
-        fix = f'some gateways answer so for a model that they lack: check the name "{channel.model}"'
-        raise Failure(Diagnostic("probe-no-choices", message, None, fix))
-    message = f"the reply is not one of the {wire.api} API ({said})"
-    fix = f'{url_advice(channel.endpoint)}; check the model name "{channel.model}" too'
-    raise Failure(Diagnostic("probe-bad-reply", message, None, fix))
 
 
 def _no_call(channel: Channel, turn: Turn) -> Diagnostic:

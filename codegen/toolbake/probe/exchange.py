@@ -1,6 +1,6 @@
 """One request to an endpoint and its reply: the address, the headers, the body and the key.
 
-This is the only code of the probe that opens a connection. The key is kept out of all that is shown.
+This is the only code of `probe` and `eval` that opens a connection. The key is kept out of all that is shown.
 """
 
 import base64
@@ -23,8 +23,9 @@ from urllib.request import HTTPErrorProcessor, Request, build_opener
 from ..diagnostics import Diagnostic, Failure
 from ..ir.lowered import Endpoint
 from ..runtime.agent.wires import wire_named
-from ..runtime.agent.wires.model_wire import Choice, ModelWire
+from ..runtime.agent.wires.model_wire import ModelWire
 from ..runtime.core.redaction import MARK, Redactor
+from ..runtime.integrations._relaying import retry_after
 from ..text import decode_text
 
 MAX_REPLY = 5_000_000
@@ -47,6 +48,8 @@ class Reply(NamedTuple):
     data: Any
     """None unless the text is JSON."""
     location: str = ""
+    wait: float | None = None
+    """The seconds that `Retry-After` asks for."""
 
     @property
     def error(self) -> str:
@@ -81,18 +84,37 @@ class Channel:
     url: str
     model: str
     key: str
-    prompt: str
     timeout: float
-    show: Callable[[str], None] | None
+    show: Callable[[str], None] | None = None
     """Is given each request and each reply, as text without the key."""
+
+    @property
+    def wire(self) -> ModelWire:
+        return cast(ModelWire, wire_named(self.endpoint.wire))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What a wire needs to write a request for this endpoint."""
+        unstored = {"store": False} if self.endpoint.wire == "openai" else {}
+        return {self.wire.model_key: self.model, **unstored}
+
+    def without_key(self, text: str) -> str:
+        return _redacted(text, self.key)
 
     def quoted(self, text: str) -> str:
         """Text from the server, made fit for a message."""
-        line = " ".join(_redacted(text[: 20 * _MAX_QUOTED], self.key).split())
+        line = " ".join(self.without_key(text[: 20 * _MAX_QUOTED]).split())
         return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}…"
 
-    def send(self, tools: list[Any]) -> Reply:
-        body = _body_of(self.endpoint, self.model, self.prompt, tools)
+    def send(self, arguments: dict[str, Any]) -> Reply:
+        """Takes a request as a wire writes it, which is as the provider's SDK takes it."""
+        body = dict(arguments)
+        if "{model}" in _ROUTES.get(self.endpoint.wire, _CHAT).path:
+            del body[self.wire.model_key]
+        if self.endpoint.wire == "gemini":  # its SDK nests what its HTTP API does not
+            body |= body.pop("config", {})
+            if system := body.pop("system_instruction", None):
+                body["systemInstruction"] = {"parts": [{"text": system}]}
         payload = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         if self.show:
             shown = _headers_of(self.endpoint, self.key and _HIDDEN)
@@ -127,7 +149,10 @@ class Channel:
             data = json.loads(text)
         except (ValueError, RecursionError):
             data = None
-        return Reply(response.status, text, data, response.headers.get("Location", ""))
+        location = response.headers.get("Location", "")
+        return Reply(
+            response.status, text, data, location, retry_after(response.headers)
+        )
 
     def _unreachable(self, cause: object) -> Diagnostic:
         place = urlsplit(self.url).netloc
@@ -175,6 +200,36 @@ _ROUTES = {
     "bedrock": Route("/model/{model}/converse"),
     "cohere": Route("/v2/chat"),
 }
+
+
+def open_channel(
+    endpoint: Endpoint,
+    model: str,
+    timeout: float,
+    show: Callable[[str], None] | None = None,
+) -> Channel:
+    """Raises with all that is wrong with the settings, so that one run shows it."""
+    if endpoint.wire == "mcp":
+        fix = "try the tools with `toolbake serve` or `toolbake call`"
+        raise Failure(Diagnostic("probe-bad-target", "it has no endpoint", None, fix))
+    problems: list[Diagnostic] = []
+    url = key = ""
+    try:
+        url = url_of(endpoint, model)
+    except Failure as failure:
+        problems += failure.diagnostics
+    try:
+        key = read_key(endpoint.api_key_env)
+    except Failure as failure:
+        problems += failure.diagnostics
+    if not model:
+        fix = f"give --model, or set `model` in {config_table(endpoint)}"
+        problems.append(
+            Diagnostic("probe-unknown-model", "no model is named", None, fix)
+        )
+    if problems:
+        raise Failure(*problems)
+    return Channel(endpoint, url, model, key, timeout, show)
 
 
 def config_table(endpoint: Endpoint) -> str:
@@ -242,20 +297,6 @@ def _headers_of(endpoint: Endpoint, key: str) -> dict[str, str]:
         bearer = route.key_header == "Authorization"
         headers[route.key_header] = f"Bearer {key}" if bearer else key
     return headers
-
-
-def _body_of(
-    endpoint: Endpoint, model: str, prompt: str, tools: list[Any]
-) -> dict[str, Any]:
-    """No tool choice is sent, since several models refuse a forced one."""
-    wire = cast(ModelWire, wire_named(endpoint.wire))
-    in_path = "{model}" in _ROUTES.get(endpoint.wire, _CHAT).path
-    options: dict[str, Any] = {} if in_path else {"model": model}
-    if endpoint.wire == "openai":
-        options["store"] = False
-    body = wire.request(wire.user(prompt, []), None, tools, Choice(), options)
-    config = body.pop("config", {})  # Gemini's SDK nests what its HTTP API does not
-    return {**body, **config}
 
 
 def read_key(variable: str | None) -> str:

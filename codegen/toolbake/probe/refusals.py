@@ -15,6 +15,8 @@ from pydantic.alias_generators import to_snake
 from ..diagnostics import Diagnostic, Failure
 from ..jsonschema.keywords import walk, words
 from ..lower.dialect import ESSENTIAL_KEYWORDS, EVERY_KEYWORD
+from ..runtime.agent.wires.data import ReplyError
+from ..runtime.agent.wires.wire import Turn
 from .exchange import Channel, Reply, config_table, expired_at, url_advice
 from .tools import OfferedTool
 
@@ -94,7 +96,7 @@ def refused_tools(
 def _without_tools(channel: Channel, reply: Reply) -> Diagnostic:
     message = f"a request with no tools is refused too ({status_text(channel, reply)})"
     if reply.status == 500:
-        return Diagnostic("probe-server-error", message, None, "probe again later")
+        return Diagnostic("probe-server-error", message, None, "try again later")
     fix = f"check `model`, `wire` and `base_url` in {config_table(channel.endpoint)}"
     return Diagnostic("probe-refused", message, None, fix)
 
@@ -117,12 +119,12 @@ def error_cause(channel: Channel, reply: Reply) -> Diagnostic | None:
     if says("tool_use_failed"):  # Groq checks the model's arguments itself
         message = "the provider refused the call that its model wrote"
         return problem(
-            "probe-invalid-call", message, "probe again, or try a stronger model"
+            "probe-invalid-call", message, "try again, or use a stronger model"
         )
-    if status in (402, 429) or says(_QUOTA):
+    if status == 429 or is_out_of_credit(reply):
         message = "the account is over a rate limit or out of credit"
         return problem(
-            "probe-quota", message, "wait and probe again, or check its billing"
+            "probe-quota", message, "wait and try again, or check its billing"
         )
     # An error about a schema may name a property, and that can be "model" or "api_key".
     not_about_schema = not says(_ABOUT_SCHEMA)
@@ -146,14 +148,35 @@ def error_cause(channel: Channel, reply: Reply) -> Diagnostic | None:
             "probe-bad-url", f"there is no API at {channel.url}", url_advice(endpoint)
         )
     if status > 500:  # some servers answer a schema that they cannot compile with 500
-        fix = "probe again later; if it lasts, check the server and base_url"
+        fix = "try again later; if it lasts, check the server and base_url"
         return problem("probe-server-error", "the server is failing", fix)
     return None
+
+
+def turn_of(channel: Channel, reply: Reply) -> Turn:
+    wire = channel.wire
+    try:
+        return wire.read(reply.text)
+    except ReplyError:
+        said = status_text(channel, reply)
+    if isinstance(reply.data, dict) and reply.data.get("choices", True) in ([], None):
+        message = f"the reply has no choices ({said})"
+        fix = f'some gateways answer so for a model that they lack: check the name "{channel.model}"'
+        raise Failure(Diagnostic("probe-no-choices", message, None, fix))
+    message = f"the reply is not one of the {wire.api} API ({said})"
+    fix = f'{url_advice(channel.endpoint)}; check the model name "{channel.model}" too'
+    raise Failure(Diagnostic("probe-bad-reply", message, None, fix))
 
 
 def status_text(channel: Channel, reply: Reply) -> str:
     said = "a web page" if _is_page(reply) else channel.quoted(reply.error)
     return f"HTTP {reply.status}: {said}" if said else f"HTTP {reply.status}"
+
+
+def is_out_of_credit(reply: Reply) -> bool:
+    """No wait helps with this, though some providers give it the status of a rate limit."""
+    said = re.search(_QUOTA, reply.text[:20_000], re.IGNORECASE)
+    return reply.status == 402 or bool(said)
 
 
 def _is_page(reply: Reply) -> bool:

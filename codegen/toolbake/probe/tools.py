@@ -3,14 +3,13 @@
 The probe sends what was built, and checks a call as a Toolbox would. No handler runs.
 """
 
-import difflib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, Failure, did_you_mean
 from ..ir.lowered import Endpoint
-from ..jsonschema.keywords import applied
+from ..jsonschema.partial import unlisted_keys
 from ..loading import GENERATE, Package
 from ..runtime.agent.wires.data import as_object
 from ..runtime.agent.wires.wire import WireCall
@@ -123,7 +122,7 @@ def _unsendable(error: ValueError) -> Exception:
         )
     if type(error) is not ValueError:
         return error
-    fix = "probe a part of the tools with --only"
+    fix = "choose a part of the tools with --only"
     return Failure(
         Diagnostic("probe-too-many-tools", str(error).partition("; ")[0], None, fix)
     )
@@ -150,9 +149,7 @@ def call_problem(
         target.parse(tool.tool, call.arguments)
     except ValueError as error:
         faults = channel.quoted(str(error))
-    unlisted = dict(
-        _unlisted_keys(tool.schema, [tool.schema], as_object(call.arguments), "")
-    )
+    unlisted = dict(unlisted_keys(tool.schema, as_object(call.arguments)))
     # An open object may have other keys; one that resembles a missing field is a mistake.
     wrong = [
         f"{json.dumps(path, ensure_ascii=False)}" + (f' for "{meant}"' if meant else "")
@@ -172,45 +169,3 @@ def call_problem(
         fix = f"make the descriptions clearer, use a strict target, or {dialect}"
         return Diagnostic("probe-invalid-call", message, None, fix, tool=tool.label)
     return None
-
-
-def _unlisted_keys(
-    root: Any, schemas: list[Any], value: Any, path: str
-) -> Iterator[tuple[str, str]]:
-    """Each key that no schema of its place lists, with the absent field that it resembles."""
-    nodes = _in_place(root, schemas)
-    if isinstance(value, list):
-        items = [node["items"] for node in nodes if "items" in node]
-        for index, item in enumerate(value):
-            yield from _unlisted_keys(root, items, item, f"{path}[{index}]")
-    if not isinstance(value, dict):
-        return
-    listings = [node["properties"] for node in nodes if node.get("properties")]
-    absent = {
-        _folded(key): key for keys in listings for key in keys if key not in value
-    }
-    is_map = any(
-        node.get("additionalProperties") or node.get("patternProperties")
-        for node in nodes
-    )
-    for key, member in value.items():
-        place = f"{path}.{key}" if path else key
-        if below := [keys[key] for keys in listings if key in keys]:
-            yield from _unlisted_keys(root, below, member, place)
-        elif listings and not is_map:
-            close = difflib.get_close_matches(_folded(key[:200]), absent, n=1)
-            yield place, absent[close[0]] if close else ""
-
-
-def _in_place(root: Any, schemas: list[Any]) -> list[dict[str, Any]]:
-    """These schemas, and all that apply to the same value through unions and references."""
-
-    def resolve(reference: str) -> Any:
-        name = reference.removeprefix("#/$defs/")
-        return root if reference == "#" else root.get("$defs", {}).get(name)
-
-    return [node for schema in schemas for node in applied(schema, resolve)]
-
-
-def _folded(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))

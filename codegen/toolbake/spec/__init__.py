@@ -7,5 +7,6 @@ values       checks defaults and examples
 build_types  turns the graph into types
 slots        finds `valueFrom`, `hidden` and `enumFrom`, and takes hidden fields out
 tool         makes each ToolSpec; `http` checks its route
+cases        checks `cases` against the tools that they name
 toolset      runs all of these for one file
 """

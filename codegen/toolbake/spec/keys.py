@@ -219,6 +219,38 @@ TOOL_KEYS = {
     ),
     **DEFAULTS_KEYS,
 }
+_SAID = _text("text", r"\S")
+_LIST_OF_MAPPINGS = _list("a list of mappings", _MAPPING)
+TURN_KEYS = {
+    "user": Key(_SAID, "What the user said."),
+    "assistant": Key(_SAID, "What the model said."),
+    "tool": Key(_NAME, "The tool that the model called."),
+    "arguments": Key(_MAPPING, "All the arguments of that call."),
+    "result": Key(ValueRule("any value"), "What the model read in answer to it."),
+}
+CASE_KEYS = {
+    "prompt": Key(_SAID, "What the user says."),
+    "tool": Key(
+        ValueRule("a tool's name, or null", anyOf=[_NAME.schema, {"type": "null"}]),
+        "The tool to call, or null if no call is right. One of another file is `toolset.tool`.",
+    ),
+    "arguments": Key(_MAPPING, "Arguments that must match. The call may have others."),
+    "accept": Key(
+        ValueRule(
+            "a mapping from arguments to lists of values",
+            type="object",
+            additionalProperties={"type": "array", "minItems": 1},
+        ),
+        "Arguments that must match one of several values.",
+    ),
+    "forbidden": Key(_NAMES, "Tools that must not be called."),
+    "allowed": Key(_NAMES, "Tools that may be called as well."),
+    "system": Key(_SAID, "The system prompt."),
+    "history": Key(
+        _LIST_OF_MAPPINGS, "The turns before the prompt.", {"items": _ref("turn")}
+    ),
+    "given": Key(_MAPPING, "Made-up values for `valueFrom` and `enumFrom` slots."),
+}
 FILE_KEYS = {
     "version": Key(
         ValueRule("1 for this toolbake", const=1),
@@ -246,6 +278,11 @@ FILE_KEYS = {
     ),
     "tools": Key(
         _MAPPING, "The tools, by name.", {"additionalProperties": _ref("tool")}
+    ),
+    "cases": Key(
+        _LIST_OF_MAPPINGS,
+        "Prompts, each with the call that is right, for `toolbake eval`.",
+        {"items": {**_ref("case"), "required": ["prompt", "tool"]}},
     ),
 }
 
@@ -321,6 +358,8 @@ def editor_schema() -> str:
         "defaults": DEFAULTS_KEYS,
         "tool": TOOL_KEYS,
         "approval": APPROVAL_KEYS,
+        "case": CASE_KEYS,
+        "turn": TURN_KEYS,
         "mcp": MCP_KEYS,
         "http": HTTP_KEYS,
         "field": FIELD_KEYS,

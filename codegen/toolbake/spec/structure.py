@@ -12,6 +12,7 @@ from ..jsonschema import keywords as k
 from ..jsonschema.formats import CHECKED_FORMATS, is_pattern
 from .keys import (
     APPROVAL_KEYS,
+    CASE_KEYS,
     DEFAULTS_KEYS,
     ENCODING_KEYS,
     FIELD_KEYS,
@@ -20,6 +21,7 @@ from .keys import (
     MCP_KEYS,
     SCHEMA_KEYS,
     TOOL_KEYS,
+    TURN_KEYS,
     Keys,
 )
 from .problems import Problems
@@ -32,11 +34,17 @@ _COMMON_MISNAMES = {
     "outputSchema": "returns",
     "definitions": "$defs",
 }
+_CASE_MISNAMES = {
+    **dict.fromkeys(("args", "parameters"), "arguments"),
+    **dict.fromkeys(("input", "query", "question", "user"), "prompt"),
+    **dict.fromkeys(("expect", "expected", "expected_tool"), "tool"),
+    **dict.fromkeys(("messages", "turns"), "history"),
+}
 _HTTP_MISNAMES = {"url": "path", "params": "query", "json": "body", "data": "body"}
 
 
 def checked_spec(document: object, toolset: str, file: Mark, problems: Problems) -> Map:
-    """The spec without its wrong entries; `$defs`, `defaults` and `tools` are always there."""
+    """The spec without its wrong entries; `$defs`, `defaults`, `tools` and `cases` are always there."""
     if not isinstance(document, Map):
         message = (
             "the file is empty" if document is None else "a spec must be a mapping"
@@ -66,7 +74,35 @@ def checked_spec(document: object, toolset: str, file: Mark, problems: Problems)
         for key in ("parameters", "returns"):
             if key in tool:
                 tool[key] = _checked_schema(tool[key], tool.marks[key], key, own)
+    cases = document.get("cases", ())
+    document["cases"] = [case for case in cases if _is_valid_case(case, problems)]
     return document
+
+
+def _is_valid_case(case: Map, problems: Problems) -> bool:
+    if _bad_keys(case, CASE_KEYS, problems):
+        return False
+    fixes = {
+        "prompt": "add what the user says",
+        "tool": "name it, or write `tool: null`",
+    }
+    if missing := [key for key in fixes if key not in case]:
+        message = f'a case needs a "{missing[0]}"'
+        problems.add("wrong-value", message, case.mark, fixes[missing[0]])
+        return False
+    for index, turn in enumerate(case.get("history", ())):
+        if _bad_keys(turn, TURN_KEYS, problems):
+            return False
+        _drop_bad_keys(turn, TURN_KEYS, problems)  # those that start with "x-"
+        kinds = [{"assistant"}, {"tool", "result"}, {"tool", "arguments", "result"}]
+        if turn.keys() != {"user"} and not (index and turn.keys() in kinds):
+            message = "a turn has `user`, `assistant`, or `tool` with its `result`"
+            fix = "start each turn with a dash"
+            if turn.keys() in kinds:
+                message, fix = "the user must speak first", "add a turn with `user`"
+            problems.add("wrong-value", message, turn.mark, fix)
+            return False
+    return True
 
 
 def condition_of(entry: Map) -> Map | bool | None:
@@ -158,13 +194,22 @@ def _key_fix(name: str, value: Any, keys: Keys) -> str:
         fix = "move this file out of the specs folder, and give it to `toolbake import`"
     elif keys is FILE_KEYS and isinstance(value, Map) and value.keys() & TOOL_KEYS:
         fix = 'if it is a tool, indent it under "tools"'
+    elif keys is TOOL_KEYS and name == "cases":
+        return 'move it to the top level, beside "tools"'
+    elif keys is TURN_KEYS and name in ("role", "content"):
+        return "write a turn as `user: TEXT` or `assistant: TEXT`"
     misnames = _HTTP_MISNAMES if keys is HTTP_KEYS else _COMMON_MISNAMES
+    misnames = _CASE_MISNAMES if keys is CASE_KEYS else misnames
     return did_you_mean(misnames.get(name, name), keys, fix)
 
 
 def _value_fix(name: str, value: Any) -> str:
     if name == "tools" and isinstance(value, list):
         return "key each tool by its name, with no dashes"
+    if name == "cases":
+        return "start each case with a dash, as in `- prompt: ...`"
+    if name == "accept":
+        return "give each argument a list, as in `city: [Beijing, 北京]`"
     if name == "required" and isinstance(value, bool):
         return "list the property's name under its object's `required`"
     if name == "required" and isinstance(value, list):

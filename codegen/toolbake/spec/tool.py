@@ -174,14 +174,19 @@ def _examples(
     entry: Map, offered: Part, host_fields: Sequence[HostField], problems: Problems
 ) -> Iterator[Any]:
     for index, example in enumerate(plain(entry.get("examples", ()))):
-        hidden = (field.path[-1] for field in host_fields if _has(example, field.path))
-        why = next((f'the model cannot set "{key}"' for key in hidden), "")
+        why = set_by_the_host(host_fields, example)
         if why := why or fault(offered.schema, example):
             message = f"this is not a valid call: {why}"
             mark = entry["examples"].marks[index]
             problems.add("bad-example", message, mark, "correct it")
         else:
             yield example
+
+
+def set_by_the_host(host_fields: Sequence[HostField], call: Any) -> str:
+    """A message if the call holds one of these fields; else empty."""
+    hidden = (field.path[-1] for field in host_fields if _has(call, field.path))
+    return next((f'the model cannot set "{key}"' for key in hidden), "")
 
 
 def _has(value: Any, path: Sequence[PathStep]) -> bool:

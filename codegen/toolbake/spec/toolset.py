@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 
 from ..diagnostics import Diagnostic, Failure, has_errors
 from ..diagnostics.levels import can_lower
@@ -27,6 +28,7 @@ from ..names import class_name
 from ..runtime.core.schema_validator import compile_schema
 from .approval import with_conditions
 from .build_types import TypeBuilder
+from .cases import checked_cases
 from .closing import apply_closed
 from .files import SpecFile, SpecFolder
 from .graph import Graph
@@ -50,6 +52,25 @@ def load_toolset(
     folder: SpecFolder, path: str, reserved: Collection[str] = ()
 ) -> LoadedToolset:
     """No definition gets a name in `reserved`, which the back ends keep for themselves."""
+    loaded = _without_cases(folder, path, reserved)
+    if not (loaded.toolset and (entries := folder.file(path).spec["cases"])):
+        return loaded
+    problems, reads = Problems(list(loaded.diagnostics)), dict.fromkeys(loaded.reads)
+
+    @cache
+    def load_other(other: str) -> ToolsetSpec | None:
+        named = _without_cases(folder, other, reserved)
+        reads.update((each, None) for each in named.reads if each in folder.paths)
+        return named.toolset
+
+    cases = checked_cases(entries, loaded.toolset, folder, load_other, problems)
+    toolset = replace(loaded.toolset, cases=cases)
+    return LoadedToolset(toolset, tuple(problems.diagnostics), tuple(reads))
+
+
+def _without_cases(
+    folder: SpecFolder, path: str, reserved: Collection[str]
+) -> LoadedToolset:
     file = folder.file(path)
     mentioned = reachable(
         [path], lambda p: folder.file(p).mentioned_files if p in folder.paths else ()

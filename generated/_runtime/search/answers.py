@@ -24,15 +24,16 @@ _DEFS = "#/$defs/"
 _INNER = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
 
 
+def best_matches(catalogue: Catalogue, query: str) -> list[Entry]:
+    # A model may ask for a tool by its name, whose words could suit others as well.
+    names = [query.strip()] if query.strip() in catalogue.entries else []
+    names += (tool.name for tool in ranking_of(catalogue).ranked(query)[: _BEST + 1])
+    return [catalogue.entries[name] for name in dict.fromkeys(names)][:_BEST]
+
+
 def search(settings: Settings, args: Any) -> str:
     catalogue = settings.catalogue
-    # A model may ask for a tool by its name, whose words could suit others as well.
-    names = [args.query.strip()] if args.query.strip() in catalogue.entries else []
-    names += (
-        tool.name for tool in ranking_of(catalogue).ranked(args.query)[: _BEST + 1]
-    )
-    best = [catalogue.entries[name] for name in dict.fromkeys(names)][:_BEST]
-    if not best:
+    if not (best := best_matches(catalogue, args.query)):
         return _overview(catalogue)
     call, describe = map(catalogue.whole.builtin, ("call_tool", "describe_tool"))
     advice = f"Run one with {call.name}. {describe.name} gives what is left out here."

@@ -18,6 +18,8 @@ from .source_text import docstring, formatted, import_lines, literal
 
 INSTALLED = "toolbake_runtime"
 """The package of the distribution that holds the runtime alone."""
+OWN_RUNTIME = runtime.__name__
+"""The compiler's own copy, for a package that only the compiler imports."""
 
 _ALL = re.compile(r"^__all__ = (\[.*?\])", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r"^ *from (\.[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
@@ -35,8 +37,8 @@ _FACADES = {
 
 def runtime_package(settings: PythonSettings) -> str:
     """What the generated package imports its runtime as."""
-    if settings.runtime == INSTALLED:
-        return INSTALLED
+    if settings.runtime in (INSTALLED, OWN_RUNTIME):
+        return settings.runtime
     return f"{settings.runtime or ''}._runtime"
 
 

@@ -102,7 +102,7 @@ def status_error(message: str, response: Any, has_begun: bool) -> ToolError:
 
     `has_begun` says that an earlier request of the same call was taken.
     """
-    status, wait = response.status_code, _retry_after(response.headers)
+    status, wait = response.status_code, retry_after(response.headers)
     if status in TEMPORARY_STATUSES:
         # Only 429 says that nothing was done. A proxy can send 503 after the server has acted.
         was_refused = status == 429 and not has_begun
@@ -110,7 +110,7 @@ def status_error(message: str, response: Any, has_begun: bool) -> ToolError:
     return ToolError(message, f"Try again in {math.ceil(wait)} s." if wait else None)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     """Seconds, from a number or a date. A date is measured by the server's own clock."""
     text = headers.get("retry-after", "")
     with suppress(ValueError):
