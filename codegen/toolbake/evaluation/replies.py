@@ -7,7 +7,7 @@ the repeat. An error is never kept. Threads can share all of this.
 import json
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from ..probe.refusals import error_cause, is_out_of_credit, status_text, turn_of
 from ..runtime.agent.wires.wire import Turn
 from ..runtime.core.redaction import LONG
 
+NOT_ASKED = "not asked, since an earlier error ended the run"
 FIRST_WAIT = 1.0
 """Seconds before a second try, unless the server names a time. It doubles with each."""
 _LONGEST_WAIT = 120
@@ -125,28 +126,21 @@ class Replies:
             return reply
 
     def _send(self, request: dict[str, Any]) -> Reply:
-        tries, paid = 0, self.paid
+        tries, paid = Counter[int](), self.paid
         while True:
-            while (
-                left := self._resume_at - time.monotonic()
-            ) > 0 and not self._given_up:
+            while (left := self._resume_at - time.monotonic()) > 0:
                 time.sleep(left)
             if cause := self._given_up:
-                raise ProviderError(
-                    cause._replace(message=f"not asked: {cause.message}")
-                )
-            reply = self.channel.send(request)
-            if reply.status == 429 and self.paid > paid:
-                tries, paid = (
-                    0,
-                    self.paid,
-                )  # others got through, so this one's turn will come
-            wait = FIRST_WAIT * 2**tries if reply.wait is None else reply.wait
-            is_last = tries >= _RETRIES.get(reply.status, 0) or wait > _LONGEST_WAIT
+                raise ProviderError(cause._replace(message=NOT_ASKED))
+            status = (reply := self.channel.send(request)).status
+            if self.paid > paid:  # others get through, so this one's turn will come
+                tries[429], paid = 0, self.paid
+            wait = FIRST_WAIT * 2 ** tries[status] if reply.wait is None else reply.wait
+            is_last = tries[status] >= _RETRIES.get(status, 0) or wait > _LONGEST_WAIT
             if is_last or is_out_of_credit(reply):
                 return reply
-            tries += 1
-            if reply.status != 429:
+            tries[status] += 1
+            if status != 429:
                 time.sleep(wait)
                 continue
             with self._lock:  # all threads wait, since the limit is the account's

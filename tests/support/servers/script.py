@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 class Reject(Exception):
     """Answers with an HTTP error. `body`, text or JSON data, replaces the usual one."""
 
-    def __init__(self, message, status=400, body=None):
+    def __init__(self, message, status=400, body=None, headers=()):
         super().__init__(message)
+        self.headers = dict(headers)
         self.status = status
         self.body = body
 

@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {key.lower(): value for key, value in self.headers.items()}
-        status = 200
+        status, more = 200, {}
         try:
             kind, parts = self.server.answer(self.path.partition("?")[0], headers, body)
         except Reject as refusal:
@@ -108,9 +108,10 @@ class _Handler(BaseHTTPRequestHandler):
             data = refusal.body or {"error": error, "message": str(refusal)}
             kind = "text/html" if isinstance(data, str) else "application/json"
             text = data if isinstance(data, str) else json.dumps(data)
-            status, parts = refusal.status, [text.encode()]
+            status, parts, more = refusal.status, [text.encode()], refusal.headers
         self.send_response(status)
-        self.send_header("Content-Type", kind)
+        for name, value in {"Content-Type": kind, **more}.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(sum(map(len, parts))))
         self.end_headers()
         self.wfile.write(b"".join(parts))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from ...evaluation.asking import MOST_REQUESTS, Model
+from ...evaluation.replies import NOT_ASKED
 from ...evaluation.results import Attempt, CaseResult, Comparison, RateName, Results
 from ...evaluation.run import Run
 from ...evaluation.scores import tally
@@ -57,7 +58,7 @@ def print_results(results: Results, paid: int | None) -> None:
     for case in results.cases:
         passed, judged = tally(case.attempts)
         unanswered += len(case.attempts) - judged
-        is_unasked = all(a.reason.startswith("not asked") for a in case.attempts)
+        is_unasked = all(a.reason == NOT_ASKED for a in case.attempts)
         if passed < len(case.attempts) and not is_unasked:
             mark = ("FAIL", "error") if passed < judged else ("ERROR", "warning")
             print(paint(*mark, sys.stdout), _named(case))
