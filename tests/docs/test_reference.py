@@ -3,13 +3,17 @@
 TOOLBAKE_REFRESH=1 rewrites them.
 """
 
+import argparse
+import inspect
 import os
 import re
+from typing import get_args
 
 import pytest
 
-from tests.support.projects import REPOSITORY, Project
-from toolbake.cli import COMMANDS
+from tests.support.projects import REPOSITORY
+from toolbake import cli, config
+from toolbake.diagnostics import Severity
 from toolbake.diagnostics.ids import AREAS
 from toolbake.jsonschema.keywords import NUMBER_LIMITS
 from toolbake.lower import dialect as features
@@ -29,9 +33,17 @@ REGEX = {
 def table(heading, rows):
     lines = [heading, ["---"] * len(heading), *rows]
     return "\n".join(
-        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in line)} |"
+        f"|{'|'.join(cell.replace('|', chr(92) + '|') for cell in line)}|"
         for line in lines
     )
+
+
+def grouped(things, key):
+    """Each key with the things that have it, in the order in which the keys first come."""
+    groups = {}
+    for thing in things:
+        groups.setdefault(key(thing), []).append(thing)
+    return groups
 
 
 def code(names):
@@ -57,24 +69,30 @@ def treatment(dialect, keyword):
 
 
 def keywords():
-    rows = {}
-    for keyword in sorted(features.EVERY_KEYWORD - FOLLOWERS):
-        cells = tuple(treatment(dialect, keyword) for dialect in DIALECTS.values())
-        rows.setdefault(cells, []).append(keyword)
+    """Dialects that are alike share a column, and keywords that are alike share a row."""
+    names = sorted(features.EVERY_KEYWORD - FOLLOWERS)
+    columns = grouped(
+        DIALECTS.values(), lambda dialect: tuple(treatment(dialect, k) for k in names)
+    ).values()
+    rows = grouped(names, lambda k: tuple(treatment(same[0], k) for same in columns))
+    heading = [", ".join(dialect.name for dialect in same) for same in columns]
     return table(
-        ["Keyword", *DIALECTS], [[code(names), *cells] for cells, names in rows.items()]
+        ["Keyword", *heading], [[code(same), *cells] for cells, same in rows.items()]
     )
+
+
+def counts(limits):
+    return ", ".join(f"{most:,} {what}" for what, most in limits.items())
 
 
 def dialect_facts(dialect):
     regexes = [REGEX[feature] for feature in dialect.refused_regex]
     regexes += ["what Python's `re` cannot compile"] * dialect.python_regex
-    limits = [f"{n:,} {what} a schema" for what, n in dialect.schema_limits.items()]
-    limits += [f"{n:,} {what} a request" for what, n in dialect.request_limits.items()]
+    ceilings = grouped(sorted(dialect.ceilings), dialect.ceilings.get)
     facts = {
-        "Re-encodings": ", ".join(
-            ["free-form values as JSON text, maps as pairs"] * dialect.typed
-            + ["every property required"] * dialect.all_required
+        "Re-encoded": ", ".join(
+            ["free-form values, maps"] * dialect.typed
+            + ["optional fields"] * dialect.all_required
         ),
         "Formats": code(sorted(dialect.formats or ())),
         "No pattern with": ", ".join(regexes),
@@ -91,34 +109,36 @@ def dialect_facts(dialect):
         and ", ".join(sorted(dialect.enum_kinds)),
         "No enum member that matches": dialect.refused_member
         and code([dialect.refused_member]),
-        "At most": ", ".join(
-            [*limits, *(f"`{k}` {n:,}" for k, n in sorted(dialect.ceilings.items()))]
-        ),
+        "Most in a schema": counts(dialect.schema_limits),
+        "Most in a request": counts(dialect.request_limits),
+        "Highest values": "; ".join(f"{code(ks)} {n:,}" for n, ks in ceilings.items()),
         "Recursion": {
             "optional": "only through what may be left out",
             "none": "none",
         }.get(dialect.recursion),
-        "Arrays": dialect.needs_items and "each has `items`",
+        "Arrays": dialect.needs_items and "need `items`",
         "Tool names": dialect.tool_name != features.Dialect.tool_name
         and code([dialect.tool_name]),
         "Property names": dialect.key_name != features.Dialect.key_name
         and code([dialect.key_name]),
-        "Sources": ", ".join(f"<{link}> ({date})" for link, date in dialect.sources),
+        "Sources": ", ".join(f"[{date}]({link})" for link, date in dialect.sources),
     }
     return "\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact)
 
 
 def dialects():
     sourced = (dialect for dialect in DIALECTS.values() if dialect.sources)
-    return "\n\n".join(f"### {d.name}\n\n{dialect_facts(d)}" for d in sourced)
+    return "\n\n".join(
+        f"### {', '.join(dialect.name for dialect in same)}\n\n{facts}"
+        for facts, same in grouped(sourced, dialect_facts).items()
+    )
 
 
 def targets():
     rows = [
         [
             code([name]),
-            code([wire]),
-            code([dialect]),
+            *(code([part] * (part != name)) for part in (wire, dialect)),
             code(filter(None, [WIRES[wire].api_key_env])),
         ]
         for name, (wire, dialect) in sorted(BUILT_IN.items())
@@ -129,8 +149,11 @@ def targets():
 def diagnostics():
     sections = []
     for heading, ids in AREAS.items():
-        rows = [[code([id]), *entry] for id, entry in ids.items()]
-        sections += f"## {heading}", table(["Id", "Level", "Meaning"], rows)
+        sections.append(f"## {heading}")
+        for level in get_args(Severity):
+            rows = [[code([id]), text] for id, (at, text) in ids.items() if at == level]
+            if rows:
+                sections.append(table([level.title(), "Meaning"], rows))
     return "\n\n".join(sections)
 
 
@@ -139,11 +162,54 @@ def spec_keys(keys):
     return table(["Key", "Value", "Meaning"], rows)
 
 
+def parser_of(command):
+    actions = cli._parser(command)._actions
+    [subparsers] = (a for a in actions if isinstance(a, argparse._SubParsersAction))
+    return subparsers.choices[command]
+
+
+def spelling(action):
+    """`--tool NAME`, `--force`, `[SOURCE]` or `TARGET...`, with each of an option's names."""
+    value = action.metavar or action.dest.upper()
+    if action.choices and not action.metavar:
+        value = "|".join(action.choices)
+    value = {0: "", "?": f"[{value}]", "+": f"{value}..."}.get(action.nargs, value)
+    *others, last = action.option_strings or [""]
+    return code([*others, f"{last} {value}".strip()])
+
+
+def command_section(name, first_use):
+    """An option that an earlier command has too is only named. `first_use` records those."""
+    parser = parser_of(name)
+    parts = [f"## {name}", f"```text\n{inspect.cleandoc(parser.description)}\n```"]
+    rows, shared = [], {}
+    for number, group in enumerate(parser._action_groups):
+        own = []
+        for action in group._group_actions:
+            if action.dest in ("help", "C"):
+                continue
+            row = spelling(action), action.help
+            owner = first_use.setdefault(row, name)
+            if owner == name or not action.option_strings:
+                own.append(row)
+            else:
+                shared.setdefault(owner, []).append(action.option_strings[-1])
+        if number < 2:  # argparse's own two groups
+            rows += own
+        elif own:
+            title = group.title[0].upper() + group.title[1:]
+            parts.append(f"{title}:\n\n{table(['Option', 'Meaning'], own)}")
+    if rows:
+        parts.insert(2, table(["Argument", "Meaning"], rows))
+    parts += [
+        f"It also takes [{at}](#{at})'s {code(names)}." for at, names in shared.items()
+    ]
+    return "\n\n".join(parts)
+
+
 def commands():
-    helps = {name: Project(REPOSITORY).run(name, "--help").out for name in COMMANDS}
-    return "\n\n".join(
-        f"## {name}\n\n```text\n{text}```" for name, text in helps.items()
-    )
+    first_use = {}
+    return "\n\n".join(command_section(name, first_use) for name in cli.COMMANDS)
 
 
 MADE = {
@@ -159,12 +225,31 @@ REGION = re.compile(r"(<!-- made: ([\w ]+) -->\n).*?(<!-- end -->)", re.S)
 
 
 @pytest.mark.parametrize("name", ["commands", "diagnostics", "spec", "targets"])
-def test_the_page_is_current(name, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "96")
+def test_the_page_is_current(name):
     page = REPOSITORY / f"docs/reference/{name}.md"
     text = page.read_text("utf-8")
     made, regions = REGION.subn(lambda m: f"{m[1]}{MADE[m[2]]()}\n{m[3]}", text)
     if os.environ.get("TOOLBAKE_REFRESH"):
         page.write_text(text := made, "utf-8")
-    # argparse lays out its help a little differently in each version of Python.
-    assert regions and set(text.split()) == set(made.split())
+    assert regions and text == made
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_a_commands_section_names_each_flag_of_its_usage(name):
+    page = (REPOSITORY / "docs/reference/commands.md").read_text("utf-8")
+    section = page.split(f"\n## {name}\n")[1].split("\n## ")[0]
+    flags = set(re.findall(r"(?<=[\[ ])--?\w[\w-]*", parser_of(name).format_usage()))
+    assert flags - set(re.findall(r"`(-[\w-]+)", section)) == {"-h", "-C"}
+
+
+def test_each_config_key_has_a_row():
+    page = (REPOSITORY / "docs/reference/config.md").read_text("utf-8")
+    first_cells = " ".join(re.findall(r"(?m)^\|([^|]*)\|", page))
+    keys = {
+        *config._PROJECT_KEYS,
+        *config._PYTHON_KEYS,
+        *config._TARGET_KEYS,
+        *config._PROVIDER_KEYS,
+        *config._UPSTREAM_KEYS,
+    }
+    assert keys <= set(re.findall(r"`(\w+)", first_cells))

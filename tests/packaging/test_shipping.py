@@ -7,9 +7,19 @@ from tests.support.projects import REPOSITORY
 
 pytestmark = pytest.mark.external
 PAGE = REPOSITORY / "docs/how-to/ship.md"
-PROJECT, HATCHLING, UV, SETUPTOOLS = (
-    b.text for b in blocks(PAGE) if b.tested_by and "shipping" in b.tested_by
-)
+[HATCHLING] = (b.text for b in blocks(PAGE) if b.title == "pyproject.toml")
+[PACKAGE_DATA] = (b.text for b in blocks(PAGE) if "shipping" in (b.tested_by or ""))
+PROJECT = HATCHLING.partition("[build-system]")[0]
+UV = f"""{PROJECT}
+[build-system]
+requires = ["uv_build"]
+build-backend = "uv_build"
+"""
+SETUPTOOLS = f"""{PROJECT}
+[build-system]
+requires = ["setuptools>=69"]
+build-backend = "setuptools.build_meta"
+"""
 PROGRAM = """
 import importlib.util
 from desk.generated import Call, Toolbox, targets, tickets
@@ -39,17 +49,18 @@ def shipped(project, packager, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "backend", [HATCHLING, UV, SETUPTOOLS], ids=["hatchling", "uv", "setuptools"]
+    "config",
+    [HATCHLING, UV, SETUPTOOLS + PACKAGE_DATA],
+    ids=["hatchling", "uv", "setuptools"],
 )
-def test_each_backend_ships_all_that_is_needed(shipped, backend):
-    assert shipped(f"{PROJECT}\n{backend}") == "['ok', 'invalid']\n"
+def test_each_backend_ships_all_that_is_needed(shipped, config):
+    assert shipped(config) == "['ok', 'invalid']\n"
 
 
 def test_setuptools_without_package_data_gives_the_line_to_add(shipped):
-    backend, _, line = SETUPTOOLS.partition("[tool.setuptools.package-data]")
-    assert line.strip() in shipped(f"{PROJECT}\n{backend}", status=1)
+    assert PACKAGE_DATA.splitlines()[-1] in shipped(SETUPTOOLS, status=1)
 
 
 def test_a_missing_dependency_is_named(shipped):
-    config = PROJECT.replace(', "jsonschema-rs>=0.66,<1"', "")
-    assert '"jsonschema-rs>=0.66,<1"' in shipped(f"{config}\n{UV}", status=1)
+    config = UV.replace(', "jsonschema-rs>=0.66,<1"', "")
+    assert '"jsonschema-rs>=0.66,<1"' in shipped(config, status=1)
