@@ -1,4 +1,4 @@
-"""The migration page's tool goes on the wire as it did before the move."""
+"""The tools that the import page migrates go on the wire as they did before the move."""
 
 import runpy
 
@@ -8,7 +8,7 @@ from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
 from tests.support.servers import Say, serve
 
-PAGE = blocks(REPOSITORY / "docs/how-to/migrate-from-pydantic-ai.md")
+PAGE = blocks(REPOSITORY / "docs/how-to/import.md")
 
 
 def tools_sent_by(agent):
