@@ -104,8 +104,13 @@ def test_a_hung_redis_blocks_no_loop_and_loses_no_write(pkg, box, calls, redis_s
 
 
 @external
-def test_the_manuals_example(monkeypatch, redis_server):
+def test_the_manuals_example(monkeypatch, build, redis_server):
     monkeypatch.setenv("REDIS_URL", f"unix://{redis_server.socket}")
-    (block,) = (b for b in blocks("docs/how-to/cache.md") if "import redis" in b.text)
-    exec(block.text, {})
-    assert len(redis_server.client().keys("shop:*")) == 2
+    page = blocks("docs/how-to/run-calls.md")
+    (spec,) = (b.text for b in page if b.title == "specs/desk.yaml")
+    package = build({"desk": spec}, targets=["openai"])
+    examples = [b.text for b in page if b.language == "python"]
+    last = next(n for n, text in enumerate(examples) if "import redis" in text)
+    program = "".join(examples[: last + 1])
+    exec(program.replace("from generated ", f"from {package.__name__} "), {})
+    assert len(redis_server.client().keys("desk:*")) == 2
