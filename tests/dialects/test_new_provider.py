@@ -1,4 +1,4 @@
-"""One record is enough: the example of add-a-provider.md, added to a copy of the compiler."""
+"""One record is enough: the example of architecture.md, added to a copy of the compiler."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from tests.support.projects import REPOSITORY
 
 
 def test_the_record_of_the_manual_makes_a_target(project):
-    (record,) = blocks(REPOSITORY / "docs/how-to/add-a-provider.md")
+    (record,) = (b for b in blocks(REPOSITORY / "docs/architecture.md") if b.tested_by)
     for folder in ("codegen", "templates"):
         shutil.copytree(REPOSITORY / folder, project.root / folder)
     shutil.copy(

@@ -1,28 +1,29 @@
-"""The probe of docs/how-to/probe.md, and the ids that docs/troubleshooting.md names."""
+"""The probe of docs/how-to/providers.md, and the ids that docs/troubleshooting.md names."""
 
 import re
-import shutil
 
-from tests.probe.sample import CALL, refusing
+from tests.probe.sample import refusing
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
+from tests.support.servers import Say
 from toolbake.diagnostics.ids import PROBE_IDS as IDS
 
 
 def test_the_example(project, endpoint):
-    config, console = (
-        b.text for b in blocks(REPOSITORY / "docs/how-to/probe.md") if b.tested_by
+    config, spec, _, console = blocks(REPOSITORY / "docs/how-to/providers.md")
+    call = Say(calls=[("get_forecast", {"days": 3})])
+    servers = {
+        "llama_cpp": endpoint([call]),
+        "vllm": endpoint(refusing('"maximum"', 'Unknown name "maximum"')),
+    }
+    addresses = "".join(
+        f'[tool.toolbake.target.{name}]\nbase_url = "{server.url}/v1"\n'
+        for name, server in servers.items()
     )
-    anthropic = endpoint([CALL])
-    gateway = endpoint(refusing('"maximum"', 'Unknown name "maximum"'))
-    table = "[tool.toolbake.target.anthropic]\n"
-    config = config.replace(table, f'{table}base_url = "{anthropic.url}"\n')
-    config = config.replace("https://gateway.example", gateway.url)
-    project.write("pyproject.toml", config.replace("GATEWAY_API_KEY", "PROBE_KEY"))
-    for name in ("common.yaml", "weather.yaml"):
-        shutil.copy(REPOSITORY / "specs" / name, project.root / "specs")
+    project.write(config.title, config.text + addresses)
+    project.write(spec.title, spec.text)
     assert project.run("generate").code == 0
-    command, _, shown = console.partition("\n")
+    command, _, shown = console.text.partition("\n")
     ran = project.run(*command.split()[2:])
     assert ran.err + ran.out == shown
 

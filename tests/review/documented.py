@@ -1,13 +1,22 @@
-"""Examples of the how-to pages that need a repository, or a project of their own."""
+"""Examples of docs/how-to/review-changes.md that need a repository, or another project."""
 
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
 
 
+def _blocks(page):
+    return blocks(REPOSITORY / f"docs/how-to/{page}")
+
+
 def block(page, language):
-    """The page's first block in this language."""
-    found = blocks(REPOSITORY / f"docs/how-to/{page}")
-    return next(one.text for one in found if one.language == language)
+    """The page's one block in this language that is left to a test."""
+    (found,) = (b for b in _blocks(page) if b.language == language and b.tested_by)
+    return found.text
+
+
+def versions(page, path):
+    """Each text that the page gives for this file, in order."""
+    return [one.text for one in _blocks(page) if one.title == path]
 
 
 def assert_prints(project, session):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.review.documented import assert_prints, block
+from tests.review.documented import assert_prints, block, versions
 from tests.support.projects import Project
 from toolbake.backends.envelopes import tokens
 
@@ -155,11 +155,12 @@ def test_tokens_are_those_of_the_generated_json(example):
     assert counts[1]["after"] > before
 
 
-def test_config_can_make_a_doubt_fail(example):
+def test_config_can_make_a_doubt_fail(example, findings):
     example.edit("web", "default: 5", "default: 10")
     assert example.run("diff").code == 0
     example.configure(["openai"], block("review-changes.md", "toml"))
-    assert example.run("diff").code == 1
+    code, found = findings("diff")
+    assert (code, [one["id"] for one in found]) == (1, ["unjudged-change"])
 
 
 def test_annotations(example):
@@ -249,11 +250,14 @@ def test_with_no_repository_or_no_git(example, monkeypatch):
     assert "git was not found" in example.run("diff").err
 
 
-def test_the_documented_summary(example):
-    example.edit("weather", "maximum: 7", "maximum: 6")
-    example.edit("web", "default: 5", "default: 10")
-    example.edit("web", "Fetch the text", "Fetch just the text")
-    assert_prints(example, block("review-changes.md", "console"))
+def test_the_documented_summary(project, commit):
+    page = "review-changes.md"
+    project.write("pyproject.toml", *versions(page, "pyproject.toml"))
+    before, after = versions(page, "specs/logs.yaml")
+    project.write("specs/logs.yaml", before)
+    commit()
+    project.write("specs/logs.yaml", after)
+    assert_prints(project, block(page, "console"))
 
 
 def test_a_linked_folder_of_specs_is_read_at_the_revision_too(

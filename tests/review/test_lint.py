@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.review.documented import block
+from tests.review.documented import block, versions
 from toolbake.review.lint.strings import listed_values
 
 TEXT = {"type": "string"}
@@ -275,8 +275,10 @@ def test_config_silences_a_rule_or_makes_it_a_note(project, lint):
 
 
 def test_the_documented_config(project, findings):
-    project.write("specs/logs.yaml", block("lint.md", "yaml"))
-    project.configure(["openai"], block("lint.md", "toml"))
+    project.write(
+        "specs/logs.yaml", versions("review-changes.md", "specs/logs.yaml")[0]
+    )
+    project.configure(["openai"], block("review-changes.md", "toml"))
     code, found = findings("lint")
     assert (code, ids(found)) == (0, ["should-be-enum"])
 

@@ -1,4 +1,4 @@
-"""Each provider's dialect. A new provider is one more record; see docs/how-to/add-a-provider.md."""
+"""Each provider's dialect. A new provider is one more record; see docs/architecture.md."""
 
 from dataclasses import replace
 
