@@ -1,4 +1,4 @@
-"""Every example in the manual runs: a how-to's in an empty folder, others in the example project."""
+"""Every example in the manual runs: the tutorial's and a how-to's in an empty folder."""
 
 import os
 import re
@@ -52,7 +52,7 @@ def test_links_lead_somewhere(page):
     ids=lambda page: page.relative_to(REPOSITORY).as_posix(),
 )
 def test_examples_run(page, tmp_path):
-    if page.parent.name != "how-to":
+    if page.parent.name != "how-to" and page.name != "tutorial.md":
         shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
         for folder in ("specs", "generated", "examples"):
             shutil.copytree(REPOSITORY / folder, tmp_path / folder)
