@@ -19,7 +19,7 @@ from toolbake.jsonschema.keywords import NUMBER_LIMITS
 from toolbake.lower import dialect as features
 from toolbake.lower.dialects import DIALECTS
 from toolbake.lower.targets import BUILT_IN, WIRES
-from toolbake.spec.keys import FILE_KEYS, TOOL_KEYS
+from toolbake.spec.keys import CASE_KEYS, FILE_KEYS, TOOL_KEYS
 
 RESTATED = {"allOf": "merged", "oneOf": "anyOf", "const": "enum", "$ref": "inlined"}
 FOLLOWERS = {"$defs", "then", "else", "minContains", "maxContains", "contentSchema"}
@@ -218,6 +218,7 @@ MADE = {
     "targets": targets,
     "diagnostics": diagnostics,
     "file keys": lambda: spec_keys(FILE_KEYS),
+    "case keys": lambda: spec_keys(CASE_KEYS),
     "tool keys": lambda: spec_keys(TOOL_KEYS),
     "commands": commands,
 }
