@@ -1,15 +1,21 @@
 """The how-to page's programs and the example agent, against the loopback server."""
 
 import os
+import pkgutil
 import re
 import subprocess
 import sys
+import tomllib
+from operator import attrgetter
+from pathlib import Path
 
 import pytest
 
 from tests.support.pages import blocks
 from tests.support.projects import REPOSITORY
-from tests.support.servers import Say, clients, serve
+from tests.support.servers import Reject, Say, clients, serve
+
+PAGE = REPOSITORY / "docs/how-to/agent-loop.md"
 
 
 def model(seen):
@@ -18,31 +24,70 @@ def model(seen):
     return Say("It is warm." if "21.5" in seen.results[0].content else "It failed.")
 
 
-def page_program():
-    page = blocks(REPOSITORY / "docs/how-to/agent-loop.md")
-    return "\n".join(block.text for block in page if block.language == "python")
+@pytest.fixture(scope="module")
+def page_package(build):
+    """The project that the page sets up."""
+    files = {block.title: block.text for block in blocks(PAGE)}
+    config = tomllib.loads(files["pyproject.toml"])["tool"]["toolbake"]
+    layers = f"python.include = {config['python']['include']}"
+    return build({"desk": files["specs/desk.yaml"]}, config["targets"], layers)
 
 
-def test_the_pages_programs_run(monkeypatch, tmp_path, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MISTRAL_API_KEY", clients.KEY)
-    with serve(model) as server:
-        for name, wire in {
-            "openai.OpenAI": "openai",
-            "openai.AsyncOpenAI": "openai",
-            "anthropic.Anthropic": "anthropic",
-            "google.genai.Client": "gemini",
-            "boto3.client": "bedrock",
-            "mistralai.client.Mistral": "mistral",
-            "cohere.ClientV2": "cohere",
-        }.items():
-            local = clients.client(wire, server.url, "Async" in name)
-            monkeypatch.setattr(name, lambda *_, local=local, **__: local)
-        exec(page_program(), {})
+def page_program(package):
+    program = "\n".join(b.text for b in blocks(PAGE) if b.language == "python")
+    return program.replace("from generated ", f"from {package.__name__} ")
+
+
+def test_the_pages_programs_run(page_package, monkeypatch, capsys):
+    outage = 6  # the second request of the example that fails over
+
+    def clerk(seen):
+        if len(server.seen) == outage:
+            raise Reject("Overloaded.", 503)
+        if not seen.results:
+            return Say(calls=[("find_order", {"id": 7})])
+        return Say("Shipped." if "shipped" in seen.results[0].content else "Failed.")
+
+    with serve(clerk) as server:
+        for name in ("openai.OpenAI", "anthropic.Anthropic"):
+            local = clients.client(name.split(".")[0], server.url)
+            monkeypatch.setattr(name, lambda local=local: local)
+        exec(page_program(page_package), {})
     printed = capsys.readouterr().out
-    assert (printed.count("It is warm."), printed.count("It failed.")) == (9, 0)
-    assert len(server.seen) == 2 * (9 + 7)
-    assert len({seen.api for seen in server.seen}) == 7
+    assert (printed.count("Shipped."), printed.count("Failed.")) == (4, 0)
+    assert "Calling find_order\nIt has shipped." in printed
+    apis = [seen.api for seen in server.seen]
+    assert apis == ["responses"] * outage + ["anthropic"] + ["responses"] * 4
+    assert [result.content for result in server.seen[outage].results] == ["shipped"]
+
+
+def sdk_rows():
+    """The code in each cell of the page's table of SDKs."""
+    table = PAGE.read_text("utf-8").partition("| Target | Client |")[2]
+    lines = table.partition("\n\n")[0].splitlines()[2:]
+    return [
+        [re.findall("`(.*?)`", cell) for cell in line.split("|")[1:5]] for line in lines
+    ]
+
+
+@pytest.mark.parametrize("wire", clients.SDK_WIRES)
+def test_the_pages_table_names_each_sdks_functions(wire):
+    from examples.handlers import Weather
+    from generated import Conversation, Toolbox, targets, weather
+
+    [(_, [maker, *_], [create], [stream])] = [r for r in sdk_rows() if wire in r[0]]
+    tools = Toolbox(weather.bind(Weather()))
+    with serve(model) as server:
+        client = clients.client(wire, server.url)
+        made_by = pkgutil.resolve_name(maker)
+        assert wire == "bedrock" or isinstance(client, made_by)
+        streamed = (create, {"stream": True}) if "=" in stream else (stream, {})
+        for name, options in [(create, {}), streamed]:
+            chat = Conversation(getattr(targets, wire), tools, "How warm is Beijing?")
+            function = attrgetter(name)(client)
+            answer = chat.run(function, **clients.options(wire), **options)
+            assert answer == "It is warm."
+    assert len(server.seen) == 4
 
 
 TYPED = """
@@ -121,16 +166,17 @@ CREATE = {
 
 
 @pytest.mark.external
-def test_programs_pass_mypy_with_each_sdk(tmp_path):
+def test_programs_pass_mypy_with_each_sdk(page_package):
+    folder = Path(page_package.__file__).parents[1]
     loops = "".join(
         TYPED_LOOPS.format(target=target, create=create, acreate=acreate)
         for target, (create, acreate) in CREATE.items()
     )
-    programs = {"page.py": page_program(), "each_sdk.py": TYPED + loops}
+    programs = {"page.py": page_program(page_package), "each_sdk.py": TYPED + loops}
     for name, program in programs.items():
-        (tmp_path / name).write_text(program, "utf-8")
+        (folder / name).write_text(program, "utf-8")
     checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", *(tmp_path / n for n in programs)],
+        [sys.executable, "-m", "mypy", "--strict", *(folder / n for n in programs)],
         cwd=REPOSITORY,
         capture_output=True,
         text=True,
