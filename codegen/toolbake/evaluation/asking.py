@@ -75,7 +75,8 @@ class Model:
             calls = chat.receive(reply.text)
             looks = [call for call in calls if _only_looks(settings, call)]
             searches += (self._safe(_query(call)) for call in looks)
-            if len(looks) == len(calls) and (looks or turn.ending == "paused"):
+            goes_on = looks or (turn.ending == "paused" and not chat.done)
+            if goes_on and len(looks) == len(calls):
                 chat.respond(toolbox.run(looks))
                 continue
             made = [decoded(settings, call) for call in calls if call not in looks]

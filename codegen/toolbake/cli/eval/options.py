@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--repeat", type=_up_to(_MOST_REPEATS), default=1, metavar="N", help=text)
     text = "ask the cases with this git revision's tools too, and compare"
     add("--against", metavar="GIT_REF", help=text)
-    text = "the share of attempts that must pass, as 0.9 or 90%% (default: all)"
+    text = "the share of attempts that must pass, such as 0.9 (default: all)"
     add("--threshold", type=_share, default=Fraction(1), metavar="SHARE", help=text)
     add("--json", type=Path, metavar="FILE", help="write the results as JSON")
     add("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML")
