@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -23,7 +22,18 @@ from tests.support.stdio import stdio
 pytestmark = pytest.mark.external
 
 PAGES = REPOSITORY / "docs/how-to"
-SETUP, *AGENTS = (block.text for block in blocks(PAGES / "frameworks.md"))
+SETUP, *AGENTS = (
+    block.text
+    for block in blocks(PAGES / "frameworks.md")
+    if block.language == "python"
+)
+
+
+def set_up(project, page):
+    for block in blocks(PAGES / page):
+        if block.title:
+            project.write(block.title, block.text)
+    assert project.run("generate").code == 0
 
 
 def model(seen):
@@ -33,13 +43,14 @@ def model(seen):
 
 
 @pytest.mark.parametrize("example", AGENTS, ids=lambda text: text.split()[1])
-def test_an_agent(example):
+def test_an_agent(project, example):
+    set_up(project, "frameworks.md")
     with serve(model) as server:
         url = f"{server.url}/v1"
         settings = {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url}
         ran = subprocess.run(
             [sys.executable, "-c", SETUP + example],
-            cwd=REPOSITORY,
+            cwd=project.root,
             env={**os.environ, **settings, "OPENAI_API_KEY": clients.KEY},
             capture_output=True,
             text=True,
@@ -48,19 +59,14 @@ def test_an_agent(example):
     assert ran.stdout == "It is 17.5.\n", ran.stderr
 
 
-def test_the_desktop_clients_entry(tmp_path):
+def test_the_desktop_clients_entry(project, tmp_path):
     from mcp import Client
 
-    page = blocks(PAGES / "mcp.md")
-    folder = tmp_path / "project"
-    for name in ("generated", "examples"):
-        shutil.copytree(REPOSITORY / name, folder / name)
-    (folder / page[0].title).write_text(page[0].text)
-    [text] = (block.text for block in page if block.language == "json")
+    set_up(project, "mcp.md")
+    [text] = (b.text for b in blocks(PAGES / "mcp.md") if b.language == "json")
     text = text.replace("/srv/project/.venv/bin", str(Path(sys.executable).parent))
-    entry = json.loads(text.replace("/srv/project", str(folder)))["mcpServers"][
-        "weather"
-    ]
+    text = text.replace("/srv/project", str(project.root))
+    entry = json.loads(text)["mcpServers"]["weather"]
 
     async def main():
         async with Client(stdio(**entry, cwd=tmp_path)) as client:
@@ -112,10 +118,9 @@ def test_oauth_and_a_key_for_each_user(project, mode):
         assert not (await call("ann", "read_result", handle=handle)).is_error
         assert (await call("bob", "read_result", handle=handle)).is_error
 
-    project.configure(["mcp"])
     project.write_specs({"petshop": PETSHOP})
     project.write("vault.py", "def key_of(user): return f'dummy-key-of-{user}'")
-    assert project.run("generate").code == 0
+    set_up(project, "mcp.md")
     [text] = (b.text for b in blocks(PAGES / "mcp.md") if "JWTVerifier" in b.text)
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), IssuerAndApi) as others,

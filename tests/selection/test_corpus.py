@@ -39,14 +39,21 @@ def test_with_embeddings(figures):
 
 
 @pytest.mark.external
-def test_the_pages_embedding_function(toolbox):
+def test_the_pages_embedding_function(build):
     page = blocks(REPOSITORY / "docs/how-to/select-tools.md")
     [text] = [block.text for block in page if "fastembed" in block.text]
     setup, use = text.split("\n\n\n")
     assert setup in (REPOSITORY / "examples/embedding.py").read_text()
     from examples.embedding import embed
 
-    exec(use, {"tools": toolbox(), "embed": embed})
+    specs = {Path(b.title).stem: b.text for b in page if b.language == "yaml"}
+    package = build(specs)
+    tools = package.Toolbox(
+        [t.bind(repr) for name in specs for t in getattr(package, name).TOOLS.values()]
+    )
+    exec(use, {"tools": tools, "embed": embed})
+    with pytest.raises(AssertionError):
+        exec(use, {"tools": tools, "embed": None})
 
 
 @pytest.mark.shared

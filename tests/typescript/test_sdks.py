@@ -1,6 +1,7 @@
 """The generated TypeScript with the real AI SDK, MCP SDK, openai and Anthropic, on loopback."""
 
 import json
+import tomllib
 
 import pytest
 
@@ -187,7 +188,8 @@ def test_the_manuals_examples(both):
     page = blocks(REPOSITORY / "docs/how-to/typescript.md")
     files = {block.title: block.text for block in page if block.title}
     specs = {name: files.pop(f"specs/{name}.yaml") for name in ("notes", "shop")}
-    project = both(specs, TARGETS)
+    config = tomllib.loads(files.pop("pyproject.toml"))["tool"]["toolbake"]
+    project = both(specs, config["targets"])
     for name, text in files.items():
         (project.root / name).write_text(text.replace("./tools/", "./web/"), "utf-8")
     program = """/// <reference types="node" />
@@ -198,22 +200,22 @@ import { server } from "./with_mcp.ts";
 import { answer } from "./with_openai.ts";
 
 const options = { baseURL: `${process.argv[2]}/v1`, apiKey: "dummy" };
-const text = await ask(createOpenAI(options).chat("gpt"), "Go.");
+const { text } = await ask(createOpenAI(options).chat("gpt"), "Go.");
 const outputs = await answer(new OpenAI(options), "gpt", "Go.");
-console.log(JSON.stringify([text, outputs[0].output, server.isConnected()]));
+console.log(JSON.stringify([text, outputs.map((each) => each.output), server.isConnected()]));
 """
     tool, target = (
         project.tool("notes", "update_note"),
         project.python.targets.openai_strict,
     )
     call = Say(calls=[("update_note", tool.encode({"id": 1}, target))])
-    with serve([call, Say("Done."), call]) as server:
-        assert project.run(program, server.url) == ["Done.", '{"id":1}', False]
+    missing = ("update_note", tool.encode({"id": 101}, target))
+    three = Say(calls=[*call.calls, missing, ("other", {})])
+    outputs = ['{"id":1}', "There is no note 101.", "No such tool."]
+    with serve([call, Say("Done."), three]) as server:
+        assert project.run(program, server.url) == ["Done.", outputs, False]
     assert project.type_errors(program) == ""
-    assert project.run((project.root / "parse.ts").read_text()) == {
-        "id": 1,
-        "labels": {"a": "b"},
-    }
+    assert project.run((project.root / "parse.ts").read_text()) == {"id": 1}
     program = """/// <reference types="node" />
 import { once } from "node:events";
 import { createServer } from "node:http";
