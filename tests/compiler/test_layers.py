@@ -75,6 +75,13 @@ def test_the_line_keeps_the_layers_that_are_there(project):
     assert 'include = ["toolbox", "agent", "mcp"]' in error
 
 
+@pytest.mark.parametrize("layer", ["search", "http"])
+def test_a_layer_that_does_not_import_the_toolbox_still_brings_it(project, layer):
+    generated(project, f'include = ["{layer}"]')
+    done = python(project, f"{BOX}from generated import stores")
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_layer_that_is_dropped_leaves_no_file(project):
     small = generated(project, 'include = ["toolbox"]').files()
     assert len(generated(project, "").files()) > len(small)

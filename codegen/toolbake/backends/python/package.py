@@ -125,6 +125,9 @@ def _facade(public: str, module: str, home: str, layer: str, is_held: bool) -> s
 
 def _needed_modules(include: Iterable[str], wires: Iterable[str]) -> list[str]:
     """The core, these layers, and whatever they import. Of the wires, only these."""
+    include = set(include)
+    if include & runtime.LAYERS.keys():  # each works on a Toolbox, imported or not
+        include.add("toolbox")
     roots = [module for module in _paths() if module.startswith("core.")]
     roots += [main for layer, main in runtime.LAYERS.items() if layer in include]
     roots += [module for module, layer in _FACADES.values() if layer in include]
