@@ -30,7 +30,8 @@ SETUP, *AGENTS = (
 
 
 def set_up(project, page):
-    for block in blocks(PAGES / page):
+    """Generates from the page's files, each as it first appears."""
+    for block in reversed(blocks(PAGES / page)):
         if block.title:
             project.write(block.title, block.text)
     assert project.run("generate").code == 0
@@ -75,7 +76,6 @@ def test_the_desktop_clients_entry(project, tmp_path):
     assert asyncio.run(main()).structured_content["temperature"] == 17.5
 
 
-PETSHOP = "tools: {pets: {description: List., effect: read, http: {method: GET, path: /pets}}}"
 SERVE_APP = """
 import socket, sys, uvicorn
 uvicorn.Server(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno=int(sys.argv[1]))])
@@ -93,7 +93,7 @@ def test_oauth_and_a_key_for_each_user(project, mode):
     class IssuerAndApi(BaseHTTPRequestHandler):
         def do_GET(self):
             body = {"keys": [key.as_dict(private=False)]}
-            if self.path == "/pets":
+            if self.path == "/tickets":
                 seen.append(self.headers["Authorization"])
                 body = list(range(5000))
             self.send_response(200)
@@ -112,13 +112,12 @@ def test_oauth_and_a_key_for_each_user(project, mode):
 
     async def main():
         [handle] = re.findall(
-            r"res_[\w-]+", (await call("ann", "pets")).content[0].text
+            r"res_[\w-]+", (await call("ann", "list_tickets")).content[0].text
         )
-        await call("bob", "pets")
+        await call("bob", "list_tickets")
         assert not (await call("ann", "read_result", handle=handle)).is_error
         assert (await call("bob", "read_result", handle=handle)).is_error
 
-    project.write_specs({"petshop": PETSHOP})
     project.write("vault.py", "def key_of(user): return f'dummy-key-of-{user}'")
     set_up(project, "mcp.md")
     [text] = (b.text for b in blocks(PAGES / "mcp.md") if "JWTVerifier" in b.text)
