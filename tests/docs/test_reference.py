@@ -31,11 +31,11 @@ REGEX = {
 
 
 def table(heading, rows):
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join(
-        f"|{'|'.join(cell.replace('|', chr(92) + '|') for cell in line)}|"
-        for line in lines
+    first, *lines = (
+        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in line)} |"
+        for line in [heading, *rows]
     )
+    return "\n".join([first, "|---" * len(heading) + "|", *lines])
 
 
 def grouped(things, key):

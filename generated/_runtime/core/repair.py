@@ -3,6 +3,9 @@
 Nothing is ever completed. Values are read by a RepairPlan, which knows types, keys and enums but
 no bounds. So every valid value fits as it is and is never changed, and what comes out must be
 validated again.
+
+A value with two readings is refused: "3" for an integer or a list of strings, or [1, 2] for a
+list of lists.
 """
 
 import marshal

@@ -80,7 +80,11 @@ class Tool(Generic[ArgsT, ReturnT]):
         return args
 
     def dump(self, args: ArgsT) -> dict[str, Any]:
-        """The arguments as JSON data, with exactly the keys that the model gave."""
+        """The arguments as JSON data, with exactly the keys that the model gave.
+
+        A converted value keeps the model's spelling only in the object that `parse` made. A
+        copy, a root TypedDict and a root dataclass with slots give equal values instead.
+        """
         data = self._compiled.parameters.respelled(to_data(args))
         return self._compiled.without_host_fields(data)
 

@@ -2,6 +2,9 @@
 
 A position is the way to where a page starts: the index of a member at each level, and last
 perhaps an offset into a text. Only as much of a value is walked as could fit on the page.
+
+One long string is paged as a JSON string, or as the JSON that it holds. Under a limit of about
+60 tokens, the note of the cut may alone exceed it.
 """
 
 import re

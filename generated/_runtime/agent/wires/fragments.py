@@ -2,7 +2,8 @@
 
 Gateways open a call with a placeholder `{}`, send its arguments a second time, or send
 the whole call again. Text that parses as it came is never changed, and text that was
-cut off is never completed.
+cut off is never completed. Two different objects stay joined, so the call is invalid and
+the model is told.
 """
 
 from __future__ import annotations

@@ -133,6 +133,9 @@ class ModelWire(Wire):
     ) -> list[WireCall]:
         """Replaces, in the turn's messages, the ids and names that the API would refuse.
 
+        An id that is missing, or repeated within the reply, becomes a new one. A call keeps
+        the name that the model wrote, so that the model is told of its mistake.
+
         Gives the calls with their final ids. `names` are those of the tools on offer.
         """
         calls: list[WireCall] = []

@@ -148,7 +148,11 @@ class Wire(ABC):
         return ""
 
     def results(self, results: Iterable[Result], model: str = "") -> list[Object]:
-        """What follows the model's turn in the history."""
+        """What follows the model's turn in the history.
+
+        A failure has the API's flag for one (`is_error`, Gemini's `response.error`, Bedrock's
+        `status`). On Responses, Chat and Cohere, which have none, only its text says so.
+        """
         sendable = [self._sendable(result, model) for result in results]
         messages: list[Object] = (
             json_safe(self._results(sendable, model)) if sendable else []
@@ -188,7 +192,11 @@ class Wire(ABC):
 
 
 def object_call(entry: Object, key: str, id_key: str) -> WireCall:
-    """A call whose arguments are an object, or from a stream, the text of one."""
+    """A call whose arguments are an object, or from a stream, the text of one.
+
+    Arguments that `as_object` refuses become `{}` in the history. The call keeps them, and
+    has them as text if parsing would lose a repeated key or round a number.
+    """
     written = entry.get(key)
     parsed = as_object(written)
     entry[key] = parsed or {}
