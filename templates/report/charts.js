@@ -1,13 +1,5 @@
-// Bar charts, and the helpers that page.js shares. The two files are joined into one script.
+// Bar charts.
 const MOST_BARS = 12;
-const $ = (id) => document.getElementById(id);
-const number = new Intl.NumberFormat("en").format;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 // A chart is one stop for the Tab key. The arrow keys move among its bars.
 function drawBars(id, title, bars) {

@@ -1,32 +1,25 @@
-// Text from specs enters the page only as text nodes and attribute values, never as markup.
+// The view: the controls, the list that they filter, and the address.
 // The address holds the whole view, so links, Back and Forward all go through `followAddress`.
-const { targets, tools } = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
-const CONTROLS = ["search", "toolset", "target", "status", "order"];
-const STATUSES = {
-  exact: ["=", "exact", "The provider is shown the whole schema."],
-  "re-encoded": ["≈", "re-encoded", "Written in another shape, and decoded for the handler."],
-  local: ["L", "checked locally", "The provider is told of some constraint only in words."],
-  refused: ["✕", "refused", "The provider would refuse it, so the build fails."],
-};
-const state = { open: null, limit: PAGE, typing: false };
+const FILTERS = ["search", "toolset", "status", ...(evals.length ? ["cases"] : [])];
+const CONTROLS = [...FILTERS, "target", "order"];
+// `rows` is the range of the matching tools that is drawn. `statusOn` is the target that the status
+// filter is about: it stays behind when a tool is looked at on another, so that the list stays too.
+const state = { open: null, rows: [0, PAGE], statusOn: 0, typing: false, detail: null, turn: 0 };
+const notice = $("notice");
 const chosenTarget = () => Math.max(0, $("target").selectedIndex);
 const cost = (tool, target = chosenTarget()) => tool.tokens[target] ?? 0;
 const byCost = (list) => list.toSorted((a, b) => cost(b) - cost(a));
 const total = (list, target) => list.reduce((sum, tool) => sum + cost(tool, target), 0);
 
-function mark(tag, status, properties = {}) {
-  const [sign, , title] = STATUSES[status];
-  return element(tag, { className: `mark ${status}`, title, ...properties }, sign);
-}
-
 function matchingTools() {
   const terms = $("search").value.toLowerCase().split(/\s+/);
-  const [toolset, status] = [$("toolset").value, $("status").value];
+  const [toolset, status, cases] = [$("toolset").value, $("status").value, $("cases")?.value];
   const matching = tools.filter(
     (tool) =>
       (!toolset || tool.toolset === toolset) &&
-      (!status || tool.status[chosenTarget()] === status) &&
+      (!status || tool.status[state.statusOn] === status) &&
+      (!cases || isFailing(tool, cases)) &&
       terms.every((term) => tool.text.includes(term)),
   );
   return $("order").value ? byCost(matching) : matching;
@@ -34,26 +27,24 @@ function matchingTools() {
 
 function drawCharts(matching) {
   const target = targets[chosenTarget()] ?? "no target";
+  const choose = (values) => (event) => navigate(values, still(event.currentTarget.id));
   const byTarget = targets.map((label, index) => ({
     label,
     value: total(matching, index),
     chosen: label === target,
-    onclick: () => navigate({ target: label }),
+    onclick: choose({ target: label }),
   }));
   const byToolset = [...Map.groupBy(matching, (tool) => tool.toolset)].map(([label, own]) => ({
     label,
     value: total(own),
     chosen: label === $("toolset").value,
-    onclick: () => navigate({ toolset: label === $("toolset").value ? "" : label }),
+    onclick: choose({ toolset: label === $("toolset").value ? "" : label }),
   }));
   const byTool = matching.map((tool) => ({
     label: tool.name,
     value: cost(tool),
     chosen: tool === state.open,
-    onclick: () => {
-      navigate({}, tool);
-      $(`tool-${tool.index}`).focus();
-    },
+    onclick: () => jumpTo(tool),
   }));
   drawBars("by-target", "Estimated tokens by target", byTarget);
   drawLargestBars("by-toolset", `Tokens by toolset on ${target}`, byToolset);
@@ -62,94 +53,150 @@ function drawCharts(matching) {
 
 function row(tool) {
   const open = tool === state.open;
+  const openOn = (values) => navigate(values, (draw) => openInPlace(tool, draw), tool);
   const title = element(
     "button",
-    { id: `tool-${tool.index}`, title: tool.description, ariaExpanded: String(open) },
+    { id: tool.id, title: tool.description, ariaExpanded: String(open) },
     element("span", { className: "name" }, tool.label),
     element("span", { className: "about" }, tool.description.slice(0, 300)),
   );
-  title.onclick = () => navigate({}, open ? null : tool);
+  title.onclick = () => (open ? navigate({}, still(tool.id), null) : openOn({}));
   const cells = tool.status.map((status, index) => {
     const text = `${targets[index]}: ${STATUSES[status][1]}`;
     const button = mark("button", status, { title: text, ariaLabel: text, tabIndex: -1 });
-    button.onclick = () => {
-      navigate({ target: targets[index] }, tool);
-      $(title.id)?.focus({ preventScroll: true });
-    };
+    button.onclick = () => openOn({ target: targets[index] });
     return element("td", { className: index === chosenTarget() ? "cell chosen" : "cell" }, button);
   });
+  const scores = evals.map((run) =>
+    element("td", { className: "scored", onclick: () => openOn({}) }, score(run, tool)),
+  );
+  // A narrow window has no room for their columns, so there the scores go under the name.
+  const underName = evals
+    .filter((run) => casesOf(run, tool).length)
+    .map((run) => element("span", {}, score(run, tool), ` ${run.name}`));
   return element(
     "tr",
     { className: open ? "row open" : "row" },
-    element("td", { className: "tool" }, title),
+    element("td", { className: "tool" }, title, evals.length && element("div", { className: "scores" }, ...underName)),
+    ...scores,
     element("td", { className: "effect" }, tool.effect),
     element("td", { className: "number" }, number(cost(tool))),
     ...cells,
   );
 }
 
-function detail(tool, target) {
-  const made = $("detail").content.firstElementChild.cloneNode(true);
-  const part = (name) => made.querySelector(`.${name}`);
-  made.cells[0].colSpan = [...$("heads").cells].filter((head) => head.offsetParent).length;
-  const bytes = Uint8Array.from(atob(tool.detail), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  new Response(stream).json().then(({ place, spec, wires, reasons }) => {
-    part("place").textContent = place;
-    part("spec").textContent = spec;
-    if (!targets.length) return;
-    part("status").textContent = `${targets[target]}: ${STATUSES[tool.status[target]][1]}`;
-    part("wire").textContent = wires[target];
-    for (const [sentence, fields] of reasons[target]) {
-      const names = fields.flatMap((field) => [" ", element("code", {}, field)]);
-      part("reasons").append(element("li", {}, sentence, ...names));
-    }
-  });
-  return made;
+// The range of rows takes in the open tool, and some rows on each side of it.
+function includeOpenTool(matching) {
+  const index = matching.indexOf(state.open);
+  const [first, last] = state.rows;
+  if (index < 0 || (first <= index && index < last)) return;
+  const start = Math.max(0, index - PAGE / 2);
+  state.rows = [start < PAGE ? 0 : start, index + PAGE / 2];
+}
+
+function drawRows(shown) {
+  if (state.detail?.tool !== state.open) {
+    const chooseTarget = (target) => navigate({ target }, still("open"));
+    state.detail = state.open && newDetail(state.open, chooseTarget);
+    $("rows").replaceChildren(...(state.detail ? [state.detail.row] : []));
+  }
+  const rows = shown.map(row);
+  if (!state.detail) return $("rows").replaceChildren(...rows);
+  for (const old of $("rows").querySelectorAll(".row")) old.remove();
+  const split = shown.indexOf(state.open) + 1;
+  state.detail.row.before(...rows.slice(0, split));
+  state.detail.row.after(...rows.slice(split));
+  state.detail.showTarget(chosenTarget());
 }
 
 // Where a column for each target does not fit, only the chosen target's is shown.
-const isNarrow = () => $("grid").clientWidth < 480 + 28 * targets.length;
+function fitColumns() {
+  $("grid").classList.toggle("narrow", $("grid").clientWidth < 480 + 28 * targets.length + 80 * evals.length);
+  if (!state.detail) return;
+  state.detail.row.cells[0].colSpan = [...$("heads").cells].filter((head) => head.offsetParent).length;
+}
 
 function draw() {
   const matching = matchingTools();
-  const shown = matching.slice(0, Math.max(state.limit, matching.indexOf(state.open) + 1));
   const focused = document.activeElement.id;
-  $("grid").classList.toggle("narrow", isNarrow());
+  includeOpenTool(matching);
+  if (state.rows[0] >= matching.length) state.rows = [0, PAGE];
+  const [first, last] = state.rows;
   $("heads").querySelectorAll(".target").forEach((head, index) => {
     head.classList.toggle("chosen", index === chosenTarget());
   });
-  const rows = shown.flatMap((tool) =>
-    tool === state.open ? [row(tool), detail(tool, chosenTarget())] : [row(tool)],
-  );
-  $("rows").replaceChildren(...rows);
-  $("count").textContent = `${number(matching.length)} of ${number(tools.length)} tools`;
-  $("more").hidden = shown.length === matching.length;
-  $("more").onclick = () => {
-    state.limit = shown.length + PAGE;
-    draw();
-    $(`tool-${matching[shown.length].index}`).focus();
+  drawRows(matching.slice(first, last));
+  const status = $("status").value && targets.length && `: ${STATUSES[$("status").value][1]} on ${targets[state.statusOn]}`;
+  $("count").textContent = `${number(matching.length)} of ${number(tools.length)} tools${status || ""}`;
+  const extend = (rows, old, added) => {
+    state.rows = rows;
+    show(still(matching[old].id));
+    $(matching[added].id).focus({ preventScroll: true });
   };
+  $("earlier").hidden = first === 0;
+  $("earlier").textContent = `Show earlier (${number(first)} above)`;
+  $("earlier").onclick = () => extend([Math.max(0, first - PAGE), last], first, first - 1);
+  $("more").hidden = last >= matching.length;
+  $("more").onclick = () => extend([first, last + PAGE], last - 1, last);
+  // A notice about a link goes where the link lands.
+  const home = state.detail?.row.cells[0] ?? $("main");
+  if (notice.parentNode !== home) home.prepend(notice);
   drawCharts(matching);
-  $(focused)?.focus({ preventScroll: true });
+  fitColumns();
+  if (focused) $(focused)?.focus({ preventScroll: true });
+}
+
+// Draws the view by way of `place`, one of place.js. The open tool is unpacked first, so that the
+// page has its final height when it is scrolled.
+async function show(place) {
+  const turn = ++state.turn;
+  $("main").ariaBusy = "true";
+  if (state.open && !state.open.unpacked) await unpack(state.open);
+  if (turn !== state.turn) return;
+  place(draw);
+  $("main").ariaBusy = "false";
+  rememberPlace();
+}
+
+const still = (id) => (draw) => holdStill(id, draw);
+
+function rememberPlace() {
+  if ($("main").ariaBusy === "true") return;
+  const panels = [...document.querySelectorAll(".panel")].map((panel) => panel.open);
+  history.replaceState({ rows: state.rows, scrolled: scrollY, panels }, "");
 }
 
 function address() {
-  const view = [...CONTROLS.map((id) => [id, $(id).value]), ["tool", state.open?.label]];
+  const behind = $("status").value && state.statusOn !== chosenTarget();
+  const view = [
+    ...CONTROLS.map((id) => [id, $(id).value]),
+    ["status_on", behind && targets[state.statusOn]],
+    ["tool", state.open?.label],
+  ];
   return `#${new URLSearchParams(view.filter(([, value]) => value))}`;
 }
 
 // Sets some controls and the open tool. Each view is a step in the history; a typed word is one.
-function navigate(values, tool = state.open, typing = false) {
+function navigate(values, place, tool = state.open, typing = false) {
+  if (!typing) rememberPlace();
   for (const [id, value] of Object.entries(values)) $(id).value = value;
-  // A click on another target's mark may take the tool out of the status that is filtered for.
-  if (tool && tool !== state.open && !matchingTools().includes(tool)) $("status").value = "";
-  state.open = matchingTools().includes(tool) ? tool : null;
+  if ("status" in values || ("target" in values && !tool)) state.statusOn = chosenTarget();
+  const index = matchingTools().indexOf(tool);
+  // A new list is shown from its start, so a tool that was open far down it is closed.
+  const newList = Object.keys(values).some((id) => id !== "target");
+  if (newList) state.rows = [0, PAGE];
+  state.open = index < 0 || (newList && tool === state.open && index >= PAGE) ? null : tool;
   if (typing && state.typing) history.replaceState(null, "", address());
   else if (address() !== location.hash) history.pushState(null, "", address());
   state.typing = typing;
-  $("notice").textContent = "";
-  draw();
+  notice.textContent = "";
+  show(place);
+}
+
+// From a chart or a link. Filters that would hide the tool are cleared.
+function jumpTo(tool) {
+  const cleared = matchingTools().includes(tool) ? [] : FILTERS.map((id) => [id, ""]);
+  navigate(Object.fromEntries(cleared), (draw) => goToTool(tool, draw), tool);
 }
 
 function followAddress() {
@@ -163,27 +210,34 @@ function followAddress() {
       notices.push(`This report has no ${id} "${wanted}".`);
     }
   }
+  const statusOn = targets.indexOf(view.get("status_on"));
+  state.statusOn = statusOn < 0 ? chosenTarget() : statusOn;
   const name = view.get("tool");
-  state.open = tools.find((tool) => tool.label === name) ?? null;
-  if (name && !state.open) notices.push(`This report has no tool "${name}".`);
-  if (state.open && !matchingTools().includes(state.open)) {
-    for (const id of ["search", "toolset", "status"]) $(id).value = "";
+  const tool = toolsByLabel.get(name) ?? null;
+  if (name && !tool) notices.push(`This report has no tool "${name}".`);
+  if (tool && !matchingTools().includes(tool)) {
+    for (const id of FILTERS) $(id).value = "";
     notices.push(`The link's filters would hide ${name}, so they are cleared.`);
   }
-  $("notice").textContent = notices.join(" ");
-  state.typing = false;
-  draw();
-  if (notices.length) scrollTo(0, 0);
-  else if (state.open) $(`tool-${state.open.index}`).scrollIntoView({ block: "center" });
+  notice.textContent = notices.join(" ");
+  const before = history.state;
+  Object.assign(state, { open: tool, rows: before?.rows ?? [0, PAGE], typing: false });
+  document.querySelectorAll(".panel").forEach((panel, index) => {
+    panel.open = before?.panels[index] ?? panel.open;
+  });
+  if (before) show((draw) => returnTo(before.scrolled, tool, draw));
+  else if (tool) show((draw) => goToTool(tool, draw));
+  else show((draw) => returnTo(0, null, () => (location.hash ? makeRoomForList(draw) : draw())));
 }
 
-tools.forEach((tool, index) => {
-  const label = `${tool.toolset}.${tool.name}`;
-  const text = [label, tool.description, tool.effect, ...tool.words].join(" ").toLowerCase();
-  Object.assign(tool, { index, label, text });
-});
+if (evals.length) drawEvals();
+$("heads").append(
+  element("th", { className: "effect", scope: "col" }, "Effect"),
+  element("th", { className: "number", scope: "col" }, "Tokens"),
+);
 for (const target of targets) {
-  const button = element("button", { tabIndex: -1, onclick: () => navigate({ target }) }, target);
+  const onclick = () => navigate({ target }, still(state.open ? "open" : "grid"));
+  const button = element("button", { tabIndex: -1, onclick }, target);
   $("heads").append(element("th", { className: "target", scope: "col" }, button));
   $("target").append(new Option(target));
 }
@@ -193,19 +247,27 @@ for (const name of new Set(tools.map((tool) => tool.toolset))) {
 for (const [status, [, name]] of Object.entries(STATUSES)) {
   if (status === "refused" && !tools.some((tool) => tool.status.includes(status))) continue;
   $("status").append(new Option(name, status));
-  $("legend").append(element("li", {}, mark("span", status), ` ${name}`));
+  $("legend").append(element("li", {}, ...explained(status)));
 }
 for (const id of CONTROLS) {
-  $(id).oninput = () => {
-    if (id !== "target") state.limit = PAGE;
-    navigate({}, state.open, id === "search");
-  };
+  const place = FILTERS.includes(id) ? makeRoomForList : still(id);
+  $(id).oninput = () => navigate({ [id]: $(id).value }, place, state.open, id === "search");
 }
 $("search").onkeydown = (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
   $("rows").querySelector("button")?.focus();
 };
+$("main").onclick = (event) => {
+  const link = event.target.closest(".tool-link");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  jumpTo(toolsByLabel.get(link.textContent));
+};
+// The first panel starts unfolded where its parts fit side by side.
+document.querySelector(".panel").open = innerWidth >= 1100;
+history.scrollRestoration = "manual";
+window.onscrollend = rememberPlace;
 window.onpopstate = followAddress;
-window.onresize = () => isNarrow() !== $("grid").classList.contains("narrow") && draw();
+window.onresize = fitColumns;
 followAddress();

@@ -8,25 +8,12 @@ import shutil
 
 import pytest
 
+from tests.review import browsing
+from tests.review.browsing import HOSTILE, focused, names
 from tests.support.projects import Project
 from toolbake.lower.targets import BUILT_IN
 
-HOSTILE = '</script><img src=x onerror="window.ran=1"><!-- {{ 7*7 }} & \u2028 北京'
-# For the figures in the docs, in milliseconds: run with -s.
-TIMES = """() => {
-  const search = Array.from({ length: 9 }, () => {
-    const start = performance.now();
-    document.getElementById("search").oninput();
-    document.body.offsetHeight;
-    return performance.now() - start;
-  });
-  const load = performance.getEntriesByType("navigation")[0].duration;
-  return { load, search: search.sort((a, b) => a - b)[4] };
-}"""
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
+browser, visit = browsing.browser, browsing.visit
 
 
 def reported(project):
@@ -123,42 +110,6 @@ def test_a_broken_spec_gives_no_page(project):
     assert not (project.root / "toolbake-report.html").exists()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium")
-    assert program, "install chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS.split())
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a project's report. It may log nothing, and load nothing but itself."""
-    page, noise = browser.new_page(offline=True), []
-    page.on("console", noise.append)
-    page.on("pageerror", noise.append)
-    page.on("request", lambda r: "report.html" in r.url or noise.append(r.url))
-
-    def run(project, address=""):
-        assert project.run("report").code == 0
-        page.goto((project.root / "toolbake-report.html").as_uri() + address)
-        return page
-
-    yield run
-    page.close()
-    assert not noise
-
-
-def focused(page):
-    return page.evaluate("document.activeElement.id")
-
-
-def names(page):
-    return page.locator(".row .name").all_inner_texts()
-
-
 @pytest.mark.external
 def test_search_filters_the_grid_and_the_chart(example, visit):
     tools, page = reported(example), visit(example)
@@ -202,7 +153,7 @@ def test_back_and_forward_restore_each_view(example, visit):
 
     def view():
         controls = [page.input_value(f"#{id}") for id in ("search", "toolset")]
-        return controls, page.locator(".open .name").all_inner_texts(), len(names(page))
+        return controls, names(page, ".open"), len(names(page))
 
     views = [view()]
     for step in (
@@ -238,7 +189,7 @@ def test_a_link_that_cannot_be_followed_says_so(
 ):
     page = visit(example, address)
     assert notice in page.inner_text("#notice")
-    assert page.locator(".open .name").all_inner_texts() == opened
+    assert names(page, ".open") == opened
 
 
 @pytest.mark.external
@@ -247,7 +198,7 @@ def test_cost_by_toolset_and_the_keyboard(example, visit):
     web = sum(tool["tokens"][0] for tool in tools.values() if tool["toolset"] == "web")
     assert page.inner_text("#by-toolset-web .number") == str(web)
     page.focus("#search")
-    for _ in range(8):  # four filters, three charts
+    for _ in range(9):  # four filters, the fold, three charts
         page.keyboard.press("Tab")
     assert focused(page) == "tool-0"
     page.fill("#search", "fetch_")
@@ -300,7 +251,7 @@ def test_the_whole_corpus_is_searched_but_drawn_a_page_at_a_time(
     page = visit(project)
     assert re.fullmatch(r"(1,3\d\d) of \1 tools", page.inner_text("#count"))
     assert page.locator(".cell").count() == 50 * len(BUILT_IN)
-    drawn = page.evaluate(TIMES)
+    drawn = page.evaluate(browsing.TIMES)
     print((project.root / "toolbake-report.html").stat().st_size, "bytes", drawn)
     page.click("#more")
     assert len(names(page)) == 100

@@ -1,4 +1,4 @@
-"""The report page. Specs reach it only as JSON data, which its script shows as text.
+"""The report page. Specs and evals reach it only as JSON data, which its script shows as text.
 
 A tool's spec and wire JSON are compressed together, and unpacked when it is opened: its targets
 differ little, so this keeps a page of a thousand tools small.
@@ -8,14 +8,16 @@ import base64
 import gzip
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ..backends.rendering import environment
 from ..backends.reports import grouped
 from ..diagnostics import Mark
 from ..documents import read_spans
+from ..evaluation.results import Results
 from ..ir import ToolsetSpec, ToolSpec
 from ..ir.lowered import LoweredTool
 from ..locate import TEMPLATES
@@ -23,11 +25,15 @@ from ..pipeline.project import Project
 from ..spec.files import SpecFolder
 from ..text import decode_text
 from .project import ToolOnTarget, tools_on_target
+from .report_evals import evals_data
 
 _SETTINGS = ("prefix", "closed", "defaults")
+_SCRIPTS = ("elements", "charts", "place", "evals", "detail", "page")
 
 
-def report_page(project: Project, folder: SpecFolder) -> str:
+def report_page(
+    project: Project, folder: SpecFolder, evals: Mapping[Path, Results]
+) -> str:
     """`folder` is the one that `project` was loaded from."""
     specs = _SpecTexts(folder, project.toolsets)
     tools = []
@@ -38,11 +44,11 @@ def report_page(project: Project, folder: SpecFolder) -> str:
         for index, tool in enumerate(toolset.tools):
             cells = [column[index] for column in columns]
             tools.append(_row(toolset, tool, cells, specs.of(toolset, tool)))
-    style, charts, page = (
+    style, *scripts = (
         (TEMPLATES / "report" / name).read_text("utf-8")
-        for name in ("page.css", "charts.js", "page.js")
+        for name in ("page.css", *(f"{script}.js" for script in _SCRIPTS))
     )
-    script = charts + page
+    script = "".join(scripts)
     return (
         environment(autoescape=True)
         .get_template("report/page.html.jinja")
@@ -50,6 +56,7 @@ def report_page(project: Project, folder: SpecFolder) -> str:
             data={
                 "targets": [t.endpoint.name for t in project.targets],
                 "tools": tools,
+                "evals": evals_data(evals),
             },
             style=style,
             script=script,
