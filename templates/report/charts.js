@@ -4,7 +4,10 @@ const MOST_BARS = 12;
 // A chart is one stop for the Tab key. The arrow keys move among its bars.
 function drawBars(id, title, bars) {
   const most = Math.max(1, ...bars.map((bar) => bar.value));
-  const stop = Math.max(0, bars.findIndex((bar) => bar.chosen));
+  const stop = Math.max(
+    0,
+    bars.findIndex((bar) => bar.chosen),
+  );
   const buttons = bars.map(({ label, value, chosen, onclick }, index) => {
     const bar = element("span", { className: "bar" });
     bar.style.width = `${(100 * value) / most}%`;

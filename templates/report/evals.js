@@ -47,19 +47,30 @@ function score(run, tool) {
   if (!casesOf(run, tool).length) return null;
   const { verdict, short, long } = tally(casesOf(run, tool));
   const text = `${run.name}: ${long}`;
-  return element("span", { className: `score ${verdict}`, role: "img", ariaLabel: text, title: text }, short);
+  return element(
+    "span",
+    { className: `score ${verdict}`, role: "img", ariaLabel: text, title: text },
+    short,
+  );
 }
 
 // `filter` is "failing", for any eval, or "failing:" and the name of one.
 function isFailing(tool, filter) {
   const chosen = (run) => filter === "failing" || filter === `failing:${run.name}`;
-  return evals.some((run) => chosen(run) && casesOf(run, tool).some((one) => one.verdict === "fail"));
+  return evals.some(
+    (run) => chosen(run) && casesOf(run, tool).some((one) => one.verdict === "fail"),
+  );
 }
 
 function toolName(label, ifMissing = "no longer in the specs") {
   if (label === null) return element("i", {}, "no call");
-  if (!toolsByLabel.has(label)) return element("span", {}, element("bdi", {}, label), faint(` (${ifMissing})`));
-  return element("a", { href: `#${new URLSearchParams({ tool: label })}`, className: "tool-link" }, label);
+  if (!toolsByLabel.has(label))
+    return element("span", {}, element("bdi", {}, label), faint(` (${ifMissing})`));
+  return element(
+    "a",
+    { href: `#${new URLSearchParams({ tool: label })}`, className: "tool-link" },
+    label,
+  );
 }
 
 // A list that is drawn a part at a time, since there may be thousands of items.
@@ -90,10 +101,14 @@ function answerItem(run, { outcome, reason, calls, text, searches, times }, atte
   return element(
     "div",
     { className: "answer" },
-    line(element("b", {}, name), attempts > 1 && faint(` in ${times} of ${attempts} attempts`), reason && `: ${reason}`),
+    line(
+      element("b", {}, name),
+      attempts > 1 && faint(` in ${times} of ${attempts} attempts`),
+      reason && `: ${reason}`,
+    ),
     ...searches.map((query) => line(faint("Searched for "), query)),
     ...calls.flatMap((call) => [
-      line(faint(run.target === null ? "Found " : "Called "), toolName(call.tool, "not in the specs")),
+      line(faint("Called "), toolName(call.tool, "not in the specs")),
       quoted(call.arguments),
     ]),
     text && line(faint("Wrote")),
@@ -122,7 +137,8 @@ function caseItem(run, one, named) {
       ),
       named && element("p", {}, faint("Expected "), toolName(one.tool)),
       ...answers(one.answers, one.attempts),
-      before.length > 0 && element("p", {}, faint(`At ${run.against?.revision ?? "the revision"}:`)),
+      before.length > 0 &&
+        element("p", {}, faint(`At ${run.against?.revision ?? "the revision"}:`)),
       ...answers(before, one.attempts_before),
     ),
   );
@@ -140,20 +156,24 @@ function foldedCases(run, title, cases) {
 }
 
 const titleOf = (run) =>
-  run.target === null ? "Search alone, with no model" : [run.target, run.model].filter(Boolean).join(" · ");
+  run.target === null
+    ? "Search alone, with no model"
+    : [run.target, run.model].filter(Boolean).join(" · ");
 
 function casesOfTool(tool) {
-  return evals.filter((run) => casesOf(run, tool).length).map((run) => {
-    const cases = casesOf(run, tool);
-    const title = titleOf(run) + (evals.length > 1 ? ` (${run.file})` : "");
-    const atOnce = Math.max(5, Math.min(CASES_AT_ONCE, withVerdict(cases, "fail").length));
-    return element(
-      "div",
-      {},
-      element("h3", {}, `${title}: ${tally(cases).long}`),
-      longList(cases, (one) => caseItem(run, one, false), atOnce),
-    );
-  });
+  return evals
+    .filter((run) => casesOf(run, tool).length)
+    .map((run) => {
+      const cases = casesOf(run, tool);
+      const title = titleOf(run) + (evals.length > 1 ? ` (${run.file})` : "");
+      const atOnce = Math.max(5, Math.min(CASES_AT_ONCE, withVerdict(cases, "fail").length));
+      return element(
+        "div",
+        {},
+        element("h3", {}, `${title}: ${tally(cases).long}`),
+        longList(cases, (one) => caseItem(run, one, false), atOnce),
+      );
+    });
 }
 
 // The band is the interval, and the dot the rate.
@@ -177,13 +197,24 @@ function rateTable(run) {
   const rows = Object.entries(RATES).flatMap(([name, label]) => {
     const [now, before] = [run.rates[name], run.against?.rates[name]];
     if (!now && !before) return [];
-    const none = element("tr", {}, element("th", { scope: "row" }, label), element("td", { className: "number" }, "–"));
+    const none = element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, label),
+      element("td", { className: "number" }, "–"),
+    );
     return [now ? rateRow(label, now, name) : none, before && rateRow("before", before, "before")];
   });
   if (!rows.length) return element("p", {}, "No attempt was judged, so there are no rates.");
-  const head = (text, colSpan) => element("th", { scope: "col", className: "number", colSpan }, text);
+  const head = (text, colSpan) =>
+    element("th", { scope: "col", className: "number", colSpan }, text);
   const heads = element("tr", {}, head("Rate", 2), head("95% interval", 2), head("Attempts", 1));
-  return element("table", { className: "rates" }, element("thead", {}, heads), element("tbody", {}, ...rows));
+  return element(
+    "table",
+    { className: "rates" },
+    element("thead", {}, heads),
+    element("tbody", {}, ...rows),
+  );
 }
 
 function comparison(run) {
@@ -198,7 +229,12 @@ function comparison(run) {
     const cases = run.cases.filter((one) => one.change === change);
     return foldedCases(run, `Got ${change} (${number(cases.length)})`, cases);
   };
-  const parts = [element("h3", {}, `Against ${revision}`), element("p", {}, sentence), changed("worse"), changed("better")];
+  const parts = [
+    element("h3", {}, `Against ${revision}`),
+    element("p", {}, sentence),
+    changed("worse"),
+    changed("better"),
+  ];
   return [element("div", { className: "against" }, ...parts)];
 }
 
@@ -208,29 +244,51 @@ function confusion(run) {
     element(
       "li",
       { className: "pair" },
-      element("span", {}, toolName(expected), " → ", toolName(called, "not in the specs")),
+      element(
+        "span",
+        {},
+        toolName(expected),
+        " → ",
+        called === null && run.target === null ? "nothing" : toolName(called, "not in the specs"),
+      ),
       element("span", { className: "number" }, number(count)),
     );
   const title = `Confused: expected → ${run.target === null ? "found" : "called"}`;
-  return [element("div", { className: "confused" }, element("h3", {}, title), longList(run.confused, pair, 5))];
+  return [
+    element(
+      "div",
+      { className: "confused" },
+      element("h3", {}, title),
+      longList(run.confused, pair, 5),
+    ),
+  ];
 }
 
 function evalCard(run) {
   const facts = [
-    evals.length > 1 && ![run.target ?? "search", run.model].includes(run.name) && `Shown as "${run.name}"`,
+    evals.length > 1 &&
+      ![run.target ?? "search", run.model].includes(run.name) &&
+      `Shown as "${run.name}"`,
     run.file,
     run.target !== null && run.search && "tools offered through search",
-    run.target !== null && `${number(run.input_tokens)} tokens in, ${number(run.output_tokens)} out`,
+    run.target !== null &&
+      `${number(run.input_tokens)} tokens in, ${number(run.output_tokens)} out`,
   ];
-  const group = (title, cases, after = number(cases.length)) => foldedCases(run, `${title} (${after})`, cases);
+  const group = (title, cases, after = number(cases.length)) =>
+    foldedCases(run, `${title} (${after})`, cases);
   const noCall = run.byTool.get(null) ?? [];
-  const errors = run.cases.filter((one) => one.answers.some((answer) => answer.outcome === "error"));
+  const errors = run.cases.filter((one) =>
+    one.answers.some((answer) => answer.outcome === "error"),
+  );
   const cases = [
     element("h3", {}, tally(run.cases).long),
     group("Failing cases", withVerdict(run.cases, "fail")),
     group("No call is right", noCall, tally(noCall).long),
     group("Provider errors, neither pass nor failure", errors, counted(errors.length, "case")),
-    group("Tool no longer in the specs", run.cases.filter((one) => one.tool !== null && !toolsByLabel.has(one.tool))),
+    group(
+      "Tool no longer in the specs",
+      run.cases.filter((one) => one.tool !== null && !toolsByLabel.has(one.tool)),
+    ),
   ];
   return element(
     "section",
@@ -254,14 +312,18 @@ function drawEvals() {
     .map(({ name, rates }) => `${name} ${percent(rates.passed.count / rates.passed.total)}`);
   $("headline").textContent = passed.length ? `(passed: ${passed.join(", ")})` : "";
   const sample = (verdict, text) => element("span", { className: `score ${verdict}` }, text);
-  const entry = (mark, name, meaning) => element("li", {}, mark, element("span", {}, element("b", {}, name), meaning));
+  const entry = (mark, name, meaning) =>
+    element("li", {}, mark, element("span", {}, element("b", {}, name), meaning));
   $("legend").append(entry(sample("fail", "2/3"), "cases passed: ", "Red if one fails."));
   if (evals.some((run) => run.cases.some((one) => one.verdict === "error"))) {
-    $("legend").append(entry(sample("error", "?"), "no answer: ", "A provider's error is neither pass nor failure."));
+    $("legend").append(
+      entry(sample("error", "?"), "no answer: ", "A provider's error is neither pass nor failure."),
+    );
   }
   for (const run of evals) {
     const name = evals.length > 1 ? `Cases\n${run.name}` : "Cases";
     $("heads").append(element("th", { className: "scored", scope: "col" }, name));
-    if (evals.length > 1) $("cases").append(new Option(`failing on ${run.name}`, `failing:${run.name}`));
+    if (evals.length > 1)
+      $("cases").append(new Option(`failing on ${run.name}`, `failing:${run.name}`));
   }
 }

@@ -73,11 +73,16 @@ function row(tool) {
   // A narrow window has no room for their columns, so there the scores go under the name.
   const underName = evals
     .filter((run) => casesOf(run, tool).length)
-    .map((run) => element("span", {}, score(run, tool), ` ${run.name}`));
+    .map((run) => element("span", { onclick: () => openOn({}) }, score(run, tool), ` ${run.name}`));
   return element(
     "tr",
     { className: open ? "row open" : "row" },
-    element("td", { className: "tool" }, title, evals.length && element("div", { className: "scores" }, ...underName)),
+    element(
+      "td",
+      { className: "tool" },
+      title,
+      evals.length && element("div", { className: "scores" }, ...underName),
+    ),
     ...scores,
     element("td", { className: "effect" }, tool.effect),
     element("td", { className: "number" }, number(cost(tool))),
@@ -111,9 +116,14 @@ function drawRows(shown) {
 
 // Where a column for each target does not fit, only the chosen target's is shown.
 function fitColumns() {
-  $("grid").classList.toggle("narrow", $("grid").clientWidth < 480 + 28 * targets.length + 80 * evals.length);
+  $("grid").classList.toggle(
+    "narrow",
+    $("grid").clientWidth < 480 + 28 * targets.length + 80 * evals.length,
+  );
   if (!state.detail) return;
-  state.detail.row.cells[0].colSpan = [...$("heads").cells].filter((head) => head.offsetParent).length;
+  state.detail.row.cells[0].colSpan = [...$("heads").cells].filter(
+    (head) => head.offsetParent,
+  ).length;
 }
 
 function draw() {
@@ -122,12 +132,18 @@ function draw() {
   includeOpenTool(matching);
   if (state.rows[0] >= matching.length) state.rows = [0, PAGE];
   const [first, last] = state.rows;
-  $("heads").querySelectorAll(".target").forEach((head, index) => {
-    head.classList.toggle("chosen", index === chosenTarget());
-  });
+  $("heads")
+    .querySelectorAll(".target")
+    .forEach((head, index) => {
+      head.classList.toggle("chosen", index === chosenTarget());
+    });
   drawRows(matching.slice(first, last));
-  const status = $("status").value && targets.length && `: ${STATUSES[$("status").value][1]} on ${targets[state.statusOn]}`;
-  $("count").textContent = `${number(matching.length)} of ${number(tools.length)} tools${status || ""}`;
+  const status =
+    $("status").value &&
+    targets.length &&
+    `: ${STATUSES[$("status").value][1]} on ${targets[state.statusOn]}`;
+  $("count").textContent =
+    `${number(matching.length)} of ${number(tools.length)} tools${status || ""}`;
   const extend = (rows, old, added) => {
     state.rows = rows;
     show(still(matching[old].id));
@@ -162,6 +178,7 @@ const still = (id) => (draw) => holdStill(id, draw);
 
 function rememberPlace() {
   if ($("main").ariaBusy === "true") return;
+  noteLandmark();
   const panels = [...document.querySelectorAll(".panel")].map((panel) => panel.open);
   history.replaceState({ rows: state.rows, scrolled: scrollY, panels }, "");
 }
@@ -269,5 +286,5 @@ document.querySelector(".panel").open = innerWidth >= 1100;
 history.scrollRestoration = "manual";
 window.onscrollend = rememberPlace;
 window.onpopstate = followAddress;
-window.onresize = fitColumns;
+window.onresize = () => keepLandmark(fitColumns);
 followAddress();

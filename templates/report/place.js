@@ -1,5 +1,5 @@
-// The reader's place on the page. Each function here is given `draw`, which changes the page,
-// and scrolls afterwards. Rows are drawn anew each time, so they are found by id.
+// The reader's place on the page. A function that is given `draw`, which changes the page,
+// scrolls after calling it. Rows are drawn anew each time, so they are found by id.
 const DETAIL_IN_SIGHT = 200;
 const box = (id) => $(id).getBoundingClientRect();
 
@@ -31,8 +31,37 @@ function returnTo(scrolled, tool, draw) {
   draw();
   scrollTo(0, scrolled);
   if (!tool) return;
-  const seen = box("open").top < innerHeight - 40 && box("open").bottom > box("heads").height + DETAIL_IN_SIGHT;
+  const seen =
+    box("open").top < innerHeight - 40 &&
+    box("open").bottom > box("heads").height + DETAIL_IN_SIGHT;
   if (!seen) goToTool(tool, () => {});
+}
+
+// What the reader is looking at in the list, and where: the open tool, or else the top row.
+let landmark = null;
+function noteLandmark() {
+  const inSight = (row) => row.getBoundingClientRect().bottom > box("heads").bottom;
+  const reading = $("open") && inSight($("open")) && box("open").top < innerHeight;
+  const row = reading
+    ? $("open").previousElementSibling
+    : box("rows").top < box("heads").height && [...$("rows").rows].find(inSight);
+  const id = row && row.querySelector("button").id;
+  landmark = id && {
+    id,
+    top: box(id).top,
+    width: innerWidth,
+    depth: reading && -box("open").top / box("open").height,
+  };
+}
+
+// In another width, as when a phone is turned, every height changes.
+function keepLandmark(draw) {
+  draw();
+  if (!landmark || landmark.width === innerWidth) return;
+  const { id, top, depth } = landmark;
+  if (depth > 0) scrollBy(0, box("open").top + depth * box("open").height);
+  else scrollBy(0, box(id).top - Math.min(top, innerHeight / 2));
+  noteLandmark();
 }
 
 // Folds the panels above the list, for as long as they push its first rows off the screen.

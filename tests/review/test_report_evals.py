@@ -104,7 +104,7 @@ MODEL = results(
 )
 SEARCH = results(
     case("weather.get_forecast", "A week in Rome?", PASS),
-    case("files.read_file", "What do my notes say?", called("files.list_files", "")),
+    case("files.read_file", "What do my notes say?", Attempt(outcome="wrong-tool")),
     target=None,
     model=None,
     search=True,
@@ -227,7 +227,7 @@ def test_rows_give_scores_and_details_give_cases(example, visit, size):
     page.select_option("#cases", "failing:ollama")
     page.reload()
     assert names(page) == ["weather.get_forecast"]
-    page.click(".row .name")
+    page.locator(".row .score:visible").first.click()
     failing, passing, found = texts(page, ".detail .case")
     assert failing == (
         "✕ Rain in Oslo tomorrow? got worse specs/a.yaml:7 Wrong tool in 2 of 3 attempts: "

@@ -139,6 +139,13 @@ def test_back_and_reload_return_to_the_same_rows_and_place(many):
         assert len(names(page)) == 100 and top(page, "#tool-80") == near(place)
 
 
+def test_turning_the_screen_keeps_the_open_tool_in_sight(many):
+    page = many("#tool=a.t120")
+    for width, height in [(800, 390), (390, 800)]:
+        page.set_viewport_size({"width": width, "height": height})
+        assert shows(page, 120)
+
+
 def test_a_chart_leads_to_its_tool(many):
     page = many()
     page.evaluate("document.querySelector('.charts').parentElement.open = true")
