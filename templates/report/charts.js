@@ -1,18 +1,13 @@
-// Bar charts, and the helpers that page.js shares. The two files are joined into one script.
+// Bar charts.
 const MOST_BARS = 12;
-const $ = (id) => document.getElementById(id);
-const number = new Intl.NumberFormat("en").format;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 // A chart is one stop for the Tab key. The arrow keys move among its bars.
 function drawBars(id, title, bars) {
   const most = Math.max(1, ...bars.map((bar) => bar.value));
-  const stop = Math.max(0, bars.findIndex((bar) => bar.chosen));
+  const stop = Math.max(
+    0,
+    bars.findIndex((bar) => bar.chosen),
+  );
   const buttons = bars.map(({ label, value, chosen, onclick }, index) => {
     const bar = element("span", { className: "bar" });
     bar.style.width = `${(100 * value) / most}%`;
