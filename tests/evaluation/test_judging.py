@@ -223,6 +223,8 @@ def test_only_some_tools_and_no_code_of_the_users(desk):
         (["mcp"], 3, "no endpoint"),
         (["openai", "--only", "refnud"], 1, 'did you mean "refund"'),
         (["openai", "--only", "cancel"], 1, "eval-no-cases"),
+        (["openai", "--against", ""], 2, "it is empty"),
+        (["openai", "--option", "model=x"], 2, "sets model itself"),
         (["openai", "--repeat", "0"], 2, "from 1 to"),
         (["openai", "--threshold", "90"], 2, "90%"),
         (["openai", "--option", "a={"], 2, "not JSON"),

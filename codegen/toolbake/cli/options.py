@@ -11,6 +11,13 @@ from ..diagnostics import Diagnostic, Failure
 _MOST_SECONDS = 86_400
 
 
+def filled(text: str) -> str:
+    """An empty value is most often a shell variable that was not set."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return text
+
+
 def seconds(text: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= _MOST_SECONDS:
         raise argparse.ArgumentTypeError(

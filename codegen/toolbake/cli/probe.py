@@ -19,7 +19,7 @@ from ..loading import GENERATE, open_package
 from ..lower.targets import resolve_targets
 from ..probe import Outcome, Settings, probe
 from ..probe.tools import chosen_tools
-from .options import add_value_options, host_values, seconds
+from .options import add_value_options, filled, host_values, seconds
 from .printing import paint, print_diagnostics, printable
 
 _PROMPT = (
@@ -32,10 +32,10 @@ _HEADINGS = ("TARGET", "MODEL", "TOOLS TAKEN", "VALID CALLS", "CALLED", "RESULT"
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("targets", metavar="TARGET", nargs="+", help="a target of the config")
-    add("--model", type=_text, help="the model to ask (default: each target's own)")
+    add("--model", type=filled, help="the model to ask (default: each target's own)")
     add(
         "--prompt",
-        type=_text,
+        type=filled,
         default=_PROMPT,
         help="what to ask (default: to call any tool)",
     )
@@ -59,12 +59,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="print each request and reply, without the key",
     )
-
-
-def _text(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("it is empty")
-    return text
 
 
 def run(options: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...runtime.core.json_data import loads
-from ..options import add_value_options, seconds
+from ..options import add_value_options, filled, seconds
 
 _MOST_REPEATS, _MOST_AT_ONCE = 1000, 256
 
@@ -23,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     text = "ask each case N times (default: 1)"
     add("--repeat", type=_up_to(_MOST_REPEATS), default=1, metavar="N", help=text)
     text = "ask the cases with this git revision's tools too, and compare"
-    add("--against", metavar="GIT_REF", help=text)
+    add("--against", type=filled, metavar="GIT_REF", help=text)
     text = "the share of attempts that must pass, such as 0.9 (default: all)"
     add("--threshold", type=_share, default=Fraction(1), metavar="SHARE", help=text)
     add("--json", type=Path, metavar="FILE", help="write the results as JSON")
@@ -63,10 +63,10 @@ def _share(text: str) -> Fraction:
 
 def _option(text: str) -> tuple[str, Any]:
     key, is_pair, value = text.partition("=")
-    if not (key and is_pair) or key == "stream":
-        raise argparse.ArgumentTypeError(
-            "write it as temperature=0; eval does not stream"
-        )
+    if not (key and is_pair):
+        raise argparse.ArgumentTypeError("write it as KEY=JSON, such as temperature=0")
+    if key in ("model", "modelId", "stream"):
+        raise argparse.ArgumentTypeError(f"eval sets {key} itself")
     try:
         return key, loads(value)
     except (ValueError, RecursionError):
