@@ -188,3 +188,14 @@ def test_the_last_check_finds_a_limit_that_should_be_in_words(field):
     schema = {"type": "object", "properties": {"v": field}}
     assert refusals(schema, DIALECTS["vllm"])
     assert not refusals(schema, DIALECTS["openai"])
+
+
+def test_the_order_of_an_inner_tuple_is_told_once(build):
+    schema = {"enum": ["innermost"]}
+    for level in range(6):
+        members = [schema, {"const": f"level {level}"}]
+        schema = {"type": ["array", "null"], "prefixItems": members, "items": False}
+    tools = {"t": {"parameters": {"properties": {"a": schema}}}}
+    pkg = build({"s": {"tools": tools}}, ["ollama"])
+    sent = laws.wire_schema(pkg.targets.ollama, pkg.s.TOOLS["t"])
+    assert str(sent).count("Items, in order") == 6

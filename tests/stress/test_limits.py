@@ -170,6 +170,15 @@ LARGE = {
 }
 
 
+def test_deep_tuples_work(project, capped):
+    schema, value = TEXT, "x"
+    for _ in range(40):
+        schema, value = {"type": ["array", "null"], "prefixItems": [schema]}, [value]
+    assert_works(project, capped, tool(schema), value)
+    project.configure(["openai"], '[tool.toolbake.typescript]\noutput = "web"')
+    assert capped("toolbake", "generate").returncode == 0
+
+
 @pytest.mark.parametrize("name", LARGE)
 def test_a_large_spec_works(project, capped, name):
     assert_works(project, capped, *LARGE[name])

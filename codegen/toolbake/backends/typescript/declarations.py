@@ -140,10 +140,9 @@ def _alternatives(node: Type) -> list[str]:
 
 
 def _operand(node: Type) -> str:
-    text = type_text(node)
-    return (
-        f"({text})" if len(set(_alternatives(node))) > 1 and text != "unknown" else text
-    )
+    alternatives = _alternatives(node)
+    text = _joined(alternatives)
+    return f"({text})" if len(set(alternatives)) > 1 and text != "unknown" else text
 
 
 def _array(node: Array) -> str:

@@ -5,13 +5,15 @@ from typing import Any
 
 from ...ir import Array, Enum, Info, Nothing, Object, Scalar, Shape, Text, Type, Union
 from ...ir.queries import KINDS, are_disjoint, distinct
-from ...ir.rewrite import rewrite, with_notes, with_outer_info
+from ...ir.rewrite import map_children, rewrite, with_info, with_notes, with_outer_info
 from ...runtime.core.explain import one_of
 from ...runtime.core.json_data import json_type, kind_of, literal
 from ..context import Context
 from ..decode_plan import unencoded
 from ..wording import annotation_phrases, sentence
 from .merging import any_of, constraints, of_kinds
+
+_ORDER = "Items, in order: "
 
 
 def drop_impossible(shape: Shape, context: Context) -> Shape:
@@ -74,16 +76,25 @@ def loosen_tuples(shape: Shape, context: Context) -> Shape:
         if not isinstance(node.item, Nothing):
             words.append(f"then any number of {context.prose(unencoded(node.item))}")
         members = [
-            replace(m, info=constraints(m.info)) for m in (*node.prefix, node.item)
+            _without_orders(replace(m, info=constraints(m.info)))
+            for m in (*node.prefix, node.item)
         ]
         return with_notes(
             Array(any_of(members), (), node.info),
-            f"Items, in order: {', '.join(words)}",
+            _ORDER + ", ".join(words),
         )
 
     tuples = any(node.prefix for node in context.nodes(shape, Array))
     refused = "prefixItems" not in context.dialect.keywords
     return rewrite(shape, change) if tuples and refused else shape
+
+
+def _without_orders(node: Type) -> Type:
+    """The outer tuple's note has them. Said twice, the words would double at each level."""
+    notes = tuple(note for note in node.info.notes if not note.startswith(_ORDER))
+    if notes != node.info.notes:
+        node = with_info(node, replace(node.info, notes=notes))
+    return map_children(node, _without_orders)
 
 
 def pool_constants(shape: Shape, context: Context) -> Shape:
