@@ -20,6 +20,8 @@ from .diagnostics.levels import LEVELS, Levels, can_lower
 from .locate import CONFIG_FILE, project_root, spec_files
 from .names import module_name
 from .runtime import LAYERS
+from .runtime.core.faults import InvalidArguments
+from .runtime.core.json_data import check_depth
 from .runtime.core.policy import FLAG, ValueRule
 from .text import decode_text
 
@@ -299,8 +301,22 @@ class _Reader:
             raise Failure(
                 Diagnostic("syntax", message, mark, "mend the TOML")
             ) from None
+        except ValueError:  # from `int`
+            problem = "a number has too many digits", Mark(self.file), "shorten it"
+            raise Failure(Diagnostic("too-large", *problem)) from None
+        except RecursionError:
+            raise self.too_deep() from None
         tool = document.get("tool")
-        return tool.get("toolbake", {}) if isinstance(tool, dict) else {}
+        table = tool.get("toolbake", {}) if isinstance(tool, dict) else {}
+        try:
+            check_depth(table)  # dotted keys nest without tomllib's recursion
+        except InvalidArguments:
+            raise self.too_deep() from None
+        return table
+
+    def too_deep(self) -> Failure:
+        problem = "tables or lists nest too deeply", Mark(self.file), "flatten them"
+        return Failure(Diagnostic("too-deep", *problem))
 
     def mark(self, *words: str) -> Mark:
         """Where the last of `words` stands after the others: tomllib keeps no positions."""

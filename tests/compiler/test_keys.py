@@ -94,3 +94,18 @@ def test_a_value_of_the_wrong_kind_in_config_is_refused(project, line, message):
 def test_config_that_is_not_utf_8_is_refused(project, encoding):
     project.write("pyproject.toml", "[tool.toolbake]\n# é\n".encode(encoding))
     assert "error[syntax]: not UTF-8 text" in project.run("generate").err
+
+
+@pytest.mark.parametrize("command", ["generate", "init"])
+@pytest.mark.parametrize(
+    ("line", "id"),
+    [
+        (f"targets = {'[' * 5000}{']' * 5000}", "too-deep"),
+        (f"python.types{'.a' * 1100} = 1", "too-deep"),
+        (f"token_budget = {'9' * 5000}", "too-large"),
+    ],
+    ids=["lists", "dotted keys", "digits"],
+)
+def test_config_past_pythons_own_limits_is_refused(project, command, line, id):
+    project.write("pyproject.toml", f"[tool.toolbake]\n{line}\n")
+    assert f"pyproject.toml: error[{id}]" in project.run(command).err
