@@ -111,7 +111,8 @@ def _facade(public: str, module: str, home: str, layer: str, is_held: bool) -> s
     if "." in public and home.startswith("."):
         home = f".{home}"
     names = _exports(module) if is_held else []
-    text = ast.get_docstring(ast.parse(_source(module))) or ""
+    head = _source(module).partition('"""\n')  # the rest is slow to parse
+    text = ast.get_docstring(ast.parse("".join(head[:2]))) or ""
     source = render(
         "facade.py",
         docstring=docstring(text.partition("\n\n")[0]),
