@@ -1,22 +1,27 @@
 """Fuzzes the readers of histories and saves: python -m tests.fuzz.histories -max_total_time=600
 
-A damaged history or save is refused with a ValueError or a TypeError. Otherwise the
-conversation can be sent, saved, trimmed and switched to any other wire, and there each
-of its calls has one result.
+A damaged history or save is refused with a ValueError or a TypeError. Otherwise its
+approvals can be decided, it can be sent, saved, trimmed and switched to any other wire,
+and there each of its calls has one result.
 """
 
 import json
 import logging
 import sys
+from dataclasses import fields
+from typing import get_args
 
 import atheris
 
-from tests.fuzz.wire_cases import edited, reader_words
+from tests.fuzz.edits import edited
+from tests.fuzz.package import instrumented_package
+from tests.fuzz.wire_cases import reader_words
 
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
     from toolbake.runtime.agent.conversation import Conversation
     from toolbake.runtime.agent.history import pair_calls
+    from toolbake.runtime.agent.state import State, Stop
     from toolbake.runtime.agent.text_calls import calls_in_text
     from toolbake.runtime.agent.wires import wire_named
     from toolbake.runtime.core.calls import Image, Result
@@ -26,6 +31,13 @@ with atheris.instrument_imports(include=["toolbake"]):
 TARGETS = [CompiledTarget(wire, wire) for wire in API_OF_WIRE]
 TOOLBOX = Toolbox()
 _CALLS = Say("Both.", [("first", {"a": [1]}), ("second", {})], thinks=True)
+_REFUSALS = ("saved", "history", "held with", "answers with", "not iterable")
+SPEC = """
+tools:
+  first: {approval: {when: {required: [a]}}, parameters: {properties: {a: {type: array}}}}
+  second: {}
+  final: {parameters: {properties: {a: {type: integer}}}}
+"""
 
 
 def answer(chat):
@@ -42,6 +54,33 @@ def seed(target):
     chat.send("More.")
     chat.receive(rendered(target.name, _CALLS, 2))
     return target, json.loads(chat.save()), chat.messages
+
+
+def paused_saves(package, target, toolbox):
+    """With budgets and an output tool: waiting for approval, approved, and answered."""
+    options = {"max_calls": 5, "max_tokens": 10**6, "pause": True}
+    output = package.desk.TOOLS["final"]
+    chat = package.Conversation(target, toolbox, "Pay.", output=output, **options)
+    chat.receive(rendered(target.name, _CALLS))
+    yield chat.save()
+    chat.decide(chat.approvals[0].id, True)
+    yield chat.save()
+    chat.respond(toolbox.run(chat.pending))
+    chat.receive(rendered(target.name, Say(calls=[("final", {"a": 1})]), 1))
+    yield chat.save()
+
+
+def resume(package, target, toolbox, saved):
+    try:
+        chat = package.Conversation.load(target, toolbox, saved)
+    except ValueError as error:
+        assert any(word in str(error) for word in _REFUSALS), error
+        return
+    repr(chat.output)
+    for call in chat.approvals:
+        chat.decide(call.id, True)
+    chat.run(lambda **request: rendered(target.name, Say("Done."), 3))
+    package.Conversation.load(target, toolbox, chat.save())
 
 
 def carry_on(chat, other):
@@ -66,12 +105,29 @@ def carry_on(chat, other):
         assert len(pairs) == sum(len(message.results) for message in read)
 
 
-def main():
+def main(package):
     logging.disable(logging.WARNING)
     seeds, words = [seed(target) for target in TARGETS], reader_words()
+    words += [field.name for field in fields(State)] + list(get_args(Stop))
+    bound = [package.desk.TOOLS[n].bind(lambda args: 1) for n in ("first", "second")]
+    paused = [
+        (target, json.loads(saved))
+        for target in (getattr(package.targets, name) for name in API_OF_WIRE)
+        for saved in paused_saves(package, target, package.Toolbox(*bound))
+    ]
 
     def one(data):
         choices = atheris.FuzzedDataProvider(data)
+        if choices.ConsumeBool():
+            target, saved = choices.PickValueInList(paused)
+            # The tools' JSON would draw most of the edits.
+            damaged = edited(saved | {"tools": []}, choices, words)
+            try:
+                resume(package, target, package.Toolbox(*bound), damaged)
+            except Exception:
+                print(target, ascii(damaged)[:5000], file=sys.stderr)
+                raise
+            return
         target, saved, history = choices.PickValueInList(seeds)
         is_save, other = choices.ConsumeBool(), choices.PickValueInList(TARGETS)
         damaged = edited(saved if is_save else history, choices, words)
@@ -82,8 +138,7 @@ def main():
             else:
                 chat = Conversation(target, TOOLBOX, "Hello", history=damaged)
         except (ValueError, TypeError) as error:
-            known = ("saved", "history", "held with", "answers with", "not iterable")
-            assert any(word in str(error) for word in known), error
+            assert any(word in str(error) for word in _REFUSALS), error
             return
         try:
             carry_on(chat, other)
@@ -96,4 +151,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with instrumented_package({"desk": SPEC}, API_OF_WIRE) as package:
+        main(package)

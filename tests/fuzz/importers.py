@@ -2,9 +2,10 @@
 
     python -m tests.fuzz.importers -max_total_time=600
 
-The input is a list of edits to a seed document: random bytes would rarely get past the
-JSON reader. An import may refuse, but only with diagnostics. What it writes must read
-alike under PyYAML and the compiler's reader, and must compile.
+The input is `--flatten`, `--hide` and `--effect`, and a list of edits to a seed document:
+random bytes would rarely get past the JSON reader. An import may refuse, but only with
+diagnostics. What it writes must read alike under PyYAML and the compiler's reader, and
+must compile.
 """
 
 import json
@@ -18,6 +19,7 @@ import yaml
 
 with atheris.instrument_imports(include=["toolbake.importers"]):
     from toolbake.importers import openapi, spec_writer, tool_json
+    from toolbake.importers.curation import EFFECTS, Curation, curated
     from toolbake.importers.selection import Selection
 
 from toolbake.cli.import_.trial_build import TrialBuild
@@ -41,6 +43,15 @@ OPERATION = {
     "responses": {"200": CONTENT},
 }
 TAG = {"propertyName": "x", "mapping": {"cat": "Cat"}}
+FIELDS = {"id": {"const": 1}, "x": {"format": "binary"}, "y": {"default": "a"}}
+FORM = {
+    "schema": {"allOf": [POINT, {"properties": FIELDS}]},
+    "encoding": {"y": {"contentType": "text/plain"}},
+}
+UPLOAD = {
+    "parameters": [{"name": "X-Y", "in": "header", "required": True, "schema": TEXT}],
+    "requestBody": {"required": True, "content": {"multipart/form-data": FORM}},
+}
 SEEDS: list[Any] = [
     {"tools": [{"name": "a", "inputSchema": SCHEMA, "outputSchema": POINT}]},
     [{"type": "function", "function": {"name": "a", "parameters": POINT}}],
@@ -57,7 +68,13 @@ SEEDS: list[Any] = [
             "schemas": {"Pet": {**POINT, "discriminator": TAG}, "Cat": {"allOf": [PET]}}
         },
     },
+    {
+        "openapi": "3.1.0",
+        "paths": {"/a/{id}": {"patch": OPERATION, "put": UPLOAD}},
+        "components": {"schemas": {"Pet": {"type": "object", "properties": FIELDS}}},
+    },
 ]
+PATTERNS = "* a b id x y x-y body body_* ? [ [!a] [z-a] =".split() + ["P* /a/*"]
 WORDS = sorted(KEYWORDS | words("""
     $id id definitions defs ref dependencies additionalItems example nullable
     discriminator mapping propertyName optional name tools function parameters
@@ -118,15 +135,25 @@ def check(text: str) -> list[Diagnostic]:
     return TrialBuild(CONFIG, "fuzzed.yaml").check(text)
 
 
+def options(source: Any) -> Curation:
+    def patterns() -> list[str]:
+        count = source.ConsumeIntInRange(0, 2)
+        return [source.PickValueInList(PATTERNS) for _ in range(count)]
+
+    effects = [f"{each}={source.PickValueInList(list(EFFECTS))}" for each in patterns()]
+    return Curation(source.ConsumeBool(), patterns(), effects)
+
+
 def one_input(data: bytes) -> None:
-    text = json.dumps(edited(atheris.FuzzedDataProvider(data)))
+    choices = atheris.FuzzedDataProvider(data)
+    curation, text = options(choices), json.dumps(edited(choices))
     try:
         document = read_document(text.encode(), "source.json")
         if openapi.is_openapi(document):
             source = openapi.read_tools(document, SOURCE, Selection())
         else:
             source = tool_json.read_tools(document, "source.json")
-        written = spec_writer.write_spec(source, check)
+        written = spec_writer.write_spec(curated(source, curation), check)
         if written.document["tools"]:
             ours = read_document(written.text.encode(), "fuzzed.yaml")
             theirs = yaml.load(written.text, yaml.CSafeLoader)
@@ -136,7 +163,7 @@ def one_input(data: bytes) -> None:
     except Failure:
         return
     except Exception:
-        print(text, file=sys.stderr)
+        print(curation, text, file=sys.stderr)
         raise
 
 

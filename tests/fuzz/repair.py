@@ -4,17 +4,14 @@ The fuzzer's bytes edit the text of a call. Whatever the text, repair either ref
 with faults or gives a valid call, and it never changes a call that was valid.
 """
 
-import importlib
 import json
 import sys
-import tempfile
-from pathlib import Path
 
 import atheris
 
 from tests.arguments.conftest import SHOP
+from tests.fuzz.package import instrumented_package
 from tests.support import laws
-from tests.support.projects import Project
 
 _TARGETS = ["openai", "openai_strict", "gemini_openapi"]
 _CALLS = [
@@ -62,16 +59,8 @@ def _check(package, raw: bytes) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project(Path(folder))
-        project.configure(_TARGETS, 'output = "fuzzed"')
-        project.write_specs({"shop": SHOP})
-        assert project.run("generate").code == 0
-        sys.path.insert(0, folder)
-        with atheris.instrument_imports(include=["fuzzed"]):
-            for module in ("shop", "targets", "_runtime.core.repair"):
-                importlib.import_module(f"fuzzed.{module}")
-        atheris.Setup(sys.argv, lambda raw: _check(sys.modules["fuzzed"], raw))
+    with instrumented_package({"shop": SHOP}, _TARGETS) as package:
+        atheris.Setup(sys.argv, lambda raw: _check(package, raw))
         atheris.Fuzz()
 
 

@@ -2,8 +2,8 @@
 
     python -m tests.fuzz.specs -max_total_time=600
 
-Bytes are read as a YAML file, grown from the example specs, or as edits to a random schema.
-Only diagnostics may come out.
+Bytes are read as a YAML file, grown from the example specs, as edits to a random schema, or
+as edits to a spec with conditions and routes. Only diagnostics may come out.
 """
 
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import atheris
+import yaml
 
 with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.backends.envelopes import entry
@@ -23,9 +24,12 @@ with atheris.instrument_imports(include=["toolbake"]):
     from toolbake.lower.targets import BUILT_IN, resolve_targets
     from toolbake.lower.toolset import Lowerer
     from toolbake.pipeline.project import allow_deep_schemas
+    from toolbake.runtime.core.schema_validator import compile_schema
+    from toolbake.spec import keys
     from toolbake.spec.files import SpecFolder
     from toolbake.spec.toolset import load_toolset
 
+from tests.fuzz import edits
 from tests.support.random_schemas import Drawer
 
 TARGETS = resolve_targets(TargetSetting(name, Mark("")) for name in BUILT_IN)
@@ -42,6 +46,37 @@ ODD: list[Any] = [
     {},
 ]
 COMMON = Path("specs/common.yaml").read_bytes()
+ROUTED = yaml.safe_load("""
+closed: arguments
+defaults: {approval: {when: {required: [n]}}}
+$defs:
+  A: {properties: {n: {type: integer, default: 1}, kind: {enum: [a, b]}}}
+tools:
+  pay:
+    approval:
+      when:
+        anyOf: [{$ref: "#/$defs/A"}, {not: {properties: {n: {maximum: 9}}}}]
+        properties: {rows: {contains: {properties: {kind: {const: a}}}}}
+    mcp: {name: pay, annotated: false}
+    parameters:
+      $ref: "#/$defs/A"
+      properties: {rows: {items: {$ref: "#/$defs/A"}}, user: {valueFrom: user}}
+  upload:
+    keep: [n]
+    http:
+      method: POST
+      path: /{n}
+      content_type: multipart/form-data
+      response_headers: [ETag]
+      encoding: {file: {file: true, filename: a.csv, filename_from: name}}
+    parameters:
+      required: [n]
+      properties: {n: {type: integer}, file: {type: string}, name: {type: string}}
+    returns: {$ref: "#/$defs/A"}
+""")
+TABLES = [table for name, table in vars(keys).items() if name.endswith("_KEYS")]
+KEYS = sorted({key for table in TABLES for key in table})
+KEYS += "n rows user string # #/$defs/A common.yaml#/$defs/City".split()
 
 
 def edited(data: Any) -> bytes:
@@ -62,16 +97,27 @@ def edited(data: Any) -> bytes:
     return json.dumps({"closed": data.ConsumeBool(), "tools": {"t": tool}}).encode()
 
 
+def spec_text(data: bytes) -> bytes:
+    """The length chooses the reading, since a mutation seldom changes any one byte."""
+    if len(data) % 4 > 1:
+        return data
+    if len(data) % 4:
+        return edited(atheris.FuzzedDataProvider(data[-15:]))
+    spec = edits.edited(ROUTED, atheris.FuzzedDataProvider(data), KEYS, most=3)
+    return json.dumps(spec, default=repr).encode()
+
+
 def compile_one(data: bytes) -> None:
-    text = (
-        edited(atheris.FuzzedDataProvider(data[1:16])) if data[:1] < b"\x20" else data
-    )
+    text = spec_text(data)
     # A module checks that its JSON is installed, so it poses as one whose JSON is.
     files = {"weather.yaml": text, "common.yaml": COMMON}
     folder = SpecFolder(Path(), list(files), files.__getitem__)
     toolset = load_toolset(folder, "weather.yaml", RESERVED_CLASSES).toolset
     if toolset is None:
         return
+    for tool in toolset.tools:
+        if tool.policy.approval == "when":
+            compile_schema(tool.approval_when).is_valid({})
     source = dict(toolset_files(toolset, PythonSettings()))["weather.py"]
     exec(
         compile(source, "weather.py", "exec"),

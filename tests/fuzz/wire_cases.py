@@ -4,7 +4,6 @@ Random bytes are seldom JSON, so the fuzzer's bytes pick a good reply and edit i
 TOOLBAKE_SHARED names the corpus, its recordings are among the replies.
 """
 
-import copy
 import json
 import logging
 import os
@@ -12,6 +11,8 @@ import sys
 from pathlib import Path
 
 import atheris
+
+from tests.fuzz.edits import edited
 
 with atheris.instrument_imports(include=["toolbake"]):
     from tests.support.servers import API_OF_WIRE, Say, rendered
@@ -41,21 +42,6 @@ _IN_TEXT = [
 ]
 _TURNS += [Say(text) for text in _IN_TEXT]
 _MCP = {"method": "tools/call", "params": {"name": "first", "arguments": {"a": 1}}}
-_JUNK = [None, True, 0, 1, -1, 10**30, 1.5, float("nan"), float("inf"), b"\xff", [], {}]
-_JUNK += [
-    "",
-    " ",
-    "{",
-    "{}",
-    "[1]",
-    '{"a":NaN}',
-    "\ud83d",
-    "\ude00",
-    [None],
-    [[]],
-    [{}],
-]
-_JUNK += ["[" * 5000, "9" * 5000, json.loads('{"a":' * 230 + "1" + "}" * 230)]
 
 
 def reader_words():
@@ -76,42 +62,6 @@ def _seeds(stream):
             replies = [r for r in recording.replies if isinstance(r, list) == stream]
             seeds[recording.wire] += [r for r in replies if len(r) < 40]
     return [(wire, seed) for wire, each in seeds.items() for seed in each]
-
-
-def _places(value):
-    keys = value if isinstance(value, dict) else range(len(value))
-    for key in keys:
-        yield value, key
-        if isinstance(value[key], (dict, list)):
-            yield from _places(value[key])
-
-
-def edited(seed, choices, words):
-    root = [copy.deepcopy(seed)]
-    for _ in range(choices.ConsumeIntInRange(1, 6)):
-        places = list(_places(root))[:2000]
-        holder, key = choices.PickValueInList(places)
-        other, other_key = choices.PickValueInList(places)
-        word = choices.PickValueInList(words)
-        values = [choices.PickValueInList(_JUNK), word, other[other_key]]
-        value = choices.PickValueInList(values)
-        if any(value is junk for junk in _JUNK) or len(repr(value)) < 1500:
-            value = copy.deepcopy(value)
-        else:
-            value = None
-        value = choices.PickValueInList([value, value, [value], {word: value}])
-        action = choices.ConsumeIntInRange(0, 3) if holder is not root else 0
-        if action == 0:
-            holder[key] = value
-        elif action == 1:
-            del holder[key]
-        elif isinstance(holder, list):
-            holder.insert(key, value)
-        else:
-            holder[word] = value if action == 2 else holder.pop(key)
-        if repr(root).count("{'a': {") > 200:  # one deep value is enough
-            break
-    return root[0]
 
 
 def check(wire, reply):
