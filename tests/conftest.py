@@ -1,5 +1,6 @@
 """Projects to compile, and an environment in which no SDK reaches outside."""
 
+import gc
 import importlib.util
 import itertools
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import speed
 from tests.support.projects import REPOSITORY, Project
 
 os.environ.update(
@@ -34,6 +36,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+speed.remember_what_builds_share()
+speed.collect_young_objects_only()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def earlier_objects_frozen():
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +53,8 @@ def build(tmp_path_factory):
 
     def compile_and_import(specs, targets=("openai",), config=""):
         name = f"built_{next(numbers)}"
-        project = Project(tmp_path_factory.mktemp(name))
+        # hypothesis parses each loaded module for constants, unless it is below "tests".
+        project = Project(tmp_path_factory.mktemp(name) / "tests")
         project.configure(targets, f'output = "{name}"\n{config}')
         project.write_specs(specs)
         done = project.run("generate")

@@ -140,6 +140,7 @@ def test_version(project):
 
 
 def test_watch_builds_again_and_outlives_an_error(project):
+    project.configure(["openai"])
     project.write_specs({"s": SPEC})
     with subprocess.Popen(
         [TOOLBAKE, "generate", "--watch"],
@@ -166,8 +167,12 @@ def test_watch_builds_again_and_outlives_an_error(project):
     assert "new.py" in project.files()
 
 
-@pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+@pytest.mark.parametrize(
+    ("env", "coloured"),
+    [({}, True), pytest.param({"NO_COLOR": "1"}, False, marks=pytest.mark.external)],
+)
 def test_a_terminal_gets_colour_and_a_progress_bar(project, env, coloured):
+    project.configure(["openai"])
     project.write_specs({f"s{n}": f"tools: {{t{n}: {{cache: 1}}}}" for n in range(6)})
     code = "import pty, sys; pty.spawn(sys.argv[1:])"
     done = subprocess.run(

@@ -11,9 +11,13 @@ from tests.support import laws
 from tests.support.random_schemas import Drawer, drawn_tools
 
 FIRST, LAST = map(int, os.environ.get("TOOLBAKE_SEEDS", "1-3").split("-"))
+SEEDS = [
+    pytest.param(seed, marks=[pytest.mark.external] * (seed in (2, 3)))
+    for seed in range(FIRST, LAST + 1)
+]
 
 
-@pytest.fixture(scope="module", params=range(FIRST, LAST + 1))
+@pytest.fixture(scope="module", params=SEEDS)
 def drawn(request, build):
     tools = drawn_tools(request.param, 25)
     spec = {

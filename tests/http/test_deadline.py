@@ -46,13 +46,13 @@ def server():
                 self.wfile.write(start)
                 while not select.select([self.connection], [], [], 0.05)[0]:
                     self.wfile.write(drip)
-            server.closed.set()
+            server.closed[self.path].set()
 
         def log_message(self, *given):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.closed = threading.Event()
+        server.closed = {path: threading.Event() for path in SLOW}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -64,26 +64,28 @@ def toolbox_on(package, client, **options):
     return package.Toolbox(http.bind(package.api, client), **options)
 
 
-@pytest.mark.parametrize("how", [path[1:] for path in SLOW])
 @pytest.mark.parametrize("library", ["httpx", "httpx2"])
 @pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
-def test_the_only_connection_is_free_again(package, server, how, library, is_async):
+def test_the_only_connection_is_free_again(package, server, library, is_async):
     httpx = import_module(library)
-    client = (httpx.AsyncClient if is_async else httpx.Client)(
-        base_url=server.url, limits=httpx.Limits(max_connections=1), trust_env=False
-    )
-    toolbox = toolbox_on(package, client)
+    options = {"limits": httpx.Limits(max_connections=1), "trust_env": False}
+    kind = httpx.AsyncClient if is_async else httpx.Client
+    clients = {path: kind(base_url=server.url, **options) for path in SLOW}
 
-    async def main():
+    async def wait_out(path, client):
+        toolbox = toolbox_on(package, client)
         warm = client.post("/quick")  # so the call gets a connection from the pool
         if is_async:
             await warm
-        [slow] = await toolbox.arun([package.Call("fetch", {"how": how})])
-        assert slow.status == "timeout"
-        assert await asyncio.to_thread(server.closed.wait, 2)
+        [slow] = await toolbox.arun([package.Call("fetch", {"how": path[1:]})])
+        assert slow.status == "timeout", path
+        assert await asyncio.to_thread(server.closed[path].wait, 2), path
         [quick] = await toolbox.arun([package.Call("fetch", {"how": "quick"})])
-        assert quick.status == "ok"
+        assert quick.status == "ok", path
         await (client.aclose() if is_async else asyncio.to_thread(client.close))
+
+    async def main():  # all at once, since each takes the whole timeout
+        await asyncio.gather(*(wait_out(*each) for each in clients.items()))
 
     asyncio.run(main())
 

@@ -174,7 +174,9 @@ def call(project, monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("words", [[], ["refuse"]])
+@pytest.mark.parametrize(
+    "words", [[], pytest.param(["refuse"], marks=pytest.mark.external)]
+)
 def test_a_commands_variable_is_in_nothing_that_is_printed(call, words):
     command = shlex.join([sys.executable, "-c", SERVER, *words])
     ran = call("typed", "--command", command)
@@ -182,6 +184,7 @@ def test_a_commands_variable_is_in_nothing_that_is_printed(call, words):
     assert ". [redacted]" in (ran.stderr if words else ran.stdout)
 
 
+@pytest.mark.external
 def test_an_event_of_over_a_mebibyte_arrives(call):
     upstream = {"__name__": "upstream"}
     exec(SERVER, upstream)

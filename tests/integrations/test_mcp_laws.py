@@ -79,8 +79,13 @@ class Verifier:
 async def listening(server, **options):
     import uvicorn
 
+    class Server(uvicorn.Server):
+        async def main_loop(self):  # uvicorn's own looks ten times a second
+            while not self.should_exit:
+                await asyncio.sleep(0.005)
+
     app = server.streamable_http_app(**options)
-    web = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    web = Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = asyncio.create_task(web.serve([listener]))
         try:

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.speed import add_bytecode
 from toolbake.cli import main
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -58,6 +59,9 @@ class Project:
                 code = main([str(word) for word in argv])
             except SystemExit as exit:
                 code = exit.code
+        if code == 0 and argv[:1] == ("generate",):
+            for runtime in self.root.glob("*/_runtime"):
+                add_bytecode(runtime)
         return Done(code, out.getvalue(), err.getvalue())
 
     def files(self, folder="generated"):
