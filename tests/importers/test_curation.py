@@ -142,6 +142,11 @@ def test_a_body_that_would_change_its_meaning_stays(importing):
         assert f'"{name}" keeps its argument "body", a body that {reason}' in got.err
 
 
+def test_a_field_with_an_empty_name_is_flattened(importing):
+    got = importing(description(a=operation("a", having("", "b"))), "--flatten")
+    assert list(got.tools["a"]["parameters"]["properties"]) == ["", "b"]
+
+
 def test_a_fault_in_a_flattened_type_still_leaves_the_tool_out(importing):
     source = description(a=operation("a", ref("Bad")), b=operation("b", ref("Pet")))
     source["components"] = {"schemas": SCHEMAS | {"Bad": having(a=ref("Nowhere"))}}

@@ -130,8 +130,8 @@ def _route(http: Schema, names: dict[str, str], others: Schema) -> Schema:
     encoding = without(encoding, [http["body"]])
     for key, name in names.items():
         own = ({"name": key} if name != key else {}) | mapping_of(of_fields, key)
-        if text_of(own, "filename_from") in names:
-            own["filename_from"] = names[own["filename_from"]]
+        if (beside := text_of(own, "filename_from")) and beside in names:
+            own["filename_from"] = names[beside]
         encoding |= {name: own} if own else {}
     # An argument that is not placed is a field if there is no `body`, and else in the query.
     placed = {
