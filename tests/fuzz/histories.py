@@ -8,6 +8,7 @@ and there each of its calls has one result.
 import json
 import logging
 import sys
+from contextlib import suppress
 from dataclasses import fields
 from typing import get_args
 
@@ -76,7 +77,8 @@ def resume(package, target, toolbox, saved):
     except ValueError as error:
         assert any(word in str(error) for word in _REFUSALS), error
         return
-    repr(chat.output)
+    with suppress(package.InvalidArguments):  # as after a change of the output's spec
+        repr(chat.output)
     for call in chat.approvals:
         chat.decide(call.id, True)
     chat.run(lambda **request: rendered(target.name, Say("Done."), 3))
