@@ -29,7 +29,7 @@ bench: $(VENV)/.tests
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/.tests
 	$(INSTALL) --group fuzz
-	for harness in config specs importers merge http_tools repair builtin_tools replies streams histories; do \
+	for harness in config specs importers merge http_tools repair builtin_tools replies streams histories evals; do \
 		$(BIN)/python -m tests.fuzz.$$harness -max_total_time=$(FUZZ_SECONDS) $(FUZZ) || exit; \
 	done
 
