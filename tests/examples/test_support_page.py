@@ -15,7 +15,7 @@ from tests.examples.support_service import (
     reply,
     serving,
 )
-from tests.review.test_report import FLAGS, HOSTILE
+from tests.review.browsing import FLAGS, HOSTILE
 from tests.support.servers import Say
 
 pytestmark = pytest.mark.external

@@ -12,13 +12,11 @@ The exit status is 1 if a case fails, and else 3 if the provider left one unansw
 
 import argparse
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from logging import NullHandler, getLogger
-from pathlib import Path
 from typing import Any
 
 from ...config import Config, TargetSetting, load_config
@@ -49,8 +47,7 @@ from ...pipeline.project import (
 from ...probe.exchange import open_channel
 from ...review.project import fatal_errors
 from ...review.revision import specs_at
-from ...runtime.core.json_data import loads
-from ..options import add_value_options, host_values, seconds
+from ..options import host_values
 from ..printing import print_diagnostics
 from .options import add_options
 from .printing import announce, asking_progress, print_results, tell
