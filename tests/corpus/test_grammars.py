@@ -245,7 +245,7 @@ def llama_refusal(tools):
         {"Content-Type": "application/json"},
     )
     # A grammar that does not parse is only logged, and the model then runs unconstrained.
-    log = REPOSITORY / ".cache/real-model/server.log"
+    log = REPOSITORY / ".cache/real-model/model.gguf.log"
     start = log.stat().st_size
     try:
         urllib.request.urlopen(request, timeout=120).close()

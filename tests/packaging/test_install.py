@@ -117,6 +117,9 @@ def test_every_command_runs_with_only_the_declared_dependencies(
     assert "Hello, Ada!" in toolbake(
         "call", "hello_tools:toolbox", "greet", '{"name": "Ada"}'
     )
+    failed = toolbake("eval", "local", "--json", "eval.json", status=1)
+    assert 'language is "en", and should be "zh"' in failed
+    toolbake("report", "--eval", "eval.json")
     assert "missing-description" in toolbake("lint", status=1)
     # These need an extra, and must say so.
     assert "pip install" in toolbake("serve", "hello_tools:toolbox", status=1)
