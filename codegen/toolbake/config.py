@@ -4,6 +4,7 @@ Which wires, dialects and built-in targets exist is for `lower.targets` to judge
 """
 
 import keyword
+import os
 import re
 import tomllib
 from codecs import BOM_UTF8
@@ -443,7 +444,7 @@ class _Reader:
     def providers(self, path: Path) -> dict[str, TargetSetting]:
         from .documents.json_reader import read_json
 
-        if not path.is_file():
+        if not os.path.isfile(path):  # unlike a Path, it takes a name that is too long
             self.report("providers", f"there is no file {path}", "correct the path")
             return {}
         reader = _Reader(path)

@@ -348,3 +348,11 @@ def test_an_impossible_tool_still_shows_its_fields(build):
             "properties"
         ]
         assert shown.keys() == fields.keys() and "Which." in shown["id"]["description"]
+
+
+@pytest.mark.parametrize("name", ["gone.json", "9" * 5000], ids=["missing", "too long"])
+def test_a_provider_file_that_is_not_there(project, name):
+    project.configure(["openai"], f'providers = "{name}"')
+    ran = project.run("generate")
+    assert ran.code == 1 and "pyproject.toml:3:" in ran.err
+    assert "there is no file" in ran.err
