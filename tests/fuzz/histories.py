@@ -8,7 +8,6 @@ and there each of its calls has one result.
 import json
 import logging
 import sys
-from contextlib import suppress
 from dataclasses import fields
 from typing import get_args
 
@@ -77,8 +76,11 @@ def resume(package, target, toolbox, saved):
     except ValueError as error:
         assert any(word in str(error) for word in _REFUSALS), error
         return
-    with suppress(package.InvalidArguments):  # as after a change of the output's spec
+    try:
         repr(chat.output)
+    except package.InvalidArguments as error:  # as after a change of the output's spec
+        assert "saved answer" in error.__notes__[0]
+        return
     for call in chat.approvals:
         chat.decide(call.id, True)
     chat.run(lambda **request: rendered(target.name, Say("Done."), 3))

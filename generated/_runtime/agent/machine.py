@@ -18,7 +18,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.calls import Call, CallEvent, CallFinished, Result, Target, amended
-from ..core.faults import Repair
+from ..core.faults import InvalidArguments, Repair
 from ..core.json_data import copy_json
 from ..core.tool import compiled
 from ..toolbox import failures
@@ -431,7 +431,14 @@ class Machine:
             tool = compiled(self.offer.output)
             if tool.slots is not None:
                 data = tool.slots.filled(data, tool.host_values(self.offer.values))
-            self._output = tool.parameters.check(copy_json(data))
+            try:
+                self._output = tool.parameters.check(copy_json(data))
+            except InvalidArguments as error:
+                error.add_note(
+                    f"The saved answer no longer fits the spec of {tool.name}. It is "
+                    "under `output` in the save; `send` a message to go on without it."
+                )
+                raise
         return self._output
 
     def send(self, prompt: Prompt) -> None:
